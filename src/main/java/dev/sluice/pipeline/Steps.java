@@ -1,0 +1,36 @@
+package dev.sluice.pipeline;
+
+import dev.sluice.task.Endpoint;
+import io.smallrye.mutiny.Uni;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+
+/**
+ * What a running task may do. A pipeline starts from its beginning on every attempt; steps that were answered
+ * before are replayed from the store, so a pipeline must reach each step under the same name every time.
+ */
+public interface Steps {
+    /** One request. {@code step} is its name in the ledger and {@code part} tells apart the requests of a step. */
+    record Request(String step, String part, Endpoint endpoint, String model, byte[] body) {}
+
+    /** The task's number, which no other task ever has. */
+    long taskSeq();
+
+    String taskId();
+
+    /**
+     * Reads the saved answer to this step and part, or else sends the request and saves the answer once {@code read}
+     * accepts it. Fails with the {@code ProviderFailure} of the request, or with one that {@code read} throws. One
+     * request at a time.
+     */
+    <T> Uni<T> ask(Request request, Function<byte[], T> read);
+
+    /** Computes a value on a worker thread once, and saves it, so that later attempts see the same one. */
+    Uni<byte[]> remember(String name, Callable<byte[]> value);
+
+    /** Runs slow or blocking work on a worker thread and continues on the engine's. */
+    <T> Uni<T> offload(Callable<T> work);
+
+    /** Saves the result so far, which the task shows if it never completes. */
+    Uni<Void> show(byte[] partialResult);
+}

@@ -1,0 +1,54 @@
+package dev.sluice.provider;
+
+import org.jspecify.annotations.Nullable;
+
+/** A request that brought no usable answer. */
+public final class ProviderFailure extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final String code;
+    private final boolean retryable;
+    private final int status;
+    private final byte @Nullable [] body;
+
+    public ProviderFailure(String code, String message, boolean retryable, int status, byte @Nullable [] body) {
+        super(message, null, false, false);
+        this.code = code;
+        this.retryable = retryable;
+        this.status = status;
+        this.body = body;
+    }
+
+    /** An answer that came with a 200 and is of no use, though asking again may help. */
+    public static ProviderFailure invalidAnswer(String message) {
+        return new ProviderFailure("invalid_answer", message, true, 200, null);
+    }
+
+    /** An answer that came with a 200 and would be no better the next time, such as a refusal. */
+    public static ProviderFailure finalAnswer(String code, String message) {
+        return new ProviderFailure(code, message, false, 200, null);
+    }
+
+    /** The task's {@code errorCode}. */
+    public String code() {
+        return code;
+    }
+
+    public boolean retryable() {
+        return retryable;
+    }
+
+    /** The HTTP status, or 0 if none came. */
+    public int status() {
+        return status;
+    }
+
+    /** The provider's error body, with its key taken out. */
+    public byte @Nullable [] body() {
+        return body;
+    }
+
+    public String detail() {
+        return String.valueOf(getMessage());
+    }
+}

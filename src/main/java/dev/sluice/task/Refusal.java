@@ -1,0 +1,48 @@
+package dev.sluice.task;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A call that Sluice turns down, with the HTTP status that says why. Its message is meant for the caller. */
+public final class Refusal extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    /** One thing at fault. {@code line} counts from 1, and is 0 where the body has no lines. */
+    public record Fault(long line, @Nullable String field, String message) {}
+
+    private final int status;
+    private final transient List<Fault> faults;
+
+    public Refusal(int status, String message, List<Fault> faults) {
+        super(message, null, false, false);
+        this.status = status;
+        this.faults = faults;
+    }
+
+    public Refusal(int status, String message) {
+        this(status, message, List.of());
+    }
+
+    /** A 400 whose message starts with the field's name. */
+    public static Refusal badField(String field, String complaint) {
+        String message = field + " " + complaint;
+        return new Refusal(400, message, List.of(new Fault(0, field, message)));
+    }
+
+    public int status() {
+        return status;
+    }
+
+    public List<Fault> faults() {
+        return faults;
+    }
+
+    public String detail() {
+        return String.valueOf(getMessage());
+    }
+
+    /** This refusal as the fault of one line of a file. */
+    public Fault atLine(long line) {
+        return new Fault(line, faults.isEmpty() ? null : faults.get(0).field(), detail());
+    }
+}

@@ -1,0 +1,14 @@
+package dev.sluice.task;
+
+/** Tokens as the provider reported them. */
+public record Usage(long inputTokens, long outputTokens) {
+    public static final Usage NONE = new Usage(0, 0);
+
+    public Usage plus(Usage other) {
+        return new Usage(inputTokens + other.inputTokens, outputTokens + other.outputTokens);
+    }
+
+    public long total() {
+        return inputTokens + outputTokens;
+    }
+}
