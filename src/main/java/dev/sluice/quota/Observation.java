@@ -1,0 +1,91 @@
+package dev.sluice.quota;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.task.Json;
+import dev.sluice.task.Usage;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the end of one request says about the provider.
+ *
+ * @param retryAfterMs when the provider said to return, or {@link #NO_HINT}
+ */
+public record Observation(
+        Kind kind,
+        List<Meter> meters,
+        long retryAfterMs,
+        @Nullable Usage usage) {
+    public static final long NO_HINT = -1;
+
+    /** How a request ended. */
+    public enum Kind {
+        ANSWERED,
+        RATE_LIMITED,
+        /** A 5xx or 408, no connection, a time-out or a malformed answer. */
+        UNAVAILABLE,
+        BAD_KEY,
+        NO_CREDIT,
+        UNKNOWN_MODEL,
+        FORBIDDEN,
+        /** The provider will never take this request as it is. */
+        REJECTED,
+        /** Sluice gave the request up, which says nothing of the provider. */
+        ABANDONED
+    }
+
+    public static Observation of(Kind kind) {
+        return new Observation(kind, List.of(), NO_HINT, null);
+    }
+
+    /** A compact form, to travel between replicas. */
+    public byte[] toJson() {
+        return Json.write(json -> {
+            json.writeStartObject();
+            json.writeStringField("kind", kind.name());
+            json.writeNumberField("retryAfterMs", retryAfterMs);
+            if (usage != null) {
+                json.writeNumberField("inputTokens", usage.inputTokens());
+                json.writeNumberField("outputTokens", usage.outputTokens());
+            }
+            json.writeArrayFieldStart("meters");
+            for (Meter meter : meters) {
+                json.writeStartArray();
+                json.writeString(meter.name());
+                json.writeString(meter.unit().name());
+                json.writeNumber(meter.limit());
+                json.writeNumber(meter.remaining());
+                json.writeNumber(meter.resetMs());
+                json.writeNumber(meter.windowMs());
+                json.writeEndArray();
+            }
+            json.writeEndArray();
+            json.writeEndObject();
+        });
+    }
+
+    public static Observation fromJson(byte[] json) {
+        JsonNode tree = Json.tree(json);
+        List<Meter> meters = new ArrayList<>();
+        for (JsonNode meter : tree.path("meters")) {
+            meters.add(new Meter(
+                    meter.path(0).asText(),
+                    Meter.Unit.valueOf(meter.path(1).asText()),
+                    meter.path(2).asLong(),
+                    meter.path(3).asLong(),
+                    meter.path(4).asLong(),
+                    meter.path(5).asLong()));
+        }
+        Usage usage = tree.has("inputTokens")
+                ? new Usage(
+                        tree.path("inputTokens").asLong(),
+                        tree.path("outputTokens").asLong())
+                : null;
+        return new Observation(
+                Kind.valueOf(tree.path("kind").asText()),
+                meters,
+                tree.path("retryAfterMs").asLong(),
+                usage);
+    }
+}
