@@ -15,6 +15,11 @@
     <project.reporting.outputEncoding>UTF-8</project.reporting.outputEncoding>
     <quarkus.version>3.33.2</quarkus.version>
     <surefire.version>3.5.4</surefire.version>
+    <quick-start.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</quick-start.options>
+    <!-- A developer's own provider and database must never reach a test. -->
+    <own.settings>OPENAI_API_KEY,OPENAI_BASE_URL,SLUICE_API_KEYS,SLUICE_DATABASE_URL,SLUICE_DATA_DIR,SLUICE_DEMO</own.settings>
+    <!-- The command-line options of the packaged service in the HTTP suite. -->
+    <service.options>${quick-start.options}</service.options>
     <!-- Records carry raw JSON as byte[] and are never compared by it. -->
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -Xep:ArrayRecordComponent:OFF</errorprone.options>
   </properties>
@@ -169,8 +174,11 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
+          <argLine>${quick-start.options}</argLine>
+          <excludedEnvironmentVariables>${own.settings}</excludedEnvironmentVariables>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
+            <quarkus.http.test-port>0</quarkus.http.test-port>
           </systemPropertyVariables>
         </configuration>
       </plugin>
@@ -186,8 +194,14 @@
           </execution>
         </executions>
         <configuration>
+          <argLine>${quick-start.options}</argLine>
+          <excludedEnvironmentVariables>${own.settings}</excludedEnvironmentVariables>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
+            <quarkus.http.test-port>0</quarkus.http.test-port>
+            <quarkus.test.arg-line>${service.options}</quarkus.test.arg-line>
+            <!-- The store of the HTTP suite, which Surefire has run on SQLite. -Dstore=sqlite overrides it. -->
+            <store>postgres</store>
           </systemPropertyVariables>
         </configuration>
       </plugin>
@@ -272,6 +286,7 @@
         </plugins>
       </build>
     </profile>
+    <!-- To test a binary that is already built: ./mvnw -Dnative test-compile failsafe:integration-test failsafe:verify -->
     <profile>
       <id>native</id>
       <activation>
@@ -281,7 +296,20 @@
       </activation>
       <properties>
         <quarkus.native.enabled>true</quarkus.native.enabled>
+        <service.options>-Xmx1g</service.options>
       </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <native.image.path>${project.build.directory}/${project.build.finalName}-runner</native.image.path>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -1,0 +1,56 @@
+package dev.sluice;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.junit.AnalyzeClasses;
+import com.tngtech.archunit.junit.ArchTest;
+import java.util.List;
+import java.util.stream.Stream;
+
+@AnalyzeClasses(packages = "dev.sluice", importOptions = ImportOption.DoNotIncludeTests.class)
+class ArchitectureTest {
+    /** From the top down. Packages on one line may use each other. The root package wires the rest together. */
+    private static final List<List<String>> LAYERS = List.of(
+            List.of("dev.sluice"),
+            packages("api", "openai", "ops"),
+            packages("callback"),
+            packages("queue"),
+            packages("pipeline"),
+            packages("tracker"),
+            packages("provider"),
+            packages("cluster"),
+            packages("quota"),
+            packages("store"),
+            packages("config"),
+            packages("task"));
+
+    @ArchTest
+    static void importsRunDownward(JavaClasses code) {
+        for (int layer = 1; layer < LAYERS.size(); layer++) {
+            noClasses()
+                    .that()
+                    .resideInAnyPackage(layers(layer, layer + 1))
+                    .should()
+                    .dependOnClassesThat()
+                    .resideInAnyPackage(layers(0, layer))
+                    .allowEmptyShould(true)
+                    .check(code);
+        }
+    }
+
+    @ArchTest
+    static void everyPackageHasALayer(JavaClasses code) {
+        classes().should().resideInAnyPackage(layers(0, LAYERS.size())).check(code);
+    }
+
+    private static List<String> packages(String... names) {
+        return Stream.of(names).map(name -> "dev.sluice." + name + "..").toList();
+    }
+
+    private static String[] layers(int from, int to) {
+        return LAYERS.subList(from, to).stream().flatMap(List::stream).toArray(String[]::new);
+    }
+}

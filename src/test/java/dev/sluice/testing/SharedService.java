@@ -1,0 +1,62 @@
+package dev.sluice.testing;
+
+import io.quarkus.test.common.QuarkusTestResourceLifecycleManager;
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+
+/**
+ * Gives the one service that every {@link HttpTest} shares its store and its providers, which are all the same mock. A
+ * model whose name starts with a provider's name and a dash goes to that provider.
+ */
+public final class SharedService implements QuarkusTestResourceLifecycleManager {
+    /** A provider for the tests that put a whole provider on hold. They resume it when they end. */
+    public static final String SPARE = "spare";
+
+    /** A provider with Azure's form of URL. */
+    public static final String AZURE = "azure";
+
+    /** A provider with a {@code max-concurrency} of 2. */
+    public static final String NARROW = "narrow";
+
+    private MockProvider provider;
+
+    public static String keyOf(String provider) {
+        return "sk-" + provider + "-0123456789abcdefghijklmn";
+    }
+
+    @Override
+    public Map<String, String> start() {
+        provider = new MockProvider();
+        Map<String, String> settings = new HashMap<>();
+        StoreKind.selected().fresh().forEach((variable, value) -> settings.put(property(variable), value));
+        addProvider(settings, "default", "/v1");
+        addProvider(settings, SPARE, "/spare/v1");
+        addProvider(settings, NARROW, "/narrow/v1");
+        addProvider(settings, AZURE, "/openai/deployments/house?api-version=2024-10-21");
+        settings.put("sluice.providers.default.models", "default-*,gpt-*,text-embedding-*");
+        settings.put("sluice.providers.narrow.max-concurrency", "2");
+        return settings;
+    }
+
+    @Override
+    public void inject(TestInjector injector) {
+        injector.injectIntoFields(provider, new TestInjector.MatchesType(MockProvider.class));
+    }
+
+    @Override
+    public void stop() {
+        provider.close();
+    }
+
+    private void addProvider(Map<String, String> settings, String name, String path) {
+        String prefix = "sluice.providers." + name;
+        settings.put(prefix + ".base-url", provider.url(path));
+        settings.put(prefix + ".api-key", keyOf(name));
+        settings.put(prefix + ".models", name + "-*");
+    }
+
+    private static String property(String variable) {
+        return variable.toLowerCase(Locale.ROOT).replaceFirst("_", ".").replace('_', '-');
+    }
+}
