@@ -2,7 +2,9 @@ package dev.sluice.task;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -54,6 +56,16 @@ public final class Json {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /** Tells the caller why their JSON was not read. */
+    public static Refusal refusal(JsonProcessingException cause) {
+        // Jackson's messages go on to name its own settings and to quote locations that mean nothing to a caller.
+        String reason =
+                cause.getOriginalMessage().replaceAll(", from `[^`]*`| \\((start marker|for \\w+ starting) at.*", "");
+        return new Refusal(
+                400,
+                (cause instanceof StreamConstraintsException ? "JSON past a limit: " : "Not valid JSON: ") + reason);
     }
 
     /** Copies well-formed JSON onto one line. A raw line break can only be white space between tokens. */

@@ -1,0 +1,149 @@
+package dev.sluice.store;
+
+import dev.sluice.task.Scope;
+import dev.sluice.task.Task;
+import dev.sluice.task.Waiting;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the waiting tasks: those that are ready, by lane, and those whose time has come. */
+public final class Backlog {
+    /** Tasks that wait for the same gate and the same quota, and run in one order. */
+    public record LaneKey(String queue, String group, String model) {
+        public static LaneKey of(Task task) {
+            return new LaneKey(
+                    task.spec().queue(), task.spec().group(), task.next().model());
+        }
+    }
+
+    /** A place in a lane's order: higher priority first, then arrival. */
+    public record Position(long priority, long seq) implements Comparable<Position> {
+        public static final Position START = new Position(Integer.MAX_VALUE + 1L, 0);
+        public static final Position END = new Position(Integer.MIN_VALUE - 1L, 0);
+
+        public static Position of(Task task) {
+            return new Position(task.spec().priority(), task.seq());
+        }
+
+        @Override
+        public int compareTo(Position other) {
+            return priority == other.priority ? Long.compare(seq, other.seq) : Long.compare(other.priority, priority);
+        }
+    }
+
+    private record Turn(Position position, int round) {}
+
+    private static final String READY = " WHERE status = 0 AND due_at = 0 AND queue = ?";
+    private static final String IN_LANE = READY + " AND grp = ? AND model = ?";
+
+    private Backlog() {}
+
+    /** The scope's lanes that have a ready task, found by skipping along the index. */
+    public static List<LaneKey> lanes(Sql sql, Scope scope, int limit) {
+        List<LaneKey> lanes = new ArrayList<>();
+        for (String queue : TaskPages.queuesOf(sql, scope)) {
+            String group = scope.group() == null ? "" : scope.group();
+            while (group != null && lanes.size() < limit) {
+                for (String model = nextModel(sql, queue, group, "");
+                        model != null && lanes.size() < limit;
+                        model = nextModel(sql, queue, group, model)) {
+                    lanes.add(new LaneKey(queue, group, model));
+                }
+                group = scope.group() == null ? nextGroup(sql, queue, group) : null;
+            }
+        }
+        return lanes;
+    }
+
+    private static @Nullable String nextGroup(Sql sql, String queue, String after) {
+        return sql.first(
+                "SELECT grp FROM tasks" + READY + " AND grp > ? ORDER BY grp, model LIMIT 1",
+                row -> row.getString(1),
+                queue,
+                after);
+    }
+
+    private static @Nullable String nextModel(Sql sql, String queue, String group, String after) {
+        return sql.first(
+                "SELECT model FROM tasks" + READY + " AND grp = ? AND model > ? ORDER BY model LIMIT 1",
+                row -> row.getString(1),
+                queue,
+                group,
+                after);
+    }
+
+    /** The lane's ready tasks after a position, in order. */
+    public static List<Task> after(Sql sql, LaneKey lane, Position position, int limit) {
+        // Two ranges, since the index falls by priority and rises by arrival.
+        List<Task> tasks = sql.list(
+                TaskTable.SELECT + IN_LANE + " AND priority = ? AND seq > ? ORDER BY priority DESC, seq LIMIT ?",
+                TaskTable::read,
+                lane.queue(),
+                lane.group(),
+                lane.model(),
+                position.priority(),
+                position.seq(),
+                limit);
+        if (tasks.size() < limit) {
+            tasks.addAll(sql.list(
+                    TaskTable.SELECT + IN_LANE + " AND priority < ? ORDER BY priority DESC, seq LIMIT ?",
+                    TaskTable::read,
+                    lane.queue(),
+                    lane.group(),
+                    lane.model(),
+                    position.priority(),
+                    limit - tasks.size()));
+        }
+        return tasks;
+    }
+
+    /** The tasks that would start first if these lanes took turns. */
+    public static List<Task> nextToStart(Sql sql, List<LaneKey> lanes, int limit) {
+        List<Turn> turns = new ArrayList<>();
+        for (LaneKey lane : lanes) {
+            List<Position> positions = sql.list(
+                    "SELECT priority, seq FROM tasks" + IN_LANE + " ORDER BY priority DESC, seq LIMIT ?",
+                    row -> new Position(row.getLong(1), row.getLong(2)),
+                    lane.queue(),
+                    lane.group(),
+                    lane.model(),
+                    limit);
+            for (int round = 0; round < positions.size(); round++) {
+                turns.add(new Turn(positions.get(round), round));
+            }
+        }
+        turns.sort(Comparator.<Turn>comparingLong(turn -> -turn.position().priority())
+                .thenComparingInt(Turn::round)
+                .thenComparing(Turn::position));
+        return TaskTable.bySeqs(
+                sql,
+                turns.stream().limit(limit).map(turn -> turn.position().seq()).toList());
+    }
+
+    /** Delayed tasks that may start now. */
+    public static List<Task> due(Sql sql, long now, int limit) {
+        return sql.list(
+                TaskTable.SELECT + " WHERE due_at > 0 AND due_at <= ? ORDER BY due_at LIMIT ?",
+                TaskTable::read,
+                now,
+                limit);
+    }
+
+    /** Unfinished tasks that are past their deadline. */
+    public static List<Task> expired(Sql sql, long now, int limit) {
+        return sql.list(
+                TaskTable.SELECT + " WHERE deadline > 0 AND status < 2 AND deadline <= ? ORDER BY deadline LIMIT ?",
+                TaskTable::read,
+                now,
+                limit);
+    }
+
+    /** When the next task falls due or expires. */
+    public static long nextAppointment(Sql sql) {
+        long due = sql.number("SELECT min(due_at) FROM tasks WHERE due_at > 0");
+        long deadline = sql.number("SELECT min(deadline) FROM tasks WHERE deadline > 0 AND status < 2");
+        return Math.min(due == 0 ? Waiting.INDEFINITELY : due, deadline == 0 ? Waiting.INDEFINITELY : deadline);
+    }
+}

@@ -1,0 +1,81 @@
+package dev.sluice.store;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Tasks' inputs, results and saved steps: JSON, byte for byte as it came, by the task's number. */
+public final class Bodies {
+    public record Input(long task, byte[] body) {}
+
+    /** A result or the finished parts of one or, with a status other than 200, the provider's error body. */
+    public record Result(long task, int httpStatus, byte[] body) {
+        public static final int OK = 200;
+
+        public boolean isAnswer() {
+            return httpStatus == OK;
+        }
+    }
+
+    private static final Bulk<Input> INSERT_INPUT = Bulk.<Input>of()
+            .number("task", Input::task)
+            .bytes("body", Input::body)
+            .insertInto("inputs", "");
+    private static final Bulk<Result> SAVE_RESULT = Bulk.<Result>of()
+            .number("task", Result::task)
+            .number("http_status", Result::httpStatus)
+            .bytes("body", Result::body)
+            .insertInto(
+                    "results",
+                    "ON CONFLICT (task) DO UPDATE SET http_status = excluded.http_status, body = excluded.body");
+    private static final Bulk<Long> INPUTS = Bulk.byNumber("SELECT task, body FROM inputs WHERE task = :key");
+    private static final Bulk<Long> RESULTS =
+            Bulk.byNumber("SELECT task, http_status, body FROM results WHERE task = :key");
+    private static final Bulk<Long> DELETE_STEPS = Bulk.byNumber("DELETE FROM steps WHERE task = :key");
+
+    private Bodies() {}
+
+    public static void saveInputs(Sql sql, List<Input> inputs) {
+        sql.each(INSERT_INPUT, inputs);
+    }
+
+    public static Map<Long, byte[]> inputs(Sql sql, List<Long> tasks) {
+        Map<Long, byte[]> inputs = new HashMap<>();
+        for (Input input : sql.lookUp(INPUTS, tasks, row -> new Input(row.getLong(1), row.getBytes(2)))) {
+            inputs.put(input.task(), input.body());
+        }
+        return inputs;
+    }
+
+    public static @Nullable Result result(Sql sql, long task) {
+        List<Result> results =
+                sql.lookUp(RESULTS, List.of(task), row -> new Result(row.getLong(1), row.getInt(2), row.getBytes(3)));
+        return results.isEmpty() ? null : results.get(0);
+    }
+
+    public static void saveResults(Sql sql, List<Result> results) {
+        sql.each(SAVE_RESULT, results);
+    }
+
+    public static void saveStep(Sql sql, long task, String name, byte[] body) {
+        sql.update(
+                "INSERT INTO steps (task, name, body) VALUES (?, ?, ?)"
+                        + " ON CONFLICT (task, name) DO UPDATE SET body = excluded.body",
+                task,
+                name,
+                body);
+    }
+
+    public static List<String> stepNames(Sql sql, long task) {
+        return sql.list("SELECT name FROM steps WHERE task = ?", row -> row.getString(1), task);
+    }
+
+    public static byte @Nullable [] step(Sql sql, long task, String name) {
+        return sql.first("SELECT body FROM steps WHERE task = ? AND name = ?", row -> row.getBytes(1), task, name);
+    }
+
+    public static void deleteSteps(Sql sql, List<Long> tasks) {
+        sql.each(DELETE_STEPS, tasks);
+    }
+}

@@ -1,0 +1,123 @@
+package dev.sluice.store;
+
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.IntFunction;
+import java.util.function.ToLongFunction;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement that is written for one row, with {@code :name} parameters, and run for many. SQLite runs it once a
+ * row, which costs it nothing extra. PostgreSQL gets one statement over arrays, which is several times cheaper than
+ * a batch. The statement has one {@code WHERE} or, as an insert, one {@code VALUES}.
+ */
+public final class Bulk<T> {
+    private static final Pattern PARAMETER = Pattern.compile(":([a-z_]+)");
+
+    private record Column<T>(
+            String name, String type, Function<T, @Nullable Object> value, IntFunction<Object[]> array) {}
+
+    /** Names the parameters and says where each comes from. */
+    public static final class Builder<T> {
+        private final List<Column<T>> columns = new ArrayList<>();
+
+        public Builder<T> number(String name, ToLongFunction<T> value) {
+            return optionalNumber(name, value::applyAsLong);
+        }
+
+        public Builder<T> optionalNumber(String name, Function<T, @Nullable Long> value) {
+            columns.add(new Column<>(name, "bigint", value::apply, Long[]::new));
+            return this;
+        }
+
+        public Builder<T> text(String name, Function<T, @Nullable String> value) {
+            columns.add(new Column<>(name, "text", value::apply, String[]::new));
+            return this;
+        }
+
+        public Builder<T> bytes(String name, Function<T, byte[]> value) {
+            columns.add(new Column<>(name, "bytea", value::apply, byte[][]::new));
+            return this;
+        }
+
+        public Bulk<T> statement(String sql) {
+            return new Bulk<>(sql, List.copyOf(columns));
+        }
+
+        /** Inserts every parameter into the column of its name. {@code onConflict} may be empty. */
+        public Bulk<T> insertInto(String table, String onConflict) {
+            return statement("INSERT INTO " + table + " (" + join(columns, Column::name) + ") VALUES ("
+                    + join(columns, column -> ":" + column.name()) + ") " + onConflict);
+        }
+
+        /** Sets the column of each parameter's name, but for those that {@code where} uses. */
+        public Bulk<T> update(String table, String where) {
+            List<String> keys =
+                    PARAMETER.matcher(where).results().map(key -> key.group(1)).toList();
+            List<Column<T>> set =
+                    columns.stream().filter(c -> !keys.contains(c.name())).toList();
+            return statement(
+                    "UPDATE " + table + " SET " + join(set, c -> c.name() + " = :" + c.name()) + " WHERE " + where);
+        }
+    }
+
+    private final List<Column<T>> columns;
+    final String perRow;
+    final String overArrays;
+
+    private Bulk(String sql, List<Column<T>> columns) {
+        this.columns = columns;
+        List<String> names = columns.stream().map(Column::name).toList();
+        perRow = PARAMETER.matcher(sql).replaceAll(parameter -> "?" + (names.indexOf(parameter.group(1)) + 1));
+
+        String rows = "unnest(" + join(columns, column -> "?::" + column.type() + "[]") + ") WITH ORDINALITY AS r("
+                + join(columns, column -> "r_" + column.name()) + ", r_position)";
+        String body = PARAMETER.matcher(sql).replaceAll("r_$1");
+        overArrays = switch (sql.substring(0, sql.indexOf(' '))) {
+            case "INSERT" -> body.replaceFirst("VALUES \\(([^)]*)\\)", "SELECT $1 FROM " + rows);
+            case "UPDATE" -> body.replaceFirst("\\bWHERE\\b", "FROM " + rows + " WHERE");
+            case "DELETE" -> body.replaceFirst("\\bWHERE\\b", "USING " + rows + " WHERE");
+            default -> body.replaceFirst("\\bFROM\\b", "FROM " + rows + ",");
+        };
+    }
+
+    public static <T> Builder<T> of() {
+        return new Builder<>();
+    }
+
+    /** A statement whose one parameter is {@code :key}. */
+    public static Bulk<Long> byNumber(String sql) {
+        return Bulk.<Long>of().number("key", key -> key).statement(sql);
+    }
+
+    /** A statement whose one parameter is {@code :key}. */
+    public static Bulk<String> byName(String sql) {
+        return Bulk.<String>of().text("key", key -> key).statement(sql);
+    }
+
+    private static <T> String join(List<Column<T>> columns, Function<Column<T>, String> part) {
+        return columns.stream().map(part).collect(Collectors.joining(", "));
+    }
+
+    void bindRow(PreparedStatement statement, T row) throws SQLException {
+        for (int i = 0; i < columns.size(); i++) {
+            statement.setObject(i + 1, columns.get(i).value().apply(row));
+        }
+    }
+
+    void bindArrays(PreparedStatement statement, List<T> rows) throws SQLException {
+        for (int i = 0; i < columns.size(); i++) {
+            Column<T> column = columns.get(i);
+            @Nullable Object[] values = column.array().apply(rows.size());
+            for (int row = 0; row < values.length; row++) {
+                values[row] = column.value().apply(rows.get(row));
+            }
+            statement.setObject(i + 1, values);
+        }
+    }
+}

@@ -1,0 +1,52 @@
+package dev.sluice.store;
+
+import dev.sluice.task.QueueSettings;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Scope;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The few, rarely changing rows that every replica keeps in memory: the queues and the mass cancels under way. */
+public record Controls(long revision, Map<String, QueueSettings> queues, List<Sweep> sweeps) {
+    /** A promise to cancel the tasks of a scope that were queued by the time of an event. */
+    public record Sweep(long id, Scope scope, long throughEvent, long at) {}
+
+    static Controls read(Sql sql, long revision) {
+        Map<String, QueueSettings> queues = new TreeMap<>();
+        QueueTable.all(sql).forEach(queue -> queues.put(queue.name(), queue));
+        List<Sweep> sweeps = sql.list(
+                "SELECT id, queue, grp, through_event, at FROM sweeps ORDER BY id",
+                row -> new Sweep(
+                        row.getLong(1), new Scope(row.getString(2), row.getString(3)), row.getLong(4), row.getLong(5)));
+        return new Controls(revision, queues, sweeps);
+    }
+
+    public void requireQueue(String name) {
+        if (!queues.containsKey(name)) {
+            throw Refusal.badField("queue", "\"" + name + "\" does not exist; create it with PUT /api/queues/{name}");
+        }
+    }
+
+    /** The sweep that has cancelled this task without having reached its row, if any. */
+    public @Nullable Sweep sweepOf(Task task) {
+        if (task.status() == Status.QUEUED) {
+            for (Sweep sweep : sweeps) {
+                if (task.version() <= sweep.throughEvent()
+                        && sweep.scope().covers(task.spec().queue(), task.spec().group())) {
+                    return sweep;
+                }
+            }
+        }
+        return null;
+    }
+
+    /** The task as callers should see it. */
+    public Task effective(Task task) {
+        Sweep sweep = sweepOf(task);
+        return sweep == null ? task : task.cancelled(sweep.at());
+    }
+}

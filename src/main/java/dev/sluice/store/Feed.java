@@ -1,0 +1,59 @@
+package dev.sluice.store;
+
+import dev.sluice.task.Scheduler;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+
+/** Hands every commit to the listeners once and in order, reading back those that other replicas made. */
+final class Feed {
+    private static final long FAR_BEHIND = 10L * EventTable.SPAN;
+
+    private final Scheduler engine;
+    final List<Consumer<Commit>> listeners = new CopyOnWriteArrayList<>();
+    private volatile Controls controls;
+    private volatile long lastEvent;
+
+    Feed(Sql sql, Scheduler engine) {
+        Head head = Head.read(sql);
+        this.engine = engine;
+        this.controls = Controls.read(sql, head.revision());
+        this.lastEvent = head.lastEvent();
+    }
+
+    Controls controls() {
+        return controls;
+    }
+
+    boolean farBehind(Head head) {
+        return head.lastEvent() - lastEvent > FAR_BEHIND;
+    }
+
+    void catchUp(Sql sql, Head head) {
+        if (head.revision() != controls.revision()) {
+            publish(new Commit(List.of(), Controls.read(sql, head.revision())), lastEvent);
+        }
+        while (lastEvent < head.lastEvent()) {
+            long through = Math.min(head.lastEvent(), lastEvent + EventTable.SPAN);
+            publish(new Commit(EventTable.changes(sql, lastEvent, through), controls), through);
+        }
+    }
+
+    void publish(Commit commit, long through) {
+        boolean news = !commit.changes().isEmpty() || commit.controls().revision() != controls.revision();
+        controls = commit.controls();
+        lastEvent = through;
+        if (news) {
+            deliver(commit);
+        }
+    }
+
+    /** Wakes listeners that stood still while the store was away. */
+    void repeatControls() {
+        deliver(new Commit(List.of(), controls));
+    }
+
+    private void deliver(Commit commit) {
+        engine.execute(() -> listeners.forEach(listener -> listener.accept(commit)));
+    }
+}

@@ -1,0 +1,19 @@
+package dev.sluice.store;
+
+import org.jspecify.annotations.Nullable;
+
+/** Small JSON documents that the dispatcher leaves for its successor and for the other replicas. */
+public final class Memos {
+    private Memos() {}
+
+    public static void save(Sql sql, String name, byte[] body) {
+        sql.update(
+                "INSERT INTO memos (name, body) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET body = excluded.body",
+                name,
+                body);
+    }
+
+    public static byte @Nullable [] read(Sql sql, String name) {
+        return sql.first("SELECT body FROM memos WHERE name = ?", row -> row.getBytes(1), name);
+    }
+}

@@ -1,0 +1,206 @@
+package dev.sluice.store;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.task.Json;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** A connection in a transaction. It keeps its statements prepared, so their texts must come from a fixed set. */
+public final class Sql implements AutoCloseable {
+    /** Reads the current row. */
+    @FunctionalInterface
+    public interface Row<T> {
+        T read(ResultSet row) throws SQLException;
+    }
+
+    @FunctionalInterface
+    interface Call<T> {
+        T run() throws SQLException;
+    }
+
+    private final Database database;
+    private final Connection connection;
+    private final Map<String, PreparedStatement> prepared = new HashMap<>();
+
+    Sql(Database database, Call<Connection> connect) {
+        this.database = database;
+        this.connection = call(() -> {
+            Connection opened = connect.run();
+            opened.setAutoCommit(false);
+            return opened;
+        });
+    }
+
+    /** Free text as it is stored: a JSON string, since a text column takes neither NUL nor a lone surrogate. */
+    public static @Nullable String quote(@Nullable String text) {
+        return text == null ? null : new String(Json.write(json -> json.writeString(text)), UTF_8);
+    }
+
+    public static @Nullable String unquote(@Nullable String stored) {
+        return stored == null ? null : Json.tree(stored.getBytes(UTF_8)).textValue();
+    }
+
+    public int update(String sql, @Nullable Object... arguments) {
+        return call(() -> bind(sql, arguments).executeUpdate());
+    }
+
+    /** Runs a statement without parameters and ignores what it returns. */
+    public void execute(String sql) {
+        call(() -> {
+            try (Statement statement = connection.createStatement()) {
+                return statement.execute(sql);
+            }
+        });
+    }
+
+    public <T> List<T> list(String sql, Row<T> reader, @Nullable Object... arguments) {
+        return call(() -> readAll(bind(sql, arguments), reader, new ArrayList<>()));
+    }
+
+    public <T> @Nullable T first(String sql, Row<T> reader, @Nullable Object... arguments) {
+        List<T> rows = list(sql, reader, arguments);
+        return rows.isEmpty() ? null : rows.get(0);
+    }
+
+    /** The row of a query that always has one. */
+    public <T> T one(String sql, Row<T> reader, @Nullable Object... arguments) {
+        return list(sql, reader, arguments).get(0);
+    }
+
+    /** The first column of the first row, or 0 if there is none or it is null. */
+    public long number(String sql, @Nullable Object... arguments) {
+        Long number = first(sql, row -> row.getLong(1), arguments);
+        return number == null ? 0 : number;
+    }
+
+    /** Runs an insert, update or delete for each row. */
+    public <T> void each(Bulk<T> bulk, List<T> rows) {
+        if (!rows.isEmpty()) {
+            call(() -> database.shared() ? overArrays(bulk, "", rows).executeUpdate() : batch(bulk, rows).length);
+        }
+    }
+
+    /** Runs an update for each row, and returns the positions of those that matched. */
+    public <T> BitSet matched(Bulk<T> bulk, List<T> rows) {
+        var matched = new BitSet();
+        return rows.isEmpty()
+                ? matched
+                : call(() -> {
+                    if (database.shared()) {
+                        PreparedStatement statement = overArrays(bulk, " RETURNING r_position", rows);
+                        readAll(statement, row -> row.getInt(1) - 1, new ArrayList<Integer>())
+                                .forEach(matched::set);
+                    } else {
+                        int[] changed = batch(bulk, rows);
+                        for (int i = 0; i < changed.length; i++) {
+                            matched.set(i, changed[i] > 0);
+                        }
+                    }
+                    return matched;
+                });
+    }
+
+    /** Runs a query for each key, and returns all that was found, in no promised order. */
+    public <K, T> List<T> lookUp(Bulk<K> bulk, List<K> keys, Row<T> reader) {
+        List<T> found = new ArrayList<>();
+        return keys.isEmpty()
+                ? found
+                : call(() -> {
+                    if (database.shared()) {
+                        return readAll(overArrays(bulk, "", keys), reader, found);
+                    }
+                    PreparedStatement statement = prepare(bulk.perRow);
+                    for (K key : keys) {
+                        bulk.bindRow(statement, key);
+                        readAll(statement, reader, found);
+                    }
+                    return found;
+                });
+    }
+
+    void commit() {
+        call(() -> {
+            connection.commit();
+            return true;
+        });
+    }
+
+    void rollBack() {
+        call(() -> {
+            connection.rollback();
+            return true;
+        });
+    }
+
+    /** Closes the connection, which rolls back whatever is open. */
+    @Override
+    public void close() {
+        call(() -> {
+            try (connection) {
+                for (PreparedStatement statement : prepared.values()) {
+                    statement.close();
+                }
+            }
+            return true;
+        });
+    }
+
+    private <T> int[] batch(Bulk<T> bulk, List<T> rows) throws SQLException {
+        PreparedStatement statement = prepare(bulk.perRow);
+        for (T row : rows) {
+            bulk.bindRow(statement, row);
+            statement.addBatch();
+        }
+        return statement.executeBatch();
+    }
+
+    private <T> PreparedStatement overArrays(Bulk<T> bulk, String suffix, List<T> rows) throws SQLException {
+        PreparedStatement statement = prepare(suffix.isEmpty() ? bulk.overArrays : bulk.overArrays + suffix);
+        bulk.bindArrays(statement, rows);
+        return statement;
+    }
+
+    private static <T> List<T> readAll(PreparedStatement query, Row<T> reader, List<T> into) throws SQLException {
+        try (ResultSet rows = query.executeQuery()) {
+            while (rows.next()) {
+                into.add(reader.read(rows));
+            }
+        }
+        return into;
+    }
+
+    private PreparedStatement bind(String sql, @Nullable Object... arguments) throws SQLException {
+        PreparedStatement statement = prepare(sql);
+        for (int i = 0; i < arguments.length; i++) {
+            statement.setObject(i + 1, arguments[i]);
+        }
+        return statement;
+    }
+
+    private PreparedStatement prepare(String sql) throws SQLException {
+        PreparedStatement statement = prepared.get(sql);
+        if (statement == null) {
+            statement = connection.prepareStatement(sql);
+            prepared.put(sql, statement);
+        }
+        return statement;
+    }
+
+    private <T> T call(Call<T> call) {
+        try {
+            return call.run();
+        } catch (SQLException e) {
+            throw new StoreException(e, database);
+        }
+    }
+}

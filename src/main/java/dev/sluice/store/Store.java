@@ -1,0 +1,162 @@
+package dev.sluice.store;
+
+import dev.sluice.task.Scheduler;
+import io.agroal.api.AgroalDataSource;
+import io.agroal.api.configuration.AgroalConnectionPoolConfiguration.ConnectionValidator;
+import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplier;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way in to the database. Writes share a transaction with whatever else is waiting, and are answered on the
+ * engine's thread once it is on disk, before the listeners hear of it.
+ *
+ * <p>A write may run more than once, so it changes nothing but the database. It may throw a {@code Refusal}, but
+ * only before it has written anything. Cancelling its {@code Uni} does not take it back.
+ */
+public final class Store implements AutoCloseable {
+    /** Work that is cheaper for many items at once. Returns one result for each, in order. */
+    @FunctionalInterface
+    public interface Batch<I, O extends @Nullable Object> {
+        List<O> apply(Tx tx, List<I> items);
+    }
+
+    private static final int READERS = 6;
+
+    private final Database database;
+    private final Scheduler engine;
+    private final AgroalDataSource readers;
+    private final long replica = new SecureRandom().nextLong(1, Long.MAX_VALUE);
+    private final Feed feed;
+    private final Writer writer;
+    private final Thread writerThread;
+
+    /** Opens the database and brings its schema up to date. */
+    public Store(Database database, Scheduler engine) {
+        this.database = database;
+        this.engine = engine;
+        this.readers = poolFor(database);
+        Migrations.apply(database, readers);
+        this.feed = read(sql -> new Feed(sql, engine));
+        this.writer = new Writer(database, engine, feed, replica);
+        this.writerThread = new Thread(writer, "sluice-writer");
+        writerThread.setDaemon(true);
+        writerThread.start();
+    }
+
+    private static AgroalDataSource poolFor(Database database) {
+        var configuration = new AgroalDataSourceConfigurationSupplier();
+        var pool = configuration
+                .connectionPoolConfiguration()
+                .maxSize(READERS)
+                .acquisitionTimeout(Duration.ofSeconds(10))
+                .connectionValidator(ConnectionValidator.defaultValidator())
+                .idleValidationTimeout(Duration.ofMillis(500))
+                .exceptionSorter(database::isOutage);
+        var connections = pool.connectionFactoryConfiguration()
+                .connectionProviderClass(database.driver().getClass())
+                .jdbcUrl(database.url())
+                .trackJdbcResources(false);
+        database.properties().forEach((name, value) -> connections.jdbcProperty(name.toString(), value.toString()));
+        return new io.agroal.pool.DataSource(configuration.get());
+    }
+
+    /** Reads one moment of the store, blocking the calling thread. */
+    public <T extends @Nullable Object> T read(Function<Sql, T> work) {
+        try (Sql sql = new Sql(database, readers::getConnection)) {
+            try {
+                database.beginSnapshot(sql);
+                return work.apply(sql);
+            } finally {
+                sql.rollBack();
+            }
+        }
+    }
+
+    /** Reads on a worker thread, where the {@code Uni} also goes on. */
+    public <T extends @Nullable Object> Uni<T> query(Function<Sql, T> work) {
+        return Uni.createFrom().item(() -> read(work)).runSubscriptionOn(Infrastructure.getDefaultWorkerPool());
+    }
+
+    /** Writes for a caller, who gets a 503 refusal while the store cannot commit. */
+    public <T extends @Nullable Object> Uni<T> write(Function<Tx, T> work) {
+        return write(alone(), work);
+    }
+
+    public <I, O extends @Nullable Object> Uni<O> write(Batch<I, O> batch, I item) {
+        return Uni.createFrom().emitter(caller -> writer.submit(new Write<>(batch, item, false, caller)));
+    }
+
+    /** Writes what must not be lost: it waits out any outage, and is applied exactly once. */
+    public <T extends @Nullable Object> Uni<T> insist(Function<Tx, T> work) {
+        return insist(alone(), work);
+    }
+
+    public <I, O extends @Nullable Object> Uni<O> insist(Batch<I, O> batch, I item) {
+        return Uni.createFrom().emitter(caller -> writer.submit(new Write<>(batch, item, true, caller)));
+    }
+
+    /** A batch that no other write shares. */
+    private static <T extends @Nullable Object> Batch<Function<Tx, T>, T> alone() {
+        return new Batch<>() {
+            @Override
+            public List<T> apply(Tx tx, List<Function<Tx, T>> work) {
+                return Collections.singletonList(work.get(0).apply(tx));
+            }
+        };
+    }
+
+    /** The listener is called on the engine's thread, until the returned action is run. */
+    public Runnable listen(Consumer<Commit> listener) {
+        feed.listeners.add(listener);
+        return () -> feed.listeners.remove(listener);
+    }
+
+    /** Looks for commits by other replicas. */
+    public void catchUp() {
+        writer.catchUp();
+    }
+
+    /** The controls as of the last commit that this replica knows. */
+    public Controls controls() {
+        return feed.controls();
+    }
+
+    /** Whether the last commit succeeded. */
+    public boolean healthy() {
+        return writer.healthy();
+    }
+
+    /** This process among the replicas. */
+    public long replica() {
+        return replica;
+    }
+
+    public Database database() {
+        return database;
+    }
+
+    public Scheduler engine() {
+        return engine;
+    }
+
+    /** Commits what is waiting, and lets go of the database. */
+    @Override
+    public void close() {
+        writer.stop();
+        try {
+            writerThread.join(10_000);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
+        readers.close();
+        database.close();
+    }
+}

@@ -1,0 +1,147 @@
+package dev.sluice.store;
+
+import dev.sluice.store.Tx.Move;
+import dev.sluice.task.Demand;
+import dev.sluice.task.Failure;
+import dev.sluice.task.Status;
+import dev.sluice.task.Tally;
+import dev.sluice.task.Target;
+import dev.sluice.task.Task;
+import dev.sluice.task.TaskSpec;
+import dev.sluice.task.TaskType;
+import dev.sluice.task.Usage;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Tasks' rows: how they are written, and how they are found by key. */
+public final class TaskTable {
+    static final String SELECT = """
+            SELECT seq, version, id, type, title, queue, grp, priority, max_retries, timeout_ms, not_before, deadline,
+              callback_url, key_name, input_bytes, status, model, prompt_tokens, output_cap, request_bytes, due_at,
+              owner, attempts, retries, free_retries, input_tokens, output_tokens, added_at, started_at, finished_at,
+              error_code, error
+            FROM tasks""";
+
+    private static final Bulk<String> BY_ID = Bulk.byName(SELECT + " WHERE id = :key");
+    private static final Bulk<Long> BY_SEQ = Bulk.byNumber(SELECT + " WHERE seq = :key");
+
+    private static final Bulk<Task> INSERT = changingColumns(Function.<Task>identity())
+            .text("id", task -> task.spec().id())
+            .text("type", task -> task.spec().type().wireName())
+            .text("title", task -> Sql.quote(task.spec().title()))
+            .text("queue", task -> task.spec().queue())
+            .text("grp", task -> task.spec().group())
+            .number("priority", task -> task.spec().priority())
+            .number("max_retries", task -> task.spec().maxRetries())
+            .number("timeout_ms", task -> task.spec().timeoutMs())
+            .number("not_before", task -> task.spec().notBefore())
+            .text("callback_url", task -> task.spec().callbackUrl())
+            .text("key_name", task -> task.spec().keyName())
+            .number("input_bytes", task -> task.spec().inputBytes())
+            .number("added_at", Task::addedAt)
+            .insertInto("tasks", "");
+
+    private static final Bulk<Move> UPDATE = changingColumns(Move::to)
+            .number("known_version", move -> move.from().version())
+            .update("tasks", "seq = :seq AND version = :known_version");
+
+    private TaskTable() {}
+
+    private static <T> Bulk.Builder<T> changingColumns(Function<T, Task> task) {
+        return Bulk.<T>of()
+                .number("seq", row -> task.apply(row).seq())
+                .number("version", row -> task.apply(row).version())
+                .number("status", row -> task.apply(row).status().code())
+                .number("deadline", row -> task.apply(row).spec().deadline())
+                .text("model", row -> task.apply(row).next().model())
+                .number("prompt_tokens", row -> task.apply(row).next().demand().promptTokens())
+                .number("output_cap", row -> task.apply(row).next().demand().outputCap())
+                .number("request_bytes", row -> task.apply(row).next().bytes())
+                .number("due_at", row -> task.apply(row).dueAt())
+                .number("owner", row -> task.apply(row).owner())
+                .number("attempts", row -> task.apply(row).tally().attempts())
+                .number("retries", row -> task.apply(row).tally().retries())
+                .number("free_retries", row -> task.apply(row).tally().freeRetries())
+                .number("input_tokens", row -> task.apply(row).tally().usage().inputTokens())
+                .number("output_tokens", row -> task.apply(row).tally().usage().outputTokens())
+                .number("started_at", row -> task.apply(row).startedAt())
+                .number("finished_at", row -> task.apply(row).finishedAt())
+                .text("error_code", row -> failurePart(task.apply(row), Failure::code))
+                .text("error", row -> Sql.quote(failurePart(task.apply(row), Failure::message)));
+    }
+
+    private static @Nullable String failurePart(Task task, Function<Failure, String> part) {
+        return task.failure() == null ? null : part.apply(task.failure());
+    }
+
+    static Task read(ResultSet row) throws SQLException {
+        var spec = new TaskSpec(
+                row.getString(3),
+                TaskType.named(row.getString(4)),
+                Sql.unquote(row.getString(5)),
+                row.getString(6),
+                row.getString(7),
+                row.getInt(8),
+                row.getInt(9),
+                row.getLong(10),
+                row.getLong(11),
+                row.getLong(12),
+                row.getString(13),
+                row.getString(14),
+                row.getInt(15));
+        String error = Sql.unquote(row.getString(32));
+        return new Task(
+                row.getLong(1),
+                row.getLong(2),
+                spec,
+                Status.ofCode(row.getInt(16)),
+                new Target(row.getString(17), new Demand(row.getInt(18), row.getInt(19)), row.getInt(20)),
+                row.getLong(21),
+                row.getLong(22),
+                new Tally(row.getInt(23), row.getInt(24), row.getInt(25), new Usage(row.getLong(26), row.getLong(27))),
+                row.getLong(28),
+                row.getLong(29),
+                row.getLong(30),
+                error == null ? null : new Failure(row.getString(31), error));
+    }
+
+    public static @Nullable Task byId(Sql sql, String id) {
+        return sql.first(SELECT + " WHERE id = ?", TaskTable::read, id);
+    }
+
+    /** The tasks that exist, in the order asked for. */
+    public static List<Task> bySeqs(Sql sql, List<Long> seqs) {
+        Map<Long, Task> found = new HashMap<>();
+        sql.lookUp(BY_SEQ, seqs, TaskTable::read).forEach(task -> found.put(task.seq(), task));
+        List<Task> tasks = new ArrayList<>(found.size());
+        seqs.stream().map(found::get).filter(Objects::nonNull).forEach(tasks::add);
+        return tasks;
+    }
+
+    /** The tasks that exist, by id, to be changed. Any that a sweep has yet to reach is cancelled first. */
+    public static Map<String, Task> current(Tx tx, List<String> ids) {
+        Map<String, Task> found = new HashMap<>();
+        for (Task task : tx.sql().lookUp(BY_ID, ids, TaskTable::read)) {
+            Task effective = tx.controls().effective(task);
+            found.computeIfAbsent(
+                    task.spec().id(), id -> effective.status() == task.status() ? task : tx.move(task, effective));
+        }
+        return found;
+    }
+
+    static void insert(Sql sql, List<Task> tasks) {
+        sql.each(INSERT, tasks);
+    }
+
+    static BitSet update(Sql sql, List<Move> moves) {
+        return sql.matched(UPDATE, moves);
+    }
+}

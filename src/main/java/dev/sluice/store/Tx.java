@@ -1,0 +1,167 @@
+package dev.sluice.store;
+
+import dev.sluice.store.Commit.Change;
+import dev.sluice.task.Event;
+import dev.sluice.task.Failure;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The writer's transaction, which many callers share. Every change of status goes through it, so that none is
+ * committed without its event and its counts.
+ */
+public final class Tx {
+    /** A row as it was read, and as it should be. */
+    public record Move(Task from, Task to) {}
+
+    private final Sql sql;
+    private final Head head;
+    private final long now;
+    private final List<Change> changes = new ArrayList<>();
+    private final CountChanges counts;
+    private final Ledger ledger;
+    private Controls controls;
+    private long lastSeq;
+    private long lastEvent;
+    private long epoch;
+
+    Tx(Sql sql, Head head, Controls controls, long now) {
+        this.sql = sql;
+        this.head = head;
+        this.controls = controls;
+        this.now = now;
+        this.counts = new CountChanges(sql, head.lastEvent(), now);
+        this.ledger = new Ledger(sql);
+        this.lastSeq = head.lastSeq();
+        this.lastEvent = head.lastEvent();
+        this.epoch = head.epoch();
+    }
+
+    public Sql sql() {
+        return sql;
+    }
+
+    public long now() {
+        return now;
+    }
+
+    /** The database's time, for leases. */
+    public long sharedClock() {
+        return head.clock();
+    }
+
+    public Controls controls() {
+        return controls;
+    }
+
+    public Ledger ledger() {
+        return ledger;
+    }
+
+    /** The epoch of the current dispatcher. One from an older epoch may start nothing. */
+    public long epoch() {
+        return epoch;
+    }
+
+    public long beginEpoch() {
+        return ++epoch;
+    }
+
+    /** A number that nothing else in the store has or will have. */
+    public long nextSeq() {
+        return ++lastSeq;
+    }
+
+    public long lastEvent() {
+        return lastEvent;
+    }
+
+    /** Stores the rows of new tasks, whose inputs the caller stores, and returns them with their versions. */
+    public List<Task> add(List<Task> tasks) {
+        List<Task> added = new ArrayList<>(tasks.size());
+        for (Task task : tasks) {
+            Task versioned = task.withVersion(++lastEvent);
+            added.add(versioned);
+            record(versioned);
+            counts.enter(versioned);
+        }
+        TaskTable.insert(sql, added);
+        return added;
+    }
+
+    /**
+     * Applies each move whose row still has the version that was read. Returns the new rows in the same order, with
+     * null for each that someone else changed first.
+     */
+    public List<@Nullable Task> move(List<Move> moves) {
+        List<Move> versioned = new ArrayList<>(moves.size());
+        for (Move move : moves) {
+            Task from = move.from();
+            boolean swept = controls.sweepOf(from) != null && move.to().status() != Status.CANCELLED;
+            long version = from.status() == move.to().status() ? from.version() : ++lastEvent;
+            versioned.add(
+                    new Move(swept ? from.withVersion(-1) : from, move.to().withVersion(version)));
+        }
+        BitSet applied = TaskTable.update(sql, versioned);
+        List<@Nullable Task> rows = new ArrayList<>(moves.size());
+        for (int i = 0; i < versioned.size(); i++) {
+            Move move = versioned.get(i);
+            rows.add(applied.get(i) ? move.to() : null);
+            if (applied.get(i) && move.from().status() != move.to().status()) {
+                record(move.to());
+                // A sweep has counted its tasks as cancelled already.
+                if (controls.sweepOf(move.from()) == null) {
+                    counts.leave(move.from());
+                    counts.enter(move.to());
+                } else {
+                    counts.touch(move.to());
+                }
+            }
+        }
+        return rows;
+    }
+
+    public @Nullable Task move(Task from, Task to) {
+        return move(List.of(new Move(from, to))).get(0);
+    }
+
+    CountChanges counts() {
+        return counts;
+    }
+
+    void controlsChanged() {
+        controls = Controls.read(sql, controls.revision() + 1);
+    }
+
+    private void record(Task task) {
+        Failure failure = task.failure();
+        var event = new Event(
+                task.version(),
+                task.seq(),
+                task.spec().id(),
+                task.status(),
+                task.spec().queue(),
+                task.spec().group(),
+                failure == null ? null : failure.message(),
+                now);
+        changes.add(new Change(event, task));
+    }
+
+    /** Writes what was gathered. */
+    Commit finish() {
+        EventTable.insert(sql, changes);
+        counts.write(lastEvent);
+        ledger.write();
+        sql.update(
+                "UPDATE head SET last_seq = ?, last_event = ?, revision = ?, epoch = ?",
+                lastSeq,
+                lastEvent,
+                controls.revision(),
+                epoch);
+        return new Commit(changes, controls);
+    }
+}

@@ -1,0 +1,51 @@
+package dev.sluice.store;
+
+import dev.sluice.task.Refusal;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** One caller's part of a commit. */
+final class Write<I, O> {
+    final Store.Batch<I, O> batch;
+    final boolean insistent;
+    private final I item;
+    private final UniEmitter<? super O> caller;
+    private @Nullable O result;
+    private @Nullable Refusal refusal;
+
+    Write(Store.Batch<I, O> batch, I item, boolean insistent, UniEmitter<? super O> caller) {
+        this.batch = batch;
+        this.item = item;
+        this.insistent = insistent;
+        this.caller = caller;
+    }
+
+    /** Runs this write together with the others of its batch, itself included. */
+    @SuppressWarnings("unchecked") // Writes of one batch have its types.
+    void applyWith(List<Write<?, ?>> peers, Tx tx) {
+        List<Write<I, O>> writes = (List<Write<I, O>>) (List<?>) peers;
+        try {
+            List<O> results =
+                    batch.apply(tx, writes.stream().map(write -> write.item).toList());
+            for (int i = 0; i < writes.size(); i++) {
+                writes.get(i).result = results.get(i);
+                writes.get(i).refusal = null;
+            }
+        } catch (Refusal refused) {
+            writes.forEach(write -> write.refusal = refused);
+        }
+    }
+
+    void answer() {
+        if (refusal == null) {
+            caller.complete(result);
+        } else {
+            caller.fail(refusal);
+        }
+    }
+
+    void fail(Throwable failure) {
+        caller.fail(failure);
+    }
+}

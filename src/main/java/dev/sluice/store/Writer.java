@@ -1,0 +1,227 @@
+package dev.sluice.store;
+
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Scheduler;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** The one thread that writes. Everything that arrives during a commit goes into the next. */
+final class Writer implements Runnable {
+    private static final Logger LOG = Logger.getLogger(Writer.class);
+    private static final long RETRY_MS = 250;
+    private static final int MOST_WRITES = 4096;
+
+    private enum Signal {
+        CATCH_UP,
+        STOP
+    }
+
+    private final Database database;
+    private final Scheduler engine;
+    private final Feed feed;
+    private final long replica;
+    private final BlockingQueue<Object> inbox = new LinkedBlockingQueue<>();
+    /** The writes in hand. After a failure they are those that insist on being tried again. */
+    private final List<Write<?, ?>> writes = new ArrayList<>();
+
+    private @Nullable Sql connection;
+    private long commits;
+    /** How many of the writes in hand were in a commit whose answer never came. */
+    private int inDoubt;
+
+    private volatile boolean healthy = true;
+
+    Writer(Database database, Scheduler engine, Feed feed, long replica) {
+        this.database = database;
+        this.engine = engine;
+        this.feed = feed;
+        this.replica = replica;
+    }
+
+    void submit(Write<?, ?> write) {
+        if (healthy || write.insistent) {
+            inbox.add(write);
+        } else {
+            engine.execute(() -> write.fail(unavailable()));
+        }
+    }
+
+    void catchUp() {
+        inbox.add(Signal.CATCH_UP);
+    }
+
+    void stop() {
+        inbox.add(Signal.STOP);
+    }
+
+    boolean healthy() {
+        return healthy;
+    }
+
+    @Override
+    public void run() {
+        try {
+            boolean stopping = false;
+            while (!stopping) {
+                stopping = gather();
+                turn();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        } finally {
+            disconnect();
+        }
+    }
+
+    /** Waits for work, and returns whether this is the last of it. */
+    private boolean gather() throws InterruptedException {
+        List<Object> arrived = new ArrayList<>();
+        if (healthy) {
+            arrived.add(inbox.take());
+        } else {
+            TimeUnit.MILLISECONDS.sleep(RETRY_MS);
+        }
+        inbox.drainTo(arrived, MOST_WRITES);
+        for (Object item : arrived) {
+            if (item instanceof Write<?, ?> write) {
+                writes.add(write);
+            }
+        }
+        return arrived.contains(Signal.STOP);
+    }
+
+    private void turn() {
+        try {
+            Sql sql = connect();
+            if (writes.isEmpty() && healthy) {
+                feed.catchUp(sql, Head.read(sql));
+                sql.rollBack();
+                return;
+            }
+            commitIsolatingFaults(sql);
+            if (!healthy) {
+                LOG.info("The store commits again.");
+                healthy = true;
+                feed.repeatControls();
+            }
+        } catch (RuntimeException | OutOfMemoryError e) {
+            if (healthy) {
+                LOG.errorf("The store cannot commit: %s", e.getMessage());
+            }
+            healthy = false;
+            disconnect();
+            turnAwayCallers();
+        }
+    }
+
+    /** One faulty write must not take its neighbours with it, so after a fault each is tried alone. */
+    private void commitIsolatingFaults(Sql sql) {
+        int together = writes.size();
+        do {
+            List<Write<?, ?>> next = writes.subList(0, Math.min(together, writes.size()));
+            try {
+                commit(sql, next);
+            } catch (RuntimeException | OutOfMemoryError fault) {
+                if (inDoubt > 0 || next.isEmpty() || (fault instanceof StoreException e && e.unavailable())) {
+                    throw fault;
+                }
+                sql.rollBack();
+                if (next.size() == 1) {
+                    Write<?, ?> faulty = next.remove(0);
+                    engine.execute(() -> faulty.fail(fault));
+                }
+                together = 1;
+            }
+        } while (!writes.isEmpty());
+    }
+
+    private void commit(Sql sql, List<Write<?, ?>> next) {
+        Head head = database.lockHead(sql, engine.now());
+        // Far behind, it reads without the lock, which the other replicas need.
+        while (feed.farBehind(head)) {
+            sql.rollBack();
+            feed.catchUp(sql, head);
+            head = database.lockHead(sql, engine.now());
+        }
+        feed.catchUp(sql, head);
+
+        var tx = new Tx(sql, head, feed.controls(), engine.now());
+        Map<Object, List<Write<?, ?>>> batches = new LinkedHashMap<>();
+        for (Write<?, ?> write : next) {
+            batches.computeIfAbsent(write.batch, batch -> new ArrayList<>()).add(write);
+        }
+        batches.values().forEach(peers -> peers.get(0).applyWith(peers, tx));
+        Commit commit = tx.finish();
+        sql.update(
+                "INSERT INTO replicas (id, last_commit) VALUES (?, ?)"
+                        + " ON CONFLICT (id) DO UPDATE SET last_commit = excluded.last_commit",
+                replica,
+                ++commits);
+        database.announce(sql, replica);
+
+        inDoubt = next.size();
+        sql.commit();
+        inDoubt = 0;
+        answer(next);
+        feed.publish(commit, tx.lastEvent());
+    }
+
+    private void answer(List<Write<?, ?>> committed) {
+        List<Write<?, ?>> answered = List.copyOf(committed);
+        committed.clear();
+        engine.execute(() -> answered.forEach(Write::answer));
+    }
+
+    private Sql connect() {
+        Sql sql = connection;
+        if (sql == null) {
+            sql = new Sql(database, database::connect);
+            connection = sql;
+            database.prepareWriter(sql);
+            database.recover(sql);
+            sql.commit();
+        }
+        if (inDoubt > 0) {
+            // Once the lock is ours, the lost commit has either happened or never will.
+            database.lockHead(sql, engine.now());
+            if (sql.number("SELECT last_commit FROM replicas WHERE id = ?", replica) == commits) {
+                answer(writes.subList(0, inDoubt));
+            }
+            inDoubt = 0;
+            sql.rollBack();
+        }
+        return sql;
+    }
+
+    private void turnAwayCallers() {
+        inDoubt = (int)
+                writes.stream().limit(inDoubt).filter(write -> write.insistent).count();
+        List<Write<?, ?>> callers =
+                writes.stream().filter(write -> !write.insistent).toList();
+        writes.removeIf(write -> !write.insistent);
+        engine.execute(() -> callers.forEach(write -> write.fail(unavailable())));
+    }
+
+    private static Refusal unavailable() {
+        return new Refusal(503, "The store cannot commit just now. Send the request again later.");
+    }
+
+    private void disconnect() {
+        Sql sql = connection;
+        connection = null;
+        try {
+            if (sql != null) {
+                sql.close();
+            }
+        } catch (StoreException e) {
+            LOG.debug("The writer's connection was broken already.", e);
+        }
+    }
+}

@@ -1,0 +1,33 @@
+package dev.sluice.task;
+
+/** Tasks by status, or a change in those numbers. */
+public record Counts(long queued, long processing, long completed, long failed, long cancelled) {
+    public static final Counts NONE = new Counts(0, 0, 0, 0, 0);
+
+    public Counts plus(Status status, long tasks) {
+        return switch (status) {
+            case QUEUED -> new Counts(queued + tasks, processing, completed, failed, cancelled);
+            case PROCESSING -> new Counts(queued, processing + tasks, completed, failed, cancelled);
+            case COMPLETED -> new Counts(queued, processing, completed + tasks, failed, cancelled);
+            case FAILED -> new Counts(queued, processing, completed, failed + tasks, cancelled);
+            case CANCELLED -> new Counts(queued, processing, completed, failed, cancelled + tasks);
+        };
+    }
+
+    public Counts plus(Counts other) {
+        return new Counts(
+                queued + other.queued,
+                processing + other.processing,
+                completed + other.completed,
+                failed + other.failed,
+                cancelled + other.cancelled);
+    }
+
+    public long active() {
+        return queued + processing;
+    }
+
+    public long total() {
+        return active() + completed + failed + cancelled;
+    }
+}

@@ -1,0 +1,120 @@
+package dev.sluice.task;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What one pass over a provider request tells: its model, whether it streams and about how many tokens it needs. */
+public final class RequestShape {
+    /** Images, audio and files are charged by what they show, not by the length of their encoding. */
+    private static final Set<String> MEDIA_FIELDS = Set.of("image_url", "input_audio", "file_data");
+
+    private static final int TOKENS_PER_MEDIUM = 1000;
+    private static final int QUARTERS = 4;
+
+    private @Nullable String model;
+    private boolean stream;
+    private long outputCap = Demand.UNCAPPED;
+    private long choices = 1;
+    private long quarterTokens;
+    private long media;
+
+    private RequestShape() {}
+
+    public static RequestShape of(byte[] body) {
+        try (JsonParser json = Json.FACTORY.createParser(body)) {
+            if (json.nextToken() != JsonToken.START_OBJECT) {
+                throw new Refusal(400, "The body must be a JSON object.");
+            }
+            RequestShape shape = read(json);
+            if (json.nextToken() != null) {
+                throw new Refusal(400, "The body must be one JSON object.");
+            }
+            return shape;
+        } catch (JsonProcessingException e) {
+            throw Json.refusal(e);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Reads the object that the parser has just entered, up to its end. */
+    public static RequestShape read(JsonParser json) throws IOException {
+        var shape = new RequestShape();
+        for (String field = json.nextFieldName(); field != null; field = json.nextFieldName()) {
+            JsonToken token = json.nextToken();
+            switch (field) {
+                case "model" -> shape.model = token == JsonToken.VALUE_STRING ? json.getText() : null;
+                case "stream" -> shape.stream = token == JsonToken.VALUE_TRUE;
+                case "max_tokens", "max_completion_tokens", "max_output_tokens" ->
+                    shape.outputCap = Math.max(shape.outputCap, wholeNumber(json, Demand.UNCAPPED));
+                case "n", "best_of" -> shape.choices = Math.max(shape.choices, wholeNumber(json, 1));
+                default -> shape.weigh(json, token.isStructStart());
+            }
+            json.skipChildren();
+        }
+        return shape;
+    }
+
+    private static long wholeNumber(JsonParser json, long otherwise) throws IOException {
+        return json.currentToken().isNumeric() ? (int) json.getDoubleValue() : otherwise;
+    }
+
+    private void weigh(JsonParser json, boolean nested) throws IOException {
+        int depth = 0;
+        for (JsonToken token = json.currentToken(); ; token = json.nextToken()) {
+            switch (token) {
+                case START_OBJECT, START_ARRAY -> depth++;
+                case END_OBJECT, END_ARRAY -> depth--;
+                case VALUE_STRING -> weighText(json.getTextCharacters(), json.getTextOffset(), json.getTextLength());
+                // A number in an array is a token that the caller has already encoded.
+                case VALUE_NUMBER_INT -> quarterTokens += nested ? QUARTERS : 0;
+                case FIELD_NAME -> {
+                    if (MEDIA_FIELDS.contains(json.currentName())) {
+                        media++;
+                        json.nextToken();
+                        json.skipChildren();
+                    }
+                }
+                default -> {}
+            }
+            if (depth == 0) {
+                return;
+            }
+        }
+    }
+
+    /** About four characters a token in ASCII, two in other alphabets and one in Chinese. */
+    private void weighText(char[] text, int offset, int length) {
+        long quarters = length;
+        for (int i = offset; i < offset + length; i++) {
+            if (text[i] >= 0x80) {
+                quarters += text[i] < 0x800 ? 1 : 3;
+            }
+        }
+        quarterTokens += quarters;
+    }
+
+    public boolean stream() {
+        return stream;
+    }
+
+    /** The request as the scheduler sees it. {@code modelField} names the model's field in a refusal. */
+    public Target target(Endpoint endpoint, int bytes, String modelField) {
+        if (model == null) {
+            throw Refusal.badField(modelField, "is required, as a string");
+        }
+        long mediaTokens = media * TOKENS_PER_MEDIUM;
+        long cap = endpoint == Endpoint.EMBEDDINGS ? 0 : outputCap < 0 ? Demand.UNCAPPED : outputCap * choices;
+        var demand = new Demand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap));
+        return new Target(Names.check(modelField, model), demand, bytes);
+    }
+
+    private static int clamp(long tokens) {
+        return (int) Math.min(tokens, Integer.MAX_VALUE / 2);
+    }
+}

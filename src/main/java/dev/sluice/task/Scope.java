@@ -1,0 +1,12 @@
+package dev.sluice.task;
+
+import org.jspecify.annotations.Nullable;
+
+/** A filter on tasks. Null matches any queue or group. */
+public record Scope(@Nullable String queue, @Nullable String group) {
+    public static final Scope ALL = new Scope(null, null);
+
+    public boolean covers(String taskQueue, String taskGroup) {
+        return (queue == null || queue.equals(taskQueue)) && (group == null || group.equals(taskGroup));
+    }
+}

@@ -1,0 +1,97 @@
+package dev.sluice.task;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A task's row, without its input and result. Times are epoch milliseconds, and 0 means none.
+ *
+ * @param seq its place in arrival order, never reused
+ * @param version the id of the event of its last change of status, never reused
+ * @param dueAt when a queued task may start, or 0 if it is ready
+ * @param owner the replica that runs it
+ */
+public record Task(
+        long seq,
+        long version,
+        TaskSpec spec,
+        Status status,
+        Target next,
+        long dueAt,
+        long owner,
+        Tally tally,
+        long addedAt,
+        long startedAt,
+        long finishedAt,
+        @Nullable Failure failure) {
+
+    public static Task added(long seq, long version, TaskSpec spec, Target first, long now) {
+        long dueAt = spec.notBefore() > now ? spec.notBefore() : 0;
+        return new Task(seq, version, spec, Status.QUEUED, first, dueAt, 0, Tally.NONE, now, 0, 0, null);
+    }
+
+    public Task started(long replica, long now) {
+        long since = startedAt == 0 ? now : startedAt;
+        return new Task(seq, version, spec, Status.PROCESSING, next, 0, replica, tally, addedAt, since, 0, null);
+    }
+
+    public Task queued(long due, @Nullable Failure cause) {
+        return new Task(seq, version, spec, Status.QUEUED, next, due, 0, tally, addedAt, startedAt, 0, cause);
+    }
+
+    public Task completed(long now) {
+        return finished(Status.COMPLETED, null, now);
+    }
+
+    public Task failed(Failure cause, long now) {
+        return finished(Status.FAILED, cause, now);
+    }
+
+    public Task cancelled(long now) {
+        return finished(Status.CANCELLED, null, now);
+    }
+
+    private Task finished(Status outcome, @Nullable Failure cause, long now) {
+        return new Task(seq, version, spec, outcome, next, 0, 0, tally, addedAt, startedAt, now, cause);
+    }
+
+    /** Queued again on request. A deadline that has passed is dropped, or the task could only expire again. */
+    public Task revived(long now) {
+        var revived = new TaskSpec(
+                spec.id(),
+                spec.type(),
+                spec.title(),
+                spec.queue(),
+                spec.group(),
+                spec.priority(),
+                spec.maxRetries(),
+                spec.timeoutMs(),
+                spec.notBefore(),
+                spec.deadline() > now ? spec.deadline() : 0,
+                spec.callbackUrl(),
+                spec.keyName(),
+                spec.inputBytes());
+        return added(seq, version, revived, next, now).withTally(tally.withFreshRetries(), addedAt);
+    }
+
+    public Task withTally(Tally spent) {
+        return withTally(spent, addedAt);
+    }
+
+    private Task withTally(Tally spent, long added) {
+        return new Task(seq, version, spec, status, next, dueAt, owner, spent, added, startedAt, finishedAt, failure);
+    }
+
+    public Task withNext(Target target) {
+        return new Task(
+                seq, version, spec, status, target, dueAt, owner, tally, addedAt, startedAt, finishedAt, failure);
+    }
+
+    public Task withVersion(long eventId) {
+        return new Task(seq, eventId, spec, status, next, dueAt, owner, tally, addedAt, startedAt, finishedAt, failure);
+    }
+
+    /** Whether it may start as soon as its gate and its quota allow. */
+    public boolean ready() {
+        return status == Status.QUEUED && dueAt == 0;
+    }
+}
