@@ -10,6 +10,7 @@ public final class TaskEraser {
             Bulk.byNumber("DELETE FROM inputs WHERE task = :key"),
             Bulk.byNumber("DELETE FROM results WHERE task = :key"),
             Bulk.byNumber("DELETE FROM steps WHERE task = :key"),
+            Bulk.byNumber("DELETE FROM notes WHERE task = :key"),
             Bulk.byNumber("UPDATE events SET error = NULL WHERE task = :key AND error IS NOT NULL"));
 
     private TaskEraser() {}

@@ -1,0 +1,68 @@
+package dev.sluice.pipeline.digest;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.provider.ProviderFailure;
+import dev.sluice.task.Json;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Finds the JSON in what a model wrote, which may have fences, prose and reasoning around it. */
+final class AnswerText {
+    private static final Pattern LANDMARK = Pattern.compile("\\{\\s*+\"|</?think(?:ing)?>");
+
+    /** Each false start may read to the end of the text, so their number bounds the time. */
+    private static final int MAX_FALSE_STARTS = 100;
+
+    private AnswerText() {}
+
+    /** Reads the last object that fits: a model that corrects itself does so afterwards. */
+    static <T> T read(String text, Shape<T> shape) {
+        ProviderFailure complaint = null;
+        for (JsonNode object : objectsLastFirst(text)) {
+            try {
+                return shape.reader().apply(object);
+            } catch (ProviderFailure e) {
+                complaint = complaint == null ? e : complaint;
+            }
+        }
+        throw complaint != null ? complaint : ProviderFailure.invalidAnswer("The model's answer holds no JSON object.");
+    }
+
+    /** Objects are stepped over whole, so a tag or a fence inside one of their strings is only text. */
+    private static Deque<JsonNode> objectsLastFirst(String text) {
+        var objects = new ArrayDeque<JsonNode>();
+        char[] chars = text.toCharArray();
+        Matcher landmark = LANDMARK.matcher(text);
+        boolean reasoning = false;
+        int falseStarts = 0;
+        for (int at = 0; falseStarts < MAX_FALSE_STARTS && landmark.find(at); ) {
+            int start = landmark.start();
+            at = landmark.end();
+            if (text.startsWith("</", start)) {
+                // Some chat templates put the opening tag in the prompt, so all that came before was a draft.
+                objects.clear();
+                reasoning = false;
+            } else if (chars[start] == '<') {
+                reasoning = true;
+            } else if (!reasoning) {
+                try (JsonParser parser = Json.FACTORY.createParser(chars, start, chars.length - start)) {
+                    parser.enable(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS.mappedFeature());
+                    objects.push(Json.MAPPER
+                            .reader()
+                            .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                            .readTree(parser));
+                    at = start + (int) parser.currentLocation().getCharOffset();
+                } catch (IOException e) {
+                    falseStarts++;
+                }
+            }
+        }
+        return objects;
+    }
+}

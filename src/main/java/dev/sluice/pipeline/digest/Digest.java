@@ -1,0 +1,94 @@
+package dev.sluice.pipeline.digest;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.pipeline.Steps;
+import dev.sluice.pipeline.digest.EmbedStep.Chunk;
+import dev.sluice.pipeline.digest.EmbedStep.Embedded;
+import dev.sluice.task.Json;
+import io.smallrye.mutiny.Uni;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The digest: summarise a text, embed the note, and relate it to its neighbours. One instance serves all tasks. */
+public final class Digest {
+    private final DigestSettings settings;
+    private final NoteIndex notes;
+    private final ChatModels chat;
+
+    public Digest(DigestSettings settings, NoteIndex notes) {
+        this.settings = settings;
+        this.notes = notes;
+        this.chat = new ChatModels(settings.partTokens());
+    }
+
+    /** Makes one attempt, and gives the task's result as JSON. */
+    public Uni<byte[]> run(byte[] input, Steps steps) {
+        return steps.offload(() -> DigestInput.parse(input, settings)).chain(parsed -> run(parsed, steps));
+    }
+
+    private Uni<byte[]> run(DigestInput input, Steps steps) {
+        return steps.offload(input::text)
+                .chain(new SummaryStep(steps, chat, input.chatModel())::run)
+                .call(note -> result(steps, note, null, null).chain(steps::show))
+                .chain(note -> new EmbedStep(steps)
+                        .run(note, input.embeddingModel())
+                        .chain(embedded -> relate(input, steps, note, embedded)
+                                .chain(relations -> result(steps, note, embedded, relations))));
+    }
+
+    private Uni<List<Relation>> relate(DigestInput input, Steps steps, Note note, Embedded embedded) {
+        String collection = input.collection();
+        if (collection == null) {
+            return Uni.createFrom().item(List.of());
+        }
+        return result(steps, note, embedded, null)
+                .chain(steps::show)
+                .chain(() -> new RelateStep(steps, chat, input.chatModel(), notes).run(collection, note, embedded));
+    }
+
+    /** A stage that has not finished is left out, which tells it from one that found nothing. */
+    private static Uni<byte[]> result(
+            Steps steps, Note note, @Nullable Embedded embedded, @Nullable List<Relation> relations) {
+        return steps.offload(() -> Json.write(json -> {
+            json.writeStartObject();
+            json.writeFieldName("note");
+            json.writeTree(note.toJson());
+            if (embedded != null) {
+                writeChunks(json, embedded.chunks());
+            }
+            if (relations != null) {
+                writeRelations(json, relations);
+            }
+            json.writeEndObject();
+        }));
+    }
+
+    private static void writeChunks(JsonGenerator json, List<Chunk> chunks) throws IOException {
+        json.writeArrayFieldStart("chunks");
+        for (Chunk chunk : chunks) {
+            json.writeStartObject();
+            json.writeStringField("text", chunk.text());
+            json.writeArrayFieldStart("embedding");
+            for (float value : chunk.embedding()) {
+                json.writeNumber(value);
+            }
+            json.writeEndArray();
+            json.writeEndObject();
+        }
+        json.writeEndArray();
+    }
+
+    private static void writeRelations(JsonGenerator json, List<Relation> relations) throws IOException {
+        json.writeArrayFieldStart("relations");
+        for (Relation relation : relations) {
+            json.writeStartObject();
+            json.writeStringField("target", relation.target());
+            json.writeStringField("type", relation.type());
+            json.writeNumberField("confidence", relation.confidence());
+            json.writeStringField("description", relation.description());
+            json.writeEndObject();
+        }
+        json.writeEndArray();
+    }
+}

@@ -1,0 +1,36 @@
+package dev.sluice.pipeline.digest;
+
+import dev.sluice.pipeline.Steps;
+import io.smallrye.mutiny.Uni;
+import java.nio.charset.StandardCharsets;
+import java.util.Optional;
+
+/**
+ * Choices that come from settings. One is pinned once a request made with it is answered, and no sooner: paid answers
+ * then outlive a change of settings, while a corrected setting still reaches a digest that the wrong one had stopped.
+ */
+final class Pins {
+    private static final class Unpinned extends Exception {
+        private static final long serialVersionUID = 1L;
+
+        Unpinned() {
+            super(null, null, false, false);
+        }
+    }
+
+    private Pins() {}
+
+    static Uni<Void> pin(Steps steps, String name, String value) {
+        return steps.remember(name, () -> value.getBytes(StandardCharsets.UTF_8))
+                .replaceWithVoid();
+    }
+
+    static Uni<Optional<String>> pinned(Steps steps, String name) {
+        return steps.remember(name, () -> {
+                    throw new Unpinned();
+                })
+                .map(value -> Optional.of(new String(value, StandardCharsets.UTF_8)))
+                .onFailure(Unpinned.class)
+                .recoverWithItem(Optional.empty());
+    }
+}
