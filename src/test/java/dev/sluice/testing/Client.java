@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Calls one Sluice. Paths are sent as given. The named calls fail the test on an unexpected status. */
 public final class Client {
@@ -180,13 +181,23 @@ public final class Client {
 
     /** Waits until one of a snapshot's counts has this value, and returns the snapshot. */
     public JsonNode awaitCount(String query, String count, int value) {
+        return awaitSnapshot(query, "/" + count, String.valueOf(value));
+    }
+
+    /** Waits until a snapshot gives this reason for waiting, and returns its {@code waiting}. */
+    public JsonNode awaitWaiting(String query, String reason) {
+        return awaitSnapshot(query, "/waiting/reason", reason).path("waiting");
+    }
+
+    private JsonNode awaitSnapshot(String query, String pointer, String value) {
+        var latest = new AtomicReference<JsonNode>();
         eventually(() -> {
-            JsonNode snapshot = snapshot(query);
-            assertThat(snapshot.path(count).asInt(-1))
-                    .as("%s in %.2000s", count, snapshot)
+            latest.set(snapshot(query));
+            assertThat(latest.get().at(pointer).asText())
+                    .as("%s in %.2000s", pointer, latest.get())
                     .isEqualTo(value);
         });
-        return snapshot(query);
+        return latest.get();
     }
 
     private static Answer read(Response response) {
