@@ -1,54 +1,194 @@
 package dev.sluice.quota;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.task.Demand;
+import dev.sluice.task.Json;
 import dev.sluice.task.Waiting;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Decides when a request may go to one provider. So far it only bounds the requests in flight. */
+/**
+ * Decides when a request may go to one provider. docs/quota.md says how.
+ *
+ * <p>It and its permits belong to one thread. Every {@code now} is in epoch milliseconds, and may step back.
+ */
 public final class Governor {
-    private final Waiting full;
-    private final int limit;
-    int inFlight;
+    /** Model names come from users, so the least used are forgotten beyond this many. */
+    private static final int MOST_MODELS = 1_000;
+
+    final SteadyClock clock = new SteadyClock();
+
+    private final String provider;
+    private final double share;
+    private final ProviderCeilings ceilings;
+    private final Map<String, ModelQuota> models = new HashMap<>();
+    private final Obstacle obstacle = new Obstacle(clock);
+    private int sweepAt = MOST_MODELS;
+
+    /** One model's hold for the key or the credit, which the others take on until any of them is answered. */
+    private @Nullable Hold accountHold;
 
     public Governor(String providerName, Ceilings ceilings) {
-        full = new Waiting(Waiting.Reason.PROVIDER_CONCURRENCY, Waiting.INDEFINITELY, providerName + ": concurrency");
-        limit = ceilings.maxConcurrency() > 0 ? ceilings.maxConcurrency() : 256;
+        this.provider = providerName;
+        this.share = ceilings.share();
+        this.ceilings = new ProviderCeilings(providerName, ceilings);
     }
 
+    /** Null if the request may go now, else why not and when to ask again. A settled permit may change the answer. */
     public @Nullable Waiting check(String model, Demand demand, boolean live, long now) {
-        return inFlight < limit ? null : full;
+        long time = clock.read(now);
+        ModelQuota quota = quotaOf(model, time);
+        obstacle.clear(time);
+        quota.check(demand, live, time, obstacle);
+        if (!obstacle.found()) {
+            ceilings.check(quota.habits.upperBound(demand), live, time, obstacle);
+        }
+        return obstacle.toWaiting();
     }
 
+    /**
+     * Takes the permit that {@link #check} has just allowed.
+     *
+     * @param taskKey the same for every attempt of one task, and different for other tasks
+     */
     public Permit take(String model, Demand demand, long taskKey, boolean live, long now) {
-        inFlight++;
-        return new Permit(this, (long) demand.promptTokens() + Math.max(0, demand.outputCap()));
+        long time = clock.read(now);
+        ModelQuota quota = quotaOf(model, time);
+        long tokens = quota.habits.upperBound(demand);
+        ceilings.enter();
+        Send send = quota.take(demand, taskKey, live, time);
+        return new Permit(this, quota, new Permit.Grant(send, ceilings.claim(tokens, time), tokens));
     }
 
+    /** Counts a request that another replica has in flight, for concurrency only, until the permit is refunded. */
     public Permit adopt(String model, long now) {
-        inFlight++;
-        return new Permit(this, 0);
+        ModelQuota quota = quotaOf(model, clock.read(now));
+        ceilings.enter();
+        quota.enter(false);
+        return new Permit(this, quota, null);
     }
 
+    /** Counts a request that an earlier process sent against the ceilings. Call it with the oldest first. */
+    public void recall(long sentAt, long tokens) {
+        long time = clock.fromWall(sentAt);
+        ceilings.claim(tokens, time).sent(time);
+    }
+
+    /** Whether the model's next request is a probe, which is best made with the task that has failed least. */
     public boolean probing(String model) {
-        return false;
+        ModelQuota quota = models.get(model);
+        return accountHold != null || (quota != null && quota.probing());
     }
 
-    public void resume(long now) {}
+    /** Ends every hold and pause. */
+    public void resume(long now) {
+        clock.read(now);
+        accountHold = null;
+        models.values().forEach(ModelQuota::resume);
+    }
 
+    /** The models that have been used, by name. */
     public List<ModelReport> report(long now) {
-        return List.of();
+        long time = clock.read(now);
+        return models.values().stream()
+                .filter(ModelQuota::used)
+                .map(quota -> inheriting(quota).report(clock, time))
+                .sorted(Comparator.comparing(ModelReport::model))
+                .toList();
     }
 
+    /** The backlog's requests a second that the quota is thought to admit, or 0 if no limit is known. */
     public double sustainableRate(String model) {
-        return 0;
+        ModelQuota quota = models.get(model);
+        double rate = quota == null
+                ? ceilings.rate(0)
+                : Math.min(share * quota.learnedRate(), ceilings.rate(quota.typicalBound()));
+        return Double.isFinite(rate) ? rate : 0;
     }
 
+    /** What has been learned, and the holds, as JSON. */
     public byte[] save() {
-        return new byte[] {'{', '}'};
+        long time = clock.latest();
+        ObjectNode saved = Json.MAPPER.createObjectNode().put("savedAt", clock.toWall(time));
+        ObjectNode savedModels = saved.putObject("models");
+        for (ModelQuota quota : models.values()) {
+            if (quota.worthKeeping()) {
+                quota.save(savedModels.putObject(quota.model), time);
+            }
+        }
+        return Json.bytes(saved);
     }
 
-    public void restore(byte[] saved, long now) {}
+    /** Goes on from what {@link #save} wrote, without a fresh burst. */
+    public void restore(byte[] saved, long now) {
+        long time = clock.read(now);
+        JsonNode tree = Json.tree(saved);
+        long savedAt = Math.min(time, clock.fromWall(tree.path("savedAt").asLong()));
+        for (Map.Entry<String, JsonNode> model : tree.path("models").properties()) {
+            quotaOf(model.getKey(), time).restore(model.getValue(), savedAt, time);
+        }
+    }
 
-    public void recall(long sentAt, long tokens) {}
+    void leave(ModelQuota quota, boolean live) {
+        ceilings.leave();
+        quota.leave(live);
+    }
+
+    Blame settle(ModelQuota quota, Send send, Observation observation, long now) {
+        Hold before = inheriting(quota).health.hold();
+        Blame blame = quota.settle(send, observation, now);
+        Hold after = quota.health.hold();
+        if (before == null && after != null && after.trouble.ofAccount()) {
+            accountHold = after;
+        } else if (before != null && after == null && accountHold != null) {
+            accountWorks();
+        }
+        return blame;
+    }
+
+    /** A model that failed by itself keeps its hold until its own probe succeeds: a key may lack just that model. */
+    private void accountWorks() {
+        accountHold = null;
+        for (ModelQuota quota : models.values()) {
+            Hold hold = quota.health.hold();
+            if (hold != null && hold.inherited) {
+                quota.endHold();
+            } else if (hold != null && hold.trouble.ofAccount()) {
+                hold.probeNow();
+            }
+        }
+    }
+
+    private ModelQuota inheriting(ModelQuota quota) {
+        if (accountHold != null && quota.health.hold() == null) {
+            quota.holdFor(accountHold.trouble, true, accountHold.since);
+        }
+        return quota;
+    }
+
+    private ModelQuota quotaOf(String model, long now) {
+        ModelQuota quota = models.get(model);
+        if (quota == null) {
+            if (models.size() >= sweepAt) {
+                forgetLeastUsed();
+            }
+            quota = new ModelQuota(provider, model, share, now);
+            models.put(model, quota);
+        }
+        return inheriting(quota);
+    }
+
+    private void forgetLeastUsed() {
+        models.values().stream()
+                .filter(ModelQuota::idle)
+                .sorted(Comparator.comparing(ModelQuota::worthKeeping).thenComparingLong(ModelQuota::lastUsedAt))
+                .limit(models.size() - MOST_MODELS / 2)
+                .toList()
+                .forEach(quota -> models.remove(quota.model));
+        sweepAt = Math.max(MOST_MODELS, 2 * models.size());
+    }
 }

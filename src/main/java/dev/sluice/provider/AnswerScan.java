@@ -1,0 +1,181 @@
+package dev.sluice.provider;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.task.Endpoint;
+import dev.sluice.task.Json;
+import dev.sluice.task.Usage;
+import java.io.IOException;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One streaming pass over an answer or a chunk of one, which finds its usage and any error, and skips its content. */
+final class AnswerScan {
+    private static final Set<String> FAILED_FINISHES = Set.of("error", "insufficient_system_resource", "aborted");
+    private static final long MOST_TOKENS = Integer.MAX_VALUE;
+
+    private final JsonParser parser;
+    private @Nullable Usage usage;
+    private @Nullable JsonNode error;
+
+    /** An error with nothing but a word to show for it. */
+    private @Nullable String failedAs;
+
+    private boolean hasMessage;
+    private boolean hasOutput;
+    private boolean hasData;
+    private int items;
+    private int vectors;
+
+    private AnswerScan(JsonParser parser) {
+        this.parser = parser;
+    }
+
+    /** Null unless the bytes are exactly one JSON object in UTF-8, which is how they are stored and passed on. */
+    static @Nullable AnswerScan of(byte[] body) {
+        if (body.length < 2 || body[0] <= 0 || body[1] == 0) {
+            return null;
+        }
+        try (JsonParser parser = Json.FACTORY.createParser(body)) {
+            if (parser.nextToken() != JsonToken.START_OBJECT) {
+                return null;
+            }
+            var scan = new AnswerScan(parser);
+            scan.readAnswer();
+            return parser.nextToken() == null ? scan : null;
+        } catch (IOException malformed) {
+            return null;
+        }
+    }
+
+    @Nullable
+    Usage usage() {
+        return usage;
+    }
+
+    /** The error that the answer holds, if any. */
+    @Nullable
+    ErrorBody error(byte[] body) {
+        if (error != null) {
+            return ErrorBody.of(error);
+        } else if (failedAs == null) {
+            return null;
+        }
+        ErrorBody whole = ErrorBody.parse(body);
+        return whole.hasOwnMessage() ? whole : ErrorBody.saying("the answer ended as \"" + failedAs + "\"");
+    }
+
+    boolean answers(Endpoint endpoint) {
+        return switch (endpoint) {
+            case CHAT -> hasMessage;
+            case EMBEDDINGS -> vectors > 0 && vectors == items;
+            case RESPONSES -> hasOutput;
+            case MODELS -> hasData;
+        };
+    }
+
+    private void readAnswer() throws IOException {
+        for (String field; (field = parser.nextFieldName()) != null; parser.skipChildren()) {
+            JsonToken value = parser.nextToken();
+            switch (field) {
+                case "usage" -> readUsage();
+                case "error" -> readError();
+                case "choices", "data" -> {
+                    hasData |= value == JsonToken.START_ARRAY && field.equals("data");
+                    readItems();
+                }
+                case "output" -> hasOutput = value == JsonToken.START_ARRAY;
+                case "object", "type" -> failIf("error");
+                case "status" -> failIf("failed");
+                // Streams wrap the usage and the error in these.
+                case "response", "x_groq" -> {
+                    if (value == JsonToken.START_OBJECT) {
+                        readAnswer();
+                    }
+                }
+                default -> {}
+            }
+        }
+    }
+
+    private void readItems() throws IOException {
+        if (!parser.isExpectedStartArrayToken()) {
+            return;
+        }
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+            items++;
+            if (parser.isExpectedStartObjectToken()) {
+                readItem();
+            }
+            parser.skipChildren();
+        }
+    }
+
+    private void readItem() throws IOException {
+        for (String field; (field = parser.nextFieldName()) != null; parser.skipChildren()) {
+            JsonToken value = parser.nextToken();
+            switch (field) {
+                case "message" -> hasMessage |= value == JsonToken.START_OBJECT;
+                case "embedding" ->
+                    vectors += value == JsonToken.START_ARRAY || value == JsonToken.VALUE_STRING ? 1 : 0;
+                case "error" -> readError();
+                case "finish_reason" -> {
+                    if (value == JsonToken.VALUE_STRING && FAILED_FINISHES.contains(parser.getText())) {
+                        failedAs = parser.getText();
+                    }
+                }
+                default -> {}
+            }
+        }
+    }
+
+    private void failIf(String word) throws IOException {
+        if (parser.hasToken(JsonToken.VALUE_STRING) && parser.getText().equals(word)) {
+            failedAs = word;
+        }
+    }
+
+    /** Some providers always send the field, and leave it null or empty. */
+    private void readError() throws IOException {
+        if (parser.hasToken(JsonToken.VALUE_NULL)) {
+            return;
+        }
+        JsonNode found = Json.MAPPER
+                .reader()
+                .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .readTree(parser);
+        if (!found.isEmpty() || (found.isTextual() && !found.asText().isBlank())) {
+            error = found;
+        }
+    }
+
+    private void readUsage() throws IOException {
+        if (!parser.isExpectedStartObjectToken()) {
+            return;
+        }
+        long input = -1;
+        long output = -1;
+        long total = -1;
+        for (String field; (field = parser.nextFieldName()) != null; parser.skipChildren()) {
+            parser.nextToken();
+            switch (field) {
+                case "prompt_tokens", "input_tokens" -> input = Math.max(input, count());
+                case "completion_tokens", "output_tokens" -> output = Math.max(output, count());
+                case "total_tokens" -> total = count();
+                default -> {}
+            }
+        }
+        if (input >= 0 || output >= 0 || total >= 0) {
+            input = input >= 0 ? input : Math.max(0, total - Math.max(0, output));
+            // Gemini's reasoning shows only in the total.
+            usage = new Usage(input, Math.max(0, Math.max(output, total - input)));
+        }
+    }
+
+    private long count() throws IOException {
+        double count = parser.currentToken().isNumeric() ? parser.getDoubleValue() : -1;
+        return count >= 0 && count <= MOST_TOKENS ? (long) count : -1;
+    }
+}

@@ -1,0 +1,137 @@
+package dev.sluice.quota;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.sluice.task.Demand;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The limits that a model's answers announce, one {@link Bucket} each. */
+final class AnnouncedLimits {
+    /** However empty a bucket is, a request goes this long after the last, in case its headers were wrong. */
+    private static final long LONGEST_TRUST_MS = 3_600_000;
+
+    private final List<Bucket> buckets = new ArrayList<>();
+    private final String owner;
+    private final SendLog log;
+    private final TokenHabits habits;
+    private final double share;
+    private long trustedUntil;
+    private int liveInARow;
+
+    AnnouncedLimits(String owner, SendLog log, TokenHabits habits, double share) {
+        this.owner = owner;
+        this.log = log;
+        this.habits = habits;
+        this.share = share;
+    }
+
+    void check(Demand demand, boolean live, long now, Obstacle obstacle) {
+        if (now >= trustedUntil) {
+            return;
+        }
+        // Live calls that always dipped into the reserve would keep it too low for the backlog ever to go.
+        boolean dipping = live && liveInARow < 9;
+        for (Bucket bucket : buckets) {
+            bucket.check(demand, live, dipping, obstacle);
+        }
+        obstacle.endBy(trustedUntil);
+    }
+
+    void spend(Send send) {
+        trustedUntil = send.at + LONGEST_TRUST_MS;
+        liveInARow = send.live ? Math.min(9, liveInARow + 1) : 0;
+        for (Bucket bucket : buckets) {
+            bucket.spend(send, share);
+        }
+    }
+
+    /** A limit that only refusals mention is not mirrored, since no answer would ever correct the mirror. */
+    void read(List<Meter> meters, Send send, long now) {
+        for (Meter meter : meters) {
+            Bucket bucket = find(meter.name());
+            if (bucket == null && !send.refused && log.reachesBackTo(send.ordinal - 1)) {
+                bucket = add(meter.name(), meter.unit());
+            }
+            if (bucket != null) {
+                bucket.read(meter, send, now);
+            }
+        }
+    }
+
+    void answered() {
+        buckets.removeIf(Bucket::abandoned);
+    }
+
+    void rebuild() {
+        buckets.forEach(Bucket::rebuild);
+    }
+
+    void interrupt() {
+        buckets.forEach(Bucket::interrupt);
+    }
+
+    /** Lets one request go to see how things stand. */
+    void distrust() {
+        trustedUntil = 0;
+    }
+
+    long oldestAnchor() {
+        long oldest = Long.MAX_VALUE;
+        for (Bucket bucket : buckets) {
+            oldest = Math.min(oldest, bucket.anchor());
+        }
+        return oldest;
+    }
+
+    /** Requests a second under the limits that set a pace; infinite if there is none. */
+    double pace() {
+        double pace = Double.POSITIVE_INFINITY;
+        for (Bucket bucket : buckets) {
+            pace = bucket.brief() ? Math.min(pace, bucket.rate()) : pace;
+        }
+        return pace;
+    }
+
+    double partInUse(double requestsPerSecond, long now) {
+        return buckets.stream()
+                .mapToDouble(bucket -> bucket.partInUse(requestsPerSecond, now))
+                .max()
+                .orElse(0);
+    }
+
+    List<ModelReport.Limit> report() {
+        return buckets.stream().map(Bucket::report).toList();
+    }
+
+    void save(ArrayNode saved, long now) {
+        buckets.forEach(bucket -> bucket.save(saved.addObject(), now));
+    }
+
+    void restore(JsonNode saved, long savedAt, long now) {
+        buckets.clear();
+        trustedUntil = now + LONGEST_TRUST_MS;
+        for (JsonNode limit : saved) {
+            add(
+                            limit.path("name").asText(),
+                            Meter.Unit.valueOf(limit.path("unit").asText()))
+                    .restore(limit, savedAt, now);
+        }
+    }
+
+    private Bucket add(String name, Meter.Unit unit) {
+        var bucket = new Bucket(name, unit, owner, log, habits);
+        buckets.add(bucket);
+        return bucket;
+    }
+
+    private @Nullable Bucket find(String name) {
+        for (Bucket bucket : buckets) {
+            if (bucket.name.equals(name)) {
+                return bucket;
+            }
+        }
+        return null;
+    }
+}

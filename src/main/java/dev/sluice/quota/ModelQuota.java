@@ -1,0 +1,280 @@
+package dev.sluice.quota;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.quota.Observation.Kind;
+import dev.sluice.task.Demand;
+import dev.sluice.task.Usage;
+import dev.sluice.task.Waiting;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Everything that is known of one model, and the order in which its limits are asked and taught. */
+final class ModelQuota {
+    private static final double USE_MEMORY_MS = 10_000;
+
+    final String model;
+    final Health health;
+    final TokenHabits habits = new TokenHabits();
+
+    private final SendLog log = new SendLog();
+    private final AnnouncedLimits announced;
+    private final HiddenLimits hidden;
+    private final FirstContact firstContact = new FirstContact();
+    private final ThroughputLimit throughput = new ThroughputLimit();
+    private final Obstacle.Cause unheard;
+    private final Obstacle.Cause busy;
+
+    /** Whether this process has had an answer, and whether any has. */
+    private boolean heard;
+
+    private boolean known;
+
+    /** Announced limits set the pace whatever the latency, unless requests have been seen to die in a queue. */
+    private boolean paced;
+
+    private boolean queues;
+
+    private int inFlight;
+    private int liveInFlight;
+    private boolean waited;
+    private long lastUsedAt;
+    private double recentAnswers;
+    private long lastAnswerAt;
+    private double typicalBound;
+
+    private long requests;
+    private long tokens;
+    private long refusals;
+
+    ModelQuota(String provider, String model, double share, long now) {
+        String owner = provider + "/" + model;
+        this.model = model;
+        health = new Health(owner);
+        announced = new AnnouncedLimits(owner, log, habits, share);
+        hidden = new HiddenLimits(owner, log, share);
+        unheard = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": waiting for a first answer");
+        busy = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": more at once would be no faster");
+        lastUsedAt = now;
+    }
+
+    /** A live call passes a hold: its caller learns of the trouble at once, or its answer ends the hold. */
+    void check(Demand demand, boolean live, long now, Obstacle obstacle) {
+        Hold hold = health.hold();
+        if (hold != null && !live) {
+            hold.check(obstacle);
+        }
+        if (!obstacle.found()) {
+            announced.check(demand, live, now, obstacle);
+            hidden.checkRate(live, obstacle);
+        }
+        if (!obstacle.found() && !live && hold == null) {
+            checkConcurrency(obstacle);
+        }
+        if (!obstacle.found()) {
+            hidden.checkSlots(inFlight, live, now, obstacle);
+        }
+        waited |= obstacle.found();
+    }
+
+    private void checkConcurrency(Obstacle obstacle) {
+        int backlog = inFlight - liveInFlight;
+        if (!heard) {
+            obstacle.add(unheard, firstContact.readyAt(backlog));
+        } else if (paced) {
+            obstacle.add(busy, backlog < ThroughputLimit.MOST ? 0 : Waiting.INDEFINITELY);
+        } else if (10 * backlog >= throughput.limit()) {
+            // However many live calls there are, the backlog keeps a tenth.
+            obstacle.add(busy, throughput.readyAt(inFlight));
+        }
+    }
+
+    Send take(Demand demand, long taskKey, boolean live, long now) {
+        var send = new Send(log.newest() + 1, taskKey, demand, live, inFlight, now);
+        log.add(send, heard ? announced.oldestAnchor() : log.newest() - inFlight);
+        enter(live);
+        Hold hold = health.hold();
+        if (hold != null && !live) {
+            hold.probeSent(send);
+        }
+        announced.spend(send);
+        hidden.taken(send, waited);
+        firstContact.taken(send);
+        throughput.taken(send);
+        typicalBound += ((double) habits.upperBound(demand) - typicalBound) / (double) Math.min(50, send.ordinal);
+        waited = false;
+        lastUsedAt = now;
+        return send;
+    }
+
+    void enter(boolean live) {
+        inFlight++;
+        liveInFlight += live ? 1 : 0;
+    }
+
+    void leave(boolean live) {
+        inFlight--;
+        liveInFlight -= live ? 1 : 0;
+    }
+
+    void refund(Send send, long now) {
+        send.refunded = true;
+        announced.rebuild();
+        hidden.refunded();
+        throughput.unanswered(send);
+        health.failed(Kind.ABANDONED, send, inFlight, now);
+    }
+
+    void read(List<Meter> meters, Send send, long now) {
+        announced.read(meters, send, now);
+        followAnnounced();
+    }
+
+    private void followAnnounced() {
+        double pace = announced.pace();
+        paced = Double.isFinite(pace) && !queues;
+        if (Double.isFinite(pace)) {
+            hidden.announce(pace);
+        }
+    }
+
+    Blame settle(Send send, Observation observation, long now) {
+        requests++;
+        send.refused = observation.kind() == Kind.RATE_LIMITED;
+        Usage usage = observation.usage();
+        tokens += usage == null ? 0 : usage.total();
+        if (health.hold() != null) {
+            announced.interrupt();
+        }
+        if (observation.kind() == Kind.ANSWERED) {
+            answered(send, observation, now);
+            return Blame.NOBODY;
+        }
+        throughput.unanswered(send);
+        if (observation.kind() == Kind.UNAVAILABLE) {
+            queues |= throughput.cutIfTimedOut(send, inFlight, now);
+        }
+        read(observation.meters(), send, now);
+        Blame blame = health.failed(observation.kind(), send, inFlight, now);
+        if (send.refused) {
+            refusals++;
+            announced.rebuild();
+            boolean excused = hidden.refused(send, observation.retryAfterMs(), inFlight, now);
+            return excused || health.covers(send) ? Blame.FREE : Blame.TASK;
+        }
+        return blame;
+    }
+
+    private void answered(Send send, Observation observation, long now) {
+        heard = true;
+        known = true;
+        recentAnswers = fadedAnswers(now) + 1;
+        lastAnswerAt = now;
+        Usage usage = observation.usage();
+        if (usage != null) {
+            habits.learn(send.demand, usage);
+        }
+        announced.answered();
+        read(observation.meters(), send, now);
+        health.answered(send, log.newest());
+        hidden.answered(send, now);
+        throughput.answered(send, now);
+    }
+
+    private double fadedAnswers(long now) {
+        return recentAnswers * Math.exp((double) (lastAnswerAt - now) / USE_MEMORY_MS);
+    }
+
+    Hold holdFor(Hold.Trouble trouble, boolean inherited, long since) {
+        return health.start(trouble, inherited, log.newest(), since);
+    }
+
+    void endHold() {
+        health.end(log.newest());
+    }
+
+    void resume() {
+        endHold();
+        hidden.resume();
+        announced.distrust();
+    }
+
+    boolean probing() {
+        return health.hold() != null || hidden.probing();
+    }
+
+    boolean idle() {
+        return inFlight == 0;
+    }
+
+    /** Whether forgetting this model would lose anything. */
+    boolean worthKeeping() {
+        return known || health.hold() != null;
+    }
+
+    boolean used() {
+        return worthKeeping() || inFlight > 0 || requests > 0;
+    }
+
+    long lastUsedAt() {
+        return lastUsedAt;
+    }
+
+    /** Requests a second under the learned limits; infinite if there are none. */
+    double learnedRate() {
+        return Math.min(announced.pace(), hidden.rateLimit());
+    }
+
+    double typicalBound() {
+        return typicalBound;
+    }
+
+    ModelReport report(SteadyClock clock, long now) {
+        double perSecond = 1000 * fadedAnswers(now) / USE_MEMORY_MS;
+        List<ModelReport.Limit> limits = new ArrayList<>(announced.report());
+        if (Double.isFinite(hidden.rateLimit())) {
+            long perMinute = Math.max(1, Math.round(60 * hidden.rateLimit()));
+            limits.add(new ModelReport.Limit(
+                    "requests", Meter.Unit.REQUESTS, perMinute, Window.MINUTE, ModelReport.Source.REFUSALS));
+        }
+        int slots = hidden.slotLimit();
+        double inUse = Math.max(announced.partInUse(perSecond, now), perSecond / hidden.rateLimit());
+        Hold hold = health.hold();
+        return new ModelReport(
+                model,
+                List.copyOf(limits),
+                Math.min(1, slots > 0 ? Math.max(inUse, (double) inFlight / slots) : inUse),
+                slots > 0 ? slots : paced ? 0 : throughput.limit(),
+                inFlight,
+                hold == null ? null : hold.describe(clock, now),
+                requests,
+                tokens,
+                refusals);
+    }
+
+    void save(ObjectNode saved, long now) {
+        saved.put("answered", known);
+        Hold hold = health.hold();
+        if (hold != null && !hold.inherited) {
+            saved.put("hold", hold.trouble.name()).put("heldForMs", now - hold.since);
+        }
+        announced.save(saved.putArray("limits"), now);
+        hidden.save(saved, now);
+        throughput.save(saved);
+        habits.save(saved);
+    }
+
+    /** A hold is probed at once, since the operator may have restarted Sluice to put its cause right. */
+    void restore(JsonNode saved, long savedAt, long now) {
+        known = saved.path("answered").asBoolean();
+        if (saved.has("hold")) {
+            var trouble = Hold.Trouble.valueOf(saved.path("hold").asText());
+            holdFor(trouble, false, savedAt - saved.path("heldForMs").asLong()).probeNow();
+        }
+        habits.restore(saved);
+        announced.restore(saved.path("limits"), savedAt, now);
+        hidden.restore(saved, savedAt, now);
+        throughput.restore(saved);
+        followAnnounced();
+    }
+}

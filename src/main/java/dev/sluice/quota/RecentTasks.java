@@ -1,0 +1,50 @@
+package dev.sluice.quota;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** The latest failure of each of the last few different tasks, oldest first. */
+final class RecentTasks {
+    private record Failure(long taskKey, long ordinal, long at) {}
+
+    private final List<Failure> failures = new ArrayList<>();
+    private final int capacity;
+
+    RecentTasks(int capacity) {
+        this.capacity = capacity;
+    }
+
+    void add(Send send, long now) {
+        failures.removeIf(failure -> failure.taskKey == send.taskKey);
+        if (failures.size() == capacity) {
+            failures.remove(0);
+        }
+        failures.add(new Failure(send.taskKey, send.ordinal, now));
+    }
+
+    void forgetSentBefore(long ordinal) {
+        if (!failures.isEmpty()) {
+            failures.removeIf(failure -> failure.ordinal < ordinal);
+        }
+    }
+
+    void forgetOlderThan(long at) {
+        failures.removeIf(failure -> failure.at < at);
+    }
+
+    void clear() {
+        failures.clear();
+    }
+
+    int size() {
+        return failures.size();
+    }
+
+    /** Whether the last {@code count} failures were sent one right after the other, in any order. */
+    boolean adjacent(int count) {
+        var ordinals = failures.subList(failures.size() - count, failures.size()).stream()
+                .mapToLong(Failure::ordinal)
+                .summaryStatistics();
+        return ordinals.getMax() - ordinals.getMin() < count;
+    }
+}
