@@ -1,0 +1,97 @@
+package dev.sluice.pipeline.digest;
+
+import dev.sluice.store.Database;
+import dev.sluice.store.NoteTable;
+import dev.sluice.store.NoteTable.Space;
+import dev.sluice.store.PostgresDatabase;
+import dev.sluice.store.SqliteDatabase;
+import dev.sluice.store.Store;
+import dev.sluice.store.TaskEraser;
+import dev.sluice.store.TaskTable;
+import dev.sluice.store.Tx;
+import dev.sluice.store.Tx.Move;
+import dev.sluice.task.Demand;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Target;
+import dev.sluice.task.Task;
+import dev.sluice.task.TaskSpec;
+import dev.sluice.task.TaskType;
+import dev.sluice.testing.Postgres;
+import dev.sluice.testing.StoreKind;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+
+/** A real store whose notes and tasks are written directly, as another replica's digests would leave them. */
+final class StoredNotes implements AutoCloseable {
+    private static final class Inline implements Scheduler {
+        @Override
+        public void execute(Runnable action) {
+            action.run();
+        }
+
+        @Override
+        public long now() {
+            return System.currentTimeMillis();
+        }
+
+        @Override
+        public Timer at(long time, Runnable action) {
+            throw new UnsupportedOperationException("A store sets no timers.");
+        }
+    }
+
+    /** As long as the gist of a real note, which the store has to step over to reach a vector. */
+    private static final String GIST = "gist ".repeat(300);
+
+    final Store store;
+
+    StoredNotes(StoreKind kind, Path folder) throws IOException {
+        Database database = kind == StoreKind.SQLITE
+                ? SqliteDatabase.open(folder)
+                : new PostgresDatabase(URI.create(Postgres.shared().newDatabase()));
+        store = new Store(database, new Inline());
+    }
+
+    /** Adds a task with a note for each vector, and returns the tasks' numbers. */
+    List<Long> add(Space space, List<float[]> vectors) {
+        return write(tx -> {
+            List<Long> seqs = new ArrayList<>();
+            for (float[] vector : vectors) {
+                long seq = tx.nextSeq();
+                var spec = new TaskSpec("task-" + seq, TaskType.DIGEST, null, "bulk", "", 0, 0, 1, 0, 0, null, "", 0);
+                tx.add(List.of(Task.added(seq, 0, spec, new Target("m", new Demand(1, 1), 1), tx.now())));
+                NoteTable.add(tx, seq, space, GIST, vector);
+                seqs.add(seq);
+            }
+            return seqs;
+        });
+    }
+
+    void change(List<Long> seqs, UnaryOperator<Task> change) {
+        write(tx -> tx.move(TaskTable.bySeqs(tx.sql(), seqs).stream()
+                .map(task -> new Move(task, change.apply(task)))
+                .toList()));
+    }
+
+    void erase(List<Long> seqs) {
+        change(seqs, task -> task.completed(1));
+        write(tx -> {
+            TaskEraser.erase(tx, TaskTable.bySeqs(tx.sql(), seqs));
+            return true;
+        });
+    }
+
+    private <T> T write(Function<Tx, T> work) {
+        return store.write(work).await().indefinitely();
+    }
+
+    @Override
+    public void close() {
+        store.close();
+    }
+}

@@ -1,0 +1,37 @@
+package dev.sluice.pipeline.digest;
+
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+
+/** A query's true nearest notes, found by comparing it with every one. */
+final class Truth {
+    static final int WANTED = 20;
+
+    private record Match(long task, double similarity) {}
+
+    final float[] query;
+    private final PriorityQueue<Match> best = new PriorityQueue<>(Comparator.comparingDouble(Match::similarity));
+
+    Truth(float[] query) {
+        this.query = query;
+    }
+
+    void compare(List<Long> tasks, List<float[]> vectors) {
+        for (int i = 0; i < tasks.size(); i++) {
+            float[] vector = vectors.get(i);
+            double similarity = 0;
+            for (int d = 0; d < query.length; d++) {
+                similarity += query[d] * vector[d];
+            }
+            best.add(new Match(tasks.get(i), similarity));
+            if (best.size() > WANTED) {
+                best.remove();
+            }
+        }
+    }
+
+    double recallOf(List<Long> found) {
+        return best.stream().filter(match -> found.contains(match.task())).count() / (double) best.size();
+    }
+}
