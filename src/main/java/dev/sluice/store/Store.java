@@ -4,6 +4,8 @@ import dev.sluice.task.Scheduler;
 import io.agroal.api.AgroalDataSource;
 import io.agroal.api.configuration.AgroalConnectionPoolConfiguration.ConnectionValidator;
 import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplier;
+import io.agroal.api.security.NamePrincipal;
+import io.agroal.api.security.SimplePassword;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import java.security.SecureRandom;
@@ -64,7 +66,13 @@ public final class Store implements AutoCloseable {
                 .connectionProviderClass(database.driver().getClass())
                 .jdbcUrl(database.url())
                 .trackJdbcResources(false);
-        database.properties().forEach((name, value) -> connections.jdbcProperty(name.toString(), value.toString()));
+        database.properties().forEach((name, value) -> {
+            switch (name.toString()) {
+                case "user" -> connections.principal(new NamePrincipal(value.toString()));
+                case "password" -> connections.credential(new SimplePassword(value.toString()));
+                default -> connections.jdbcProperty(name.toString(), value.toString());
+            }
+        });
         return new io.agroal.pool.DataSource(configuration.get());
     }
 

@@ -2,7 +2,6 @@ package dev.sluice.pipeline.digest;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.provider.ProviderFailure;
 import dev.sluice.task.Json;
@@ -53,10 +52,7 @@ final class AnswerText {
             } else if (!reasoning) {
                 try (JsonParser parser = Json.FACTORY.createParser(chars, start, chars.length - start)) {
                     parser.enable(JsonReadFeature.ALLOW_UNESCAPED_CONTROL_CHARS.mappedFeature());
-                    objects.push(Json.MAPPER
-                            .reader()
-                            .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                            .readTree(parser));
+                    objects.push(Json.subtree(parser));
                     at = start + (int) parser.currentLocation().getCharOffset();
                 } catch (IOException e) {
                     falseStarts++;

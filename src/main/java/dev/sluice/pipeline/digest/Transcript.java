@@ -3,6 +3,7 @@ package dev.sluice.pipeline.digest;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.task.Json;
 import dev.sluice.task.Refusal;
 import java.io.IOException;
 import java.io.Writer;
@@ -75,8 +76,8 @@ final class Transcript extends Writer {
                     readContent(path + ".content", parser);
                 }
                 case "tool_calls" -> {
-                    JsonNode calls = parser.readValueAsTree();
-                    if (calls != null && !calls.isEmpty()) {
+                    JsonNode calls = Json.subtree(parser);
+                    if (!calls.isEmpty()) {
                         hasContent = true;
                         write("\n" + calls + "\n");
                     }
