@@ -16,6 +16,7 @@ class ArchitectureTest {
     private static final List<List<String>> LAYERS = List.of(
             List.of("dev.sluice"),
             packages("api", "openai", "ops"),
+            packages("http"),
             packages("callback"),
             packages("queue"),
             packages("pipeline"),

@@ -33,6 +33,9 @@ public final class Backlog {
         }
     }
 
+    /** {@code nextGroup} is null after the last page. */
+    public record LanePage(List<LaneKey> lanes, @Nullable String nextGroup) {}
+
     private record Turn(Position position, int round) {}
 
     private static final String READY = " WHERE status = 0 AND due_at = 0 AND queue = ?";
@@ -40,21 +43,37 @@ public final class Backlog {
 
     private Backlog() {}
 
-    /** The scope's lanes that have a ready task, found by skipping along the index. */
-    public static List<LaneKey> lanes(Sql sql, Scope scope, int limit) {
+    /** Some of the scope's lanes that have a ready task: all of them, or else at least {@code enough}. */
+    public static List<LaneKey> lanes(Sql sql, Scope scope, int enough) {
         List<LaneKey> lanes = new ArrayList<>();
         for (String queue : TaskPages.queuesOf(sql, scope)) {
-            String group = scope.group() == null ? "" : scope.group();
-            while (group != null && lanes.size() < limit) {
-                for (String model = nextModel(sql, queue, group, "");
-                        model != null && lanes.size() < limit;
-                        model = nextModel(sql, queue, group, model)) {
-                    lanes.add(new LaneKey(queue, group, model));
-                }
-                group = scope.group() == null ? nextGroup(sql, queue, group) : null;
+            if (scope.group() == null) {
+                lanes.addAll(lanesFrom(sql, queue, "", Math.max(1, enough - lanes.size()))
+                        .lanes());
+            } else {
+                addLanes(sql, queue, scope.group(), lanes);
             }
         }
         return lanes;
+    }
+
+    /** A queue's lanes from a group on, found by skipping along the index. */
+    public static LanePage lanesFrom(Sql sql, String queue, String firstGroup, int enough) {
+        List<LaneKey> lanes = new ArrayList<>();
+        String group = firstGroup;
+        while (group != null && lanes.size() < enough) {
+            addLanes(sql, queue, group, lanes);
+            group = nextGroup(sql, queue, group);
+        }
+        return new LanePage(lanes, group);
+    }
+
+    private static void addLanes(Sql sql, String queue, String group, List<LaneKey> lanes) {
+        for (String model = nextModel(sql, queue, group, "");
+                model != null;
+                model = nextModel(sql, queue, group, model)) {
+            lanes.add(new LaneKey(queue, group, model));
+        }
     }
 
     private static @Nullable String nextGroup(Sql sql, String queue, String after) {

@@ -22,7 +22,7 @@ public final class EventTable {
     public record Page(List<Event> events, long through, boolean reset) {}
 
     /** The most ids that one read covers. */
-    static final int SPAN = 1000;
+    public static final int SPAN = 1000;
 
     private static final String BETWEEN =
             "SELECT id, task, task_id, status, queue, grp, error, at FROM events WHERE id > ? AND id <= ?";

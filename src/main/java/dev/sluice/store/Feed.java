@@ -39,8 +39,12 @@ final class Feed {
         }
     }
 
+    boolean isNews(Commit commit) {
+        return !commit.changes().isEmpty() || commit.controls().revision() != controls.revision();
+    }
+
     void publish(Commit commit, long through) {
-        boolean news = !commit.changes().isEmpty() || commit.controls().revision() != controls.revision();
+        boolean news = isNews(commit);
         controls = commit.controls();
         lastEvent = through;
         if (news) {

@@ -9,9 +9,9 @@ import java.util.stream.Collectors;
 public final class QueueTable {
     private QueueTable() {}
 
-    static List<QueueSettings> all(Sql sql) {
+    public static List<QueueSettings> all(Sql sql) {
         return sql.list(
-                "SELECT name, concurrency, interval_cap, interval_ms, carryover, sliding, paused, token_budget FROM queues",
+                "SELECT name, concurrency, interval_cap, interval_ms, carryover, sliding, paused, token_budget FROM queues ORDER BY name",
                 row -> new QueueSettings(
                         row.getString(1),
                         row.getLong(2),

@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.sql.Driver;
 import java.sql.SQLException;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import org.sqlite.JDBC;
@@ -25,6 +26,16 @@ public final class SqliteDatabase implements Database {
     private SqliteDatabase(Path folder, FileChannel lock) {
         this.folder = folder;
         this.lock = lock;
+    }
+
+    /** A store in a temporary folder that is deleted at exit. */
+    public static SqliteDatabase throwAway() throws IOException {
+        Path folder = Files.createTempDirectory("sluice-demo-");
+        // Deleted in reverse order, so the folder goes last.
+        for (String file : List.of("", "sluice.lock", "sluice.db", "sluice.db-wal", "sluice.db-shm")) {
+            folder.resolve(file).toFile().deleteOnExit();
+        }
+        return open(folder);
     }
 
     public static SqliteDatabase open(Path folder) throws IOException {

@@ -16,7 +16,12 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Tx {
     /** A row as it was read, and as it should be. */
-    public record Move(Task from, Task to) {}
+    public record Move(Task from, Task to) {
+        /** A move that matches no row. */
+        Move voided() {
+            return new Move(from.withVersion(-1), to);
+        }
+    }
 
     private final Sql sql;
     private final Head head;
@@ -103,8 +108,8 @@ public final class Tx {
             Task from = move.from();
             boolean swept = controls.sweepOf(from) != null && move.to().status() != Status.CANCELLED;
             long version = from.status() == move.to().status() ? from.version() : ++lastEvent;
-            versioned.add(
-                    new Move(swept ? from.withVersion(-1) : from, move.to().withVersion(version)));
+            var numbered = new Move(from, move.to().withVersion(version));
+            versioned.add(swept ? numbered.voided() : numbered);
         }
         BitSet applied = TaskTable.update(sql, versioned);
         List<@Nullable Task> rows = new ArrayList<>(moves.size());

@@ -164,7 +164,9 @@ final class Writer implements Runnable {
                         + " ON CONFLICT (id) DO UPDATE SET last_commit = excluded.last_commit",
                 replica,
                 ++commits);
-        database.announce(sql, replica);
+        if (feed.isNews(commit)) {
+            database.announce(sql, replica);
+        }
 
         inDoubt = next.size();
         sql.commit();

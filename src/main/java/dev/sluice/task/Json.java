@@ -11,8 +11,11 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.time.Instant;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /** The one JSON configuration. It uses streams and trees only, which a native image runs without reflection. */
 public final class Json {
@@ -48,6 +51,27 @@ public final class Json {
 
     public static byte[] bytes(JsonNode tree) {
         return write(json -> json.writeTree(tree));
+    }
+
+    /** Writes stored JSON as the next value, without reading it. For generators made by {@link #write}. */
+    public static void raw(JsonGenerator json, byte[] value) throws IOException {
+        json.writeRawValue("");
+        json.flush();
+        ((OutputStream) json.getOutputTarget()).write(value);
+    }
+
+    /** Writes epoch milliseconds as RFC 3339, and the values that stand for no time as null. */
+    public static void time(JsonGenerator json, String field, long millis) throws IOException {
+        boolean none = millis == 0 || millis == Waiting.INDEFINITELY;
+        json.writeStringField(field, none ? null : Instant.ofEpochMilli(millis).toString());
+    }
+
+    public static void number(JsonGenerator json, String field, @Nullable Long number) throws IOException {
+        if (number == null) {
+            json.writeNullField(field);
+        } else {
+            json.writeNumberField(field, number);
+        }
     }
 
     /** Parses JSON that is known to be well formed. */

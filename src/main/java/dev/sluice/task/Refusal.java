@@ -29,6 +29,18 @@ public final class Refusal extends RuntimeException {
         return new Refusal(400, message, List.of(new Fault(0, field, message)));
     }
 
+    /** One refusal for several faults, whose message tells of the first. */
+    public static Refusal of(int status, List<Fault> faults) {
+        Fault first = faults.get(0);
+        String where = first.line() > 0 ? "Line " + first.line() + ": " : "";
+        String others = faults.size() > 1 ? " (and " + (faults.size() - 1) + " more)" : "";
+        return new Refusal(status, where + first.message() + others, faults);
+    }
+
+    public static Refusal noSuchTask(String id) {
+        return new Refusal(404, "There is no task with the id \"" + id + "\".");
+    }
+
     public int status() {
         return status;
     }

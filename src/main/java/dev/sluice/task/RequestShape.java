@@ -1,10 +1,8 @@
 package dev.sluice.task;
 
 import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -26,38 +24,28 @@ public final class RequestShape {
     private RequestShape() {}
 
     public static RequestShape of(byte[] body) {
-        try (JsonParser json = Json.FACTORY.createParser(body)) {
-            if (json.nextToken() != JsonToken.START_OBJECT) {
-                throw new Refusal(400, "The body must be a JSON object.");
-            }
-            RequestShape shape = read(json);
-            if (json.nextToken() != null) {
-                throw new Refusal(400, "The body must be one JSON object.");
-            }
-            return shape;
-        } catch (JsonProcessingException e) {
-            throw Json.refusal(e);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        var shape = new RequestShape();
+        JsonFields.readObject(body, 0, body.length, "The body", shape::readField);
+        return shape;
     }
 
     /** Reads the object that the parser has just entered, up to its end. */
     public static RequestShape read(JsonParser json) throws IOException {
         var shape = new RequestShape();
-        for (String field = json.nextFieldName(); field != null; field = json.nextFieldName()) {
-            JsonToken token = json.nextToken();
-            switch (field) {
-                case "model" -> shape.model = token == JsonToken.VALUE_STRING ? json.getText() : null;
-                case "stream" -> shape.stream = token == JsonToken.VALUE_TRUE;
-                case "max_tokens", "max_completion_tokens", "max_output_tokens" ->
-                    shape.outputCap = Math.max(shape.outputCap, wholeNumber(json, Demand.UNCAPPED));
-                case "n", "best_of" -> shape.choices = Math.max(shape.choices, wholeNumber(json, 1));
-                default -> shape.weigh(json, token.isStructStart());
-            }
-            json.skipChildren();
-        }
+        JsonFields.readFields(json, shape::readField);
         return shape;
+    }
+
+    private void readField(String field, JsonParser json) throws IOException {
+        JsonToken token = json.currentToken();
+        switch (field) {
+            case "model" -> model = token == JsonToken.VALUE_STRING ? json.getText() : null;
+            case "stream" -> stream = token == JsonToken.VALUE_TRUE;
+            case "max_tokens", "max_completion_tokens", "max_output_tokens" ->
+                outputCap = Math.max(outputCap, wholeNumber(json, Demand.UNCAPPED));
+            case "n", "best_of" -> choices = Math.max(choices, wholeNumber(json, 1));
+            default -> weigh(json, token.isStructStart());
+        }
     }
 
     private static long wholeNumber(JsonParser json, long otherwise) throws IOException {

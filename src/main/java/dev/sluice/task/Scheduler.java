@@ -1,6 +1,9 @@
 package dev.sluice.task;
 
+import io.smallrye.mutiny.Uni;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The engine's one thread and its clock. Gates, quotas, the dispatcher and the tracker are touched only there, so
@@ -16,4 +19,9 @@ public interface Scheduler extends Executor {
     long now();
 
     Timer at(long time, Runnable action);
+
+    /** Computes a value on the engine's thread. */
+    default <T extends @Nullable Object> Uni<T> call(Supplier<T> work) {
+        return Uni.createFrom().<T>item(work).runSubscriptionOn(this);
+    }
 }

@@ -90,6 +90,11 @@ public record Task(
         return new Task(seq, eventId, spec, status, next, dueAt, owner, tally, addedAt, startedAt, finishedAt, failure);
     }
 
+    /** Milliseconds from its first start to its end, if it has had both. */
+    public @Nullable Long duration() {
+        return startedAt == 0 || finishedAt == 0 ? null : Math.max(0, finishedAt - startedAt);
+    }
+
     /** Whether it may start as soon as its gate and its quota allow. */
     public boolean ready() {
         return status == Status.QUEUED && dueAt == 0;

@@ -1,6 +1,9 @@
 package dev.sluice.task;
 
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.IOException;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Why work is held back.
@@ -11,16 +14,34 @@ import java.util.Locale;
 public record Waiting(Reason reason, long until, String detail) {
     public static final long INDEFINITELY = Long.MAX_VALUE;
 
+    /** Writes the field as the API shows it. */
+    public static void write(JsonGenerator json, String field, @Nullable Waiting waiting) throws IOException {
+        if (waiting == null) {
+            json.writeNullField(field);
+            return;
+        }
+        json.writeObjectFieldStart(field);
+        json.writeStringField("reason", waiting.reason.wireName());
+        Json.time(json, "until", waiting.until);
+        json.writeStringField("detail", waiting.detail);
+        json.writeEndObject();
+    }
+
+    /** The one that needs attention more, or the first if they are alike. */
+    public static @Nullable Waiting graver(@Nullable Waiting first, @Nullable Waiting second) {
+        return first == null || (second != null && second.reason.compareTo(first.reason) < 0) ? second : first;
+    }
+
     /** From the most to the least in need of someone's attention. */
     public enum Reason {
         BAD_KEY,
         NO_CREDIT,
         UNKNOWN_MODEL,
         STORE_UNAVAILABLE,
+        HANDOVER,
         OUTAGE,
         TOKEN_BUDGET,
         PAUSED,
-        CANCELLING,
         RATE_LIMIT,
         PROVIDER_CONCURRENCY,
         INTERVAL,
@@ -28,6 +49,11 @@ public record Waiting(Reason reason, long until, String detail) {
         CAPACITY,
         RETRY,
         NOT_BEFORE;
+
+        /** Whether nobody can say when it ends. */
+        public boolean needsAttention() {
+            return compareTo(PAUSED) <= 0;
+        }
 
         public String wireName() {
             return name().toLowerCase(Locale.ROOT);

@@ -1,0 +1,81 @@
+package dev.sluice;
+
+import dev.sluice.cluster.Bus;
+import dev.sluice.cluster.Leadership;
+import dev.sluice.config.Settings;
+import dev.sluice.http.Streams;
+import dev.sluice.queue.Engine;
+import dev.sluice.store.Store;
+import dev.sluice.tracker.History;
+import dev.sluice.tracker.Tracker;
+import dev.sluice.tracker.Waiters;
+import io.quarkus.runtime.ShutdownEvent;
+import io.quarkus.runtime.StartupEvent;
+import io.smallrye.mutiny.TimeoutException;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.time.Duration;
+import org.eclipse.microprofile.health.HealthCheck;
+import org.eclipse.microprofile.health.HealthCheckResponse;
+import org.eclipse.microprofile.health.Readiness;
+import org.jboss.logging.Logger;
+
+/** Starting, being ready, and stopping in the right order. */
+@Singleton
+@Readiness
+public final class Lifecycle implements HealthCheck {
+    private static final Logger LOG = Logger.getLogger(Lifecycle.class);
+    /** For the writes that queue interrupted tasks again. */
+    private static final Duration LAST_WRITES = Duration.ofSeconds(3);
+    /** For the answers to waiters to reach their sockets. */
+    private static final Duration LAST_ANSWERS = Duration.ofMillis(250);
+
+    private final Settings settings;
+    private final Store store;
+    private final Bus bus;
+    private final Engine engine;
+    private final Waiters waiters;
+    private final Streams streams;
+    private volatile boolean stopping;
+
+    Lifecycle(Settings settings, Store store, Bus bus, Engine engine, Waiters waiters, Streams streams) {
+        this.settings = settings;
+        this.store = store;
+        this.bus = bus;
+        this.engine = engine;
+        this.waiters = waiters;
+        this.streams = streams;
+    }
+
+    /** The tracker and the history are asked for here so that they hear of every commit. */
+    void start(@Observes StartupEvent event, Leadership leadership, Tracker tracker, History history) {
+        leadership.assign(engine);
+        store.engine().execute(leadership::start);
+    }
+
+    @Override
+    public HealthCheckResponse call() {
+        return HealthCheckResponse.named("sluice")
+                .status(!stopping && store.healthy())
+                .withData("stopping", stopping)
+                .withData("storeCommits", store.healthy())
+                .build();
+    }
+
+    /** The server still answers while this runs, so callers who wait get their results. */
+    void stop(@Observes ShutdownEvent event) throws InterruptedException {
+        stopping = true;
+        try {
+            engine.drain(settings.shutdownGrace())
+                    .await()
+                    .atMost(settings.shutdownGrace().plus(LAST_WRITES));
+        } catch (TimeoutException e) {
+            LOG.warn("Some running tasks could not be queued again. The next dispatcher counts them as interrupted.");
+        }
+        store.engine().execute(waiters::release);
+        streams.endEventStreams();
+        Thread.sleep(LAST_ANSWERS.toMillis());
+        bus.close();
+        store.close();
+    }
+}

@@ -1,0 +1,93 @@
+package dev.sluice.api;
+
+import dev.sluice.http.Answers;
+import dev.sluice.http.Params;
+import dev.sluice.queue.Commands;
+import dev.sluice.task.Json;
+import dev.sluice.task.QueueSettings;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Scope;
+import dev.sluice.task.Status;
+import dev.sluice.tracker.Tracker;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+/** How a queue or group stands, and cancelling or retrying all of it. */
+@Path("/api")
+public class ProgressResource {
+    private static final int DEFAULT_TASKS = 50;
+    private static final int MOST_TASKS = 1000;
+
+    private final Scopes scopes;
+    private final Tracker tracker;
+    private final Commands commands;
+
+    ProgressResource(Scopes scopes, Tracker tracker, Commands commands) {
+        this.scopes = scopes;
+        this.tracker = tracker;
+        this.commands = commands;
+    }
+
+    static int tasksShown(@Nullable String tasks) {
+        return (int) Params.whole("tasks", tasks, 0, MOST_TASKS, DEFAULT_TASKS);
+    }
+
+    @GET
+    @Path("/queue/status")
+    public Uni<RestResponse<byte[]>> status(
+            @RestQuery @Nullable String queue, @RestQuery @Nullable String group, @RestQuery @Nullable String tasks) {
+        int shown = tasksShown(tasks);
+        return scopes.of(queue, group)
+                .chain(scope -> tracker.snapshot(scope, shown))
+                .map(snapshot -> Answers.json(200, snapshot.json()));
+    }
+
+    @POST
+    @Path("/queue/cancel")
+    public Uni<RestResponse<byte[]>> cancel(
+            @RestQuery @Nullable String queue,
+            @RestQuery @Nullable String group,
+            @RestQuery @Nullable String running,
+            @RestQuery @Nullable String tasks,
+            HttpServerRequest request) {
+        Params.only(request, "queue", "group", "running", "tasks");
+        boolean aborts = Params.flag("running", running, false);
+        int shown = tasksShown(tasks);
+        return touched(queue, group)
+                .chain(scope -> commands.cancelAll(scope, aborts)
+                        .chain(cancelled -> tracker.snapshot(scope, shown)
+                                .map(snapshot -> Answers.object(200, json -> {
+                                    json.writeNumberField("cancelled", cancelled);
+                                    json.writeFieldName("queue");
+                                    Json.raw(json, snapshot.json());
+                                }))));
+    }
+
+    @POST
+    @Path("/queue/retry")
+    public Uni<RestResponse<byte[]>> retry(
+            @RestQuery @Nullable String queue,
+            @RestQuery @Nullable String group,
+            @RestQuery("status") @Nullable String statusName,
+            HttpServerRequest request) {
+        Params.only(request, "queue", "group", "status");
+        Status status = statusName == null ? Status.FAILED : Status.named(statusName);
+        if (status != Status.FAILED && status != Status.CANCELLED) {
+            throw Refusal.badField("status", "must be failed or cancelled");
+        }
+        return touched(queue, group)
+                .chain(scope -> commands.retryAll(scope, status))
+                .map(retried -> Answers.object(200, json -> json.writeNumberField("retried", retried)));
+    }
+
+    /** With no filter only the default queue, so that one client's "cancel" cannot end everyone's backlog. */
+    private Uni<Scope> touched(@Nullable String queue, @Nullable String group) {
+        return scopes.of(queue == null && group == null ? QueueSettings.DEFAULT : queue, group);
+    }
+}

@@ -1,0 +1,69 @@
+package dev.sluice.api;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.http.Answers;
+import dev.sluice.http.RequestBody;
+import dev.sluice.queue.QueuePatch;
+import dev.sluice.store.QueueTable;
+import dev.sluice.store.Store;
+import dev.sluice.task.Json;
+import dev.sluice.task.QueueSettings;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.PUT;
+import jakarta.ws.rs.Path;
+import java.io.IOException;
+import java.util.Map;
+import org.jboss.resteasy.reactive.RestPath;
+import org.jboss.resteasy.reactive.RestResponse;
+
+/** Queues and their limits. */
+@Path("/api")
+public class QueueResource {
+    private static final int MAX_BYTES = 64 << 10;
+
+    private final Store store;
+
+    QueueResource(Store store) {
+        this.store = store;
+    }
+
+    @GET
+    @Path("/queues")
+    public Uni<RestResponse<byte[]>> list() {
+        return store.query(sql -> {
+            Map<String, Long> used = QueueTable.tokensUsed(sql);
+            return Answers.items(QueueTable.all(sql), (json, queue) -> write(json, queue, used));
+        });
+    }
+
+    @PUT
+    @Path("/queues/{name}")
+    public Uni<RestResponse<byte[]>> put(@RestPath String name, HttpServerRequest request) {
+        return RequestBody.parse(request, MAX_BYTES, "A queue", body -> new QueuePatch(name, body))
+                .chain(patch -> store.write(tx -> {
+                    QueueSettings queue = patch.apply(tx);
+                    Map<String, Long> used = QueueTable.tokensUsed(tx.sql());
+                    return Answers.json(200, Json.write(json -> write(json, queue, used)));
+                }));
+    }
+
+    private static void write(JsonGenerator json, QueueSettings queue, Map<String, Long> used) throws IOException {
+        json.writeStartObject();
+        json.writeStringField("name", queue.name());
+        limit(json, "concurrency", queue.concurrency());
+        limit(json, "intervalCap", queue.intervalCap());
+        limit(json, "interval", queue.interval());
+        json.writeBooleanField("carryoverIntervalCount", queue.carryoverIntervalCount());
+        json.writeBooleanField("strict", queue.strict());
+        json.writeBooleanField("paused", queue.paused());
+        limit(json, "tokenBudget", queue.tokenBudget());
+        json.writeNumberField("tokensUsed", used.getOrDefault(queue.name(), 0L));
+        json.writeEndObject();
+    }
+
+    private static void limit(JsonGenerator json, String field, long limit) throws IOException {
+        Json.number(json, field, limit == QueueSettings.UNLIMITED ? null : limit);
+    }
+}

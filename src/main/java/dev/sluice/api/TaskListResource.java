@@ -1,0 +1,96 @@
+package dev.sluice.api;
+
+import dev.sluice.api.TaskReader.Listing;
+import dev.sluice.api.TaskReader.Page;
+import dev.sluice.http.Answers;
+import dev.sluice.http.Params;
+import dev.sluice.http.Streams;
+import dev.sluice.store.TaskPages.Order;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Status;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerResponse;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jboss.resteasy.reactive.RestHeader;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+/** Many tasks: a page of them, or all as JSON Lines. */
+@Path("/api")
+public class TaskListResource {
+    private static final String JSON_LINES = "application/x-ndjson";
+    private static final int DEFAULT_LIMIT = 100;
+    private static final int MOST_IN_A_PAGE = 1000;
+
+    private final Scopes scopes;
+    private final TaskReader reader;
+
+    TaskListResource(Scopes scopes, TaskReader reader) {
+        this.scopes = scopes;
+        this.reader = reader;
+    }
+
+    @GET
+    @Path("/tasks")
+    public Uni<RestResponse<byte[]>> list(
+            @RestQuery @Nullable String queue,
+            @RestQuery @Nullable String group,
+            @RestQuery @Nullable String status,
+            @RestQuery("order") @Nullable String orderName,
+            @RestQuery @Nullable String after,
+            @RestQuery @Nullable String limit,
+            @RestQuery @Nullable String bodies,
+            @RestHeader("Accept") @Nullable String accept,
+            HttpServerResponse response) {
+        Order order = orderOf(orderName);
+        List<Status> statuses =
+                status != null ? List.of(Status.named(status)) : order.finishedOnly() ? Status.FINISHED : Status.ALL;
+        long cursor = Params.whole("after", after, 0, Long.MAX_VALUE, order.start());
+        int size = (int) Params.whole("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
+        boolean withBodies = Params.flag("bodies", bodies, true);
+        return scopes.of(queue, group).chain(scope -> {
+            var listing = new Listing(scope, statuses, order, withBodies);
+            return accept != null && accept.contains(JSON_LINES)
+                    ? Streams.send(response, JSON_LINES, export(listing, cursor))
+                            .replaceWith(RestResponse.<byte[]>ok())
+                    : reader.page(listing, cursor, size).map(page -> answer(page, order));
+        });
+    }
+
+    private static Order orderOf(@Nullable String name) {
+        return switch (name == null ? "arrival" : name) {
+            case "arrival" -> Order.ARRIVAL;
+            case "newest" -> Order.NEWEST;
+            case "finished" -> Order.FINISHED;
+            default -> throw Refusal.badField("order", "must be arrival, newest or finished");
+        };
+    }
+
+    /** Tasks go on finishing, so that order always has a next page. */
+    private static RestResponse<byte[]> answer(Page page, Order order) {
+        return Answers.object(200, json -> {
+            Answers.writeList(json, "items", page.tasks(), (same, view) -> view.write(json));
+            json.writeStringField("next", page.more() || order.finishedOnly() ? String.valueOf(page.cursor()) : null);
+        });
+    }
+
+    private Multi<Buffer> export(Listing listing, long after) {
+        var cursor = new AtomicLong(after);
+        return Multi.createBy()
+                .repeating()
+                .uni(() -> reader.page(listing, cursor.get(), MOST_IN_A_PAGE).invoke(page -> cursor.set(page.cursor())))
+                .whilst(Page::more)
+                .map(page -> {
+                    Buffer lines = Buffer.buffer();
+                    page.tasks()
+                            .forEach(view -> lines.appendBytes(view.toJson()).appendByte((byte) '\n'));
+                    return lines;
+                });
+    }
+}

@@ -1,0 +1,122 @@
+package dev.sluice.cluster;
+
+import dev.sluice.store.Replicas;
+import dev.sluice.store.Store;
+import dev.sluice.store.Tx;
+import dev.sluice.task.Alarm;
+import dev.sluice.task.Scheduler;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.jboss.logging.Logger;
+
+/** Keeps this replica's lease, and makes it the dispatcher when there is none. Lives on the engine's thread. */
+public final class Leadership {
+    /** Work that only the dispatcher does. */
+    public interface Duty {
+        void begin(long epoch);
+
+        /** Starts nothing more. What is under way may finish. */
+        void end();
+    }
+
+    private static final Logger LOG = Logger.getLogger(Leadership.class);
+    private static final String VACANT = "vacant";
+    private static final long BEAT_MS = 1000;
+    private static final long SHARED_LEASE_MS = 8000;
+    private static final long SOLE_LEASE_MS = Duration.ofDays(36_500).toMillis();
+
+    private final Store store;
+    private final Bus bus;
+    private final Scheduler engine;
+    private final boolean shared;
+    private final long leaseMs;
+    private final Alarm nextBeat;
+    private final List<Duty> duties = new ArrayList<>();
+    private long epoch;
+    private long leaseEnds;
+    private volatile long lastBeat;
+    private volatile boolean candidate = true;
+
+    public Leadership(Store store, Bus bus) {
+        this.store = store;
+        this.bus = bus;
+        this.engine = store.engine();
+        this.shared = store.database().shared();
+        this.leaseMs = shared ? SHARED_LEASE_MS : SOLE_LEASE_MS;
+        this.nextBeat = new Alarm(engine, this::beat);
+    }
+
+    /** Call before {@link #start}. */
+    public void assign(Duty duty) {
+        duties.add(duty);
+    }
+
+    public void start() {
+        lastBeat = engine.now();
+        bus.on(VACANT, ignored -> nextBeat.ringBy(engine.now()));
+        beat();
+    }
+
+    /** Whether this replica is sure that it is still the dispatcher of that epoch. */
+    public boolean holds(long claimedEpoch) {
+        return epoch == claimedEpoch && engine.now() < leaseEnds;
+    }
+
+    /** Hands over at once. The lease is kept up, so that nobody takes this replica's running tasks for lost. */
+    public Uni<Void> resign() {
+        candidate = false;
+        enter(0);
+        return store.write(tx -> Replicas.resign(tx, store.replica())).chain(() -> bus.send(VACANT, ""));
+    }
+
+    private record Beat(long at, long epoch) {}
+
+    private void beat() {
+        store.insist(this::renew)
+                .subscribe()
+                .with(
+                        beat -> {
+                            lastBeat = beat.at();
+                            leaseEnds = beat.at() + leaseMs - BEAT_MS;
+                            enter(candidate ? beat.epoch() : 0);
+                            if (shared) {
+                                nextBeat.ringBy(engine.now() + BEAT_MS);
+                            }
+                        },
+                        failure -> {
+                            LOG.error("The lease could not be renewed.", failure);
+                            nextBeat.ringBy(engine.now() + BEAT_MS);
+                        });
+    }
+
+    private Beat renew(Tx tx) {
+        if (!shared) {
+            Replicas.forgetOthers(tx, store.replica());
+        }
+        Replicas.keepAlive(tx, store.replica(), leaseMs);
+        // After the database was away, every lease has run out. The dispatcher gets one beat to renew its own.
+        boolean justBack = shared && tx.now() - lastBeat > leaseMs - 2 * BEAT_MS;
+        if (candidate && !justBack && Replicas.leader(tx) == 0) {
+            Replicas.lead(tx, store.replica());
+        }
+        return new Beat(tx.now(), Replicas.leader(tx) == store.replica() ? tx.epoch() : 0);
+    }
+
+    private void enter(long next) {
+        if (next == epoch) {
+            return;
+        }
+        if (epoch != 0) {
+            duties.forEach(Duty::end);
+        }
+        epoch = next;
+        if (shared) {
+            LOG.info(next == 0 ? "This replica no longer dispatches." : "This replica now dispatches.");
+        }
+        if (next != 0) {
+            duties.forEach(duty -> duty.begin(next));
+        }
+    }
+}

@@ -1,0 +1,44 @@
+package dev.sluice.http;
+
+import dev.sluice.task.Refusal;
+import io.vertx.core.http.HttpServerRequest;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Checks query parameters. Each complaint names its parameter. */
+public final class Params {
+    private Params() {}
+
+    /** For routes that change things: a misspelt or empty filter must not widen what they touch. */
+    public static void only(HttpServerRequest request, String... known) {
+        if (request.query() != null) {
+            request.params().forEach((name, value) -> {
+                if (!List.of(known).contains(name)) {
+                    throw Refusal.badField(name, "is not a parameter of this route");
+                }
+                if (value.isEmpty() || request.params().getAll(name).size() > 1) {
+                    throw Refusal.badField(name, "must have one value");
+                }
+            });
+        }
+    }
+
+    public static long whole(String name, @Nullable String value, long least, long most, long otherwise) {
+        if (value == null) {
+            return otherwise;
+        }
+        long number = value.matches("\\d{1,18}") ? Long.parseLong(value) : -1;
+        if (number < least || number > most) {
+            throw Refusal.badField(
+                    name, "must be a whole number from " + least + (most == Long.MAX_VALUE ? " up" : " to " + most));
+        }
+        return number;
+    }
+
+    public static boolean flag(String name, @Nullable String value, boolean otherwise) {
+        if (value != null && !value.equals("true") && !value.equals("false")) {
+            throw Refusal.badField(name, "must be true or false");
+        }
+        return value == null ? otherwise : value.equals("true");
+    }
+}

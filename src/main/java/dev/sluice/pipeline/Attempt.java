@@ -1,0 +1,268 @@
+package dev.sluice.pipeline;
+
+import dev.sluice.provider.Exchange;
+import dev.sluice.provider.Outcome;
+import dev.sluice.provider.Pass;
+import dev.sluice.provider.Postponed;
+import dev.sluice.provider.ProviderFailure;
+import dev.sluice.provider.RetryPolicy;
+import dev.sluice.quota.Blame;
+import dev.sluice.store.Bodies;
+import dev.sluice.store.Journal;
+import dev.sluice.store.Journal.Applied;
+import dev.sluice.store.Journal.Update;
+import dev.sluice.store.Ledger;
+import dev.sluice.task.Endpoint;
+import dev.sluice.task.Failure;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Status;
+import dev.sluice.task.Target;
+import dev.sluice.task.Task;
+import dev.sluice.task.Usage;
+import dev.sluice.task.Waiting;
+import io.smallrye.mutiny.Uni;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One start of a task, from its claim to the row that it leaves: finished, or queued again. Lives on the engine's
+ * thread.
+ */
+public final class Attempt {
+    private static final Logger LOG = Logger.getLogger(Attempt.class);
+
+    /** The attempt must not go on: the task is someone else's now, or Sluice is stopping. */
+    private static final class Stopped extends RuntimeException {
+        private static final long serialVersionUID = 1L;
+
+        Stopped() {
+            super(null, null, false, false);
+        }
+    }
+
+    private final Office office;
+    private final Scheduler engine;
+    private final Start start;
+    private final CompletableFuture<Pass> stopped = new CompletableFuture<>();
+    private Task task;
+    private boolean prepaid = true;
+    private @Nullable Exchange exchange;
+    /** The last request's outcome, until a write takes it to the ledger. */
+    private @Nullable Outcome unrecorded;
+
+    public Attempt(Office office, Task task, Start start) {
+        this.office = office;
+        this.engine = office.store().engine();
+        this.task = task;
+        this.start = start;
+    }
+
+    /** The row as this attempt last wrote it. */
+    public Task task() {
+        return task;
+    }
+
+    /** Emits whether the attempt wrote its own ending. If not, the task was never or is no longer its own. */
+    public Uni<Boolean> run() {
+        Endpoint endpoint = task.spec().type().endpoint();
+        return (endpoint == null ? digest() : passThrough(endpoint))
+                .onItemOrFailure()
+                .transformToUni(this::conclude);
+    }
+
+    /** Closes the provider's connection, if there is one, and sends nothing more. */
+    public void stop(String outcome) {
+        stopped.completeExceptionally(new Stopped());
+        if (exchange != null) {
+            exchange.abort(outcome);
+        }
+    }
+
+    /** The claim and the ledger row of the task's only request share a commit. */
+    private Uni<byte[]> passThrough(Endpoint endpoint) {
+        prepaid = false;
+        Task started = task.started(office.store().replica(), engine.now());
+        return request(task.spec().type().wireName(), endpoint, null, started, start.pass(), start.reserved());
+    }
+
+    private Uni<byte[]> digest() {
+        Task started = task.started(office.store().replica(), engine.now());
+        return write(new Update(task, started).within(office.epoch()).spending(start.spend()))
+                .invoke(start::claimed)
+                .chain(claim -> office.digest()
+                        .run(
+                                Objects.requireNonNull(claim.input()),
+                                new SavedSteps(this, office.store(), claim.savedSteps())));
+    }
+
+    /** Sends a request of the task's own making, once its budget and the quota allow. */
+    Uni<byte[]> send(String step, Endpoint endpoint, Target target, byte[] body) {
+        // The dispatcher could only guess at this request, so it goes through the line like any other.
+        returnPrepaid();
+        if (stopped.isDone()) {
+            return Uni.createFrom().failure(new Stopped());
+        }
+        task = task.withNext(target);
+        if (!start.budget().admits(target)) {
+            return Uni.createFrom()
+                    .failure(new Postponed(new Waiting(Waiting.Reason.TOKEN_BUDGET, Waiting.INDEFINITELY, "")));
+        }
+        long reserved = start.budget().reserve(target);
+        return Uni.combine()
+                .any()
+                .<Pass>of(
+                        Uni.createFrom().completionStage(stopped.copy()),
+                        office.line().acquire(target, task.seq(), false))
+                .onFailure()
+                .invoke(() -> start.budget().settle(reserved, 0))
+                .chain(pass -> request(step, endpoint, body, task, pass, reserved));
+    }
+
+    /** Writes the ledger row and then sends {@code body}. With no body the write is the claim, and the input is sent. */
+    private Uni<byte[]> request(
+            String step, Endpoint endpoint, byte @Nullable [] body, Task running, Pass pass, long reserved) {
+        Task sending = running.withTally(running.tally().sent());
+        var entry = new Ledger.Entry(
+                task.seq(),
+                sending.tally().attempts(),
+                step,
+                pass.provider().name(),
+                sending.next().model(),
+                task.spec().keyName(),
+                task.spec().queue(),
+                task.spec().group(),
+                engine.now(),
+                reserved);
+        var update =
+                new Update(task, sending).within(office.epoch()).opening(entry).spending(pass.spend());
+        return write(body == null ? update.spending(start.spend()) : update)
+                .onItemOrFailure()
+                .transformToUni((applied, failure) -> {
+                    if (failure != null) {
+                        pass.refund();
+                        start.budget().settle(reserved, 0);
+                        return Uni.createFrom().<Outcome>failure(failure);
+                    }
+                    start.claimed();
+                    var sent = new Exchange(pass, entry, engine).onSent(start::sent);
+                    exchange = sent;
+                    if (stopped.isDone() || !office.inOffice().getAsBoolean()) {
+                        stop(Exchange.NOT_SENT);
+                    }
+                    byte[] payload = body == null ? Objects.requireNonNull(applied.input()) : body;
+                    return sent.send(endpoint, payload, task.spec().timeoutMs());
+                })
+                .map(this::answerOf);
+    }
+
+    private byte[] answerOf(Outcome outcome) {
+        exchange = null;
+        unrecorded = outcome;
+        Ledger.Settlement settlement = outcome.settlement();
+        start.budget().settle(settlement.entry().reserved(), settlement.charged());
+        Usage usage = settlement.ending().usage();
+        if (usage != null) {
+            task = task.withTally(task.tally().used(usage));
+        }
+        ProviderFailure failure = outcome.failure();
+        if (failure != null) {
+            throw stopped.isDone() ? new Stopped() : failure;
+        }
+        return outcome.body();
+    }
+
+    /** The last answer is of no use, which its ledger row should say. */
+    void spoil(ProviderFailure fault) {
+        if (unrecorded != null) {
+            unrecorded = unrecorded.spoiled(fault);
+        }
+    }
+
+    /** Commits progress that leaves the task running. A step that is {@code answered} earns the next fresh retries. */
+    Uni<Void> save(boolean answered, UnaryOperator<Update> content) {
+        Task next = answered ? task.withTally(task.tally().withFreshRetries()) : task;
+        return write(content.apply(new Update(task, next))).replaceWithVoid();
+    }
+
+    private Uni<Applied> write(Update update) {
+        return commit(update).map(applied -> {
+            if (applied == null) {
+                throw new Stopped();
+            }
+            return applied;
+        });
+    }
+
+    private Uni<@Nullable Applied> commit(Update update) {
+        update.closing(unrecorded == null ? null : unrecorded.settlement());
+        unrecorded = null;
+        return office.store().insist(Journal.BATCH, update).invoke(applied -> {
+            if (applied != null) {
+                task = applied.task();
+            }
+        });
+    }
+
+    private void returnPrepaid() {
+        if (prepaid) {
+            prepaid = false;
+            start.pass().refund();
+            start.budget().settle(start.reserved(), 0);
+        }
+    }
+
+    private Uni<Boolean> conclude(byte @Nullable [] result, @Nullable Throwable failure) {
+        returnPrepaid();
+        if (task.status() != Status.PROCESSING) {
+            return failure instanceof Stopped
+                    ? Uni.createFrom().item(false)
+                    : Uni.createFrom().failure(failure);
+        }
+        Update ending = result == null
+                ? afterFailure(Objects.requireNonNull(failure))
+                : new Update(task, task.completed(engine.now())).showing(Bodies.Result.OK, result);
+        return commit(ending).map(Objects::nonNull);
+    }
+
+    private Update afterFailure(Throwable cause) {
+        long now = engine.now();
+        Outcome last = unrecorded;
+        if (cause instanceof Postponed) {
+            return new Update(task, task.queued(0, null));
+        }
+        if (cause instanceof Stopped) {
+            boolean resend = task.spec().maxRetries() > 0 || last == null || !last.maybeProcessed();
+            return new Update(task, resend ? task.queued(0, null) : task.failed(Failure.INTERRUPTED, now));
+        }
+        if (!(cause instanceof ProviderFailure fault)) {
+            return new Update(task, task.failed(unexpected(cause), now));
+        }
+        var failure = new Failure(fault.code(), fault.detail());
+        RetryPolicy.Again again = last == null
+                ? null
+                : RetryPolicy.decide(last, task.tally(), task.spec().maxRetries(), office.random());
+        if (again != null && last != null) {
+            long dueAt = last.blame() == Blame.NOBODY ? 0 : now + again.delayMs();
+            return new Update(task, task.withTally(again.tally()).queued(dueAt, failure));
+        }
+        LOG.debugf("Task %d failed: %s", task.seq(), fault.code());
+        var update = new Update(task, task.failed(failure, now));
+        byte[] body = fault.body();
+        // A batch's error file repeats the provider's answer. A digest keeps its finished parts instead.
+        return body != null && fault.status() >= 400 && task.spec().type().endpoint() != null
+                ? update.showing(fault.status(), body)
+                : update;
+    }
+
+    private Failure unexpected(Throwable cause) {
+        if (cause instanceof Refusal refusal) {
+            return new Failure("rejected", refusal.detail());
+        }
+        LOG.errorf(cause, "Task %d met a fault in Sluice.", task.seq());
+        return new Failure("internal", "Sluice could not run the task; its log says why.");
+    }
+}

@@ -1,0 +1,108 @@
+package dev.sluice.pipeline;
+
+import dev.sluice.provider.Postponed;
+import dev.sluice.provider.ProviderFailure;
+import dev.sluice.store.Bodies;
+import dev.sluice.store.Store;
+import dev.sluice.store.StoreException;
+import dev.sluice.task.RequestShape;
+import dev.sluice.task.Target;
+import dev.sluice.task.Waiting;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+
+/** The steps of one attempt. Each answer is on disk before the pipeline sees it, so none is paid for twice. */
+final class SavedSteps implements Steps {
+    private final Attempt attempt;
+    private final Store store;
+    private final Set<String> saved;
+    private final long taskSeq;
+    private final String taskId;
+
+    SavedSteps(Attempt attempt, Store store, List<String> saved) {
+        this.attempt = attempt;
+        this.store = store;
+        this.saved = Set.copyOf(saved);
+        this.taskSeq = attempt.task().seq();
+        this.taskId = attempt.task().spec().id();
+    }
+
+    @Override
+    public long taskSeq() {
+        return taskSeq;
+    }
+
+    @Override
+    public String taskId() {
+        return taskId;
+    }
+
+    @Override
+    public <T> Uni<T> ask(Request request, Function<byte[], T> read) {
+        String name = request.step() + "/" + request.part();
+        if (saved.contains(name)) {
+            return load(name).map(read);
+        }
+        return Uni.createFrom()
+                .deferred(() -> attempt.send(request.step(), request.endpoint(), targetOf(request), request.body()))
+                .chain(answer -> {
+                    T value;
+                    try {
+                        value = read.apply(answer);
+                    } catch (ProviderFailure fault) {
+                        attempt.spoil(fault);
+                        throw fault;
+                    }
+                    return attempt.save(true, update -> update.saving(name, answer))
+                            .replaceWith(value);
+                });
+    }
+
+    private static Target targetOf(Request request) {
+        return RequestShape.of(request.body()).target(request.endpoint(), request.body().length, "model");
+    }
+
+    @Override
+    public Uni<byte[]> remember(String name, Callable<byte[]> value) {
+        return saved.contains(name)
+                ? load(name)
+                : offload(value).call(body -> attempt.save(false, update -> update.saving(name, body)));
+    }
+
+    @Override
+    public <T> Uni<T> offload(Callable<T> work) {
+        return Uni.createFrom()
+                .<T>emitter(emitter -> {
+                    try {
+                        emitter.complete(work.call());
+                    } catch (Exception e) {
+                        emitter.fail(e instanceof StoreException down && down.unavailable() ? storeAway() : e);
+                    }
+                })
+                .runSubscriptionOn(Infrastructure.getDefaultWorkerPool())
+                .emitOn(store.engine());
+    }
+
+    @Override
+    public Uni<Void> show(byte[] partialResult) {
+        return Uni.createFrom()
+                .deferred(() -> attempt.save(false, update -> update.showing(Bodies.Result.OK, partialResult)));
+    }
+
+    /** A step that has vanished belongs to a task that was erased, whose attempt can write nothing more. */
+    private Uni<byte[]> load(String name) {
+        return offload(() -> store.read(sql -> Bodies.step(sql, taskSeq, name)))
+                .onItem()
+                .ifNull()
+                .failWith(SavedSteps::storeAway);
+    }
+
+    private static Postponed storeAway() {
+        return new Postponed(
+                new Waiting(Waiting.Reason.STORE_UNAVAILABLE, Waiting.INDEFINITELY, "a saved step could not be read"));
+    }
+}

@@ -1,0 +1,223 @@
+package dev.sluice.provider;
+
+import dev.sluice.quota.Blame;
+import dev.sluice.quota.Observation;
+import dev.sluice.quota.Observation.Kind;
+import dev.sluice.store.Ledger;
+import dev.sluice.task.Endpoint;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Usage;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import io.vertx.core.Future;
+import io.vertx.core.MultiMap;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpClientResponse;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One request to a provider, from its pass to the settlement for its ledger row. It is the only way out, and it always
+ * ends in an {@link Outcome}. Lives on the engine's thread.
+ */
+public final class Exchange {
+    /** Takes over an answer that is passed on as it comes. */
+    public interface Streamer {
+        /** Returns null to leave the answer to be read whole, or else the verdict at its end. */
+        @Nullable
+        Future<Verdict> stream(HttpClientResponse response);
+    }
+
+    /** The outcome of a request whose ledger row was written, and which then stayed here. */
+    public static final String NOT_SENT = "not_sent";
+
+    private static final byte[] NO_BODY = {};
+    private static final long LARGEST_ANSWER =
+            Math.min(512L << 20, Runtime.getRuntime().maxMemory() / 4);
+
+    private final Pass pass;
+    private final Ledger.Entry entry;
+    private final Scheduler engine;
+    private Runnable onSent = () -> {};
+    private Streamer streamer = response -> null;
+    private @Nullable UniEmitter<? super Outcome> caller;
+    private Scheduler.@Nullable Timer deadline;
+    private @Nullable HttpClientRequest request;
+    private @Nullable HttpClientResponse response;
+    private @Nullable Outcome outcome;
+    private long began;
+
+    public Exchange(Pass pass, Ledger.Entry entry, Scheduler engine) {
+        this.pass = pass;
+        this.entry = entry;
+        this.engine = engine;
+        this.began = engine.now();
+    }
+
+    public Exchange onSent(Runnable action) {
+        onSent = action;
+        return this;
+    }
+
+    public Exchange streamingTo(Streamer taker) {
+        streamer = taker;
+        return this;
+    }
+
+    /** Sends the request, whose ledger row must be on disk. The time-out covers it whole. */
+    public Uni<Outcome> send(Endpoint endpoint, byte[] body, long timeoutMs) {
+        return Uni.createFrom().emitter(emitter -> {
+            if (outcome != null) {
+                emitter.complete(outcome);
+                return;
+            }
+            caller = emitter;
+            began = engine.now();
+            deadline = engine.at(
+                    began + timeoutMs,
+                    () -> cut(
+                            Kind.UNAVAILABLE, "timeout", "No whole answer came within " + timeoutMs / 1000.0 + " s."));
+            pass.provider()
+                    .open(endpoint, entry.model())
+                    .onComplete(opened -> write(opened, endpoint, body), this::broken);
+        });
+    }
+
+    /** Ends the request now and closes its connection. Before {@link #send}, it keeps the request from leaving. */
+    public void abort(String code) {
+        cut(Kind.ABANDONED, code, "The request was abandoned.");
+    }
+
+    private void write(HttpClientRequest opened, Endpoint endpoint, byte[] body) {
+        opened.exceptionHandler(this::broken);
+        if (outcome != null) {
+            opened.reset();
+            return;
+        }
+        request = opened;
+        pass.sent();
+        onSent.run();
+        opened.response().onComplete(answer -> read(answer, endpoint), this::broken);
+        (body.length == 0 ? opened.end() : opened.end(Buffer.buffer(body))).onFailure(this::broken);
+    }
+
+    private void read(HttpClientResponse answer, Endpoint endpoint) {
+        response = answer;
+        answer.exceptionHandler(this::broken);
+        Future<Verdict> stream = outcome == null ? streamer.stream(answer) : null;
+        if (stream != null) {
+            pass.headers(ReplyReader.meters(answer.headers(), engine.now()));
+            stream.onComplete(verdict -> conclude(verdict, NO_BODY), this::broken);
+            return;
+        }
+        var parts = new Parts();
+        answer.handler(part -> {
+            if (parts.add(part) > LARGEST_ANSWER) {
+                cut(Kind.REJECTED, "answer_too_large", "The answer is larger than " + (LARGEST_ANSWER >> 20) + " MB.");
+            }
+        });
+        answer.endHandler(end -> judge(endpoint, answer, parts.joined()));
+    }
+
+    private void judge(Endpoint endpoint, HttpClientResponse answer, byte[] body) {
+        Verdict verdict = ReplyReader.read(endpoint, answer.statusCode(), answer.headers(), body, engine.now());
+        byte[] clean = pass.provider().withoutKey(body, verdict.errorCode() != null);
+        conclude(
+                clean.length == body.length
+                        ? verdict
+                        : ReplyReader.read(endpoint, answer.statusCode(), answer.headers(), clean, engine.now()),
+                clean);
+    }
+
+    private void broken(Throwable cause) {
+        String what = request == null ? "No connection to " : "The connection broke with ";
+        cut(Kind.UNAVAILABLE, "connection", what + "provider " + pass.provider().name() + ": " + cause.getMessage());
+    }
+
+    private void cut(Kind kind, String code, String message) {
+        if (outcome == null) {
+            HttpClientRequest open = request;
+            finish(new Verdict(Observation.of(kind), code, message, null), NO_BODY, open != null);
+            if (open != null) {
+                open.connection().close().onFailure(ignored -> {});
+            }
+            answerCaller();
+        }
+    }
+
+    private void conclude(Verdict verdict, byte[] body) {
+        if (outcome == null) {
+            Kind kind = verdict.observation().kind();
+            finish(verdict, body, kind == Kind.ANSWERED || kind == Kind.UNAVAILABLE);
+            answerCaller();
+        }
+    }
+
+    private void finish(Verdict verdict, byte[] body, boolean maybeProcessed) {
+        if (deadline != null) {
+            deadline.cancel();
+        }
+        Observation observation = verdict.observation();
+        Kind kind = observation.kind();
+        Blame blame = Blame.NOBODY;
+        if (request == null && kind == Kind.ABANDONED) {
+            pass.refund();
+        } else {
+            blame = pass.settle(observation);
+        }
+        int status = response == null ? 0 : response.statusCode();
+        String code = verdict.errorCode();
+        ProviderFailure failure = code == null
+                ? null
+                : new ProviderFailure(
+                        code,
+                        String.valueOf(verdict.message()),
+                        kind == Kind.RATE_LIMITED || kind == Kind.UNAVAILABLE,
+                        status,
+                        body.length == 0 ? null : body);
+        // Without a count from the provider, a request that it may have worked on costs all that was reserved.
+        Usage usage = observation.usage();
+        long charged = usage != null ? usage.total() : maybeProcessed && status < 400 ? entry.reserved() : 0;
+        var ending = new Ledger.Ending(
+                code == null ? Ledger.Ending.OK : code, engine.now() - began, status, usage, verdict.requestId());
+        outcome = new Outcome(
+                body,
+                response == null ? MultiMap.caseInsensitiveMultiMap() : response.headers(),
+                failure,
+                blame,
+                observation.retryAfterMs(),
+                maybeProcessed,
+                new Ledger.Settlement(entry, ending, charged));
+    }
+
+    private void answerCaller() {
+        if (caller != null) {
+            caller.complete(outcome);
+        }
+    }
+
+    /** An answer's bytes, copied once. */
+    private static final class Parts {
+        private final List<Buffer> parts = new ArrayList<>(2);
+        private long size;
+
+        long add(Buffer part) {
+            parts.add(part);
+            size += part.length();
+            return size;
+        }
+
+        byte[] joined() {
+            byte[] whole = new byte[(int) size];
+            int at = 0;
+            for (Buffer part : parts) {
+                part.getBytes(whole, at);
+                at += part.length();
+            }
+            parts.clear();
+            return whole;
+        }
+    }
+}

@@ -1,0 +1,38 @@
+package dev.sluice.provider;
+
+import dev.sluice.quota.Blame;
+import dev.sluice.store.Ledger;
+import io.vertx.core.MultiMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How a request ended.
+ *
+ * @param failure null if {@code body} is a good answer
+ * @param retryAfterMs the provider's hint, or a negative number
+ * @param maybeProcessed whether the provider may have done the work, and charged for it
+ */
+public record Outcome(
+        byte[] body,
+        MultiMap headers,
+        @Nullable ProviderFailure failure,
+        Blame blame,
+        long retryAfterMs,
+        boolean maybeProcessed,
+        Ledger.Settlement settlement) {
+
+    /** The same request, whose answer turned out to be of no use. */
+    public Outcome spoiled(ProviderFailure fault) {
+        Ledger.Ending was = settlement.ending();
+        var ending =
+                new Ledger.Ending(fault.code(), was.durationMs(), was.status(), was.usage(), was.providerRequestId());
+        return new Outcome(
+                body,
+                headers,
+                fault,
+                Blame.TASK,
+                -1,
+                true,
+                new Ledger.Settlement(settlement.entry(), ending, settlement.charged()));
+    }
+}

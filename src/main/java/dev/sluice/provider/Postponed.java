@@ -1,0 +1,19 @@
+package dev.sluice.provider;
+
+import dev.sluice.task.Waiting;
+
+/** A request that was not sent, because it would have had to wait too long. */
+public final class Postponed extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    private final transient Waiting waiting;
+
+    public Postponed(Waiting waiting) {
+        super(waiting.detail(), null, false, false);
+        this.waiting = waiting;
+    }
+
+    public Waiting waiting() {
+        return waiting;
+    }
+}

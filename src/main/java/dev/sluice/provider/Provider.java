@@ -1,0 +1,109 @@
+package dev.sluice.provider;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.config.ProviderSettings;
+import dev.sluice.task.Endpoint;
+import io.vertx.core.Future;
+import io.vertx.core.Vertx;
+import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientOptions;
+import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpMethod;
+import io.vertx.core.http.PoolOptions;
+import io.vertx.core.http.RequestOptions;
+import java.net.URI;
+import java.net.URLEncoder;
+import org.jspecify.annotations.Nullable;
+
+/** One provider's address, key and pool of connections. It follows no redirect and retries nothing. */
+public final class Provider {
+    /** The governor and the dispatcher decide how many are used. */
+    private static final int MOST_CONNECTIONS = 16_384;
+
+    private static final int CONNECT_TIMEOUT_MS = 20_000;
+    private static final CharSequence JSON = HttpHeaders.createOptimized("application/json");
+    private static final CharSequence SLUICE = HttpHeaders.createOptimized("sluice");
+
+    /** A shorter key is a placeholder such as "ollama", which an answer may hold by chance. */
+    private static final int SHORTEST_REAL_KEY = 20;
+
+    private static final int SHORTEST_KEY_IN_AN_ERROR = 6;
+
+    private final ProviderSettings settings;
+    private final HttpClient client;
+    private final String basePath;
+    private final String query;
+    private final CharSequence keyHeader;
+    private final @Nullable CharSequence keyValue;
+
+    Provider(ProviderSettings settings, Vertx vertx) {
+        this.settings = settings;
+        URI url = settings.baseUrl();
+        boolean tls = url.getScheme().equals("https");
+        // The authority is split here since URI finds no host in a name with an underscore, as containers have.
+        String[] address = url.getRawAuthority().split(":(?=\\d+$)", 2);
+        this.client = vertx.createHttpClient(
+                new HttpClientOptions()
+                        .setSsl(tls)
+                        .setDefaultHost(address[0])
+                        .setDefaultPort(address.length == 2 ? Integer.parseInt(address[1]) : tls ? 443 : 80)
+                        .setConnectTimeout(CONNECT_TIMEOUT_MS)
+                        .setTcpKeepAlive(true)
+                        .setMaxHeaderSize(64 * 1024)
+                        .setMaxChunkSize(64 * 1024)
+                        .setDecompressionSupported(tls),
+                new PoolOptions().setHttp1MaxSize(MOST_CONNECTIONS));
+        this.basePath = url.getRawPath().replaceAll("/+$", "");
+        this.query = url.getRawQuery() == null ? "" : "?" + url.getRawQuery();
+        boolean azure = address[0].endsWith(".azure.com")
+                || basePath.contains("/openai/deployments")
+                || query.contains("api-version=");
+        String key = settings.apiKey();
+        this.keyHeader = HttpHeaders.createOptimized(azure ? "api-key" : "authorization");
+        this.keyValue = key == null ? null : HttpHeaders.createOptimized(azure ? key : "Bearer " + key);
+    }
+
+    public String name() {
+        return settings.name();
+    }
+
+    public ProviderSettings settings() {
+        return settings;
+    }
+
+    /** A request with a connection, of which nothing has been sent yet. */
+    Future<HttpClientRequest> open(Endpoint endpoint, String model) {
+        var options = new RequestOptions()
+                .setMethod(endpoint == Endpoint.MODELS ? HttpMethod.GET : HttpMethod.POST)
+                .setURI(pathFor(endpoint, model) + endpoint.path() + query);
+        return client.request(options).map(request -> {
+            request.putHeader(HttpHeaders.CONTENT_TYPE, JSON).putHeader(HttpHeaders.USER_AGENT, SLUICE);
+            return keyValue == null ? request : request.putHeader(keyHeader, keyValue);
+        });
+    }
+
+    /** Azure names the deployment in the path. A base URL that stops short of the name takes it from the model. */
+    private String pathFor(Endpoint endpoint, String model) {
+        int deployments = basePath.indexOf("/openai/deployments");
+        if (deployments >= 0 && (endpoint == Endpoint.MODELS || endpoint == Endpoint.RESPONSES)) {
+            return basePath.substring(0, deployments) + "/openai";
+        }
+        return basePath.endsWith("/openai/deployments")
+                ? basePath + "/"
+                        + URLEncoder.encode(model, UTF_8).replace("+", "%20").replace("..", "%2E%2E")
+                : basePath;
+    }
+
+    /** The body without this provider's key: the same array if it held none. */
+    byte[] withoutKey(byte[] body, boolean error) {
+        String key = settings.apiKey();
+        if (key == null || key.length() < (error ? SHORTEST_KEY_IN_AN_ERROR : SHORTEST_REAL_KEY)) {
+            return body;
+        }
+        String bytes = new String(body, ISO_8859_1);
+        return bytes.contains(key) ? bytes.replace(key, "[key]").getBytes(ISO_8859_1) : body;
+    }
+}

@@ -1,0 +1,191 @@
+package dev.sluice.provider;
+
+import dev.sluice.task.Alarm;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Target;
+import dev.sluice.task.Waiting;
+import dev.sluice.task.Waiting.Reason;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who gets a model's quota next: live calls, then the later steps of running tasks, then new starts. While live calls
+ * have to wait, every tenth pass goes to the backlog. Lives on the engine's thread.
+ */
+public final class QuotaLine {
+    /** The longest that a live call waits. */
+    public static final long LIVE_PATIENCE_MS = 60_000;
+
+    /** After this, a running task gives up its permit and waits as a row. */
+    private static final long STEP_PATIENCE_MS = 30_000;
+
+    private static final int LIVE_TURNS = 9;
+    /** How long live calls keep standing back for a backlog that has stopped asking. */
+    private static final long BACKLOG_ASKS_WITHIN_MS = 100;
+
+    private static final class Waiter {
+        final Target target;
+        final long taskKey;
+        final boolean live;
+        final long patientUntil;
+        final UniEmitter<? super Pass> emitter;
+        boolean waited;
+
+        Waiter(Target target, long taskKey, boolean live, long patientUntil, UniEmitter<? super Pass> emitter) {
+            this.target = target;
+            this.taskKey = taskKey;
+            this.live = live;
+            this.patientUntil = patientUntil;
+            this.emitter = emitter;
+        }
+    }
+
+    private static final class Line {
+        final Set<Waiter> live = new LinkedHashSet<>();
+        final Set<Waiter> steps = new LinkedHashSet<>();
+        int liveTurns;
+        long backlogAsksUntil;
+
+        @Nullable
+        Waiting reason;
+
+        boolean owesBacklog(long now) {
+            return liveTurns >= LIVE_TURNS && (!steps.isEmpty() || now < backlogAsksUntil);
+        }
+    }
+
+    private final Quotas quotas;
+    private final Scheduler engine;
+    private final Alarm alarm;
+    private final Map<String, Line> lines = new HashMap<>();
+    private boolean closed;
+
+    /** {@code wake} must lead to a call of {@link #serve}, and then to the dispatcher's starts. */
+    public QuotaLine(Quotas quotas, Scheduler engine, Runnable wake) {
+        this.quotas = quotas;
+        this.engine = engine;
+        this.alarm = new Alarm(engine, wake);
+    }
+
+    /** Waits in line, and fails with {@link Postponed} if that takes too long. Subscribe on the engine's thread. */
+    public Uni<Pass> acquire(Target target, long taskKey, boolean live) {
+        return Uni.createFrom().emitter(emitter -> {
+            if (closed) {
+                emitter.fail(handedOver());
+            } else if (!lines.containsKey(target.model()) && quotas.check(target, live) == null) {
+                emitter.complete(quotas.take(target, taskKey, live));
+            } else {
+                long patientUntil = engine.now() + (live ? LIVE_PATIENCE_MS : STEP_PATIENCE_MS);
+                var waiter = new Waiter(target, taskKey, live, patientUntil, emitter);
+                Line line = lines.computeIfAbsent(target.model(), model -> new Line());
+                Set<Waiter> waiters = live ? line.live : line.steps;
+                waiters.add(waiter);
+                emitter.onTermination(() -> waiters.remove(waiter));
+                alarm.ringBy(engine.now());
+            }
+        });
+    }
+
+    /** Why a task may not start now, or null if it may. */
+    public @Nullable Waiting checkStart(Target target) {
+        Line line = lines.get(target.model());
+        Waiting own = quotas.check(target, false);
+        if (own != null) {
+            alarm.ringBy(own.until());
+        }
+        if (line == null) {
+            return own;
+        }
+        long now = engine.now();
+        boolean soon = own == null || own.reason() == Reason.RATE_LIMIT || own.reason() == Reason.PROVIDER_CONCURRENCY;
+        long from = own == null || own.until() == Waiting.INDEFINITELY ? now : own.until();
+        line.backlogAsksUntil = soon && from < now + LIVE_PATIENCE_MS / 2 ? from + BACKLOG_ASKS_WITHIN_MS : 0;
+        if (own != null || (line.steps.isEmpty() && (line.live.isEmpty() || line.owesBacklog(now)))) {
+            return own;
+        }
+        return line.reason == null ? behindOthers(target) : line.reason;
+    }
+
+    /** Takes the pass that {@link #checkStart} has just allowed. */
+    public Pass takeStart(Target target, long taskKey) {
+        Line line = lines.get(target.model());
+        if (line != null) {
+            line.liveTurns = 0;
+            alarm.ringBy(engine.now());
+        }
+        return quotas.take(target, taskKey, false);
+    }
+
+    /** Gives passes to those in line whose turn has come. */
+    public void serve() {
+        if (!lines.isEmpty()) {
+            List.copyOf(lines.values()).forEach(this::serve);
+            lines.values().removeIf(line -> line.live.isEmpty() && line.steps.isEmpty());
+        }
+    }
+
+    private void serve(Line line) {
+        while (true) {
+            long now = engine.now();
+            Set<Waiter> waiters = line.live.isEmpty() || line.owesBacklog(now) ? line.steps : line.live;
+            if (waiters.isEmpty()) {
+                if (!line.live.isEmpty()) {
+                    alarm.ringBy(line.backlogAsksUntil);
+                }
+                break;
+            }
+            Waiter head = waiters.iterator().next();
+            Waiting reason = quotas.check(head.target, head.live);
+            line.reason = reason;
+            if (reason == null) {
+                line.liveTurns = head.live ? line.liveTurns + (head.waited ? 1 : 0) : 0;
+                head.emitter.complete(quotas.take(head.target, head.taskKey, head.live));
+            } else if ((reason.until() != Waiting.INDEFINITELY && reason.until() > head.patientUntil)
+                    || (!head.live && quotas.probing(head.target.model()))) {
+                head.emitter.fail(new Postponed(reason));
+            } else {
+                head.waited = true;
+                alarm.ringBy(reason.until());
+                break;
+            }
+        }
+        dismissImpatient(line, line.live);
+        dismissImpatient(line, line.steps);
+    }
+
+    private void dismissImpatient(Line line, Set<Waiter> waiters) {
+        while (!waiters.isEmpty()) {
+            Waiter first = waiters.iterator().next();
+            if (first.patientUntil > engine.now()) {
+                alarm.ringBy(first.patientUntil);
+                return;
+            }
+            first.emitter.fail(new Postponed(line.reason == null ? behindOthers(first.target) : line.reason));
+        }
+    }
+
+    private static Waiting behindOthers(Target target) {
+        return new Waiting(Reason.RATE_LIMIT, Waiting.INDEFINITELY, target.model() + ": other requests go first");
+    }
+
+    /** Sends everyone away, since the quota now belongs to another replica or to none. */
+    public void close() {
+        closed = true;
+        alarm.cancel();
+        for (Line line : lines.values()) {
+            List.copyOf(line.live).forEach(waiter -> waiter.emitter.fail(handedOver()));
+            List.copyOf(line.steps).forEach(waiter -> waiter.emitter.fail(handedOver()));
+        }
+        lines.clear();
+    }
+
+    private Postponed handedOver() {
+        return new Postponed(new Waiting(Reason.HANDOVER, engine.now(), "the dispatcher is handing over"));
+    }
+}

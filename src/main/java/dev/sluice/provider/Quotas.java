@@ -1,0 +1,166 @@
+package dev.sluice.provider;
+
+import dev.sluice.config.ProviderSettings;
+import dev.sluice.quota.Blame;
+import dev.sluice.quota.Ceilings;
+import dev.sluice.quota.Governor;
+import dev.sluice.quota.Meter;
+import dev.sluice.quota.Observation;
+import dev.sluice.quota.Permit;
+import dev.sluice.store.Memos;
+import dev.sluice.store.Spends;
+import dev.sluice.store.Spends.Spend;
+import dev.sluice.store.Sql;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Target;
+import dev.sluice.task.Waiting;
+import dev.sluice.task.Waiting.Reason;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The dispatcher's governors, one for each provider, and what of them is kept in the store. */
+public final class Quotas {
+    /** A minute, and a margin for the time between a pass and its request. */
+    private static final long CEILING_WINDOW_MS = 62_000;
+
+    private final Providers providers;
+    private final Scheduler engine;
+    private final Map<Provider, Governor> governors = new HashMap<>();
+    private Runnable onChange = () -> {};
+    private boolean unsaved;
+
+    /** Carries on from what the last dispatcher stored. */
+    public Quotas(Providers providers, Scheduler engine, Sql sql) {
+        this.providers = providers;
+        this.engine = engine;
+        long now = engine.now();
+        for (Provider provider : providers.all()) {
+            ProviderSettings settings = provider.settings();
+            var governor = new Governor(
+                    settings.name(),
+                    new Ceilings(settings.rpm(), settings.tpm(), settings.maxConcurrency(), settings.share()));
+            byte[] learned = Memos.read(sql, memoOf(provider));
+            if (learned != null) {
+                governor.restore(learned, now);
+            }
+            Spends.recent(sql, limiterOf(provider), CEILING_WINDOW_MS, now)
+                    .forEach(spend -> governor.recall(spend.at(), spend.amount()));
+            governors.put(provider, governor);
+        }
+    }
+
+    /** What was learned at one address says nothing of another. */
+    private static String memoOf(Provider provider) {
+        return limiterOf(provider) + "@" + provider.settings().baseUrl().getRawAuthority();
+    }
+
+    private static String limiterOf(Provider provider) {
+        return "provider:" + provider.name();
+    }
+
+    /** Called whenever a request that had to wait might now go. */
+    public void onChange(Runnable action) {
+        onChange = action;
+    }
+
+    public Governor governor(Provider provider) {
+        return Objects.requireNonNull(governors.get(provider));
+    }
+
+    /** Why the quota does not allow the request now, or null if it does. */
+    public @Nullable Waiting check(Target target, boolean live) {
+        Provider provider = providers.find(target.model());
+        return provider == null
+                ? new Waiting(Reason.UNKNOWN_MODEL, Waiting.INDEFINITELY, target.model() + ": no provider lists it")
+                : governor(provider).check(target.model(), target.demand(), live, engine.now());
+    }
+
+    Pass take(Target target, long taskKey, boolean live) {
+        Provider provider = providers.require(target.model(), "model");
+        return new LocalPass(
+                provider, governor(provider).take(target.model(), target.demand(), taskKey, live, engine.now()));
+    }
+
+    /** Counts a request that another replica has in flight, until the returned action is run. */
+    public Runnable adopt(String model) {
+        Provider provider = providers.find(model);
+        return provider == null
+                ? () -> {}
+                : new LocalPass(provider, governor(provider).adopt(model, engine.now()))::refund;
+    }
+
+    /** Whether the model is on hold, and only probes go through. */
+    public boolean probing(String model) {
+        Provider provider = providers.find(model);
+        return provider != null && governor(provider).probing(model);
+    }
+
+    public void resume(Provider provider) {
+        governor(provider).resume(engine.now());
+        changed();
+    }
+
+    /** The memos to save, or none if nothing was learned since the last call. */
+    public Map<String, byte[]> takeUnsaved() {
+        Map<String, byte[]> memos = new HashMap<>();
+        if (unsaved) {
+            governors.forEach((provider, governor) -> memos.put(memoOf(provider), governor.save()));
+        }
+        unsaved = false;
+        return memos;
+    }
+
+    private void changed() {
+        unsaved = true;
+        onChange.run();
+    }
+
+    private final class LocalPass implements Pass {
+        private final Provider provider;
+        private final Permit permit;
+
+        LocalPass(Provider provider, Permit permit) {
+            this.provider = provider;
+            this.permit = permit;
+        }
+
+        @Override
+        public Provider provider() {
+            return provider;
+        }
+
+        @Override
+        public @Nullable Spend spend() {
+            return provider.settings().rpm() == 0 && provider.settings().tpm() == 0
+                    ? null
+                    : new Spend(limiterOf(provider), engine.now(), permit.reservedTokens(), CEILING_WINDOW_MS);
+        }
+
+        @Override
+        public void sent() {
+            permit.sent(engine.now());
+        }
+
+        @Override
+        public void headers(List<Meter> meters) {
+            permit.headers(meters, engine.now());
+            changed();
+        }
+
+        @Override
+        public Blame settle(Observation observation) {
+            Blame blame = permit.settle(observation, engine.now());
+            changed();
+            return blame;
+        }
+
+        @Override
+        public void refund() {
+            permit.refund();
+            changed();
+        }
+    }
+}

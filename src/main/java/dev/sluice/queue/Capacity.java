@@ -1,0 +1,84 @@
+package dev.sluice.queue;
+
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Task;
+import dev.sluice.task.TaskType;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/** How much this process can run at once, whatever the gates and quotas would allow. */
+final class Capacity {
+    /** A connection, its buffers and a usual answer. */
+    private static final long BYTES_A_TASK = 16 * 1024;
+    /** An input is in memory as a row, a request and a buffer. A digest adds its text, its parts and its vectors. */
+    private static final int COPIES = 3;
+
+    private static final int DIGEST_COPIES = 8;
+    private static final long BYTES_A_DIGEST = 128 * 1024;
+    private static final int MOST_TASKS = 8192;
+    /** While a claim has waited this long for the store, more would only pile up and then leave in a burst. */
+    private static final long STALLED_MS = 100;
+
+    private final Scheduler engine;
+    private final Runnable wake;
+    private final long mostBytes;
+    private final Set<Share> unclaimed = new LinkedHashSet<>();
+    private long bytes;
+    private int tasks;
+
+    Capacity(Scheduler engine, long heapBytes, Runnable wake) {
+        this.engine = engine;
+        this.wake = wake;
+        this.mostBytes = heapBytes / 3;
+    }
+
+    /** Any one task fits. */
+    boolean fits(Task task) {
+        return tasks == 0 || (tasks < MOST_TASKS && bytes + weightOf(task) <= mostBytes);
+    }
+
+    boolean stalled() {
+        return !unclaimed.isEmpty() && engine.now() - unclaimed.iterator().next().takenAt > STALLED_MS;
+    }
+
+    int tasks() {
+        return tasks;
+    }
+
+    Share take(Task task) {
+        var share = new Share(weightOf(task), engine.now());
+        bytes += share.weight;
+        tasks++;
+        unclaimed.add(share);
+        return share;
+    }
+
+    private static long weightOf(Task task) {
+        long input = task.spec().inputBytes();
+        return task.spec().type() == TaskType.DIGEST
+                ? BYTES_A_DIGEST + DIGEST_COPIES * input
+                : BYTES_A_TASK + COPIES * input;
+    }
+
+    final class Share {
+        private final long weight;
+        private final long takenAt;
+
+        private Share(long weight, long takenAt) {
+            this.weight = weight;
+            this.takenAt = takenAt;
+        }
+
+        void claimed() {
+            unclaimed.remove(this);
+            wake.run();
+        }
+
+        void release() {
+            unclaimed.remove(this);
+            bytes -= weight;
+            tasks--;
+            wake.run();
+        }
+    }
+}

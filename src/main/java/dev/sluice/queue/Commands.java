@@ -1,0 +1,98 @@
+package dev.sluice.queue;
+
+import dev.sluice.store.Store;
+import dev.sluice.store.Sweeps;
+import dev.sluice.store.TaskPages;
+import dev.sluice.store.TaskTable;
+import dev.sluice.store.Tx;
+import dev.sluice.store.Tx.Move;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Scope;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import dev.sluice.tracker.Waiters;
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+
+/** Cancels and retries. Each is only a write: the dispatcher, wherever it runs, hears of the commit. */
+public final class Commands {
+    private static final int CHUNK = 1000;
+
+    private final Store store;
+    private final Waiters waiters;
+
+    public Commands(Store store, Waiters waiters) {
+        this.store = store;
+        this.waiters = waiters;
+    }
+
+    public Uni<Task> cancel(String id) {
+        return store.write(tx -> {
+            Task task = require(tx, id);
+            return task.status().finished() ? task : Objects.requireNonNull(tx.move(task, task.cancelled(tx.now())));
+        });
+    }
+
+    public Uni<Task> retry(String id) {
+        return store.write(tx -> {
+            Task task = require(tx, id);
+            if (task.status() != Status.FAILED && task.status() != Status.CANCELLED) {
+                throw new Refusal(
+                        409,
+                        "The task is " + task.status().wireName() + "; only a failed or cancelled one is retried.");
+            }
+            return Objects.requireNonNull(tx.move(task, task.revived(tx.now())));
+        });
+    }
+
+    /** Cancels the scope's waiting tasks and, if asked, its running ones. Emits how many. */
+    public Uni<Long> cancelAll(Scope scope, boolean running) {
+        return store.write(tx -> {
+            List<Task> aborted = running
+                    ? TaskPages.withStatus(tx.sql(), scope, Status.PROCESSING, 0, Integer.MAX_VALUE)
+                    : List.of();
+            tx.move(aborted.stream()
+                    .map(task -> new Move(task, task.cancelled(tx.now())))
+                    .toList());
+            return aborted.size() + Sweeps.begin(tx, scope);
+        });
+    }
+
+    /** How far a mass retry has come. It leaves alone whatever finishes after {@code throughEvent}. */
+    private record Progress(long throughEvent, long after, long retried, boolean done) {}
+
+    /** Queues the scope's tasks of that status again, a chunk a commit. Emits how many. */
+    public Uni<Long> retryAll(Scope scope, Status status) {
+        var progress = new AtomicReference<>(new Progress(Long.MAX_VALUE, 0, 0, false));
+        return waiters.sweepsDone(scope)
+                .chain(() -> store.write(tx -> retryChunk(tx, scope, status, Objects.requireNonNull(progress.get())))
+                        .invoke(progress::set)
+                        .repeat()
+                        .whilst(chunk -> !chunk.done())
+                        .collect()
+                        .last())
+                .map(Progress::retried);
+    }
+
+    private static Progress retryChunk(Tx tx, Scope scope, Status status, Progress before) {
+        long through = Math.min(before.throughEvent(), tx.lastEvent());
+        List<Task> chunk = TaskPages.withStatus(tx.sql(), scope, status, before.after(), CHUNK);
+        List<Move> moves = chunk.stream()
+                .filter(task -> task.version() <= through)
+                .map(task -> new Move(task, task.revived(tx.now())))
+                .toList();
+        tx.move(moves);
+        boolean done = chunk.size() < CHUNK;
+        return new Progress(through, done ? 0 : chunk.get(CHUNK - 1).seq(), before.retried() + moves.size(), done);
+    }
+
+    private static Task require(Tx tx, String id) {
+        Task task = TaskTable.current(tx, List.of(id)).get(id);
+        if (task == null) {
+            throw Refusal.noSuchTask(id);
+        }
+        return task;
+    }
+}

@@ -1,0 +1,75 @@
+package dev.sluice.queue;
+
+import dev.sluice.store.Backlog.LaneKey;
+import dev.sluice.store.Backlog.Position;
+import dev.sluice.task.Task;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The first few ready tasks of one queue, group and model. The rest stay in the store. */
+final class Lane {
+    /** Among the lanes of one model: the higher priority, then the one that has waited longest for a turn. */
+    static final Comparator<Lane> TURNS =
+            Comparator.<Lane>comparingLong(lane -> -lane.priority).thenComparingLong(lane -> lane.turn);
+
+    /** Between models the group's turn counts, so that a group of several models runs in arrival order. */
+    static final Comparator<Lane> ACROSS_MODELS = Comparator.<Lane>comparingLong(lane -> -lane.priority)
+            .thenComparingLong(lane -> lane.group.turn)
+            .thenComparingLong(lane -> lane.front().seq());
+
+    /** What the lanes of one group share. */
+    static final class Group {
+        long turn;
+        int lanes;
+
+        Group(long turn) {
+            this.turn = turn;
+        }
+    }
+
+    final LaneKey key;
+    final Group group;
+    final TreeMap<Position, Task> window = new TreeMap<>();
+    /** Every ready task up to here is in the window or running. At the end, the store holds no others. */
+    Position horizon;
+
+    boolean loading;
+    /** These two place the lane among others, and change only while it is out of that order. */
+    long priority;
+
+    long turn;
+
+    Lane(LaneKey key, Group group, Position horizon, long turn) {
+        this.key = key;
+        this.group = group;
+        this.horizon = horizon;
+        this.priority = horizon.priority();
+        this.turn = turn;
+    }
+
+    boolean complete() {
+        return horizon.equals(Position.END);
+    }
+
+    /** Where the next task stands or, while it is being loaded, the best that it could. */
+    Position front() {
+        return window.isEmpty() ? horizon : window.firstKey();
+    }
+
+    /** Null while it is being loaded. */
+    @Nullable
+    Task head() {
+        Map.Entry<Position, Task> first = window.firstEntry();
+        return first == null ? null : first.getValue();
+    }
+
+    /** The best probe of a held model: one task that fails by its own fault must not keep up the hold. */
+    @Nullable
+    Task leastTried() {
+        return window.values().stream()
+                .min(Comparator.comparingInt(task -> task.tally().attempts()))
+                .orElse(null);
+    }
+}

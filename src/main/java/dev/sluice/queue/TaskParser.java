@@ -1,0 +1,172 @@
+package dev.sluice.queue;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.sluice.pipeline.digest.DigestInput;
+import dev.sluice.pipeline.digest.DigestSettings;
+import dev.sluice.provider.Providers;
+import dev.sluice.store.Store;
+import dev.sluice.task.Demand;
+import dev.sluice.task.Endpoint;
+import dev.sluice.task.Json;
+import dev.sluice.task.JsonFields;
+import dev.sluice.task.Names;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.RequestShape;
+import dev.sluice.task.Submission;
+import dev.sluice.task.Target;
+import dev.sluice.task.TaskSpec;
+import dev.sluice.task.TaskType;
+import java.io.IOException;
+import java.util.HexFormat;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and checks one task in a single pass, keeping its input byte for byte. Any thread may use it. */
+public final class TaskParser {
+    public static final int MAX_BYTES = 20 << 20;
+
+    private static final int MAX_TITLE = 2000;
+    private static final int MAX_RETRIES = 1000;
+    private static final int MAX_TIMEOUT_SECONDS = 86_400;
+
+    /** What a task gets where it says nothing. {@code group} and {@code keyName} are empty for none. */
+    public record Defaults(String queue, String group, String keyName) {}
+
+    private static final class Draft {
+        @Nullable
+        String id;
+
+        @Nullable
+        TaskType type;
+
+        @Nullable
+        String title;
+
+        String queue;
+        String group;
+        int priority;
+        int maxRetries = TaskSpec.DEFAULT_MAX_RETRIES;
+        long timeoutMs = TaskSpec.DEFAULT_TIMEOUT_MS;
+        long notBefore;
+        long deadline;
+
+        @Nullable
+        RequestShape shape;
+
+        byte[] input = {};
+
+        Draft(Defaults defaults) {
+            queue = defaults.queue();
+            group = defaults.group();
+        }
+    }
+
+    private final Store store;
+    private final Providers providers;
+    private final DigestSettings digestSettings;
+
+    public TaskParser(Store store, Providers providers, DigestSettings digestSettings) {
+        this.store = store;
+        this.providers = providers;
+        this.digestSettings = digestSettings;
+    }
+
+    /** Throws a {@link Refusal} that names the field at fault. {@code line} is its place in a file, or 0. */
+    public Submission parse(byte[] bytes, int offset, int length, Defaults defaults, long line) {
+        var draft = new Draft(defaults);
+        JsonFields.readObject(bytes, offset, length, "A task", (field, json) -> {
+            if (json.currentToken() != JsonToken.VALUE_NULL) {
+                read(draft, field, json, bytes, offset);
+            }
+        });
+        if (draft.type == null || draft.shape == null) {
+            throw Refusal.badField(draft.type == null ? "type" : "input", "is required");
+        }
+        if (draft.deadline > 0 && draft.deadline <= draft.notBefore) {
+            throw Refusal.badField("deadline", "must be after notBefore");
+        }
+        var spec = new TaskSpec(
+                draft.id == null ? newId() : draft.id,
+                draft.type,
+                draft.title,
+                draft.queue,
+                draft.group,
+                draft.priority,
+                draft.maxRetries,
+                draft.timeoutMs,
+                draft.notBefore,
+                draft.deadline,
+                null,
+                defaults.keyName(),
+                draft.input.length);
+        return new Submission(spec, firstRequest(draft.type, draft.shape, draft.input), draft.input, line);
+    }
+
+    private static void read(Draft draft, String field, JsonParser json, byte[] bytes, int offset) throws IOException {
+        switch (field) {
+            case "id" -> draft.id = Names.check(field, JsonFields.text(json));
+            case "type" -> draft.type = TaskType.named(JsonFields.text(json));
+            case "title" -> draft.title = title(JsonFields.text(json));
+            case "queue" -> draft.queue = Names.check(field, JsonFields.text(json));
+            case "group" -> draft.group = Names.check(field, JsonFields.text(json));
+            case "priority" -> draft.priority = (int) JsonFields.whole(json, Integer.MIN_VALUE, Integer.MAX_VALUE);
+            case "maxRetries" -> draft.maxRetries = (int) JsonFields.whole(json, 0, MAX_RETRIES);
+            case "timeout" -> draft.timeoutMs = timeoutMs(json);
+            case "notBefore" -> draft.notBefore = JsonFields.time(json);
+            case "deadline" -> draft.deadline = JsonFields.time(json);
+            case "input" -> {
+                if (json.currentToken() != JsonToken.START_OBJECT) {
+                    throw Refusal.badField(field, "must be a JSON object");
+                }
+                long from = json.currentTokenLocation().getByteOffset();
+                if (from < 0) {
+                    throw new Refusal(400, "A task must be encoded in UTF-8.");
+                }
+                draft.shape = RequestShape.read(json);
+                long to = json.currentLocation().getByteOffset();
+                draft.input = Json.oneLine(bytes, offset + (int) from, offset + (int) to);
+            }
+            default -> throw JsonFields.unknown(field, "a task");
+        }
+    }
+
+    private static String title(String title) {
+        if (title.codePointCount(0, title.length()) > MAX_TITLE) {
+            throw Refusal.badField("title", "must have at most " + MAX_TITLE + " characters");
+        }
+        return title;
+    }
+
+    private static long timeoutMs(JsonParser json) throws IOException {
+        double seconds = json.currentToken().isNumeric() ? json.getDoubleValue() : 0;
+        if (seconds <= 0 || seconds > MAX_TIMEOUT_SECONDS) {
+            throw Refusal.badField("timeout", "must be a number of seconds above 0 and at most " + MAX_TIMEOUT_SECONDS);
+        }
+        return (long) Math.ceil(seconds * 1000);
+    }
+
+    private Target firstRequest(TaskType type, RequestShape shape, byte[] input) {
+        Endpoint endpoint = type.endpoint();
+        if (endpoint == null) {
+            DigestInput digest = DigestInput.parse(input, digestSettings);
+            providers.require(Names.check("input.chatModel", digest.chatModel()), "input.chatModel");
+            providers.require(Names.check("input.embeddingModel", digest.embeddingModel()), "input.embeddingModel");
+            int tokens = digest.firstRequestTokens();
+            return new Target(digest.chatModel(), new Demand(tokens, Demand.UNCAPPED), tokens);
+        }
+        if (shape.stream()) {
+            throw Refusal.badField("input.stream", "cannot be true: a task stores one whole answer");
+        }
+        Target target = shape.target(endpoint, input.length, "input.model");
+        providers.require(target.model(), "input.model");
+        return target;
+    }
+
+    /** Time first, so that new ids fall together at the end of their index. */
+    private String newId() {
+        HexFormat hex = HexFormat.of();
+        return "task_" + hex.toHexDigits(store.engine().now(), 12)
+                + hex.toHexDigits(ThreadLocalRandom.current().nextLong());
+    }
+}

@@ -1,0 +1,77 @@
+package dev.sluice.queue;
+
+import dev.sluice.store.Backlog;
+import dev.sluice.store.Store;
+import dev.sluice.store.Tx;
+import dev.sluice.store.Tx.Move;
+import dev.sluice.task.Alarm;
+import dev.sluice.task.Failure;
+import dev.sluice.task.Task;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Makes delayed tasks ready when they fall due, and fails tasks at their deadline. It never polls. */
+final class Timekeeper {
+    private static final int CHUNK = 1000;
+
+    private record Round(List<@Nullable Task> ready, long next) {}
+
+    private final Store store;
+    private final Consumer<Task> onReady;
+    private final Alarm alarm;
+    private boolean stopped;
+
+    Timekeeper(Store store, Consumer<Task> onReady) {
+        this.store = store;
+        this.onReady = onReady;
+        this.alarm = new Alarm(store.engine(), this::keepTime);
+    }
+
+    void watch(Task task) {
+        if (task.dueAt() > 0) {
+            alarm.ringBy(task.dueAt());
+        }
+        if (task.spec().deadline() > 0) {
+            alarm.ringBy(task.spec().deadline());
+        }
+    }
+
+    void stop() {
+        stopped = true;
+        alarm.cancel();
+    }
+
+    void keepTime() {
+        store.insist(Timekeeper::round).subscribe().with(round -> {
+            if (!stopped) {
+                for (Task task : round.ready()) {
+                    if (task != null) {
+                        onReady.accept(task);
+                    }
+                }
+                alarm.ringBy(round.next());
+            }
+        });
+    }
+
+    private static Round round(Tx tx) {
+        long now = tx.now();
+        move(tx, Backlog.expired(tx.sql(), now, CHUNK), task -> task.failed(Failure.EXPIRED, now));
+        List<@Nullable Task> ready =
+                move(tx, Backlog.due(tx.sql(), now, CHUNK), task -> task.queued(0, task.failure()));
+        return new Round(ready, Backlog.nextAppointment(tx.sql()));
+    }
+
+    /** A task that a sweep has yet to reach is cancelled instead. */
+    private static List<@Nullable Task> move(Tx tx, List<Task> tasks, UnaryOperator<Task> change) {
+        return tx.move(tasks.stream()
+                .map(task -> new Move(
+                        task,
+                        tx.controls().sweepOf(task) == null
+                                ? change.apply(task)
+                                : tx.controls().effective(task)))
+                .toList());
+    }
+}

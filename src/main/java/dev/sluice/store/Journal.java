@@ -1,0 +1,137 @@
+package dev.sluice.store;
+
+import dev.sluice.store.Bodies.Result;
+import dev.sluice.store.Spends.Spend;
+import dev.sluice.store.Tx.Move;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import dev.sluice.task.TaskType;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the progress of running tasks, all in one pass: claims, ledger rows, saved steps and outcomes. */
+public final class Journal implements Store.Batch<Journal.Update, Journal.@Nullable Applied> {
+    public static final Journal BATCH = new Journal();
+
+    /** A move of one task, and what is committed with it if its claim still stands. */
+    public static final class Update {
+        private final Move move;
+        private final List<Spend> spends = new ArrayList<>(0);
+        private long epoch;
+        private Ledger.@Nullable Entry opens;
+        private Ledger.@Nullable Settlement closes;
+        private @Nullable Result result;
+        private Map<String, byte[]> steps = Map.of();
+
+        public Update(Task from, Task to) {
+            this.move = new Move(from, to);
+        }
+
+        /** Applies only while the dispatcher of this epoch is in office. */
+        public Update within(long dispatcherEpoch) {
+            epoch = dispatcherEpoch;
+            return this;
+        }
+
+        public Update opening(Ledger.Entry entry) {
+            opens = entry;
+            return this;
+        }
+
+        /** The ledger learns how a request ended even if the claim is lost. */
+        public Update closing(Ledger.@Nullable Settlement settlement) {
+            closes = settlement;
+            return this;
+        }
+
+        public Update spending(@Nullable Spend spend) {
+            if (spend != null) {
+                spends.add(spend);
+            }
+            return this;
+        }
+
+        public Update showing(int httpStatus, byte[] body) {
+            result = new Result(move.from().seq(), httpStatus, body);
+            return this;
+        }
+
+        public Update saving(String step, byte[] body) {
+            steps = Map.of(step, body);
+            return this;
+        }
+
+        private boolean claims() {
+            return move.from().status() == Status.QUEUED && move.to().status() == Status.PROCESSING;
+        }
+    }
+
+    /** The new row. A claim also brings the input, and the names of the steps that were saved before. */
+    public record Applied(Task task, byte @Nullable [] input, List<String> savedSteps) {}
+
+    private Journal() {}
+
+    @Override
+    public List<@Nullable Applied> apply(Tx tx, List<Update> updates) {
+        List<Move> moves = new ArrayList<>(updates.size());
+        for (Update update : updates) {
+            boolean fenced = update.epoch != 0 && update.epoch != tx.epoch();
+            moves.add(fenced ? update.move.voided() : update.move);
+        }
+        List<@Nullable Task> rows = tx.move(moves);
+        Map<Long, byte[]> inputs = Bodies.inputs(tx.sql(), writeAttachments(tx, updates, rows));
+
+        List<@Nullable Applied> applied = new ArrayList<>(updates.size());
+        for (int i = 0; i < updates.size(); i++) {
+            Task row = rows.get(i);
+            boolean hasSteps =
+                    row != null && updates.get(i).claims() && row.spec().type() == TaskType.DIGEST;
+            applied.add(
+                    row == null
+                            ? null
+                            : new Applied(
+                                    row,
+                                    inputs.get(row.seq()),
+                                    hasSteps ? Bodies.stepNames(tx.sql(), row.seq()) : List.of()));
+        }
+        return applied;
+    }
+
+    /** Returns the tasks that were claimed. */
+    private static List<Long> writeAttachments(Tx tx, List<Update> updates, List<@Nullable Task> rows) {
+        List<Long> claimed = new ArrayList<>();
+        List<Long> completedDigests = new ArrayList<>();
+        List<Result> results = new ArrayList<>();
+        List<Spend> spends = new ArrayList<>();
+        for (int i = 0; i < updates.size(); i++) {
+            Update update = updates.get(i);
+            Task row = rows.get(i);
+            if (update.closes != null) {
+                tx.ledger().close(update.closes);
+            }
+            if (row == null) {
+                continue;
+            }
+            if (update.opens != null) {
+                tx.ledger().open(update.opens);
+            }
+            if (update.result != null) {
+                results.add(update.result);
+            }
+            if (update.claims()) {
+                claimed.add(row.seq());
+            }
+            if (row.status() == Status.COMPLETED && row.spec().type() == TaskType.DIGEST) {
+                completedDigests.add(row.seq());
+            }
+            update.steps.forEach((name, body) -> Bodies.saveStep(tx.sql(), row.seq(), name, body));
+            spends.addAll(update.spends);
+        }
+        Bodies.saveResults(tx.sql(), results);
+        Bodies.deleteSteps(tx.sql(), completedDigests);
+        Spends.record(tx, spends);
+        return claimed;
+    }
+}

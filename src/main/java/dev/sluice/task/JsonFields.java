@@ -1,0 +1,79 @@
+package dev.sluice.task;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import java.io.IOException;
+import java.time.DateTimeException;
+import java.time.OffsetDateTime;
+
+/** Reads a caller's JSON object field by field. Each complaint is a {@link Refusal} that names its field. */
+public final class JsonFields {
+    /** Is given the parser at the field's value. What it leaves unread is skipped. */
+    @FunctionalInterface
+    public interface Reader {
+        void read(String field, JsonParser json) throws IOException;
+    }
+
+    private JsonFields() {}
+
+    /** {@code subject} begins a sentence, as in "A task". */
+    public static void readObject(byte[] bytes, int offset, int length, String subject, Reader reader) {
+        try (JsonParser json = Json.FACTORY.createParser(bytes, offset, length)) {
+            if (json.nextToken() != JsonToken.START_OBJECT) {
+                throw new Refusal(400, subject + " must be a JSON object.");
+            }
+            readFields(json, reader);
+            if (json.nextToken() != null) {
+                throw new Refusal(400, subject + " must be one JSON object, but more follows it.");
+            }
+        } catch (JsonProcessingException e) {
+            throw Json.refusal(e);
+        } catch (IOException e) {
+            throw new Refusal(400, subject + " is not valid UTF-8.");
+        }
+    }
+
+    static void readFields(JsonParser json, Reader reader) throws IOException {
+        for (String field = json.nextFieldName(); field != null; field = json.nextFieldName()) {
+            json.nextToken();
+            reader.read(field, json);
+            json.skipChildren();
+        }
+    }
+
+    public static String text(JsonParser json) throws IOException {
+        if (json.currentToken() != JsonToken.VALUE_STRING) {
+            throw Refusal.badField(json.currentName(), "must be a string");
+        }
+        return json.getText();
+    }
+
+    public static boolean flag(JsonParser json) throws IOException {
+        if (!json.currentToken().isBoolean()) {
+            throw Refusal.badField(json.currentName(), "must be true or false");
+        }
+        return json.getBooleanValue();
+    }
+
+    public static long whole(JsonParser json, long least, long most) throws IOException {
+        double number = json.currentToken().isNumeric() ? json.getDoubleValue() : Double.NaN;
+        if (number != Math.rint(number) || number < least || number > most) {
+            throw Refusal.badField(json.currentName(), "must be a whole number from " + least + " to " + most);
+        }
+        return (long) number;
+    }
+
+    /** An RFC 3339 time in epoch milliseconds, and never 0, which stands for none. */
+    public static long time(JsonParser json) throws IOException {
+        try {
+            return Math.max(1, OffsetDateTime.parse(text(json)).toInstant().toEpochMilli());
+        } catch (DateTimeException | ArithmeticException e) {
+            throw Refusal.badField(json.currentName(), "must be an RFC 3339 time such as 2030-01-31T09:00:00Z");
+        }
+    }
+
+    public static Refusal unknown(String field, String owner) {
+        return Refusal.badField(field, "is not a field of " + owner);
+    }
+}

@@ -1,0 +1,104 @@
+package dev.sluice.tracker;
+
+import dev.sluice.store.Commit;
+import dev.sluice.store.EventTable;
+import dev.sluice.store.EventTable.Page;
+import dev.sluice.store.Head;
+import dev.sluice.store.Store;
+import dev.sluice.store.StoreException;
+import dev.sluice.task.Alarm;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Scope;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The durable events as a {@code Multi} of pages. A page is read from the store only when it is asked for, so a
+ * client that stops reading holds one page and a cursor.
+ */
+public final class History {
+    /** Commits within this time share one read. */
+    private static final long GATHER_MS = 25;
+    /** An idle stream gets an empty page this often. */
+    private static final long QUIET_MS = 10_000;
+
+    private record Place(Scope scope, long cursor) {}
+
+    private final Store store;
+    private final Scheduler engine;
+    private final Alarm alarm;
+    private final Map<Place, List<UniEmitter<? super Page>>> caughtUp = new HashMap<>();
+    private long lastEvent;
+
+    public History(Store store) {
+        this.store = store;
+        this.engine = store.engine();
+        this.alarm = new Alarm(engine, this::readForAll);
+        this.lastEvent = store.read(Head::read).lastEvent();
+        store.listen(this::onCommit);
+    }
+
+    /** The cursor of this moment. */
+    public Uni<Long> now() {
+        return store.query(sql -> Head.read(sql).lastEvent());
+    }
+
+    /** Every event of the scope after the cursor, without end. */
+    public Multi<Page> after(Scope scope, long start) {
+        var cursor = new AtomicLong(start);
+        Uni<Page> first = read(new Place(scope, start));
+        Uni<Page> next = Uni.createFrom()
+                .<Page>emitter(reader -> engine.execute(() -> next(new Place(scope, cursor.get()), reader)));
+        return Multi.createBy()
+                .concatenating()
+                .streams(
+                        first.invoke(page -> cursor.set(page.through())).toMulti(),
+                        next.invoke(page -> cursor.set(page.through())).repeat().indefinitely());
+    }
+
+    private void next(Place place, UniEmitter<? super Page> reader) {
+        if (place.cursor() < lastEvent - EventTable.SPAN) {
+            read(place).subscribe().with(reader::complete, reader::fail);
+        } else {
+            caughtUp.computeIfAbsent(place, first -> new ArrayList<>()).add(reader);
+            alarm.ringBy(engine.now() + (place.cursor() < lastEvent ? GATHER_MS : QUIET_MS));
+        }
+    }
+
+    private void onCommit(Commit commit) {
+        if (!commit.changes().isEmpty()) {
+            lastEvent =
+                    commit.changes().get(commit.changes().size() - 1).event().id();
+            if (!caughtUp.isEmpty()) {
+                alarm.ringBy(engine.now() + GATHER_MS);
+            }
+        }
+    }
+
+    private void readForAll() {
+        caughtUp.forEach((place, readers) -> read(place)
+                .subscribe()
+                .with(
+                        page -> readers.forEach(reader -> reader.complete(page)),
+                        failure -> readers.forEach(reader -> reader.fail(failure))));
+        caughtUp.clear();
+    }
+
+    /** While the store is away the stream stays open, and goes on where it was. */
+    private Uni<Page> read(Place place) {
+        return store.query(sql -> EventTable.after(sql, place.scope(), place.cursor()))
+                .onFailure(failure -> failure instanceof StoreException e && e.unavailable())
+                .recoverWithUni(Uni.createFrom()
+                        .item(new Page(List.of(), place.cursor(), false))
+                        .onItem()
+                        .delayIt()
+                        .by(Duration.ofSeconds(1)));
+    }
+}

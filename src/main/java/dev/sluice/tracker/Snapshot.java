@@ -1,0 +1,79 @@
+package dev.sluice.tracker;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.task.Counts;
+import dev.sluice.task.Failure;
+import dev.sluice.task.Json;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import dev.sluice.task.Waiting;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** How a scope stood at a time. It is rendered once, however many clients watch. */
+public record Snapshot(long at, Counts counts, byte[] json) {
+    static Snapshot of(long at, Counts counts, double pace, @Nullable Waiting waiting, List<Task> tasks) {
+        return new Snapshot(at, counts, Json.write(json -> {
+            json.writeStartObject();
+            json.writeNumberField("total", counts.total());
+            json.writeNumberField("queued", counts.queued());
+            json.writeNumberField("processing", counts.processing());
+            writeOutcomes(json, counts);
+            json.writeNumberField("active", counts.active());
+            json.writeNumberField("tasksPerSecond", counts.total() == 0 ? 0 : Math.round(pace * 1000) / 1000.0);
+            json.writeFieldName("etaSeconds");
+            if (counts.active() == 0) {
+                json.writeNumber(0);
+            } else if (pace == 0 || (waiting != null && waiting.reason().needsAttention())) {
+                json.writeNull();
+            } else {
+                long wait = waiting == null || waiting.until() == Waiting.INDEFINITELY ? 0 : waiting.until() - at;
+                json.writeNumber((long) Math.ceil(Math.max(counts.active() / pace, wait / 1000.0)));
+            }
+            Waiting.write(json, "waiting", waiting);
+            json.writeArrayFieldStart("tasks");
+            for (Task task : tasks) {
+                writeEntry(json, task);
+            }
+            json.writeEndArray();
+            json.writeEndObject();
+        }));
+    }
+
+    private static void writeEntry(JsonGenerator json, Task task) throws IOException {
+        json.writeStartObject();
+        json.writeStringField("id", task.spec().id());
+        json.writeStringField("title", task.spec().shownTitle());
+        json.writeStringField("status", task.status().wireName());
+        if (task.duration() != null) {
+            json.writeNumberField("duration", task.duration());
+        }
+        Failure failure = task.failure();
+        if (failure != null && task.status() == Status.FAILED) {
+            json.writeStringField("error", failure.message());
+        }
+        json.writeEndObject();
+    }
+
+    private static void writeOutcomes(JsonGenerator json, Counts counts) throws IOException {
+        json.writeNumberField("completed", counts.completed());
+        json.writeNumberField("failed", counts.failed());
+        json.writeNumberField("cancelled", counts.cancelled());
+    }
+
+    /** Whether there was work and none is left. */
+    public boolean done() {
+        return counts.total() > 0 && counts.active() == 0;
+    }
+
+    /** The data of the {@code done} event. */
+    public byte[] summary() {
+        return Json.write(json -> {
+            json.writeStartObject();
+            json.writeNumberField("total", counts.total());
+            writeOutcomes(json, counts);
+            json.writeEndObject();
+        });
+    }
+}

@@ -1,0 +1,81 @@
+package dev.sluice.tracker;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.store.Bodies;
+import dev.sluice.store.Sql;
+import dev.sluice.task.Failure;
+import dev.sluice.task.Json;
+import dev.sluice.task.Task;
+import dev.sluice.task.TaskSpec;
+import dev.sluice.task.Usage;
+import dev.sluice.task.Waiting;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** A task as callers see it. Without an input it is a summary, which leaves out both bodies. */
+public record TaskView(
+        Task task,
+        byte @Nullable [] input,
+        byte @Nullable [] result,
+        @Nullable Waiting waiting) {
+
+    public static TaskView load(Sql sql, Task task, @Nullable Waiting waiting) {
+        Bodies.Result result =
+                task.startedAt() == 0 && task.tally().attempts() == 0 ? null : Bodies.result(sql, task.seq());
+        return new TaskView(
+                task,
+                Bodies.inputs(sql, List.of(task.seq())).get(task.seq()),
+                result == null || !result.isAnswer() ? null : result.body(),
+                waiting);
+    }
+
+    public byte[] toJson() {
+        return Json.write(this::write);
+    }
+
+    public void write(JsonGenerator json) throws IOException {
+        json.writeStartObject();
+        writeSpec(json, task.spec());
+        json.writeStringField("status", task.status().wireName());
+        Json.time(json, "addedAt", task.addedAt());
+        Json.time(json, "startedAt", task.startedAt());
+        Json.time(json, "finishedAt", task.finishedAt());
+        Json.number(json, "duration", task.duration());
+        json.writeNumberField("attempts", task.tally().attempts());
+        Usage.write(json, task.tally().usage());
+        Failure failure = task.failure();
+        json.writeStringField("error", failure == null ? null : failure.message());
+        json.writeStringField("errorCode", failure == null ? null : failure.code());
+        Waiting.write(json, "waiting", waiting);
+        if (input != null) {
+            json.writeFieldName("input");
+            Json.raw(json, input);
+            json.writeFieldName("result");
+            if (result == null) {
+                json.writeNull();
+            } else {
+                Json.raw(json, result);
+            }
+        }
+        json.writeEndObject();
+    }
+
+    private static void writeSpec(JsonGenerator json, TaskSpec spec) throws IOException {
+        json.writeStringField("id", spec.id());
+        json.writeStringField("type", spec.type().wireName());
+        json.writeStringField("title", spec.shownTitle());
+        json.writeStringField("queue", spec.queue());
+        json.writeStringField("group", spec.group().isEmpty() ? null : spec.group());
+        json.writeNumberField("priority", spec.priority());
+        json.writeNumberField("maxRetries", spec.maxRetries());
+        if (spec.timeoutMs() % 1000 == 0) {
+            json.writeNumberField("timeout", spec.timeoutMs() / 1000);
+        } else {
+            json.writeNumberField("timeout", spec.timeoutMs() / 1000.0);
+        }
+        Json.time(json, "notBefore", spec.notBefore());
+        Json.time(json, "deadline", spec.deadline());
+        json.writeStringField("callbackUrl", spec.callbackUrl());
+    }
+}

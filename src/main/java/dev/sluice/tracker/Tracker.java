@@ -1,0 +1,171 @@
+package dev.sluice.tracker;
+
+import dev.sluice.store.Backlog;
+import dev.sluice.store.Backlog.LaneKey;
+import dev.sluice.store.Controls;
+import dev.sluice.store.CountTable;
+import dev.sluice.store.Memos;
+import dev.sluice.store.Sql;
+import dev.sluice.store.Store;
+import dev.sluice.store.TaskPages;
+import dev.sluice.store.TaskPages.Order;
+import dev.sluice.task.Counts;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Scope;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import dev.sluice.task.Waiting;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.BackPressureStrategy;
+import io.smallrye.mutiny.subscription.MultiEmitter;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Snapshots of progress, once or as a {@code Multi}. They come from counts and index ranges, never from a scan. */
+public final class Tracker {
+    private static final long TICK_MS = 1000;
+    /** How many lanes and delayed tasks are looked at to say why a scope waits. */
+    private static final int SAMPLE = 50;
+
+    private record View(Scope scope, int tasks) {}
+
+    private final Store store;
+    private final Scheduler engine;
+    private final Supplier<@Nullable Waits> localWaits;
+    private final Paces paces = new Paces();
+    private final Map<View, Set<MultiEmitter<? super Snapshot>>> watchers = new HashMap<>();
+
+    /** {@code localWaits} is asked on the engine's thread, and gives null where another replica dispatches. */
+    public Tracker(Store store, Supplier<@Nullable Waits> localWaits) {
+        this.store = store;
+        this.engine = store.engine();
+        this.localWaits = localWaits;
+        store.listen(paces::onCommit);
+    }
+
+    /** Reads the store together with the dispatcher's reasons for waiting. */
+    public <T extends @Nullable Object> Uni<T> query(BiFunction<Sql, Waits, T> work) {
+        return engine.call(localWaits)
+                .chain(waits -> store.query(sql -> work.apply(sql, waits == null ? remote(sql) : waits)));
+    }
+
+    /** The reasons as far as this replica knows them without a read. Call on the engine's thread. */
+    public Waits knownWaits() {
+        Waits waits = localWaits.get();
+        return waits == null ? Waits.NONE : waits;
+    }
+
+    private static Waits remote(Sql sql) {
+        byte[] memo = Memos.read(sql, Waits.MEMO);
+        return memo == null ? Waits.NONE : Waits.fromJson(memo);
+    }
+
+    public Uni<Snapshot> snapshot(Scope scope, int tasks) {
+        return engine.call(() -> paces.tasksPerSecond(scope, engine.now()))
+                .chain(pace -> query((sql, waits) -> read(sql, new View(scope, tasks), pace, waits)));
+    }
+
+    /**
+     * A snapshot at once and then every second. Those who watch the same thing share one read, and one who falls
+     * behind gets only the latest.
+     */
+    public Multi<Snapshot> snapshots(Snapshot first, Scope scope, int tasks) {
+        var view = new View(scope, tasks);
+        Multi<Snapshot> later = Multi.createFrom()
+                .<Snapshot>emitter(watcher -> engine.execute(() -> watch(view, watcher)), BackPressureStrategy.LATEST)
+                .filter(snapshot -> snapshot.at() >= first.at());
+        return Multi.createBy().concatenating().streams(Multi.createFrom().item(first), later);
+    }
+
+    private void watch(View view, MultiEmitter<? super Snapshot> watcher) {
+        Set<MultiEmitter<? super Snapshot>> audience = watchers.computeIfAbsent(view, unwatched -> {
+            Set<MultiEmitter<? super Snapshot>> first = new LinkedHashSet<>();
+            tickAt(engine.now() + TICK_MS, view, first);
+            return first;
+        });
+        audience.add(watcher);
+    }
+
+    private void tickAt(long time, View view, Set<MultiEmitter<? super Snapshot>> audience) {
+        engine.at(time, () -> {
+            audience.removeIf(MultiEmitter::isCancelled);
+            if (audience.isEmpty()) {
+                watchers.remove(view);
+                return;
+            }
+            snapshot(view.scope(), view.tasks())
+                    .emitOn(engine)
+                    .eventually(() -> tickAt(Math.max(time + TICK_MS, engine.now()), view, audience))
+                    .subscribe()
+                    .with(snapshot -> audience.forEach(watcher -> watcher.emit(snapshot)), storeAway -> {});
+        });
+    }
+
+    private Snapshot read(Sql sql, View view, double pace, Waits waits) {
+        long now = engine.now();
+        Scope scope = view.scope();
+        CountTable.Run run = CountTable.covered(sql, scope, now);
+        Counts counts = run.counts();
+        List<LaneKey> lanes = counts.queued() == 0 ? List.of() : Backlog.lanes(sql, scope, SAMPLE);
+        List<Task> tasks = new ArrayList<>();
+        if (counts.processing() > 0 && view.tasks() > 0) {
+            tasks.addAll(TaskPages.withStatus(sql, scope, Status.PROCESSING, 0, view.tasks()));
+        }
+        if (counts.total() > counts.active() && tasks.size() < view.tasks()) {
+            TaskPages.page(
+                            sql,
+                            scope,
+                            Status.FINISHED,
+                            Order.LATEST_FINISHED,
+                            Long.MAX_VALUE,
+                            view.tasks() - tasks.size())
+                    .stream()
+                    .filter(task -> task.version() > run.afterEvent())
+                    .forEach(tasks::add);
+        }
+        if (counts.queued() > 0 && tasks.size() < view.tasks()) {
+            Controls controls = store.controls();
+            Backlog.nextToStart(sql, lanes, view.tasks() - tasks.size()).stream()
+                    .filter(task -> controls.sweepOf(task) == null)
+                    .forEach(tasks::add);
+            tasks.addAll(delayed(sql, scope, view.tasks() - tasks.size(), view.tasks()));
+        }
+        Waiting waiting = counts.queued() == 0 ? null : whyWaiting(sql, scope, lanes, waits, now);
+        return Snapshot.of(now, counts, pace, waiting, tasks);
+    }
+
+    private @Nullable Waiting whyWaiting(Sql sql, Scope scope, List<LaneKey> lanes, Waits waits, long now) {
+        if (!store.healthy()) {
+            return new Waiting(Waiting.Reason.STORE_UNAVAILABLE, Waiting.INDEFINITELY, "the store cannot commit");
+        }
+        if (lanes.isEmpty()) {
+            List<Task> soonest = delayed(sql, scope, 1, SAMPLE);
+            return soonest.isEmpty() ? null : waits.of(soonest.get(0), now);
+        }
+        Waiting gravest = null;
+        for (LaneKey lane : lanes) {
+            gravest = Waiting.graver(gravest, waits.of(lane.queue(), lane.model()));
+        }
+        return gravest;
+    }
+
+    /** Of the scope's first {@code among} queued tasks, those that are not ready, soonest first. */
+    private static List<Task> delayed(Sql sql, Scope scope, int limit, int among) {
+        return limit == 0
+                ? List.of()
+                : TaskPages.withStatus(sql, scope, Status.QUEUED, 0, among).stream()
+                        .filter(task -> !task.ready())
+                        .sorted(Comparator.comparingLong(Task::dueAt))
+                        .limit(limit)
+                        .toList();
+    }
+}

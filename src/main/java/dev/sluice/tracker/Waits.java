@@ -1,0 +1,70 @@
+package dev.sluice.tracker;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.task.Json;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import dev.sluice.task.Waiting;
+import dev.sluice.task.Waiting.Reason;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Why ready tasks are held back, as the dispatcher sees it. */
+public record Waits(Map<Key, Waiting> reasons) {
+    public static final Waits NONE = new Waits(Map.of());
+
+    /** Where the dispatcher leaves it for the other replicas. */
+    public static final String MEMO = "waits";
+
+    public record Key(String queue, String model) {}
+
+    public @Nullable Waiting of(String queue, String model) {
+        return reasons.get(new Key(queue, model));
+    }
+
+    public @Nullable Waiting of(Task task, long now) {
+        if (task.status() != Status.QUEUED) {
+            return null;
+        }
+        Waiting ahead = of(task.spec().queue(), task.next().model());
+        if (task.dueAt() <= now) {
+            return ahead;
+        }
+        return task.failure() == null
+                ? new Waiting(Reason.NOT_BEFORE, task.dueAt(), "the task's notBefore has not come")
+                : new Waiting(
+                        Reason.RETRY,
+                        task.dueAt(),
+                        "backing off after " + task.failure().code());
+    }
+
+    public byte[] toJson() {
+        return Json.write(json -> {
+            json.writeStartArray();
+            for (Map.Entry<Key, Waiting> entry : reasons.entrySet()) {
+                json.writeStartArray();
+                json.writeString(entry.getKey().queue());
+                json.writeString(entry.getKey().model());
+                json.writeString(entry.getValue().reason().name());
+                json.writeNumber(entry.getValue().until());
+                json.writeString(entry.getValue().detail());
+                json.writeEndArray();
+            }
+            json.writeEndArray();
+        });
+    }
+
+    static Waits fromJson(byte[] json) {
+        Map<Key, Waiting> reasons = new HashMap<>();
+        for (JsonNode entry : Json.tree(json)) {
+            reasons.put(
+                    new Key(entry.path(0).asText(), entry.path(1).asText()),
+                    new Waiting(
+                            Reason.valueOf(entry.path(2).asText()),
+                            entry.path(3).asLong(),
+                            entry.path(4).asText()));
+        }
+        return new Waits(reasons);
+    }
+}
