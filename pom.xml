@@ -17,7 +17,7 @@
     <surefire.version>3.5.4</surefire.version>
     <quick-start.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</quick-start.options>
     <!-- A developer's own provider and database must never reach a test. -->
-    <own.settings>OPENAI_API_KEY,OPENAI_BASE_URL,SLUICE_API_KEYS,SLUICE_DATABASE_URL,SLUICE_DATA_DIR,SLUICE_DEMO</own.settings>
+    <own.settings>OPENAI_API_KEY,OPENAI_BASE_URL,SLUICE_API_KEYS,SLUICE_DATABASE_URL,SLUICE_DATA_DIR,SLUICE_DEMO,OTEL_EXPORTER_OTLP_ENDPOINT,OTEL_EXPORTER_OTLP_TRACES_ENDPOINT</own.settings>
     <!-- The command-line options of the packaged service in the HTTP suite. -->
     <service.options>${quick-start.options}</service.options>
     <!-- Records carry raw JSON as byte[] and are never compared by it. -->
@@ -93,6 +93,18 @@
     <dependency>
       <groupId>io.quarkus</groupId>
       <artifactId>quarkus-smallrye-health</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.quarkus</groupId>
+      <artifactId>quarkus-micrometer-registry-prometheus</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.quarkus</groupId>
+      <artifactId>quarkus-opentelemetry</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.dataformat</groupId>
+      <artifactId>jackson-dataformat-yaml</artifactId>
     </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>

@@ -51,6 +51,7 @@ CREATE TABLE tasks (
     callback_url TEXT,
     key_name TEXT NOT NULL,
     input_bytes INTEGER NOT NULL,
+    traceparent TEXT,
     added_at BIGINT NOT NULL,
     version BIGINT NOT NULL,
     status INTEGER NOT NULL,

@@ -31,7 +31,15 @@ public final class TaskParser {
     private static final int MAX_TIMEOUT_SECONDS = 86_400;
 
     /** What a task gets where it says nothing. {@code group} and {@code keyName} are empty for none. */
-    public record Defaults(String queue, String group, String keyName) {}
+    public record Defaults(
+            String queue,
+            String group,
+            String keyName,
+            @Nullable String traceparent) {
+        public Defaults(String queue, String group, String keyName) {
+            this(queue, group, keyName, null);
+        }
+    }
 
     private static final class Draft {
         @Nullable
@@ -99,7 +107,8 @@ public final class TaskParser {
                 draft.deadline,
                 null,
                 defaults.keyName(),
-                draft.input.length);
+                draft.input.length,
+                defaults.traceparent());
         return new Submission(spec, firstRequest(draft.type, draft.shape, draft.input), draft.input, line);
     }
 

@@ -27,7 +27,7 @@ public final class TaskTable {
             SELECT seq, version, id, type, title, queue, grp, priority, max_retries, timeout_ms, not_before, deadline,
               callback_url, key_name, input_bytes, status, model, prompt_tokens, output_cap, request_bytes, due_at,
               owner, attempts, retries, free_retries, input_tokens, output_tokens, added_at, started_at, finished_at,
-              error_code, error
+              error_code, error, traceparent
             FROM tasks""";
 
     private static final Bulk<String> BY_ID = Bulk.byName(SELECT + " WHERE id = :key");
@@ -46,6 +46,7 @@ public final class TaskTable {
             .text("callback_url", task -> task.spec().callbackUrl())
             .text("key_name", task -> task.spec().keyName())
             .number("input_bytes", task -> task.spec().inputBytes())
+            .text("traceparent", task -> task.spec().traceparent())
             .number("added_at", Task::addedAt)
             .insertInto("tasks", "");
 
@@ -96,7 +97,8 @@ public final class TaskTable {
                 row.getLong(12),
                 row.getString(13),
                 row.getString(14),
-                row.getInt(15));
+                row.getInt(15),
+                row.getString(33));
         String error = Sql.unquote(row.getString(32));
         return new Task(
                 row.getLong(1),

@@ -69,7 +69,8 @@ public record Task(
                 spec.deadline() > now ? spec.deadline() : 0,
                 spec.callbackUrl(),
                 spec.keyName(),
-                spec.inputBytes());
+                spec.inputBytes(),
+                spec.traceparent());
         return added(seq, version, revived, next, now).withTally(tally.withFreshRetries(), addedAt);
     }
 

@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param group empty for none
  * @param keyName the name of the API key that submitted the task, empty for none
+ * @param traceparent the span that the task's own spans descend from, in W3C's form, if it is traced
  */
 public record TaskSpec(
         String id,
@@ -21,7 +22,8 @@ public record TaskSpec(
         long deadline,
         @Nullable String callbackUrl,
         String keyName,
-        int inputBytes) {
+        int inputBytes,
+        @Nullable String traceparent) {
     public static final int DEFAULT_MAX_RETRIES = 3;
     public static final long DEFAULT_TIMEOUT_MS = 600_000;
 

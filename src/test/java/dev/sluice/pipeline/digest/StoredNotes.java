@@ -63,7 +63,8 @@ final class StoredNotes implements AutoCloseable {
             List<Long> seqs = new ArrayList<>();
             for (float[] vector : vectors) {
                 long seq = tx.nextSeq();
-                var spec = new TaskSpec("task-" + seq, TaskType.DIGEST, null, "bulk", "", 0, 0, 1, 0, 0, null, "", 0);
+                var spec = new TaskSpec(
+                        "task-" + seq, TaskType.DIGEST, null, "bulk", "", 0, 0, 1, 0, 0, null, "", 0, null);
                 tx.add(List.of(Task.added(seq, 0, spec, new Target("m", new Demand(1, 1), 1), tx.now())));
                 NoteTable.add(tx, seq, space, GIST, vector);
                 seqs.add(seq);
