@@ -4,6 +4,7 @@ import dev.sluice.cluster.Bus;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.config.Settings;
 import dev.sluice.http.Streams;
+import dev.sluice.openai.Relay;
 import dev.sluice.queue.Engine;
 import dev.sluice.store.Store;
 import dev.sluice.tracker.History;
@@ -15,6 +16,8 @@ import io.smallrye.mutiny.TimeoutException;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.eclipse.microprofile.health.HealthCheck;
 import org.eclipse.microprofile.health.HealthCheckResponse;
 import org.eclipse.microprofile.health.Readiness;
@@ -36,9 +39,11 @@ public final class Lifecycle implements HealthCheck {
     private final Engine engine;
     private final Waiters waiters;
     private final Streams streams;
+    private final Relay relay;
     private volatile boolean stopping;
 
-    Lifecycle(Settings settings, Store store, Bus bus, Engine engine, Waiters waiters, Streams streams) {
+    Lifecycle(Settings settings, Store store, Bus bus, Engine engine, Waiters waiters, Streams streams, Relay relay) {
+        this.relay = relay;
         this.settings = settings;
         this.store = store;
         this.bus = bus;
@@ -65,6 +70,8 @@ public final class Lifecycle implements HealthCheck {
     /** The server still answers while this runs, so callers who wait get their results. */
     void stop(@Observes ShutdownEvent event) throws InterruptedException {
         stopping = true;
+        CompletableFuture<Void> liveCalls =
+                relay.drain().completeOnTimeout(null, settings.shutdownGrace().toMillis(), TimeUnit.MILLISECONDS);
         try {
             engine.drain(settings.shutdownGrace())
                     .await()
@@ -72,6 +79,7 @@ public final class Lifecycle implements HealthCheck {
         } catch (TimeoutException e) {
             LOG.warn("Some running tasks could not be queued again. The next dispatcher counts them as interrupted.");
         }
+        liveCalls.join();
         store.engine().execute(waiters::release);
         streams.endEventStreams();
         Thread.sleep(LAST_ANSWERS.toMillis());

@@ -8,6 +8,7 @@ import dev.sluice.config.Source;
 import dev.sluice.pipeline.digest.Digest;
 import dev.sluice.pipeline.digest.DigestSettings;
 import dev.sluice.pipeline.digest.NoteIndex;
+import dev.sluice.provider.LiveQuota;
 import dev.sluice.provider.Providers;
 import dev.sluice.provider.RetryPolicy;
 import dev.sluice.provider.demo.DemoProvider;
@@ -103,6 +104,11 @@ final class Wiring {
             DigestSettings digest,
             RetryPolicy retries) {
         return new Engine(store, leadership, bus, providers, new Digest(digest, new NoteIndex(store)), retries);
+    }
+
+    @Singleton
+    LiveQuota liveQuota(Store store, Providers providers, Bus bus, Engine engine) {
+        return new LiveQuota(providers, store.engine(), bus, store.replica(), engine::line);
     }
 
     @Singleton

@@ -12,6 +12,8 @@ import java.util.concurrent.ConcurrentHashMap;
 /** Answers that are written piece by piece. A piece is asked for only when the socket has taken the one before. */
 @Singleton
 public final class Streams {
+    public static final String EVENT_STREAM = "text/event-stream";
+
     private final Set<HttpServerResponse> eventStreams = ConcurrentHashMap.newKeySet();
 
     /** Ends when the pieces do, or when the client leaves. */
@@ -32,11 +34,17 @@ public final class Streams {
      * {@code event:} and {@code data:}, which some clients need.
      */
     public Uni<Void> sendEvents(HttpServerResponse response, Multi<Buffer> frames) {
-        response.putHeader(HttpHeaders.CACHE_CONTROL, "no-cache, no-transform").putHeader("X-Accel-Buffering", "no");
+
         eventStreams.add(response);
-        return send(response, "text/event-stream", frames).eventually(() -> {
+        return send(unbuffered(response), EVENT_STREAM, frames).eventually(() -> {
             eventStreams.remove(response);
         });
+    }
+
+    /** Asks proxies to pass each write on at once. */
+    public static HttpServerResponse unbuffered(HttpServerResponse response) {
+        return response.putHeader(HttpHeaders.CACHE_CONTROL, "no-cache, no-transform")
+                .putHeader("X-Accel-Buffering", "no");
     }
 
     /** Ends every event stream cleanly, which makes its client reconnect. */

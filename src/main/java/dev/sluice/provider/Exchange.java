@@ -1,6 +1,7 @@
 package dev.sluice.provider;
 
 import dev.sluice.quota.Blame;
+import dev.sluice.quota.Meter;
 import dev.sluice.quota.Observation;
 import dev.sluice.quota.Observation.Kind;
 import dev.sluice.store.Ledger;
@@ -27,7 +28,7 @@ public final class Exchange {
     public interface Streamer {
         /** Returns null to leave the answer to be read whole, or else the verdict at its end. */
         @Nullable
-        Future<Verdict> stream(HttpClientResponse response);
+        Future<Verdict> stream(HttpClientResponse response, List<Meter> meters);
     }
 
     /** The outcome of a request whose ledger row was written, and which then stayed here. */
@@ -41,7 +42,7 @@ public final class Exchange {
     private final Ledger.Entry entry;
     private final Scheduler engine;
     private Runnable onSent = () -> {};
-    private Streamer streamer = response -> null;
+    private @Nullable Streamer streamer;
     private @Nullable UniEmitter<? super Outcome> caller;
     private Scheduler.@Nullable Timer deadline;
     private @Nullable HttpClientRequest request;
@@ -61,7 +62,7 @@ public final class Exchange {
         return this;
     }
 
-    public Exchange streamingTo(Streamer taker) {
+    public Exchange streamingTo(@Nullable Streamer taker) {
         streamer = taker;
         return this;
     }
@@ -106,11 +107,14 @@ public final class Exchange {
     private void read(HttpClientResponse answer, Endpoint endpoint) {
         response = answer;
         answer.exceptionHandler(this::broken);
-        Future<Verdict> stream = outcome == null ? streamer.stream(answer) : null;
-        if (stream != null) {
-            pass.headers(ReplyReader.meters(answer.headers(), engine.now()));
-            stream.onComplete(verdict -> conclude(verdict, NO_BODY), this::broken);
-            return;
+        if (streamer != null && outcome == null) {
+            List<Meter> meters = ReplyReader.meters(answer.headers(), engine.now());
+            Future<Verdict> stream = streamer.stream(answer, meters);
+            if (stream != null) {
+                pass.headers(meters);
+                stream.onComplete(verdict -> conclude(verdict, NO_BODY), this::broken);
+                return;
+            }
         }
         var parts = new Parts();
         answer.handler(part -> {

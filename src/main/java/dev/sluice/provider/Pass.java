@@ -15,10 +15,11 @@ public interface Pass {
     @Nullable
     Spend spend();
 
-    void sent();
+    /** The request is leaving. */
+    default void sent() {}
 
     /** The headers of an answer whose body will take a while. */
-    void headers(List<Meter> meters);
+    default void headers(List<Meter> meters) {}
 
     Blame settle(Observation observation);
 

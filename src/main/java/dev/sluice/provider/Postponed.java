@@ -13,6 +13,11 @@ public final class Postponed extends RuntimeException {
         this.waiting = waiting;
     }
 
+    /** Whether the request only has to ask the next dispatcher. */
+    static boolean isHandover(Throwable failure) {
+        return failure instanceof Postponed late && late.waiting.reason() == Waiting.Reason.HANDOVER;
+    }
+
     public Waiting waiting() {
         return waiting;
     }

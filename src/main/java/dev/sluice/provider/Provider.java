@@ -98,7 +98,7 @@ public final class Provider {
     }
 
     /** The body without this provider's key: the same array if it held none. */
-    byte[] withoutKey(byte[] body, boolean error) {
+    public byte[] withoutKey(byte[] body, boolean error) {
         String key = settings.apiKey();
         if (key == null || key.length() < (error ? SHORTEST_KEY_IN_AN_ERROR : SHORTEST_REAL_KEY)) {
             return body;

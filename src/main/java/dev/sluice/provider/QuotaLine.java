@@ -73,6 +73,10 @@ public final class QuotaLine {
         this.alarm = new Alarm(engine, wake);
     }
 
+    Quotas quotas() {
+        return quotas;
+    }
+
     /** Waits in line, and fails with {@link Postponed} if that takes too long. Subscribe on the engine's thread. */
     public Uni<Pass> acquire(Target target, long taskKey, boolean live) {
         return Uni.createFrom().emitter(emitter -> {

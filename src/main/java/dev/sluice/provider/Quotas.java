@@ -61,6 +61,12 @@ public final class Quotas {
         return "provider:" + provider.name();
     }
 
+    static @Nullable Spend spendOf(Provider provider, long tokens, long now) {
+        return provider.settings().rpm() == 0 && provider.settings().tpm() == 0
+                ? null
+                : new Spend(limiterOf(provider), now, tokens, CEILING_WINDOW_MS);
+    }
+
     /** Called whenever a request that had to wait might now go. */
     public void onChange(Runnable action) {
         onChange = action;
@@ -134,9 +140,7 @@ public final class Quotas {
 
         @Override
         public @Nullable Spend spend() {
-            return provider.settings().rpm() == 0 && provider.settings().tpm() == 0
-                    ? null
-                    : new Spend(limiterOf(provider), engine.now(), permit.reservedTokens(), CEILING_WINDOW_MS);
+            return spendOf(provider, permit.reservedTokens(), engine.now());
         }
 
         @Override

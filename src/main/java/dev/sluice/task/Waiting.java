@@ -1,6 +1,7 @@
 package dev.sluice.task;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -25,6 +26,18 @@ public record Waiting(Reason reason, long until, String detail) {
         Json.time(json, "until", waiting.until);
         json.writeStringField("detail", waiting.detail);
         json.writeEndObject();
+    }
+
+    /** The form in which it travels between replicas. */
+    public JsonNode toTree() {
+        return Json.MAPPER.createArrayNode().add(reason.name()).add(until).add(detail);
+    }
+
+    public static Waiting fromTree(JsonNode tree) {
+        return new Waiting(
+                Reason.valueOf(tree.path(0).asText()),
+                tree.path(1).asLong(),
+                tree.path(2).asText());
     }
 
     /** The one that needs attention more, or the first if they are alike. */

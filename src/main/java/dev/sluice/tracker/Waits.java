@@ -46,9 +46,7 @@ public record Waits(Map<Key, Waiting> reasons) {
                 json.writeStartArray();
                 json.writeString(entry.getKey().queue());
                 json.writeString(entry.getKey().model());
-                json.writeString(entry.getValue().reason().name());
-                json.writeNumber(entry.getValue().until());
-                json.writeString(entry.getValue().detail());
+                json.writeTree(entry.getValue().toTree());
                 json.writeEndArray();
             }
             json.writeEndArray();
@@ -58,12 +56,7 @@ public record Waits(Map<Key, Waiting> reasons) {
     static Waits fromJson(byte[] json) {
         Map<Key, Waiting> reasons = new HashMap<>();
         for (JsonNode entry : Json.tree(json)) {
-            reasons.put(
-                    new Key(entry.path(0).asText(), entry.path(1).asText()),
-                    new Waiting(
-                            Reason.valueOf(entry.path(2).asText()),
-                            entry.path(3).asLong(),
-                            entry.path(4).asText()));
+            reasons.put(new Key(entry.path(0).asText(), entry.path(1).asText()), Waiting.fromTree(entry.path(2)));
         }
         return new Waits(reasons);
     }

@@ -1,0 +1,180 @@
+package dev.sluice.openai;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.http.Access;
+import dev.sluice.http.RequestBody;
+import dev.sluice.provider.LiveCall;
+import dev.sluice.provider.LiveQuota;
+import dev.sluice.provider.Outcome;
+import dev.sluice.provider.Postponed;
+import dev.sluice.provider.Provider;
+import dev.sluice.provider.ProviderFailure;
+import dev.sluice.provider.Providers;
+import dev.sluice.queue.TaskParser;
+import dev.sluice.store.Store;
+import dev.sluice.task.Endpoint;
+import dev.sluice.task.Json;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.RequestShape;
+import dev.sluice.task.Target;
+import dev.sluice.task.Waiting;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.MultiMap;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.regex.Pattern;
+
+/** Passes live calls to their providers, through the same quota and ledger as the backlog. */
+@Singleton
+public final class Relay {
+    private static final Pattern PASSED_HEADER = Pattern.compile(
+            "x-request-id|retry-after(-ms)?|x-should-retry|x-ratelimit-.*|openai-processing-ms",
+            Pattern.CASE_INSENSITIVE);
+    private static final long RETRY_AFTER_UNKNOWN_MS = 10_000;
+
+    private record Call(Target target, byte[] body) {}
+
+    private final Store store;
+    private final Providers providers;
+    private final LiveQuota quota;
+    /** One more than the calls under way, until {@link #drain}. */
+    private final AtomicInteger open = new AtomicInteger(1);
+
+    private final CompletableFuture<Void> drained = new CompletableFuture<>();
+    private volatile boolean stopping;
+
+    Relay(Store store, Providers providers, LiveQuota quota) {
+        this.store = store;
+        this.providers = providers;
+        this.quota = quota;
+    }
+
+    /** Takes no more calls. The result is done when those under way are. */
+    public CompletableFuture<Void> drain() {
+        stopping = true;
+        leave();
+        return drained;
+    }
+
+    private void leave() {
+        if (open.decrementAndGet() == 0) {
+            drained.complete(null);
+        }
+    }
+
+    Uni<Void> relay(Endpoint endpoint, RoutingContext context) {
+        if (stopping) {
+            throw new Refusal(503, "Sluice is shutting down.");
+        }
+        return RequestBody.parse(
+                        context.request(),
+                        TaskParser.MAX_BYTES,
+                        "A request",
+                        body -> new Call(RequestShape.of(body).target(endpoint, body.length, "model"), body))
+                .chain(call -> send(endpoint, call, context));
+    }
+
+    private Uni<Void> send(Endpoint endpoint, Call call, RoutingContext context) {
+        HttpServerResponse response = context.response();
+        String model = call.target().model();
+        var stream = new RelayStream(providers.require(model, "model"), response);
+        var request = new LiveCall.Request(endpoint, model, call.body(), Access.keyName(context));
+        open.incrementAndGet();
+        return new LiveCall(store, request, stream)
+                .send(Uni.createFrom().deferred(() -> quota.acquire(call.target())))
+                .onFailure(Postponed.class)
+                .transform(late -> tooLate(((Postponed) late).waiting(), response))
+                .invoke(outcome -> {
+                    if (stream.endedInOrder()) {
+                        response.end();
+                    } else {
+                        answer(outcome, response);
+                    }
+                })
+                .onTermination()
+                .invoke(this::leave)
+                .replaceWithVoid();
+    }
+
+    private Refusal tooLate(Waiting waiting, HttpServerResponse response) {
+        long waitMs = waiting.until() == Waiting.INDEFINITELY
+                ? RETRY_AFTER_UNKNOWN_MS
+                : waiting.until() - store.engine().now();
+        response.putHeader(HttpHeaders.RETRY_AFTER, String.valueOf(Math.max(1, (waitMs + 999) / 1000)));
+        return new Refusal(429, "The call would wait more than a minute: " + waiting.detail() + ".");
+    }
+
+    /** The provider's own answer, unless it is missing or hides a failure behind a 200. */
+    private static void answer(Outcome outcome, HttpServerResponse response) {
+        ProviderFailure failure = outcome.failure();
+        if (!response.headWritten()) {
+            passHeaders(outcome.headers(), response);
+        }
+        if (failure != null && (failure.status() < 400 || failure.body() == null)) {
+            throw refusalOf(failure);
+        }
+        String type = outcome.headers().get(HttpHeaders.CONTENT_TYPE);
+        // A proxy's error page must not be shown as a page of Sluice's.
+        boolean json = failure == null || type == null || type.contains("json");
+        response.setStatusCode(failure == null ? 200 : failure.status())
+                .putHeader(HttpHeaders.CONTENT_TYPE, json ? "application/json" : "text/plain")
+                .end(Buffer.buffer(outcome.body()));
+    }
+
+    private static Refusal refusalOf(ProviderFailure failure) {
+        int status = switch (failure.code()) {
+            case "rate_limited" -> 429;
+            case "timeout" -> 504;
+            case "rejected", "too_large" -> 400;
+            default -> 502;
+        };
+        return new Refusal(failure.status() >= 400 ? failure.status() : status, failure.detail());
+    }
+
+    static void passHeaders(MultiMap headers, HttpServerResponse response) {
+        for (Map.Entry<String, String> header : headers) {
+            if (PASSED_HEADER.matcher(header.getKey()).matches()) {
+                response.putHeader(header.getKey(), header.getValue());
+            }
+        }
+    }
+
+    /** Of each provider that answers, the models that Sluice would send to it. */
+    Uni<byte[]> models(String keyName) {
+        var request = new LiveCall.Request(Endpoint.MODELS, "(list)", new byte[0], keyName);
+        List<Uni<Outcome>> asked = providers.all().stream()
+                .map(provider ->
+                        new LiveCall(store, request, null).send(Uni.createFrom().item(LiveCall.free(provider))))
+                .toList();
+        return Uni.join().all(asked).andFailFast().map(this::merge);
+    }
+
+    private byte[] merge(List<Outcome> outcomes) {
+        ProviderFailure first = outcomes.get(0).failure();
+        if (first != null && outcomes.stream().allMatch(outcome -> outcome.failure() != null)) {
+            throw refusalOf(first);
+        }
+        ObjectNode list = Json.MAPPER.createObjectNode().put("object", "list");
+        ArrayNode data = list.putArray("data");
+        for (int i = 0; i < outcomes.size(); i++) {
+            Provider provider = providers.all().get(i);
+            if (outcomes.get(i).failure() == null) {
+                for (JsonNode model : Json.tree(outcomes.get(i).body()).path("data")) {
+                    if (provider.equals(providers.find(model.path("id").asText()))) {
+                        data.add(model);
+                    }
+                }
+            }
+        }
+        return Json.bytes(list);
+    }
+}

@@ -1,0 +1,133 @@
+package dev.sluice.provider;
+
+import dev.sluice.quota.Blame;
+import dev.sluice.quota.Observation;
+import dev.sluice.store.Ledger;
+import dev.sluice.store.Spends;
+import dev.sluice.store.Spends.Spend;
+import dev.sluice.store.Store;
+import dev.sluice.store.Tx;
+import dev.sluice.task.Endpoint;
+import dev.sluice.task.Scheduler;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** One relayed request: its pass, its ledger row, and the exchange. It is never retried; that is its caller's part. */
+public final class LiveCall {
+    /** The caller's own time-out is the one that counts, since hanging up aborts the request. */
+    private static final long TIMEOUT_MS = Duration.ofHours(1).toMillis();
+
+    private static final Store.Batch<LiveCall, Ledger.Entry> OPEN = (tx, calls) -> {
+        List<Spend> spends = new ArrayList<>();
+        List<Ledger.Entry> entries =
+                calls.stream().map(call -> call.open(tx, spends)).toList();
+        Spends.record(tx, spends);
+        return entries;
+    };
+    private static final Store.Batch<Ledger.Settlement, Ledger.Settlement> CLOSE = (tx, settlements) -> {
+        settlements.forEach(tx.ledger()::close);
+        return settlements;
+    };
+
+    /** {@code keyName} is that of the caller's key. */
+    public record Request(Endpoint endpoint, String model, byte[] body, String keyName) {}
+
+    private final Store store;
+    private final Scheduler engine;
+    private final Request request;
+    private final Exchange.@Nullable Streamer streamer;
+    private String providerName = "";
+    private @Nullable Spend spend;
+    private Cancellable inLine = () -> {};
+    private @Nullable Exchange exchange;
+    private boolean hungUp;
+
+    public LiveCall(Store store, Request request, Exchange.@Nullable Streamer streamer) {
+        this.store = store;
+        this.engine = store.engine();
+        this.request = request;
+        this.streamer = streamer;
+    }
+
+    /** Cancelling the result leaves the line or closes the provider's connection, and the ledger still learns of it. */
+    public Uni<Outcome> send(Uni<Pass> pass) {
+        return Uni.createFrom()
+                .<Outcome>emitter(caller -> engine.execute(() ->
+                        inLine = pass.subscribe().with(granted -> record(granted, caller), caller::fail)))
+                .onCancellation()
+                .invoke(() -> engine.execute(this::hangUp));
+    }
+
+    /** A pass for a request that draws on no quota. */
+    public static Pass free(Provider provider) {
+        return new Pass() {
+            @Override
+            public Provider provider() {
+                return provider;
+            }
+
+            @Override
+            public @Nullable Spend spend() {
+                return null;
+            }
+
+            @Override
+            public Blame settle(Observation observation) {
+                return Blame.TASK;
+            }
+
+            @Override
+            public void refund() {}
+        };
+    }
+
+    private void record(Pass pass, UniEmitter<? super Outcome> caller) {
+        providerName = pass.provider().name();
+        spend = pass.spend();
+        store.write(OPEN, this)
+                .onFailure()
+                .invoke(pass::refund)
+                .chain(entry -> {
+                    var opened = new Exchange(pass, entry, engine).streamingTo(streamer);
+                    exchange = opened;
+                    if (hungUp) {
+                        opened.abort(Exchange.NOT_SENT);
+                    }
+                    return opened.send(request.endpoint(), request.body(), TIMEOUT_MS);
+                })
+                .subscribe()
+                .with(
+                        outcome -> {
+                            store.insist(CLOSE, outcome.settlement())
+                                    .subscribe()
+                                    .with(closed -> {});
+                            caller.complete(outcome);
+                        },
+                        caller::fail);
+    }
+
+    private Ledger.Entry open(Tx tx, List<Spend> spends) {
+        String step = request.endpoint().name().toLowerCase(Locale.ROOT);
+        var entry = new Ledger.Entry(
+                tx.nextSeq(), 1, step, providerName, request.model(), request.keyName(), "", "", tx.now(), 0);
+        tx.ledger().open(entry);
+        if (spend != null) {
+            spends.add(spend);
+        }
+        return entry;
+    }
+
+    private void hangUp() {
+        hungUp = true;
+        inLine.cancel();
+        if (exchange != null) {
+            exchange.abort(Ledger.Ending.CANCELLED);
+        }
+    }
+}
