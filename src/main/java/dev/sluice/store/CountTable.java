@@ -6,6 +6,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** How many tasks each group and each current run has, so that nothing needs to count rows. */
 public final class CountTable {
@@ -20,8 +21,23 @@ public final class CountTable {
     /** A group's tasks in one queue, and bounds on the ids of their events. */
     public record Group(String group, String queue, Counts counts, long firstEvent, long lastEvent) {}
 
+    /** Where a group stands in the list of groups, whose highest rank comes first. */
+    public record Place(long rank, String group, String queue) {
+        public static final Place START = new Place(Long.MAX_VALUE, "", "");
+
+        public static Place of(Group group) {
+            return new Place(
+                    group.lastEvent() + (group.counts().active() > 0 ? ACTIVE_RANK : 0), group.group(), group.queue());
+        }
+    }
+
     record Delta(CountChanges.Key key, Counts counts, long firstEvent, long lastEvent) {}
 
+    /** Above any event's id. */
+    private static final long ACTIVE_RANK = 1L << 61;
+
+    private static final String RANK =
+            "last_event + CASE WHEN queued + processing > 0 THEN " + ACTIVE_RANK + " ELSE 0 END";
     private static final String COUNTS = "queued, processing, completed, failed, cancelled";
     private static final String GROUPS = "SELECT " + COUNTS + ", grp, queue, first_event, last_event FROM counts";
 
@@ -85,6 +101,24 @@ public final class CountTable {
         return groups.stream()
                 .filter(group -> scope.covers(group.queue(), group.group()))
                 .toList();
+    }
+
+    /**
+     * Named groups that have tasks: the active ones first, and then by their last change. It reads every row, since an
+     * index on the rank would have to be rewritten by every commit.
+     */
+    public static List<Group> liveliest(Sql sql, @Nullable String queue, Place after, int limit) {
+        return sql.list(
+                GROUPS + " WHERE grp <> '' AND queue = coalesce(?, queue)"
+                        + " AND queued + processing + completed + failed + cancelled > 0"
+                        + " AND (" + RANK + ", grp, queue) < (?, ?, ?)"
+                        + " ORDER BY " + RANK + " DESC, grp DESC, queue DESC LIMIT ?",
+                CountTable::groupOf,
+                queue,
+                after.rank(),
+                after.group(),
+                after.queue(),
+                limit);
     }
 
     private static Group groupOf(ResultSet row) throws SQLException {

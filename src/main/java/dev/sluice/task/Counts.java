@@ -1,5 +1,8 @@
 package dev.sluice.task;
 
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.IOException;
+
 /** Tasks by status, or a change in those numbers. */
 public record Counts(long queued, long processing, long completed, long failed, long cancelled) {
     public static final Counts NONE = new Counts(0, 0, 0, 0, 0);
@@ -21,6 +24,21 @@ public record Counts(long queued, long processing, long completed, long failed, 
                 completed + other.completed,
                 failed + other.failed,
                 cancelled + other.cancelled);
+    }
+
+    /** Writes the counts as fields of an open object. */
+    public void write(JsonGenerator json) throws IOException {
+        json.writeNumberField("total", total());
+        json.writeNumberField("queued", queued);
+        json.writeNumberField("processing", processing);
+        writeOutcomes(json);
+        json.writeNumberField("active", active());
+    }
+
+    public void writeOutcomes(JsonGenerator json) throws IOException {
+        json.writeNumberField("completed", completed);
+        json.writeNumberField("failed", failed);
+        json.writeNumberField("cancelled", cancelled);
     }
 
     public long active() {

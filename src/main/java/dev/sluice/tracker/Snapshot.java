@@ -16,11 +16,7 @@ public record Snapshot(long at, Counts counts, byte[] json) {
     static Snapshot of(long at, Counts counts, double pace, @Nullable Waiting waiting, List<Task> tasks) {
         return new Snapshot(at, counts, Json.write(json -> {
             json.writeStartObject();
-            json.writeNumberField("total", counts.total());
-            json.writeNumberField("queued", counts.queued());
-            json.writeNumberField("processing", counts.processing());
-            writeOutcomes(json, counts);
-            json.writeNumberField("active", counts.active());
+            counts.write(json);
             json.writeNumberField("tasksPerSecond", counts.total() == 0 ? 0 : Math.round(pace * 1000) / 1000.0);
             json.writeFieldName("etaSeconds");
             if (counts.active() == 0) {
@@ -56,12 +52,6 @@ public record Snapshot(long at, Counts counts, byte[] json) {
         json.writeEndObject();
     }
 
-    private static void writeOutcomes(JsonGenerator json, Counts counts) throws IOException {
-        json.writeNumberField("completed", counts.completed());
-        json.writeNumberField("failed", counts.failed());
-        json.writeNumberField("cancelled", counts.cancelled());
-    }
-
     /** Whether there was work and none is left. */
     public boolean done() {
         return counts.total() > 0 && counts.active() == 0;
@@ -72,7 +62,7 @@ public record Snapshot(long at, Counts counts, byte[] json) {
         return Json.write(json -> {
             json.writeStartObject();
             json.writeNumberField("total", counts.total());
-            writeOutcomes(json, counts);
+            counts.writeOutcomes(json);
             json.writeEndObject();
         });
     }

@@ -1,0 +1,6 @@
+package dev.sluice.http;
+
+import io.quarkus.test.junit.QuarkusIntegrationTest;
+
+@QuarkusIntegrationTest
+class UsageIT extends UsageTest {}
