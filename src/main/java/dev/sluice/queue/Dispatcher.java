@@ -221,6 +221,10 @@ final class Dispatcher {
 
     private void start(Task task) {
         lanes.take(task);
+        if (task.overdue(engine.now())) {
+            // The timekeeper is about to fail it.
+            return;
+        }
         QueueState queue = queue(task.spec().queue());
         queue.permit().subscribe().with(permit -> {
             var admission =

@@ -66,7 +66,7 @@ public record Task(
                 spec.maxRetries(),
                 spec.timeoutMs(),
                 spec.notBefore(),
-                spec.deadline() > now ? spec.deadline() : 0,
+                overdue(now) ? 0 : spec.deadline(),
                 spec.callbackUrl(),
                 spec.keyName(),
                 spec.inputBytes(),
@@ -94,6 +94,10 @@ public record Task(
     /** Milliseconds from its first start to its end, if it has had both. */
     public @Nullable Long duration() {
         return startedAt == 0 || finishedAt == 0 ? null : Math.max(0, finishedAt - startedAt);
+    }
+
+    public boolean overdue(long now) {
+        return spec.deadline() > 0 && spec.deadline() <= now;
     }
 
     /** Whether it may start as soon as its gate and its quota allow. */
