@@ -15,6 +15,7 @@
     <project.reporting.outputEncoding>UTF-8</project.reporting.outputEncoding>
     <quarkus.version>3.33.2</quarkus.version>
     <surefire.version>3.5.4</surefire.version>
+    <argLine/>
     <quick-start.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</quick-start.options>
     <!-- A developer's own provider and database must never reach a test. -->
     <own.settings>OPENAI_API_KEY,OPENAI_BASE_URL,SLUICE_API_KEYS,SLUICE_DATABASE_URL,SLUICE_DATA_DIR,SLUICE_DEMO,OTEL_EXPORTER_OTLP_ENDPOINT,OTEL_EXPORTER_OTLP_TRACES_ENDPOINT</own.settings>
@@ -192,7 +193,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
-          <argLine>${quick-start.options}</argLine>
+          <argLine>@{argLine} ${quick-start.options}</argLine>
           <excludedEnvironmentVariables>${own.settings}</excludedEnvironmentVariables>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
@@ -212,7 +213,7 @@
           </execution>
         </executions>
         <configuration>
-          <argLine>${quick-start.options}</argLine>
+          <argLine>@{argLine} ${quick-start.options}</argLine>
           <excludedEnvironmentVariables>${own.settings}</excludedEnvironmentVariables>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>

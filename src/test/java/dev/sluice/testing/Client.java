@@ -140,9 +140,7 @@ public final class Client {
     }
 
     public JsonNode retry(String id) {
-        Answer answer = post(taskPath(id) + "/retry");
-        assertThat(answer.status()).as(answer::text).isIn(200, 202);
-        return answer.json();
+        return post(taskPath(id) + "/retry").expect(200);
     }
 
     /** A task's rows in the ledger. */
@@ -170,9 +168,7 @@ public final class Client {
 
     /** Creates a queue, or changes these settings: names and values in turn. */
     public JsonNode setQueue(String name, Object... settings) {
-        Answer answer = put("/api/queues/" + name, Bodies.object(settings));
-        assertThat(answer.status()).as(answer::text).isIn(200, 201);
-        return answer.json();
+        return put("/api/queues/" + name, Bodies.object(settings)).expect(200);
     }
 
     public JsonNode snapshot(String query) {
