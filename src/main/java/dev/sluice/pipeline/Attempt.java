@@ -175,13 +175,6 @@ public final class Attempt {
         return outcome.body();
     }
 
-    /** The last answer is of no use, which its ledger row should say. */
-    void spoil(ProviderFailure fault) {
-        if (unrecorded != null) {
-            unrecorded = unrecorded.spoiled(fault);
-        }
-    }
-
     /** Commits progress that leaves the task running. A step that is {@code answered} earns the next fresh retries. */
     Uni<Void> save(boolean answered, UnaryOperator<Update> content) {
         Task next = answered ? task.withTally(task.tally().withFreshRetries()) : task;
@@ -240,6 +233,11 @@ public final class Attempt {
         }
         if (!(cause instanceof ProviderFailure fault)) {
             return new Update(task, task.failed(unexpected(cause), now));
+        }
+        if (last != null && !fault.equals(last.failure())) {
+            // The pipeline has judged the last answer for itself, and the ledger and the retry go by that.
+            last = last.spoiled(fault);
+            unrecorded = last;
         }
         var failure = new Failure(fault.code(), fault.detail());
         RetryPolicy.Again again = last == null

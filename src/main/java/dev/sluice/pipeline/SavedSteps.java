@@ -1,7 +1,6 @@
 package dev.sluice.pipeline;
 
 import dev.sluice.provider.Postponed;
-import dev.sluice.provider.ProviderFailure;
 import dev.sluice.store.Bodies;
 import dev.sluice.store.Store;
 import dev.sluice.store.StoreException;
@@ -11,6 +10,7 @@ import dev.sluice.task.Waiting;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
@@ -50,13 +50,7 @@ final class SavedSteps implements Steps {
         return Uni.createFrom()
                 .deferred(() -> attempt.send(request.step(), request.endpoint(), targetOf(request), request.body()))
                 .chain(answer -> {
-                    T value;
-                    try {
-                        value = read.apply(answer);
-                    } catch (ProviderFailure fault) {
-                        attempt.spoil(fault);
-                        throw fault;
-                    }
+                    T value = read.apply(answer);
                     return attempt.save(true, update -> update.saving(name, answer))
                             .replaceWith(value);
                 });
@@ -71,6 +65,13 @@ final class SavedSteps implements Steps {
         return saved.contains(name)
                 ? load(name)
                 : offload(value).call(body -> attempt.save(false, update -> update.saving(name, body)));
+    }
+
+    @Override
+    public Uni<Optional<byte[]>> recall(String name) {
+        return saved.contains(name)
+                ? load(name).map(Optional::of)
+                : Uni.createFrom().item(Optional.empty());
     }
 
     @Override

@@ -2,6 +2,7 @@ package dev.sluice.pipeline;
 
 import dev.sluice.task.Endpoint;
 import io.smallrye.mutiny.Uni;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 
@@ -27,6 +28,9 @@ public interface Steps {
 
     /** Computes a value on a worker thread once, and saves it, so that later attempts see the same one. */
     Uni<byte[]> remember(String name, Callable<byte[]> value);
+
+    /** What {@link #remember} saved under this name in an earlier attempt. */
+    Uni<Optional<byte[]>> recall(String name);
 
     /** Runs slow or blocking work on a worker thread and continues on the engine's. */
     <T> Uni<T> offload(Callable<T> work);

@@ -10,14 +10,6 @@ import java.util.Optional;
  * then outlive a change of settings, while a corrected setting still reaches a digest that the wrong one had stopped.
  */
 final class Pins {
-    private static final class Unpinned extends Exception {
-        private static final long serialVersionUID = 1L;
-
-        Unpinned() {
-            super(null, null, false, false);
-        }
-    }
-
     private Pins() {}
 
     static Uni<Void> pin(Steps steps, String name, String value) {
@@ -26,11 +18,6 @@ final class Pins {
     }
 
     static Uni<Optional<String>> pinned(Steps steps, String name) {
-        return steps.remember(name, () -> {
-                    throw new Unpinned();
-                })
-                .map(value -> Optional.of(new String(value, StandardCharsets.UTF_8)))
-                .onFailure(Unpinned.class)
-                .recoverWithItem(Optional.empty());
+        return steps.recall(name).map(saved -> saved.map(value -> new String(value, StandardCharsets.UTF_8)));
     }
 }
