@@ -26,8 +26,8 @@ public final class QuotaLine {
     private static final long STEP_PATIENCE_MS = 30_000;
 
     private static final int LIVE_TURNS = 9;
-    /** How long live calls keep standing back for a backlog that has stopped asking. */
-    private static final long BACKLOG_ASKS_WITHIN_MS = 100;
+    /** While live calls stand back for the backlog, this often they look whether it still asks. */
+private static final long STAND_BACK_MS = 100;
 
     private static final class Waiter {
         final Target target;
@@ -50,13 +50,15 @@ public final class QuotaLine {
         final Set<Waiter> live = new LinkedHashSet<>();
         final Set<Waiter> steps = new LinkedHashSet<>();
         int liveTurns;
-        long backlogAsksUntil;
+        /** Whether a start that can come soon was asked for in this round of the dispatcher, and in the last. */
+boolean backlogAsks;
+
+boolean backlogAsked;
 
         @Nullable
         Waiting reason;
 
-        boolean owesBacklog(long now) {
-            return liveTurns >= LIVE_TURNS && (!steps.isEmpty() || now < backlogAsksUntil);
+        boolean owesBacklog() { return liveTurns >= LIVE_TURNS && (!steps.isEmpty() || backlogAsked);
         }
     }
 
@@ -106,11 +108,8 @@ public final class QuotaLine {
         if (line == null) {
             return own;
         }
-        long now = engine.now();
-        boolean soon = own == null || own.reason() == Reason.RATE_LIMIT || own.reason() == Reason.PROVIDER_CONCURRENCY;
-        long from = own == null || own.until() == Waiting.INDEFINITELY ? now : own.until();
-        line.backlogAsksUntil = soon && from < now + LIVE_PATIENCE_MS / 2 ? from + BACKLOG_ASKS_WITHIN_MS : 0;
-        if (own != null || (line.steps.isEmpty() && (line.live.isEmpty() || line.owesBacklog(now)))) {
+line.backlogAsks = own == null || own.reason() == Reason.PROVIDER_CONCURRENCY || (own.reason() == Reason.RATE_LIMIT && own.until() < engine.now() + LIVE_PATIENCE_MS / 2);
+        if (own != null || (line.steps.isEmpty() && (line.live.isEmpty() || line.owesBacklog()))) {
             return own;
         }
         return line.reason == null ? behindOthers(target) : line.reason;
@@ -135,12 +134,13 @@ public final class QuotaLine {
     }
 
     private void serve(Line line) {
-        while (true) {
-            long now = engine.now();
-            Set<Waiter> waiters = line.live.isEmpty() || line.owesBacklog(now) ? line.steps : line.live;
+line.backlogAsked = line.backlogAsks;
+line.backlogAsks = false;
+while (true) {
+            Set<Waiter> waiters = line.live.isEmpty() || line.owesBacklog() ? line.steps : line.live;
             if (waiters.isEmpty()) {
                 if (!line.live.isEmpty()) {
-                    alarm.ringBy(line.backlogAsksUntil);
+                    alarm.ringBy(engine.now() + STAND_BACK_MS);
                 }
                 break;
             }

@@ -1,0 +1,46 @@
+package dev.sluice.testing;
+
+import dev.sluice.task.Scheduler;
+import java.util.Comparator;
+import java.util.PriorityQueue;
+
+/** A clock that moves only when the test says so, running what falls due on the way. */
+public final class ManualScheduler implements Scheduler {
+    private record Action(long time, long order, Runnable run) {}
+
+    private final PriorityQueue<Action> pending =
+            new PriorityQueue<>(Comparator.comparingLong(Action::time).thenComparingLong(Action::order));
+    private long now;
+    private long scheduled;
+
+    public ManualScheduler(long start) {
+        now = start;
+    }
+
+    @Override
+    public long now() {
+        return now;
+    }
+
+    @Override
+    public void execute(Runnable action) {
+        at(now, action);
+    }
+
+    @Override
+    public Timer at(long time, Runnable run) {
+        var action = new Action(Math.max(now, time), scheduled++, run);
+        pending.add(action);
+        return () -> pending.remove(action);
+    }
+
+    public void advance(long millis) {
+        long end = now + millis;
+        while (!pending.isEmpty() && pending.peek().time() <= end) {
+            Action next = pending.remove();
+            now = next.time();
+            next.run().run();
+        }
+        now = end;
+    }
+}
