@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import io.smallrye.mutiny.infrastructure.Infrastructure;
 import dev.sluice.cluster.Bus;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.config.Settings;
@@ -54,7 +55,9 @@ public final class Lifecycle implements HealthCheck {
 
     /** The tracker and the history are asked for here so that they hear of every commit. */
     void start(@Observes StartupEvent event, Leadership leadership, Tracker tracker, History history) {
-        leadership.assign(engine);
+        // No callback needs a request context, and carrying one along is costly.
+Infrastructure.clearInterceptors();
+leadership.assign(engine);
         store.engine().execute(leadership::start);
     }
 

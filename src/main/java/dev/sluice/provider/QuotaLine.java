@@ -27,7 +27,7 @@ public final class QuotaLine {
 
     private static final int LIVE_TURNS = 9;
     /** While live calls stand back for the backlog, this often they look whether it still asks. */
-private static final long STAND_BACK_MS = 100;
+    private static final long STAND_BACK_MS = 100;
 
     private static final class Waiter {
         final Target target;
@@ -51,14 +51,15 @@ private static final long STAND_BACK_MS = 100;
         final Set<Waiter> steps = new LinkedHashSet<>();
         int liveTurns;
         /** Whether a start that can come soon was asked for in this round of the dispatcher, and in the last. */
-boolean backlogAsks;
+        boolean backlogAsks;
 
-boolean backlogAsked;
+        boolean backlogAsked;
 
         @Nullable
         Waiting reason;
 
-        boolean owesBacklog() { return liveTurns >= LIVE_TURNS && (!steps.isEmpty() || backlogAsked);
+        boolean owesBacklog() {
+            return liveTurns >= LIVE_TURNS && (!steps.isEmpty() || backlogAsked);
         }
     }
 
@@ -108,7 +109,9 @@ boolean backlogAsked;
         if (line == null) {
             return own;
         }
-line.backlogAsks = own == null || own.reason() == Reason.PROVIDER_CONCURRENCY || (own.reason() == Reason.RATE_LIMIT && own.until() < engine.now() + LIVE_PATIENCE_MS / 2);
+        line.backlogAsks = own == null
+                || own.reason() == Reason.PROVIDER_CONCURRENCY
+                || (own.reason() == Reason.RATE_LIMIT && own.until() < engine.now() + LIVE_PATIENCE_MS / 2);
         if (own != null || (line.steps.isEmpty() && (line.live.isEmpty() || line.owesBacklog()))) {
             return own;
         }
@@ -134,9 +137,9 @@ line.backlogAsks = own == null || own.reason() == Reason.PROVIDER_CONCURRENCY ||
     }
 
     private void serve(Line line) {
-line.backlogAsked = line.backlogAsks;
-line.backlogAsks = false;
-while (true) {
+        line.backlogAsked = line.backlogAsks;
+        line.backlogAsks = false;
+        while (true) {
             Set<Waiter> waiters = line.live.isEmpty() || line.owesBacklog() ? line.steps : line.live;
             if (waiters.isEmpty()) {
                 if (!line.live.isEmpty()) {

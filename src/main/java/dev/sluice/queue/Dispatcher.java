@@ -237,9 +237,7 @@ final class Dispatcher {
             var run = new Run(this, office, task);
             runs.put(task.seq(), run);
             run.admit(admission);
-            retryPolicy
-                    .retrying(run::turn)
-                    .subscribe()
+            run.toTheEnd(retryPolicy).subscribe()
                     .with(done -> {}, fault -> LOG.errorf(fault, "Task %d could not be written.", task.seq()));
         });
     }

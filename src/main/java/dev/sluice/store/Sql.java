@@ -64,7 +64,7 @@ public final class Sql implements AutoCloseable {
     }
 
     public <T> List<T> list(String sql, Row<T> reader, @Nullable Object... arguments) {
-        return call(() -> readAll(bind(sql, arguments), reader, new ArrayList<>()));
+        return call(() -> readAll(bind(sql, arguments), reader));
     }
 
     public <T> @Nullable T first(String sql, Row<T> reader, @Nullable Object... arguments) {
@@ -98,7 +98,7 @@ public final class Sql implements AutoCloseable {
                 : call(() -> {
                     if (database.shared()) {
                         PreparedStatement statement = overArrays(bulk, " RETURNING r_position", rows);
-                        readAll(statement, row -> row.getInt(1) - 1, new ArrayList<Integer>())
+                        readAll(statement, row -> row.getInt(1) - 1)
                                 .forEach(matched::set);
                     } else {
                         int[] changed = batch(bulk, rows);
@@ -110,23 +110,11 @@ public final class Sql implements AutoCloseable {
                 });
     }
 
-    /** Runs a query for each key, and returns all that was found, in no promised order. */
-    public <K, T> List<T> lookUp(Bulk<K> bulk, List<K> keys, Row<T> reader) {
-        List<T> found = new ArrayList<>();
-        return keys.isEmpty()
-                ? found
-                : call(() -> {
-                    if (database.shared()) {
-                        return readAll(overArrays(bulk, "", keys), reader, found);
-                    }
-                    PreparedStatement statement = prepare(bulk.perRow);
-                    for (K key : keys) {
-                        bulk.bindRow(statement, key);
-                        readAll(statement, reader, found);
-                    }
-                    return found;
-                });
-    }
+/** Runs a query that compares one column with {@code :key}, and returns what any key finds, in no promised order. */
+public <K, T> List<T> lookUp(Bulk<K> bulk, List<K> keys, Row<T> reader) {
+if (keys.isEmpty()) { return new ArrayList<>(); }
+return database.shared() ? call(() -> readAll(overArrays(bulk, "", keys), reader)) : list(bulk.overJson, reader, bulk.keysAsJson(keys));
+}
 
     void commit() {
         call(() -> {
@@ -170,7 +158,8 @@ public final class Sql implements AutoCloseable {
         return statement;
     }
 
-    private static <T> List<T> readAll(PreparedStatement query, Row<T> reader, List<T> into) throws SQLException {
+    private static <T> List<T> readAll(PreparedStatement query, Row<T> reader) throws SQLException {
+List<T> into = new ArrayList<>();
         try (ResultSet rows = query.executeQuery()) {
             while (rows.next()) {
                 into.add(reader.read(rows));

@@ -1,5 +1,6 @@
 package dev.sluice.store;
 
+import org.sqlite.SQLiteOpenMode;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -70,6 +71,8 @@ public final class SqliteDatabase implements Database {
         config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
         config.setTempStore(SQLiteConfig.TempStore.MEMORY);
         config.setBusyTimeout(5000);
+// The driver already lets one thread at a time into a connection.
+config.setOpenMode(SQLiteOpenMode.NOMUTEX);
         config.setGetGeneratedKeys(false);
         return config.toProperties();
     }
