@@ -1,6 +1,5 @@
 package dev.sluice;
 
-import io.smallrye.mutiny.infrastructure.Infrastructure;
 import dev.sluice.cluster.Bus;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.config.Settings;
@@ -14,6 +13,7 @@ import dev.sluice.tracker.Waiters;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.TimeoutException;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.time.Duration;
@@ -56,8 +56,8 @@ public final class Lifecycle implements HealthCheck {
     /** The tracker and the history are asked for here so that they hear of every commit. */
     void start(@Observes StartupEvent event, Leadership leadership, Tracker tracker, History history) {
         // No callback needs a request context, and carrying one along is costly.
-Infrastructure.clearInterceptors();
-leadership.assign(engine);
+        Infrastructure.clearInterceptors();
+        leadership.assign(engine);
         store.engine().execute(leadership::start);
     }
 

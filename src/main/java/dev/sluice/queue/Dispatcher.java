@@ -237,7 +237,8 @@ final class Dispatcher {
             var run = new Run(this, office, task);
             runs.put(task.seq(), run);
             run.admit(admission);
-            run.toTheEnd(retryPolicy).subscribe()
+            run.toTheEnd(retryPolicy)
+                    .subscribe()
                     .with(done -> {}, fault -> LOG.errorf(fault, "Task %d could not be written.", task.seq()));
         });
     }

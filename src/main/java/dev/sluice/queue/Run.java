@@ -1,8 +1,5 @@
 package dev.sluice.queue;
 
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.List;
 import dev.sluice.pipeline.Attempt;
 import dev.sluice.pipeline.Office;
 import dev.sluice.provider.RetryPolicy;
@@ -10,6 +7,9 @@ import dev.sluice.task.Status;
 import dev.sluice.task.Task;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,15 +53,16 @@ final class Run {
     }
 
     /** Most tasks never fail, so only a first failure hands the run to fault tolerance, as its first turn. */
-Uni<Void> toTheEnd(RetryPolicy policy) {
-return turn().onFailure(RetryPolicy.Later.class).recoverWithUni(first -> {
-Deque<Throwable> pending = new ArrayDeque<>(List.of(first));
-return policy.retrying(() -> pending.isEmpty() ? turn() : Uni.createFrom().failure(pending.remove()));
-});
-}
+    Uni<Void> toTheEnd(RetryPolicy policy) {
+        return turn().onFailure(RetryPolicy.Later.class).recoverWithUni(first -> {
+            Deque<Throwable> pending = new ArrayDeque<>(List.of(first));
+            return policy.retrying(
+                    () -> pending.isEmpty() ? turn() : Uni.createFrom().failure(pending.remove()));
+        });
+    }
 
-/** One turn of the retry loop. It fails with {@link RetryPolicy.Later} to ask for another. */
-private Uni<Void> turn() {
+    /** One turn of the retry loop. It fails with {@link RetryPolicy.Later} to ask for another. */
+    private Uni<Void> turn() {
         Admission admission = granted;
         granted = null;
         if (admission != null) {

@@ -1,6 +1,7 @@
 package dev.sluice.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.task.Json;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -71,8 +72,8 @@ public final class Bulk<T> {
     private final List<Column<T>> columns;
     final String perRow;
     final String overArrays;
-/** A look-up for SQLite, whose driver pays for every column name of every query that it runs. */
-final String overJson;
+    /** A look-up for SQLite, whose driver pays for every column name of every query that it runs. */
+    final String overJson;
 
     private Bulk(String sql, List<Column<T>> columns) {
         this.columns = columns;
@@ -81,7 +82,7 @@ final String overJson;
 
         overJson = sql.replace("= :key", "IN (SELECT value FROM json_each(?))");
 
-String rows = "unnest(" + join(columns, column -> "?::" + column.type() + "[]") + ") WITH ORDINALITY AS r("
+        String rows = "unnest(" + join(columns, column -> "?::" + column.type() + "[]") + ") WITH ORDINALITY AS r("
                 + join(columns, column -> "r_" + column.name()) + ", r_position)";
         String body = PARAMETER.matcher(sql).replaceAll("r_$1");
         overArrays = switch (sql.substring(0, sql.indexOf(' '))) {
@@ -117,17 +118,21 @@ String rows = "unnest(" + join(columns, column -> "?::" + column.type() + "[]") 
     }
 
     String keysAsJson(List<T> keys) {
-byte[] array = Json.write(json -> {
-json.writeStartArray();
-for (T key : keys) {
-if (key instanceof Long number) { json.writeNumber(number); } else { json.writeString(String.valueOf(key)); }
-}
-json.writeEndArray();
-});
-return new String(array, UTF_8);
-}
+        byte[] array = Json.write(json -> {
+            json.writeStartArray();
+            for (T key : keys) {
+                if (key instanceof Long number) {
+                    json.writeNumber(number);
+                } else {
+                    json.writeString(String.valueOf(key));
+                }
+            }
+            json.writeEndArray();
+        });
+        return new String(array, UTF_8);
+    }
 
-void bindArrays(PreparedStatement statement, List<T> rows) throws SQLException {
+    void bindArrays(PreparedStatement statement, List<T> rows) throws SQLException {
         for (int i = 0; i < columns.size(); i++) {
             Column<T> column = columns.get(i);
             @Nullable Object[] values = column.array().apply(rows.size());

@@ -98,8 +98,7 @@ public final class Sql implements AutoCloseable {
                 : call(() -> {
                     if (database.shared()) {
                         PreparedStatement statement = overArrays(bulk, " RETURNING r_position", rows);
-                        readAll(statement, row -> row.getInt(1) - 1)
-                                .forEach(matched::set);
+                        readAll(statement, row -> row.getInt(1) - 1).forEach(matched::set);
                     } else {
                         int[] changed = batch(bulk, rows);
                         for (int i = 0; i < changed.length; i++) {
@@ -110,11 +109,15 @@ public final class Sql implements AutoCloseable {
                 });
     }
 
-/** Runs a query that compares one column with {@code :key}, and returns what any key finds, in no promised order. */
-public <K, T> List<T> lookUp(Bulk<K> bulk, List<K> keys, Row<T> reader) {
-if (keys.isEmpty()) { return new ArrayList<>(); }
-return database.shared() ? call(() -> readAll(overArrays(bulk, "", keys), reader)) : list(bulk.overJson, reader, bulk.keysAsJson(keys));
-}
+    /** Runs a query that compares one column with {@code :key}, and returns what any key finds, in no promised order. */
+    public <K, T> List<T> lookUp(Bulk<K> bulk, List<K> keys, Row<T> reader) {
+        if (keys.isEmpty()) {
+            return new ArrayList<>();
+        }
+        return database.shared()
+                ? call(() -> readAll(overArrays(bulk, "", keys), reader))
+                : list(bulk.overJson, reader, bulk.keysAsJson(keys));
+    }
 
     void commit() {
         call(() -> {
@@ -159,7 +162,7 @@ return database.shared() ? call(() -> readAll(overArrays(bulk, "", keys), reader
     }
 
     private static <T> List<T> readAll(PreparedStatement query, Row<T> reader) throws SQLException {
-List<T> into = new ArrayList<>();
+        List<T> into = new ArrayList<>();
         try (ResultSet rows = query.executeQuery()) {
             while (rows.next()) {
                 into.add(reader.read(rows));

@@ -1,6 +1,5 @@
 package dev.sluice.store;
 
-import org.sqlite.SQLiteOpenMode;
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -18,6 +17,7 @@ import java.util.Properties;
 import org.sqlite.JDBC;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
+import org.sqlite.SQLiteOpenMode;
 
 /** The embedded store: one folder, which one process holds. */
 public final class SqliteDatabase implements Database {
@@ -71,8 +71,8 @@ public final class SqliteDatabase implements Database {
         config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
         config.setTempStore(SQLiteConfig.TempStore.MEMORY);
         config.setBusyTimeout(5000);
-// The driver already lets one thread at a time into a connection.
-config.setOpenMode(SQLiteOpenMode.NOMUTEX);
+        // The driver already lets one thread at a time into a connection.
+        config.setOpenMode(SQLiteOpenMode.NOMUTEX);
         config.setGetGeneratedKeys(false);
         return config.toProperties();
     }

@@ -1,0 +1,97 @@
+// What the benchmarks outside the race share: a Sluice with a provider behind it, and ways to time it.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Pool } from 'undici';
+import { startPostgres, startSluice, usage } from './processes.mjs';
+import { startProvider } from './provider.mjs';
+import { chat, seeded } from './scenarios.mjs';
+
+export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+export const report = (what, value, unit) => console.log(`| ${what} | ${value.toLocaleString('en', { maximumFractionDigits: value < 100 ? 2 : 0 })} ${unit} |`);
+
+export async function timed(action) {
+  const began = performance.now();
+  await action();
+  return performance.now() - began;
+}
+
+export async function medianMs(times, action) {
+  const samples = [];
+  for (let n = 0; n < times; n++) samples.push(await timed(action));
+  return median(samples);
+}
+
+const random = seeded(1);
+export const usualTask = () => ({ type: 'chat', input: chat(random, 400, 100) });
+
+/** Sluice on a new store, before a provider with no limit and no latency. */
+export class Service {
+  static async start({ store = 'sqlite' } = {}) {
+    const service = new Service();
+    service.provider = await startProvider({ keepLog: false });
+    service.postgres = store === 'postgres' ? await startPostgres() : undefined;
+    await service.launch();
+    return service;
+  }
+
+  async launch(env) {
+    const database = this.postgres && { SLUICE_DATABASE_URL: this.postgres.url };
+    this.process = await startSluice(this.provider, { dataDir: this.process?.dataDir, env: { ...database, ...env } });
+    this.pool = new Pool(this.process.url, { connections: 64 });
+    await this.call('GET', '/q/health/ready');
+  }
+
+  /** Kills it, and returns the milliseconds that it takes to be ready again. */
+  async restart(env) {
+    await this.pool.destroy();
+    await this.process.stop();
+    return timed(() => this.launch(env));
+  }
+
+  async call(method, path, body, headers) {
+    const response = await this.pool.request({ method, path, body, headers });
+    const text = await response.body.text();
+    if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${response.statusCode} ${text}`);
+    return response.headers['content-type']?.startsWith('application/json') ? JSON.parse(text) : text;
+  }
+
+  pause = (paused) => this.call('PUT', '/api/queues/bulk', JSON.stringify({ paused }));
+  snapshot = (query) => this.call('GET', `/api/queue/status?${query}&tasks=0`);
+  usage = () => usage(this.process.pids);
+
+  async submit(count, taskOf, query, perRequest = 1000) {
+    for (let from = 0; from < count; from += perRequest) {
+      const lines = Array.from({ length: Math.min(perRequest, count - from) }, (_, n) => JSON.stringify(taskOf(from + n)));
+      await this.call('POST', `/api/tasks/bulk?${query}`, lines.join('\n'));
+    }
+  }
+
+  async drained(query) {
+    for (;;) {
+      const { active, failed } = await this.snapshot(query);
+      if (failed) throw new Error(`${failed} tasks failed`);
+      if (active === 0) return;
+      await sleep(50);
+    }
+  }
+
+  /** Tasks a second, from the first submission to the last answer. */
+  async run(count, taskOf, query, perRequest) {
+    return (1000 * count) / (await timed(() => this.submit(count, taskOf, query, perRequest).then(() => this.drained(query))));
+  }
+
+  /** Tasks a second over a stretch of a backlog that outlasts it. */
+  async pace(query, seconds) {
+    const before = await this.snapshot(query);
+    const elapsed = await timed(() => sleep(1000 * seconds));
+    const after = await this.snapshot(query);
+    if (after.active === 0) throw new Error('the backlog ran dry');
+    return (1000 * (after.completed - before.completed)) / elapsed;
+  }
+
+  async stop() {
+    await this.pool.destroy();
+    await this.process.stop();
+    await this.postgres?.stop();
+    this.provider.stop();
+  }
+}
