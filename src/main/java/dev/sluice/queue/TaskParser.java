@@ -10,6 +10,7 @@ import dev.sluice.task.Demand;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Json;
 import dev.sluice.task.JsonFields;
+import dev.sluice.task.JsonStrings;
 import dev.sluice.task.Names;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.RequestShape;
@@ -132,7 +133,7 @@ public final class TaskParser {
                 if (from < 0) {
                     throw new Refusal(400, "A task must be encoded in UTF-8.");
                 }
-                draft.shape = RequestShape.read(json);
+                draft.shape = RequestShape.read(json, new JsonStrings(bytes, offset));
                 long to = json.currentLocation().getByteOffset();
                 draft.input = Json.oneLine(bytes, offset + (int) from, offset + (int) to);
             }

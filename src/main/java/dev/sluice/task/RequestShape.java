@@ -14,6 +14,7 @@ public final class RequestShape {
     private static final int TOKENS_PER_MEDIUM = 1000;
     private static final int QUARTERS = 4;
 
+    private final JsonStrings strings;
     private @Nullable String model;
     private boolean stream;
     private long outputCap = Demand.UNCAPPED;
@@ -21,17 +22,19 @@ public final class RequestShape {
     private long quarterTokens;
     private long media;
 
-    private RequestShape() {}
+    private RequestShape(JsonStrings strings) {
+        this.strings = strings;
+    }
 
     public static RequestShape of(byte[] body) {
-        var shape = new RequestShape();
+        var shape = new RequestShape(new JsonStrings(body, 0));
         JsonFields.readObject(body, 0, body.length, "The body", shape::readField);
         return shape;
     }
 
     /** Reads the object that the parser has just entered, up to its end. */
-    public static RequestShape read(JsonParser json) throws IOException {
-        var shape = new RequestShape();
+    public static RequestShape read(JsonParser json, JsonStrings strings) throws IOException {
+        var shape = new RequestShape(strings);
         JsonFields.readFields(json, shape::readField);
         return shape;
     }
@@ -58,7 +61,7 @@ public final class RequestShape {
             switch (token) {
                 case START_OBJECT, START_ARRAY -> depth++;
                 case END_OBJECT, END_ARRAY -> depth--;
-                case VALUE_STRING -> weighText(json.getTextCharacters(), json.getTextOffset(), json.getTextLength());
+                case VALUE_STRING -> strings.read(json, this::weighText);
                 // A number in an array is a token that the caller has already encoded.
                 case VALUE_NUMBER_INT -> quarterTokens += nested ? QUARTERS : 0;
                 case FIELD_NAME -> {

@@ -30,7 +30,7 @@ public final class DigestInput {
 
     /** Throws a {@link Refusal} that names the field at fault. */
     public static DigestInput parse(byte[] input, DigestSettings defaults) {
-        return new DigestInput(input, defaults, Transcript.measuring()).read();
+        return new DigestInput(input, defaults, Transcript.measuring(input)).read();
     }
 
     public String chatModel() {
@@ -55,7 +55,7 @@ public final class DigestInput {
     CharSequence text() {
         var text = new StringBuilder(transcript.length());
         var settings = new DigestSettings(chatModel, embeddingModel, partTokens);
-        new DigestInput(json, settings, Transcript.into(text)).read();
+        new DigestInput(json, settings, Transcript.into(text, json)).read();
         return text;
     }
 

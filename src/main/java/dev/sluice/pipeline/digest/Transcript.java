@@ -4,31 +4,33 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.task.Json;
+import dev.sluice.task.JsonStrings;
 import dev.sluice.task.Refusal;
 import java.io.IOException;
-import java.io.Writer;
 import org.jspecify.annotations.Nullable;
 
 /** Turns a digest's {@code text} or {@code messages} into plain text as they stream by, or only measures them. */
-final class Transcript extends Writer {
+final class Transcript {
     private static final char BYTE_ORDER_MARK = 0xfeff;
 
+    private final JsonStrings strings;
     private final @Nullable StringBuilder kept;
     private int length;
     private long quarters;
     private char previous = ' ';
     private boolean blank = true;
 
-    private Transcript(@Nullable StringBuilder kept) {
+    private Transcript(byte[] input, @Nullable StringBuilder kept) {
+        this.strings = new JsonStrings(input, 0);
         this.kept = kept;
     }
 
-    static Transcript measuring() {
-        return new Transcript(null);
+    static Transcript measuring(byte[] input) {
+        return new Transcript(input, null);
     }
 
-    static Transcript into(StringBuilder text) {
-        return new Transcript(text);
+    static Transcript into(StringBuilder text, byte[] input) {
+        return new Transcript(input, text);
     }
 
     int length() {
@@ -47,7 +49,7 @@ final class Transcript extends Writer {
         if (!parser.hasToken(JsonToken.VALUE_STRING)) {
             throw Refusal.badField(path, "must be a string");
         }
-        parser.getText(this);
+        strings.read(parser, this::write);
     }
 
     void readMessages(String path, JsonParser parser) throws IOException {
@@ -130,8 +132,11 @@ final class Transcript extends Writer {
         }
     }
 
-    @Override
-    public void write(char[] chars, int offset, int count) {
+    private void write(String text) {
+        write(text.toCharArray(), 0, text.length());
+    }
+
+    private void write(char[] chars, int offset, int count) {
         int from = length == 0 && count > 0 && chars[offset] == BYTE_ORDER_MARK ? offset + 1 : offset;
         int to = offset + count;
         for (int i = from; i < to; i++) {
@@ -144,10 +149,4 @@ final class Transcript extends Writer {
             kept.append(chars, from, to - from);
         }
     }
-
-    @Override
-    public void flush() {}
-
-    @Override
-    public void close() {}
 }
