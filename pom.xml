@@ -16,6 +16,7 @@
     <quarkus.version>3.33.2</quarkus.version>
     <surefire.version>3.5.4</surefire.version>
     <argLine/>
+    <webjars.directory>${project.build.outputDirectory}/META-INF/resources/webjars</webjars.directory>
     <quick-start.options>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</quick-start.options>
     <!-- A developer's own provider and database must never reach a test. -->
     <own.settings>OPENAI_API_KEY,OPENAI_BASE_URL,SLUICE_API_KEYS,SLUICE_DATABASE_URL,SLUICE_DATA_DIR,SLUICE_DEMO,OTEL_EXPORTER_OTLP_ENDPOINT,OTEL_EXPORTER_OTLP_TRACES_ENDPOINT</own.settings>
@@ -164,6 +165,12 @@
       <version>4.109.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.microsoft.playwright</groupId>
+      <artifactId>playwright</artifactId>
+      <version>1.64.0</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -179,6 +186,54 @@
             <goals>
               <goal>build</goal>
             </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- The dashboard's libraries. Only the files it loads, and their licences, are packaged. -->
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.8.1</version>
+        <executions>
+          <execution>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>preact</artifactId>
+                  <version>10.26.9</version>
+                  <includes>**/preact.umd.js,**/hooks.umd.js,**/LICENSE</includes>
+                  <outputDirectory>${webjars.directory}/preact</outputDirectory>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.FlattenFileMapper"/>
+                  </fileMappers>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.mvnpm</groupId>
+                  <artifactId>htm</artifactId>
+                  <version>3.1.1</version>
+                  <includes>**/htm.umd.js,**/LICENSE</includes>
+                  <outputDirectory>${webjars.directory}/htm</outputDirectory>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.FlattenFileMapper"/>
+                  </fileMappers>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>uplot</artifactId>
+                  <version>1.6.30</version>
+                  <includes>**/uPlot.iife.min.js,**/uPlot.min.css,**/LICENSE</includes>
+                  <outputDirectory>${webjars.directory}/uplot</outputDirectory>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.FlattenFileMapper"/>
+                  </fileMappers>
+                </artifactItem>
+              </artifactItems>
+              <overWriteReleases>true</overWriteReleases>
+            </configuration>
           </execution>
         </executions>
       </plugin>
@@ -234,6 +289,20 @@
               <version>2.103.0</version>
             </palantirJavaFormat>
           </java>
+          <formats>
+            <!-- White space only: the formatters that know today's JavaScript and CSS need Node or a download. -->
+            <format>
+              <includes>
+                <include>src/main/resources/META-INF/resources/**</include>
+              </includes>
+              <trimTrailingWhitespace/>
+              <endWithNewline/>
+              <indent>
+                <spaces>true</spaces>
+                <spacesPerTab>2</spacesPerTab>
+              </indent>
+            </format>
+          </formats>
         </configuration>
       </plugin>
     </plugins>

@@ -51,6 +51,11 @@ public class QueueResource {
 
     private static void write(JsonGenerator json, QueueSettings queue, Map<String, Long> used) throws IOException {
         json.writeStartObject();
+        writeFields(json, queue, used);
+        json.writeEndObject();
+    }
+
+    static void writeFields(JsonGenerator json, QueueSettings queue, Map<String, Long> used) throws IOException {
         json.writeStringField("name", queue.name());
         limit(json, "concurrency", queue.concurrency());
         limit(json, "intervalCap", queue.intervalCap());
@@ -60,7 +65,6 @@ public class QueueResource {
         json.writeBooleanField("paused", queue.paused());
         limit(json, "tokenBudget", queue.tokenBudget());
         json.writeNumberField("tokensUsed", used.getOrDefault(queue.name(), 0L));
-        json.writeEndObject();
     }
 
     private static void limit(JsonGenerator json, String field, long limit) throws IOException {

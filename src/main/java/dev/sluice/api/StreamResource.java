@@ -116,7 +116,7 @@ public class StreamResource {
         });
     }
 
-    private static Buffer frame(Buffer into, String event, byte[] data, @Nullable String id) {
+    static Buffer frame(Buffer into, String event, byte[] data, @Nullable String id) {
         return into.appendString("event: " + event + "\ndata: ")
                 .appendBytes(data)
                 .appendString(id == null ? "\n\n" : "\nid: " + id + "\n\n");

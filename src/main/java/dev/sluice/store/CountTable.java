@@ -5,7 +5,9 @@ import dev.sluice.task.Scope;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** How many tasks each group and each current run has, so that nothing needs to count rows. */
@@ -119,6 +121,17 @@ public final class CountTable {
                 after.group(),
                 after.queue(),
                 limit);
+    }
+
+    /** Every stored task, by its queue. */
+    public static Map<String, Counts> byQueue(Sql sql) {
+        return sql
+                .list(
+                        "SELECT sum(queued), sum(processing), sum(completed), sum(failed), sum(cancelled), queue"
+                                + " FROM counts GROUP BY queue",
+                        row -> Map.entry(row.getString(6), countsOf(row)))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
     private static Group groupOf(ResultSet row) throws SQLException {

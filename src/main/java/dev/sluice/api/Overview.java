@@ -1,0 +1,136 @@
+package dev.sluice.api;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.http.Answers;
+import dev.sluice.queue.Engine;
+import dev.sluice.store.CountTable;
+import dev.sluice.store.CountTable.Group;
+import dev.sluice.store.CountTable.Place;
+import dev.sluice.store.QueueTable;
+import dev.sluice.store.Sql;
+import dev.sluice.store.Store;
+import dev.sluice.task.Counts;
+import dev.sluice.task.Json;
+import dev.sluice.task.QueueSettings;
+import dev.sluice.task.Scope;
+import dev.sluice.tracker.Snapshot;
+import dev.sluice.tracker.Tracker;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that the dashboard's first page shows, as one JSON object. */
+@Singleton
+final class Overview {
+    private static final int GROUPS_SHOWN = 5;
+    /** Groups take turns, so the few that changed last would be different ones every second. */
+    private static final int GROUPS_CONSIDERED = 1000;
+
+    private record Stored(
+            List<QueueSettings> queues, Map<String, Long> tokensUsed, Map<String, Counts> counts, List<Group> groups) {
+        Counts countsOf(QueueSettings queue) {
+            return counts.getOrDefault(queue.name(), Counts.NONE);
+        }
+
+        /** Idle queues are left out: there may be a thousand. */
+        Stream<Scope> followed() {
+            Stream<Scope> activeQueues = queues.stream()
+                    .filter(queue -> countsOf(queue).active() > 0)
+                    .map(Overview::scopeOf);
+            return Stream.concat(
+                    Stream.of(Scope.ALL),
+                    Stream.concat(activeQueues, groups.stream().map(Overview::scopeOf)));
+        }
+    }
+
+    private final Store store;
+    private final Tracker tracker;
+    private final Engine engine;
+
+    Overview(Store store, Tracker tracker, Engine engine) {
+        this.store = store;
+        this.tracker = tracker;
+        this.engine = engine;
+    }
+
+    Uni<byte[]> read() {
+        return store.query(Overview::stored)
+                .chain(stored -> snapshots(stored)
+                        .chain(progress -> engine.providerReport()
+                                .map(providers -> Json.write(json -> write(json, stored, progress, providers)))));
+    }
+
+    private static Stored stored(Sql sql) {
+        List<Group> groups = CountTable.liveliest(sql, null, Place.START, GROUPS_CONSIDERED).stream()
+                .sorted(Comparator.comparingLong(
+                        group -> group.counts().active() > 0 ? group.firstEvent() : Long.MAX_VALUE))
+                .limit(GROUPS_SHOWN)
+                .toList();
+        return new Stored(QueueTable.all(sql), QueueTable.tokensUsed(sql), CountTable.byQueue(sql), groups);
+    }
+
+    /** One after another, so that the overview never takes more than one of the store's readers. */
+    private Uni<Map<Scope, Snapshot>> snapshots(Stored stored) {
+        return Multi.createFrom()
+                .items(stored::followed)
+                .onItem()
+                .transformToUniAndConcatenate(
+                        scope -> tracker.snapshot(scope, 0).map(snapshot -> Map.entry(scope, snapshot)))
+                .collect()
+                .asMap(Map.Entry::getKey, Map.Entry::getValue);
+    }
+
+    private void write(JsonGenerator json, Stored stored, Map<Scope, Snapshot> progress, byte[] providers)
+            throws IOException {
+        json.writeStartObject();
+        Json.time(json, "at", store.engine().now());
+        writeCounts(json, stored.counts().values().stream().reduce(Counts.NONE, Counts::plus));
+        writeProgress(json, progress.get(Scope.ALL));
+        Answers.writeList(json, "queues", stored.queues(), (same, queue) -> {
+            json.writeStartObject();
+            QueueResource.writeFields(json, queue, stored.tokensUsed());
+            writeCounts(json, stored.countsOf(queue));
+            writeProgress(json, progress.get(scopeOf(queue)));
+            json.writeEndObject();
+        });
+        Answers.writeList(json, "groups", stored.groups(), (same, group) -> {
+            json.writeStartObject();
+            json.writeStringField("group", group.group());
+            json.writeStringField("queue", group.queue());
+            writeProgress(json, progress.get(scopeOf(group)));
+            json.writeEndObject();
+        });
+        json.writeFieldName("providers");
+        json.writeTree(Json.tree(providers).path("items"));
+        json.writeEndObject();
+    }
+
+    private static void writeCounts(JsonGenerator json, Counts counts) throws IOException {
+        json.writeObjectFieldStart("counts");
+        counts.write(json);
+        json.writeEndObject();
+    }
+
+    private static void writeProgress(JsonGenerator json, @Nullable Snapshot snapshot) throws IOException {
+        json.writeFieldName("progress");
+        if (snapshot == null) {
+            json.writeNull();
+        } else {
+            Json.raw(json, snapshot.json());
+        }
+    }
+
+    private static Scope scopeOf(QueueSettings queue) {
+        return new Scope(queue.name(), null);
+    }
+
+    private static Scope scopeOf(Group group) {
+        return new Scope(group.queue(), group.group());
+    }
+}

@@ -1,0 +1,69 @@
+// The page's one lasting connection. It is read with fetch because an EventSource cannot send a key.
+import { Problem, request } from "./api.js";
+import { cell } from "./cell.js";
+import { record } from "./traffic.js";
+
+const SILENCE_MS = 10_000;
+const RETRY_MS = 1500;
+const DATA = "data: ";
+
+export const overview = cell(null);
+
+/** Its state is connecting, live, lost or locked. */
+export const connection = cell({ state: "connecting" });
+
+let hangUp = () => {};
+
+async function* events(response) {
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = "";
+  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    const lines = (unfinished + piece.value).split("\n");
+    unfinished = lines.pop();
+    yield* lines.filter((line) => line.startsWith(DATA)).map((line) => JSON.parse(line.slice(DATA.length)));
+  }
+}
+
+async function listen(call) {
+  const watch = () => setTimeout(() => call.abort(), SILENCE_MS);
+  let watchdog = watch();
+  try {
+    for await (const event of events(await request("overview", { signal: call.signal }))) {
+      clearTimeout(watchdog);
+      watchdog = watch();
+      record(event);
+      overview.set(event);
+      connection.set({ state: "live" });
+    }
+  } finally {
+    clearTimeout(watchdog);
+  }
+}
+
+export async function connect() {
+  hangUp();
+  // A browser allows six connections to a host, so tabs that nobody sees give theirs up.
+  if (document.hidden) {
+    return;
+  }
+  const call = new AbortController();
+  let wanted = true;
+  hangUp = () => {
+    wanted = false;
+    call.abort();
+  };
+  const failure = await listen(call).catch((error) => error);
+  if (!wanted) {
+    return;
+  }
+  if (failure?.status === 401) {
+    overview.set(null);
+    connection.set({ state: "locked" });
+  } else {
+    connection.set({ state: "lost", detail: failure instanceof Problem && failure.status ? failure.message : "" });
+    const retry = setTimeout(connect, RETRY_MS);
+    hangUp = () => clearTimeout(retry);
+  }
+}
+
+document.addEventListener("visibilitychange", connect);
