@@ -28,11 +28,12 @@ final class RateHeaders {
     static List<Meter> meters(MultiMap headers, long now) {
         List<Meter> meters = new ArrayList<>(2);
         if (headers.contains(ANTHROPIC + "requests-limit")) {
-            // Their reset is a date in whole seconds, too coarse to tell the window, which is always a minute.
+
             for (String name : ANTHROPIC_LIMITS) {
                 String prefix = ANTHROPIC + name;
                 add(meters, name, headers.get(prefix + "-limit"), headers.get(prefix + "-remaining"), -1, MINUTE);
             }
+            meters.replaceAll(RateHeaders::refillingEvenly);
             return meters;
         }
         String perSecond = headers.get(TOGETHER_TOKENS);
@@ -52,6 +53,12 @@ final class RateHeaders {
             }
         }
         return meters;
+    }
+
+    /** Anthropic's buckets refill evenly. Its own reset is a date in whole seconds, which says that less exactly. */
+    private static Meter refillingEvenly(Meter meter) {
+        long reset = Math.round((double) MINUTE * (meter.limit() - meter.remaining()) / meter.limit());
+        return new Meter(meter.name(), meter.unit(), meter.limit(), meter.remaining(), reset, MINUTE);
     }
 
     /** The longest reset of a limit that is not shown to have room, or {@link HeaderTimes#NONE}. */

@@ -18,7 +18,6 @@ final class Bucket {
 
     private static final double MOST_RESERVE = 0.2;
     private static final double MOST_BY_OTHERS = 0.9;
-    private static final double DOUBT_MEMORY_MS = 15_000;
 
     /** How long a process may have gone on spending after it last saved. */
     private static final long UNSAVED_MS = 5_000;
@@ -100,7 +99,7 @@ final class Bucket {
         double believed = level.amountAt(now);
         double remaining = (double) meter.remaining();
         if (comparable) {
-            remaining = compareWithAnchor(send, remaining);
+            compareWithAnchor(meter, send);
         } else {
             // If the allowance was whole, what is gone is this request's price.
             tariffs.score(tariff -> (double) limit - tariff.charged(send, habits), remaining);
@@ -110,7 +109,7 @@ final class Bucket {
             doubt = window.stepped() ? 0 : 2 * RESERVE_MS * refillPerMs();
         }
 
-        double fading = Math.exp((double) -Math.max(0, send.at - anchorAt) / DOUBT_MEMORY_MS);
+        double fading = Math.exp((double) -Math.max(0, send.at - anchorAt) / (5 * memoryMs()));
         anchor = send.ordinal;
         anchorAt = send.at;
         anchorAmount = remaining;
@@ -118,22 +117,27 @@ final class Bucket {
         continuous = true;
         rebuild();
         if (comparable) {
-            double shortfall = believed - level.amountAt(now) - 1;
+            // A request that was refused with the mirror in the right must have cost more than its price.
+            double shortfall = send.refused && remaining < 2 * price(send.demand)
+                    ? doubt + 0.1 * price(send.demand)
+                    : believed - level.amountAt(now) - 1;
             doubt = Math.max(doubt * fading, Math.min(shortfall, Math.max(1000 * refillPerMs(), 2 * typicalCost)));
         }
     }
 
-    /** Learns the tariff and the use by others, and returns the reading with the fraction that it leaves out. */
-    private double compareWithAnchor(Send send, double remaining) {
+    /** Learns the tariff and the use by others. */
+    private void compareWithAnchor(Meter meter, Send send) {
+        double remaining = (double) meter.remaining();
         tariffs.score(tariff -> foretell(send, tariff), remaining);
         double foretold = foretell(send, tariffs.best());
-        double exact = Math.max(remaining, Math.min(foretold, remaining + 0.99));
+
         double elapsedMs = (double) Math.max(0, send.at - anchorAt);
         double credible = refillPerMs() * Math.max(elapsedMs, 1000) + typicalCost;
-        double fading = Math.exp(-elapsedMs / othersMemoryMs());
-        missing = fading * missing + Math.max(-credible, Math.min(credible, foretold - exact));
+        double fading = Math.exp(-elapsedMs / memoryMs());
+        // Without a reset time, a limit that has not refilled yet cannot be told from one that others are using.
+        double missed = meter.resetMs() < 0 ? 0 : Math.max(-credible, Math.min(credible, foretold - remaining));
+        missing = fading * missing + missed;
         watchedMs = fading * watchedMs + elapsedMs;
-        return exact;
     }
 
     private double foretell(Send send, Tariff tariff) {
@@ -188,12 +192,12 @@ final class Bucket {
         return Math.max(20, Math.min(250, window.lengthMs() / 50));
     }
 
-    private double othersMemoryMs() {
+    private double memoryMs() {
         return Math.max(3_000, 10 * typicalCost / refillPerMs());
     }
 
     private double byOthers() {
-        double part = missing / (watchedMs + 0.1 * othersMemoryMs()) / refillPerMs();
+        double part = missing / (watchedMs + 0.1 * memoryMs()) / refillPerMs();
         return Math.max(0, Math.min(MOST_BY_OTHERS, part));
     }
 

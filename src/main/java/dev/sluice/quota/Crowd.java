@@ -39,12 +39,16 @@ final class Crowd {
         boolean refusedToo = now - otherAt < (otherOrdinal > newestAnswered ? LONGEST_MEMORY_MS : JUST_REFUSED_MS);
         // A task that is refused again and again on its own excuses nobody else.
         loner = repeat && !refusedToo;
-        return refusedToo || send.others > 0 || inFlight > 0 || send.at - answeredAt < JUST_ANSWERED_MS;
+        return refusedToo
+                || send.rationed
+                || send.others > 0
+                || inFlight > 0
+                || send.at - answeredAt < JUST_ANSWERED_MS;
     }
 
-    /** Whether the latest refusal says something of the provider: it is not the only task to be refused lately. */
+    /** Whether the task that was refused last is not the only one to be refused lately. */
     boolean general(long now) {
-        return !repeat && now - otherAt < LONGEST_MEMORY_MS;
+        return now - otherAt < LONGEST_MEMORY_MS;
     }
 
     /** Whether the latest refusal is of the same task as the one before. */

@@ -5,12 +5,21 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 
 /** What a model's refusals teach: when to pause, and whether the limit is on the rate or on requests in flight. */
 final class HiddenLimits {
+    /** Under a slow rate nothing else is in flight or just answered, so a queue for that rate shows the crowd. */
+    private static final int RATIONED_TASKS = 4;
+
     private final SendLog log;
     private final Pause pause;
     private final Pacer pacer;
     private final SlotLimit slots;
     private final Crowd crowd = new Crowd();
     private long notAdmitted;
+
+    /** Until when the next request has had to wait for a known rate; 0 if it has not. */
+    private long rationedUntil;
+
+    private long rationedInARow;
+    private long lastTask;
 
     HiddenLimits(String owner, SendLog log, double share) {
         this.log = log;
@@ -19,9 +28,11 @@ final class HiddenLimits {
         slots = new SlotLimit(owner, share);
     }
 
-    void checkRate(boolean live, Obstacle obstacle) {
-        pause.check(obstacle);
+    /** To be asked right after the announced limits. */
+    void checkRate(boolean live, long now, Obstacle obstacle) {
         pacer.check(live, obstacle);
+        pause.check(obstacle);
+        rationedUntil = obstacle.until() > now ? obstacle.until() : rationedUntil;
     }
 
     void checkSlots(int inFlight, boolean live, long now, Obstacle obstacle) {
@@ -32,9 +43,18 @@ final class HiddenLimits {
         pacer.announce(pace);
     }
 
-    void taken(Send send, boolean waited) {
+    void taken(Send send) {
+        if (rationedUntil == 0) {
+            rationedInARow = 0;
+        } else if (send.taskKey != lastTask) {
+            rationedInARow++;
+        }
+        send.rationed = rationedInARow >= RATIONED_TASKS;
+        pacer.taken(send.live, Math.max(rationedUntil, pause.until()), send.at);
         pause.taken(send.at);
-        pacer.taken(send.live, waited, send.at);
+        slots.taken(send.at);
+        rationedUntil = 0;
+        lastTask = send.taskKey;
     }
 
     void refunded() {
@@ -43,7 +63,7 @@ final class HiddenLimits {
 
     void answered(Send send, long now) {
         crowd.answered(send, now);
-        slots.answered(send);
+        slots.answered(send, now);
     }
 
     /** Learns from a 429, and tells whether it was plainly not the task's fault. */
@@ -51,25 +71,26 @@ final class HiddenLimits {
         notAdmitted++;
         boolean excused = crowd.refused(send, inFlight, now);
         pause.hint(retryAfterMs, now);
-        boolean expected = !crowd.repeat() && (Double.isFinite(pacer.limit()) || slots.limit() > 0);
-        if (expected || crowd.general(now)) {
+        // One task that is refused again and again says nothing of the provider, unless it stood in a queue.
+        boolean expected = Double.isFinite(pacer.limit()) || slots.limit() > 0;
+        if ((expected || crowd.general(now)) && (!crowd.repeat() || send.rationed)) {
             learn(send, now);
         }
         return excused;
     }
 
     private void learn(Send send, long now) {
-        if (pause.stale(send)) {
-            slots.refused(send, true, now);
-        } else if (!pacer.tolerates()) {
-            boolean begins = pause.refused(send, log.newest(), now);
-            if (slots.refused(send, false, now)) {
-                pacer.search();
-            } else if (begins) {
-                pacer.onset(send.ordinal - notAdmitted, log.admittedInSecondBefore(send), now);
-            }
-            pacer.keptOutFor(pause.darkMs());
+        boolean stale = pause.stale(send);
+        if (!stale && pacer.tolerates()) {
+            return;
         }
+        boolean begins = !stale && pause.refused(send, log.newest(), now);
+        if (slots.refused(send, stale, now)) {
+            pacer.search();
+        } else if (begins) {
+            pacer.onset(send.ordinal - notAdmitted, log.admittedInSecondBefore(send), now);
+        }
+        pacer.keptOutFor(pause.darkMs(), log.newest() - notAdmitted);
     }
 
     boolean probing() {

@@ -37,7 +37,7 @@ final class ModelQuota {
 
     private int inFlight;
     private int liveInFlight;
-    private boolean waited;
+
     private long lastUsedAt;
     private double recentAnswers;
     private long lastAnswerAt;
@@ -66,7 +66,7 @@ final class ModelQuota {
         }
         if (!obstacle.found()) {
             announced.check(demand, live, now, obstacle);
-            hidden.checkRate(live, obstacle);
+            hidden.checkRate(live, now, obstacle);
         }
         if (!obstacle.found() && !live && hold == null) {
             checkConcurrency(obstacle);
@@ -74,7 +74,6 @@ final class ModelQuota {
         if (!obstacle.found()) {
             hidden.checkSlots(inFlight, live, now, obstacle);
         }
-        waited |= obstacle.found();
     }
 
     private void checkConcurrency(Obstacle obstacle) {
@@ -98,11 +97,11 @@ final class ModelQuota {
             hold.probeSent(send);
         }
         announced.spend(send);
-        hidden.taken(send, waited);
+        hidden.taken(send);
         firstContact.taken(send);
         throughput.taken(send);
         typicalBound += ((double) habits.upperBound(demand) - typicalBound) / (double) Math.min(50, send.ordinal);
-        waited = false;
+
         lastUsedAt = now;
         return send;
     }
@@ -209,7 +208,7 @@ final class ModelQuota {
 
     /** Whether forgetting this model would lose anything. */
     boolean worthKeeping() {
-        return known || health.hold() != null;
+        return known || refusals > 0 || health.hold() != null;
     }
 
     boolean used() {

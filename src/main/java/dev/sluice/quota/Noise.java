@@ -1,12 +1,16 @@
 package dev.sluice.quota;
 
+import dev.sluice.quota.Recoveries.Mark;
+
 /**
- * Tells refusals that come at any rate, such as an overloaded gateway's, from those of a limit. Under a limit, sending
- * less ends the refusals and the provider takes as much as before. If it takes less and less and still refuses, slowing
- * down is no cure, and that many refusals are put up with from then on.
+ * Tells refusals that come at any rate, such as an overloaded gateway's, from those of a limit. If they go on at a rate
+ * well under what the provider has been taking, slowing down is no cure, and that many are put up with from then on.
  */
 final class Noise {
-    private static final int SURPRISES = 4;
+    private static final int ONSETS = 4;
+    private static final double WELL_UNDER = 0.85;
+    private static final double MOST_REFUSED = 0.6;
+    private static final int LONGEST_CALM = 500;
     private static final double MOST_CREDIT = 8;
 
     private long sent;
@@ -16,13 +20,13 @@ final class Noise {
 
     private double credit;
 
+    /** The onsets since the rate was last at its top, and how things stood then. */
     private int onsets;
+
     private double topRate;
-    private double bestTaken;
     private long firstSent;
-    private long firstAdmitted;
-    private long markAdmitted;
-    private long markBusyMs;
+    private Mark first = new Mark(0, 0);
+    private long lastAdmitted;
 
     void sent() {
         sent++;
@@ -39,45 +43,28 @@ final class Noise {
     }
 
     /**
-     * Notes that refusals began.
+     * Notes that refusals began at this rate.
      *
-     * @param surprise whether they began at a rate that the provider was thought to sustain
      * @return the rate to go back to if they are noise, else 0
      */
-    double onset(boolean surprise, double rate, long admitted, long busyMs) {
-        if (!surprise && (rate >= topRate || onsets < 2 || admitted - markAdmitted > 400)) {
-            begin(rate, admitted, busyMs);
+    double onset(double rate, Mark now) {
+        boolean afresh = rate >= topRate || now.admitted() - lastAdmitted > LONGEST_CALM;
+        lastAdmitted = now.admitted();
+        if (afresh) {
+            onsets = 0;
+            topRate = rate;
+            firstSent = sent;
+            first = now;
             return 0;
         }
-        if (++onsets % 2 == 1) {
-            return 0;
-        }
-        long count = admitted - markAdmitted;
-        double taken = (double) count / (double) Math.max(1, busyMs - markBusyMs);
-        mark(admitted, busyMs);
-        bestTaken = Math.max(bestTaken, taken);
-        double refusedPart = 1 - (double) (admitted - firstAdmitted) / (double) Math.max(1, sent - firstSent);
-        if (onsets < SURPRISES || taken > (count < 20 ? 0.5 : 0.8) * bestTaken || refusedPart > 0.6) {
+        double refusedPart = 1 - (double) (now.admitted() - first.admitted()) / (double) Math.max(1, sent - firstSent);
+        if (++onsets < ONSETS || rate > WELL_UNDER * first.rateUntil(now) || refusedPart > MOST_REFUSED) {
             return 0;
         }
         tolerance = Math.min(0.75, 2.5 * refusedPart);
         credit = MOST_CREDIT;
         double restored = topRate;
-        begin(0, admitted, busyMs);
+        topRate = 0;
         return restored;
-    }
-
-    private void begin(double rate, long admitted, long busyMs) {
-        onsets = 0;
-        topRate = rate;
-        bestTaken = 0;
-        firstSent = sent;
-        firstAdmitted = admitted;
-        mark(admitted, busyMs);
-    }
-
-    private void mark(long admitted, long busyMs) {
-        markAdmitted = admitted;
-        markBusyMs = busyMs;
     }
 }

@@ -2,15 +2,15 @@ package dev.sluice.quota;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.quota.Recoveries.Mark;
 import dev.sluice.task.Waiting;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A model's requests a second, learned from refusals.
  *
- * <p>The provider's allowance is empty whenever refusals begin. So what it took between two such onsets, over the time
- * between them, is a rate that it sustains, be its limit a window or a bucket. The pacer doubles its rate until it has
- * that measure, settles just under it, and creeps back up to the rate that was refused, and ever faster beyond.
+ * <p>The rate doubles until two runs of refusals give a measure (see {@link Recoveries}). Then it settles just under
+ * the measure, and creeps back up to the rate that was refused, and ever faster beyond.
  */
 final class Pacer {
     private static final double SLOWEST_START = 8;
@@ -18,9 +18,6 @@ final class Pacer {
     private static final double OPENING_OVER_ANNOUNCED = 1.5;
     private static final double DOUBLING_MS = 1_500;
     private static final double UNDER_MEASURE = 0.96;
-
-    /** A measure over fewer requests is rough. */
-    private static final int SOLID_SAMPLE = 20;
 
     /** One climb back to the edge, and so one or two refusals, for about this many requests. */
     private static final int REQUESTS_PER_CLIMB = 160;
@@ -30,13 +27,14 @@ final class Pacer {
     private static final long SETTLED_MEMORY_MS = 1_800_000;
     private static final long REST_MS = 10_000;
 
-    /** A moment at which refusals began: how much had been taken by then, and how long there had been work to send. */
-    private record Onset(long admitted, long busyMs) {}
+    /** A run of refusals, and how things stood when it began. */
+    private record Run(Mark onset, double rate, double cleanRate, double longestDarkMs, boolean measurable) {}
 
     private final Obstacle.Cause cause;
     private final double share;
     private final Spacing spacing = new Spacing();
     private final Spacing backlogShare = new Spacing();
+    private final Recoveries recoveries = new Recoveries();
     private final Noise noise = new Noise();
 
     private double rate = Double.POSITIVE_INFINITY;
@@ -45,29 +43,36 @@ final class Pacer {
     private long lastTakeAt;
     private long busyMs;
 
-    private @Nullable Onset latest;
-    private @Nullable Onset earlier;
+    private @Nullable Run run;
+    private long runDarkMs;
+    private long runAdmitted;
+    private long watchingSince;
     private long lastOnsetAt;
+
+    /** How long recent runs kept requests out. */
+    private double darkMs;
 
     /** 0 while searching. */
     private int measures;
 
+    private int measuresAtOnset;
+
     private double measured;
     private double edge;
     private double climbed;
-    private double darkMs;
+    private double climbMs;
 
     Pacer(String owner, double share) {
         this.cause = new Obstacle.Cause(Waiting.Reason.RATE_LIMIT, owner + ": requests per second");
         this.share = share;
     }
 
-    /** To be asked last, so that the rate only grows while nothing else holds requests back. */
+    /** To be asked after the announced limits, so that the rate only grows while it is what holds requests back. */
     void check(boolean live, Obstacle obstacle) {
         if (!live) {
             obstacle.add(cause, backlogShare.readyAt());
         }
-        if (!live || latest != null) {
+        if (!live || run != null) {
             long before = obstacle.until();
             obstacle.add(cause, spacing.readyAt());
             limiting |= obstacle.until() > before;
@@ -77,32 +82,33 @@ final class Pacer {
     /** With announced limits, what remains of them is spent a little faster than it refills at first, not at once. */
     void announce(double pace) {
         opening = Math.max(SLOWEST_START, OPENING_OVER_ANNOUNCED * pace);
-        if (latest == null && (Double.isInfinite(rate) || rate < opening)) {
+        if (run == null && (Double.isInfinite(rate) || rate < opening)) {
             rate = opening;
         }
     }
 
-    /** @param waited whether the request had to wait for anything, so that the time since the last was not idle */
-    void taken(boolean live, boolean waited, long now) {
-        long sinceLast = now - lastTakeAt;
+    /** @param heldUntil until when limits on the rate kept this request back; any time after that was idle */
+    void taken(boolean live, long heldUntil, long now) {
+        long idleMs =
+                Math.max(0, now - Math.max(lastTakeAt, Math.max(heldUntil, spacing.readyAt())) - Spacing.LATENESS_MS);
+        busyMs += now - lastTakeAt - idleMs;
         lastTakeAt = now;
-        busyMs += waited ? sinceLast : Math.min(sinceLast, (long) Math.max(100, 2000 / rate));
-        if (latest != null && now - lastOnsetAt > (measures > 0 ? SETTLED_MEMORY_MS : SEARCH_MEMORY_MS)) {
+        if (run != null && now - lastOnsetAt - runDarkMs > (measures > 0 ? SETTLED_MEMORY_MS : SEARCH_MEMORY_MS)) {
             search();
         }
-        if (latest == null && !waited && sinceLast > REST_MS) {
+        if (run == null && idleMs > REST_MS) {
             rate = Math.min(rate, opening);
         }
-        if (limiting) {
-            limiting = false;
+        if (limiting && idleMs == 0) {
             grow(1000 / rate);
         }
+        limiting = false;
         noise.sent();
-        if (!live || latest != null) {
+        if (!live || run != null) {
             spacing.spend(1000 / rate, Spacing.LATENESS_MS, now);
         }
         if (!live && share < 1 && measures >= MEASURES_TO_BE_SURE) {
-            backlogShare.spend(1000 / (share * measured), Spacing.LATENESS_MS, now);
+            backlogShare.spend(1000 / (share * rate), Spacing.LATENESS_MS, now);
         }
     }
 
@@ -111,9 +117,7 @@ final class Pacer {
             rate *= Math.pow(2, Math.min(1, elapsedMs / DOUBLING_MS));
             return;
         }
-        double requests = REQUESTS_PER_CLIMB / Math.pow(2, Math.max(0, MEASURES_TO_BE_SURE - measures));
-        // The longer a refusal keeps everything out, the more rarely one is risked.
-        climbed += elapsedMs / Math.max(Math.max(4_000, 8 * darkMs), 1000 * requests / measured);
+        climbed += elapsedMs / climbMs;
         double start = UNDER_MEASURE * measured;
         double beyond = Math.max(0, climbed - 1);
         rate = start + (edge - start) * climbed + 0.2 * edge * beyond * beyond * beyond;
@@ -126,17 +130,14 @@ final class Pacer {
     void search() {
         measures = 0;
         darkMs = 0;
-        latest = null;
-        earlier = null;
+        runDarkMs = 0;
+        run = null;
+        recoveries.clear();
     }
 
     /** Whether a refusal is one of those that come at any rate, and are not worth slowing down for. */
     boolean tolerates() {
         return noise.tolerates();
-    }
-
-    void keptOutFor(long ms) {
-        darkMs = Math.max(darkMs, (double) ms);
     }
 
     /**
@@ -146,44 +147,58 @@ final class Pacer {
      * @param lastSecond how many of them in the second before this one
      */
     void onset(long admitted, int lastSecond, long now) {
-        var onset = new Onset(admitted, busyMs);
-        lastOnsetAt = now;
-        if (latest == null) {
-            latest = onset;
-            rate = Math.min(rate, Math.max(SLOWEST_START, 0.8 * lastSecond));
-        } else {
-            measure(latest, onset);
-        }
-        spacing.restartAt(now);
-    }
-
-    private void measure(Onset last, Onset onset) {
-        boolean solid = onset.admitted - last.admitted >= SOLID_SAMPLE;
-        Onset from = solid || earlier == null ? last : earlier;
-        long count = onset.admitted - from.admitted;
-        double sustained = 1000.0 * count / Math.max(1, onset.busyMs - from.busyMs);
-        if (solid) {
-            earlier = last;
-            latest = onset;
-        }
-        boolean surprise = measures > 0 && rate <= measured;
-        double restored = noise.onset(surprise, rate, onset.admitted, onset.busyMs);
+        var onset = new Mark(admitted, busyMs);
+        double restored = run == null ? 0 : noise.onset(rate, onset);
         if (restored > 0) {
             rate = restored;
             search();
             return;
         }
-        measured = Math.max(
-                SLOWEST, Math.min(rate, count >= SOLID_SAMPLE / 2 ? sustained : Math.max(sustained, rate / 2)));
-        settle(Math.min(rate, 1.5 * measured));
-        measures += solid || measures == 0 ? 1 : 0;
-        darkMs *= solid ? 0.7 : 1;
+        if (run == null) {
+            rate = Math.min(rate, Math.max(SLOWEST_START, 0.8 * lastSecond));
+            watchingSince = busyMs;
+        } else {
+            boolean solid = admitted - run.onset.admitted() >= Recoveries.SOLID_SAMPLE;
+            recoveries.add(new Mark(runAdmitted, run.onset.busyMs() + runDarkMs));
+            darkMs = Math.max(solid ? 0.7 * darkMs : darkMs, (double) runDarkMs);
+            measures += solid || measures == 0 ? 1 : 0;
+        }
+        // A refusal well into a slow climb came at the very edge, whatever the pauses took from the measure.
+        boolean slowClimb = climbed > 0.25 && climbed < 1.5 && climbed * climbMs > 3 * darkMs;
+        double cleanRate = slowClimb ? (measures > 2 ? 0.95 : 0.85) * rate : 0;
+        run = new Run(onset, rate, cleanRate, Math.max(1_200, 3 * darkMs), !recoveries.isEmpty());
+        measuresAtOnset = measures;
+        lastOnsetAt = now;
+        spacing.restartAt(now);
     }
 
-    private void settle(double refusedRate) {
+    /** Measures afresh, as if the run under way were to end after this long. */
+    void keptOutFor(long ms, long admitted) {
+        runAdmitted = admitted;
+        runDarkMs = ms;
+        if (run == null || !run.measurable) {
+            return;
+        }
+        // A run far longer than those before it is an incident, and says nothing of the limit.
+        long counted = ms > run.longestDarkMs ? 0 : ms;
+        var end = new Mark(admitted, run.onset.busyMs() + counted);
+        double sustained = Math.max(run.cleanRate, recoveries.rateUntil(end, darkMs));
+        measured = Math.max(SLOWEST, Math.min(run.rate, sustained));
+        // Far under the rate that was refused, the measure is a first guess again.
+        measures = run.rate > 1.3 * measured ? 1 : measuresAtOnset;
+        settle(Math.min(run.rate, 1.5 * measured), Math.max(darkMs, (double) counted));
+    }
+
+    private void settle(double refusedRate, double costOfRefusalMs) {
         edge = Math.max(1.02 * measured, refusedRate);
         rate = UNDER_MEASURE * measured;
         climbed = 0;
+        // The longer a refusal keeps everything out, the more rarely one is risked.
+        double patienceMs = Math.min(20 * costOfRefusalMs, 120_000 + 4 * costOfRefusalMs);
+        double sureMs = Math.max(Math.max(4_000, patienceMs), 1000 * REQUESTS_PER_CLIMB / measured);
+        climbMs = sureMs / Math.pow(2, Math.max(0, MEASURES_TO_BE_SURE - measures));
+        // A measure is trusted for about as long as it took to make.
+        climbMs = Math.min(climbMs, Math.max(DOUBLING_MS, 2.0 * (busyMs - watchingSince)));
     }
 
     /** The rate that refusals have shown the provider to sustain; infinite if they have shown none. */
@@ -193,7 +208,7 @@ final class Pacer {
 
     void save(ObjectNode saved) {
         if (measures > 0) {
-            saved.put("requestsPerSecond", limit());
+            saved.put("requestsPerSecond", limit()).put("refusingForMs", Math.round(darkMs));
         }
     }
 
@@ -202,10 +217,12 @@ final class Pacer {
         if (savedRate > 0) {
             measures = MEASURES_TO_BE_SURE;
             measured = savedRate;
-            settle(savedRate);
-            latest = new Onset(admitted, busyMs);
+            watchingSince = busyMs - SEARCH_MEMORY_MS;
+            runAdmitted = admitted;
+            darkMs = saved.path("refusingForMs").asDouble();
+            settle(savedRate, darkMs);
+            run = new Run(new Mark(admitted, busyMs), rate, 0, 0, false);
             lastOnsetAt = now;
-            lastTakeAt = now;
         }
     }
 }

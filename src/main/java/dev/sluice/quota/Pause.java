@@ -64,7 +64,7 @@ final class Pause {
     /** Reacts to a refusal that is not stale, and tells whether it begins a run. */
     boolean refused(Send send, long newest, long now) {
         refusalMs += ((double) (now - send.at) - refusalMs) / (refusalMs == 0 ? 1 : 4);
-        boolean begins = send.ordinal > reactedAfter + 1 || send.at - Math.max(gapUntil, hintUntil) > LONGEST_HINT_MS;
+        boolean begins = send.ordinal > reactedAfter + 1 || send.at - until() > LONGEST_HINT_MS;
         if (begins) {
             runBeganAt = now;
             tasksInRun.clear();
@@ -85,7 +85,11 @@ final class Pause {
 
     /** Whether the next request is likely to be refused too. */
     boolean probing() {
-        return scouting && tasksInRun.size() >= 3;
+        return scouting && lastRefusalAt > runBeganAt;
+    }
+
+    long until() {
+        return Math.max(hintUntil, gapUntil);
     }
 
     long hintUntil() {

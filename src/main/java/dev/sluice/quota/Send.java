@@ -17,6 +17,9 @@ final class Send {
     /** When it left; until then, when it was let go. */
     long at;
 
+    /** Whether it was one of several tasks in a row that each had to wait for their turn under a known rate. */
+    boolean rationed;
+
     boolean refused;
     boolean refunded;
 

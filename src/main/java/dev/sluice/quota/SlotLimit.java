@@ -3,6 +3,7 @@ package dev.sluice.quota;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.task.Waiting;
+import java.util.Arrays;
 
 /**
  * A limit on requests in flight that the provider enforces with refusals. It is suspected when a refusal comes with
@@ -11,7 +12,6 @@ import dev.sluice.task.Waiting;
  */
 final class SlotLimit {
     private static final int ANSWERS_BETWEEN_TRIES = 150;
-    private static final int PEAK_MEMORY = 50;
 
     private final Obstacle.Cause cause;
     private final double share;
@@ -22,12 +22,18 @@ final class SlotLimit {
     private int extra;
     private boolean confirmed;
     private int shrinks;
-    private int answers;
-    private long nextTryAt;
 
-    private int peak;
-    private int earlierPeak;
-    private int answersInPeak;
+    /** Answers since the last refusal at the limit. While it is negative, no limit is suspected. */
+    private long answers;
+
+    private long nextTryAt;
+    private long lastTakeAt;
+    private double latencyMs;
+
+    /** How many others were in flight when each of the last answered requests was sent. */
+    private final int[] company = new int[64];
+
+    private int nextInCompany;
 
     SlotLimit(String owner, double share) {
         this.cause = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": requests at once");
@@ -41,8 +47,8 @@ final class SlotLimit {
         }
         if (live || shared || (confirmed && answers < Math.max(ANSWERS_BETWEEN_TRIES, slots))) {
             obstacle.add(cause, Waiting.INDEFINITELY);
-        } else if (now < nextTryAt) {
-            obstacle.add(cause, nextTryAt);
+        } else if (now < tryAt()) {
+            obstacle.add(cause, tryAt());
         } else if (extra > Math.max(3, slots / 2)) {
             drop();
         } else {
@@ -51,14 +57,20 @@ final class SlotLimit {
         }
     }
 
-    void answered(Send send) {
+    /** A try waits for a lull, so that it is not refused for coming hard on the heels of other requests. */
+    private long tryAt() {
+        return Math.max(nextTryAt, lastTakeAt + (long) (0.8 * latencyMs / (slots + extra)));
+    }
+
+    void taken(long now) {
+        lastTakeAt = now;
+    }
+
+    void answered(Send send, long now) {
+        latencyMs += ((double) (now - send.at) - latencyMs) / (latencyMs == 0 ? 1 : 16);
         answers++;
-        peak = Math.max(peak, send.others);
-        if (++answersInPeak >= PEAK_MEMORY + 2 * peak) {
-            earlierPeak = peak;
-            peak = 0;
-            answersInPeak = 0;
-        }
+        company[nextInCompany] = send.others;
+        nextInCompany = (nextInCompany + 1) % company.length;
     }
 
     /**
@@ -69,17 +81,25 @@ final class SlotLimit {
     boolean refused(Send send, boolean stale, long now) {
         // Answers on their way back are still counted here, and no longer by the provider.
         int blur = send.others / 20;
-        boolean atTop = send.others > 0 && send.others + blur > Math.max(peak, earlierPeak);
+        long answeredAsHigh = Arrays.stream(company)
+                .filter(others -> others >= send.others + blur)
+                .count();
+        boolean atTop = send.others > 0 && answeredAsHigh <= 2;
         if (stale) {
             slots = atTop ? Math.min(slots, send.others) : slots;
             return false;
         }
         shrinks = send.others < slots ? shrinks + 1 : 0;
-        if (!atTop || shrinks > 2) {
+        if (!atTop || shrinks > 2 || answers < 0) {
+            if (confirmed && answers < ANSWERS_BETWEEN_TRIES / 10) {
+                // A limit on the rate has passed for one on slots, and would again at once.
+                answers = -ANSWERS_BETWEEN_TRIES;
+            }
             drop();
             return false;
         }
-        confirmed = slots > 0 && Math.abs(send.others - slots) <= 1 + blur;
+        boolean samePlace = slots > 0 && Math.abs(send.others - slots) <= 1 + blur;
+        confirmed = samePlace && (confirmed || (extra > 0 && send.others + blur >= slots));
         slots = send.others;
         extra = 0;
         answers = 0;

@@ -3,7 +3,7 @@ package dev.sluice.quota;
 /** Spreads sends evenly: each one pushes back the time at which the next may go. */
 final class Spacing {
     /** Time lost to a late timer is made up for, up to this much. */
-    static final double LATENESS_MS = 30;
+    static final int LATENESS_MS = 30;
 
     private double nextAt;
 

@@ -25,6 +25,9 @@ final class ThroughputLimit {
     private static final int MOST_HARMLESS = 512;
     private static final int LONGEST_REST = 16;
 
+    /** Latencies that differ this much are not mostly spent in a queue, which evens them out. */
+    private static final double UNEVEN = 0.5;
+
     private int limit = START;
     private boolean started;
 
@@ -43,8 +46,9 @@ final class ThroughputLimit {
     private double unqueuedMs = Double.POSITIVE_INFINITY;
     private int gainsInARow = 1;
     private int rest;
-    private int nextRest = 1;
+    private int nextRest;
 
+    private boolean quick;
     private int harmless;
     private int quickAnswers;
     private long quickSince;
@@ -117,7 +121,11 @@ final class ThroughputLimit {
     private void judge(Cohort.Result result, long now) {
         int from = limit();
         unqueuedMs = Math.min(unqueuedMs, Math.max((double) HARMLESS_MS, result.latencyMs()));
-        if (result.latencyMs() < HARMLESS_MS) {
+        boolean wasQuick = quick;
+        quick = 2 * result.latencyMs() < HARMLESS_MS;
+        // Quick answers raise the limit by themselves, and one slow cohort among them is only a stall.
+        if (quick || wasQuick) {
+            limit = Math.min(limit, MOST_HARMLESS);
             before = 0;
             baseline = null;
         } else {
@@ -133,10 +141,11 @@ final class ThroughputLimit {
         }
         risingFrom = from;
         risingSince = now;
-        risingMs = (long) (result.latencyMs() / 4);
+        risingMs = Math.max((long) (result.latencyMs() / 4), 3L * (limit - from));
         // Enough requests to know their mean latency within about a tenth.
         int forPrecision = (int) Math.min(100, 100 * result.spread() * result.spread());
-        cohort = new Cohort(Math.max(Math.max(4, Math.min(limit() / 2, 64)), Math.min(forPrecision, 2 * limit())));
+        cohort = new Cohort(
+                Math.max(Math.max(START / 2, Math.min(limit() / 2, 64)), Math.min(forPrecision, 2 * limit())));
     }
 
     private void betweenTrials(Cohort.Result result) {
@@ -153,16 +162,17 @@ final class ThroughputLimit {
     private void tryChange(Cohort.Result current, boolean cut) {
         baseline = current;
         before = limit;
-        double factor = gainsInARow == 0 ? 1.5 : gainsInARow < 3 ? 2 : 4;
+        // A small rise would be lost among uneven latencies.
+        double factor = gainsInARow >= 3 ? 4 : gainsInARow > 0 || current.spread() > UNEVEN ? 2 : 1.5;
         limit = cut ? Math.max(LEAST, limit / 2) : (int) Math.min(MOST, Math.ceil(factor * limit));
         before = limit == before ? 0 : before;
     }
 
     private void afterRise(Cohort.Result earlier, Cohort.Result result) {
         double yield = yieldOf(earlier, result);
-        if (yield > 0.5) {
+        if (yield > (result.spread() > UNEVEN ? 0.35 : 0.5)) {
             gainsInARow = yield > 0.8 ? gainsInARow + 1 : Math.min(1, gainsInARow);
-            nextRest = 1;
+            nextRest = 0;
             tryChange(result, false);
         } else {
             // The server filled up somewhere along the rise. Half as many again as it works on keep it busy.
@@ -196,7 +206,7 @@ final class ThroughputLimit {
         baseline = null;
         gainsInARow = 0;
         rest = nextRest;
-        nextRest = Math.min(LONGEST_REST, 2 * nextRest);
+        nextRest = Math.min(LONGEST_REST, 2 * nextRest + 1);
     }
 
     void save(ObjectNode saved) {

@@ -1,0 +1,31 @@
+package dev.sluice.provider;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.sluice.task.Endpoint;
+import io.vertx.core.MultiMap;
+
+/** Builds answers from table cells: headers as {@code name=value; name=value}, and JSON with single quotes. */
+final class Replies {
+    /** 2027-01-15T08:00:00Z. */
+    static final long NOW = 1_800_000_000_000L;
+
+    private Replies() {}
+
+    static MultiMap headers(String cell) {
+        MultiMap headers = MultiMap.caseInsensitiveMultiMap();
+        for (String header : cell == null ? new String[0] : cell.split("; ", -1)) {
+            String[] parts = header.replace("~", "x-ratelimit-").split("=", 2);
+            headers.add(parts[0], parts[1]);
+        }
+        return headers;
+    }
+
+    static byte[] json(String cell) {
+        return cell == null ? new byte[0] : cell.replace('\'', '"').getBytes(UTF_8);
+    }
+
+    static Verdict chat(int status, String headers, String body) {
+        return ReplyReader.read(Endpoint.CHAT, status, headers(headers), json(body), NOW);
+    }
+}

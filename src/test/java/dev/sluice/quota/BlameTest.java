@@ -1,0 +1,73 @@
+package dev.sluice.quota;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.quota.Observation.Kind;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class BlameTest {
+    private final Desk desk = new Desk();
+
+    @ParameterizedTest
+    @EnumSource(names = {"RATE_LIMITED", "UNAVAILABLE"})
+    void loneTasksPayForEveryFailureAndDelayNobody(Kind kind) {
+        for (long task = 1; task <= 3; task++) {
+            for (long backOff : new long[] {1_000, 2_000, 4_000, 0}) {
+                assertThat(desk.check()).isNull();
+                assertThat(desk.call(task, Observation.of(kind))).isEqualTo(Blame.TASK);
+                desk.now += backOff;
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"RATE_LIMITED", "UNAVAILABLE"})
+    void answersASecondAwayExcuseNothing(Kind kind) {
+        for (int attempt = 0; attempt < 4; attempt++) {
+            assertThat(desk.check()).isNull();
+            desk.call(Desk.answer(Desk.perMinute(60, 59)));
+            desk.now += 900;
+            assertThat(desk.check()).isNull();
+            assertThat(desk.call(1, Observation.of(kind))).isEqualTo(Blame.TASK);
+            desk.now += 900;
+        }
+    }
+
+    @Test
+    void aRefusalIsFreeBesideAnotherRequestOrJustAfterAnAnswer() {
+        desk.call(Kind.ANSWERED);
+        assertThat(desk.call(1, Desk.refusal(-1))).isEqualTo(Blame.FREE);
+        desk.now += 5_000;
+        desk.send();
+        assertThat(desk.call(1, Desk.refusal(-1))).isEqualTo(Blame.FREE);
+    }
+
+    @Test
+    void tasksThatAreRefusedInTurnExcuseEachOther() {
+        assertThat(desk.call(1, Desk.refusal(-1))).isEqualTo(Blame.TASK);
+        for (int turn = 0; turn < 6; turn++) {
+            desk.now += 20_000;
+            assertThat(desk.call(2 - turn % 2, Desk.refusal(-1))).isEqualTo(Blame.FREE);
+        }
+    }
+
+    @Test
+    void aTaskThatIsAlwaysRefusedDoesNotSlowABacklog() {
+        var sim = new Simulation(1);
+        Scenario.openAi(sim, 3000, 50_000_000, 0.02).failing((job, now) -> job.key == 100 ? Kind.RATE_LIMITED : null);
+        sim.backlog(3000, Job::small).run();
+        assertThat(sim.failed).isOne();
+        assertThat(sim.jobs.get(100).attempts).isEqualTo(24);
+        assertThat(sim.pace()).isGreaterThan(0.99);
+    }
+
+    @Test
+    void aRequestThatTheProviderRejectsIsTheTasksOwnAffair() {
+        for (int i = 0; i < 20; i++) {
+            assertThat(desk.call(Kind.REJECTED)).isEqualTo(Blame.TASK);
+            assertThat(desk.check()).isNull();
+        }
+    }
+}

@@ -1,0 +1,203 @@
+package dev.sluice.quota;
+
+import dev.sluice.quota.Observation.Kind;
+import dev.sluice.task.Waiting;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.PriorityQueue;
+import java.util.Random;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.LongStream;
+
+/** A dispatcher, a network and a provider around a real governor, on a simulated clock. */
+final class Simulation {
+    static final String MODEL = "m";
+
+    /** Time 0 of a simulation on the governor's clock. */
+    static final long EPOCH = 1_800_000_000_000L;
+
+    private static final int MAX_RETRIES = 3;
+    private static final int FREE_FAILURES = 20;
+    private static final long LONGEST_MS = 3 * 86_400_000L;
+
+    /** A request as the provider saw it. */
+    record Arrival(long at, Job job, Kind kind) {}
+
+    private record Event(long at, long order, Runnable action) {}
+
+    final Random random;
+    final List<Job> jobs = new ArrayList<>();
+    final List<Arrival> arrivals = new ArrayList<>();
+    SimulatedProvider provider;
+    Governor governor = new Governor("p", Ceilings.NONE);
+
+    /** The most that a request takes each way, and from its permit to its leaving. */
+    int networkMs = 10;
+
+    int commitMs = 5;
+
+    /** The part of the key's quota that another client spends. */
+    double neighbourPart;
+
+    int neighbourSent;
+    int neighbourRefused;
+
+    /** Time that does not count against the pace. */
+    long lostMs;
+
+    long now;
+    int failed;
+    int refused;
+    int inFlight;
+    int peakInFlight;
+
+    private final PriorityQueue<Event> events =
+            new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
+    private final TreeSet<Job> waiting =
+            new TreeSet<>(Comparator.<Job, Boolean>comparing(job -> !job.live).thenComparingLong(job -> job.key));
+    private long scheduled;
+    private long timerAt = Long.MAX_VALUE;
+    private long committedAt;
+    private int finished;
+
+    Simulation(long seed) {
+        random = new Random(new Random(seed).nextLong());
+    }
+
+    long between(long low, long high) {
+        return low + (long) (random.nextDouble() * (high - low));
+    }
+
+    /** Latencies as uneven as those of answers of very different lengths. */
+    long skewed(long mean) {
+        return Math.max(1, (long) (mean * Math.exp(0.7 * random.nextGaussian() - 0.245)));
+    }
+
+    void at(long time, Runnable action) {
+        events.add(new Event(time, scheduled++, action));
+    }
+
+    Job add(Job job) {
+        job.key = jobs.size();
+        jobs.add(job);
+        at(job.arrivesAt, () -> waiting.add(job));
+        return job;
+    }
+
+    Simulation backlog(int count, Supplier<Job> make) {
+        for (int i = 0; i < count; i++) {
+            add(make.get());
+        }
+        return this;
+    }
+
+    void neighbour(long everyMs, double part, Job job) {
+        neighbourPart = part;
+        at(now + everyMs, () -> {
+            neighbourSent++;
+            neighbourRefused += provider.admit(job, now) ? 0 : 1;
+            neighbour(everyMs, part, job);
+        });
+    }
+
+    Simulation run() {
+        while (finished < jobs.size()) {
+            Event event = events.poll();
+            if (event == null || event.at > LONGEST_MS) {
+                throw new AssertionError("stuck at " + now + " ms with " + (jobs.size() - finished) + " tasks left");
+            }
+            now = event.at;
+            event.action.run();
+            dispatch();
+        }
+        return this;
+    }
+
+    private void dispatch() {
+        while (!waiting.isEmpty()) {
+            Job head = waiting.first();
+            Waiting wait = governor.check(MODEL, head.demand, head.live, EPOCH + now);
+            if (wait != null) {
+                setTimer(wait.until());
+                return;
+            }
+            if (!head.live && governor.probing(MODEL)) {
+                head = waiting.stream()
+                        .min(Comparator.comparingInt(job -> job.attempts))
+                        .orElseThrow();
+            }
+            waiting.remove(head);
+            send(head, governor.take(MODEL, head.demand, head.key, head.live, EPOCH + now));
+        }
+    }
+
+    private void setTimer(long until) {
+        if (until <= EPOCH + now) {
+            throw new AssertionError("asked to wait until a time that has come");
+        }
+        long due = until - EPOCH;
+        if (until != Waiting.INDEFINITELY && due < timerAt) {
+            timerAt = due;
+            at(due + random.nextInt(3), () -> timerAt = timerAt == due ? Long.MAX_VALUE : timerAt);
+        }
+    }
+
+    private void send(Job job, Permit permit) {
+        job.attempts++;
+        job.firstSentAt = job.firstSentAt < 0 ? now : job.firstSentAt;
+        peakInFlight = Math.max(peakInFlight, ++inFlight);
+        committedAt = Math.max(committedAt, now + between(1, commitMs));
+        at(committedAt, () -> {
+            permit.sent(EPOCH + now);
+            at(now + between(networkMs / 2, networkMs), () -> arrive(job, permit));
+        });
+    }
+
+    private void arrive(Job job, Permit permit) {
+        SimulatedProvider.Reply reply = provider.serve(job, now);
+        arrivals.add(new Arrival(now, job, reply.observation().kind()));
+        at(now + reply.delayMs() + between(networkMs / 2, networkMs), () -> end(job, permit, reply.observation()));
+    }
+
+    private void end(Job job, Permit permit, Observation observation) {
+        inFlight--;
+        Blame blame = permit.settle(observation, EPOCH + now);
+        Kind kind = observation.kind();
+        if (kind == Kind.ANSWERED) {
+            finished++;
+            return;
+        }
+        refused++;
+        boolean free = blame == Blame.NOBODY || (blame == Blame.FREE && ++job.freeFailures <= FREE_FAILURES);
+        boolean retryable = kind == Kind.RATE_LIMITED || kind == Kind.UNAVAILABLE;
+        if (!free && (!retryable || ++job.retries > MAX_RETRIES)) {
+            failed++;
+            finished++;
+            return;
+        }
+        long backOff =
+                observation.retryAfterMs() >= 0 ? observation.retryAfterMs() : 1000L << Math.max(0, job.retries - 1);
+        at(now + between(backOff, backOff + backOff / 4), () -> waiting.add(job));
+    }
+
+    /** The least time in which the quota admits the backlog, over the time taken. */
+    double pace() {
+        double latency =
+                LongStream.generate(provider.latency).limit(2000).average().orElseThrow();
+        // How long the very last answers take is luck, unless they stand in the provider's queue.
+        double end = provider.slots > 0 ? now : arrivals.get(arrivals.size() - 1).at + latency;
+        return provider.idealMs(jobs, latency) / (1 - neighbourPart) / (end - lostMs);
+    }
+
+    double refusedPart() {
+        return (double) refused / jobs.size();
+    }
+
+    long answeredBetween(long from, long to) {
+        return arrivals.stream()
+                .filter(arrival -> arrival.kind == Kind.ANSWERED && arrival.at >= from && arrival.at < to)
+                .count();
+    }
+}
