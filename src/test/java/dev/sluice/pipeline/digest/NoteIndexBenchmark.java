@@ -14,7 +14,6 @@ import java.util.stream.Stream;
 public final class NoteIndexBenchmark {
     private static final int DIMENSIONS = 1536;
     private static final int QUERIES = 100;
-    private static final int WARM_UPS = 30;
     private static final int BATCH = 500;
 
     private NoteIndexBenchmark() {}
@@ -55,9 +54,6 @@ public final class NoteIndexBenchmark {
         long start = System.nanoTime();
         index.nearest(space, source.get(), 0, Truth.WANTED);
         double firstSeconds = (System.nanoTime() - start) / 1e9;
-        for (int i = 0; i < WARM_UPS; i++) {
-            index.nearest(space, source.get(), 0, Truth.WANTED);
-        }
 
         double[] millis = new double[QUERIES];
         double recall = 0;
