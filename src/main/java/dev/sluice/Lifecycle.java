@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import dev.sluice.callback.Courier;
 import dev.sluice.cluster.Bus;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.config.Settings;
@@ -54,10 +55,11 @@ public final class Lifecycle implements HealthCheck {
     }
 
     /** The tracker and the history are asked for here so that they hear of every commit. */
-    void start(@Observes StartupEvent event, Leadership leadership, Tracker tracker, History history) {
+    void start(@Observes StartupEvent event, Leadership leadership, Courier courier, Tracker tracker, History history) {
         // No callback needs a request context, and carrying one along is costly.
         Infrastructure.clearInterceptors();
         leadership.assign(engine);
+        leadership.assign(courier);
         store.engine().execute(leadership::start);
     }
 

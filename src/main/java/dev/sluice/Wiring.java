@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import dev.sluice.callback.Courier;
 import dev.sluice.cluster.Bus;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.config.ProviderSettings;
@@ -132,7 +133,12 @@ final class Wiring {
     }
 
     @Singleton
-    TaskParser taskParser(Store store, Providers providers, DigestSettings digest) {
-        return new TaskParser(store, providers, digest);
+    TaskParser taskParser(Settings settings, Store store, Providers providers, DigestSettings digest) {
+        return new TaskParser(store, providers, digest, settings.callbacks());
+    }
+
+    @Singleton
+    Courier courier(Settings settings, Store store, Vertx vertx) {
+        return new Courier(store, settings.callbacks(), vertx);
     }
 }

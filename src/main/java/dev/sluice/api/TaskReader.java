@@ -1,11 +1,13 @@
 package dev.sluice.api;
 
 import dev.sluice.store.Controls;
+import dev.sluice.store.Outbox;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
 import dev.sluice.store.TaskPages;
 import dev.sluice.store.TaskPages.Order;
 import dev.sluice.store.TaskTable;
+import dev.sluice.task.Delivery;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scope;
 import dev.sluice.task.Status;
@@ -93,6 +95,7 @@ final class TaskReader {
 
     private TaskView view(Sql sql, Task task, Waits waits, boolean bodies) {
         Waiting waiting = waits.of(task, store.engine().now());
-        return bodies ? TaskView.load(sql, task, waiting) : new TaskView(task, null, null, waiting);
+        Delivery callback = Outbox.of(sql, task);
+        return bodies ? TaskView.load(sql, task, waiting, callback) : new TaskView(task, null, null, waiting, callback);
     }
 }

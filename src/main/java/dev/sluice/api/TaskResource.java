@@ -82,7 +82,8 @@ public class TaskResource {
                                 task,
                                 submission.input(),
                                 null,
-                                tracker.knownWaits().of(task, task.addedAt())))
+                                tracker.knownWaits().of(task, task.addedAt()),
+                                null))
                 : reader.await(task.spec().id(), waitMs);
         return view.map(shown -> Answers.json(accepted ? 202 : 200, shown.toJson()));
     }

@@ -21,6 +21,8 @@ public record Settings(
         Path dataDir,
         @Nullable URI databaseUrl,
         List<ApiKey> apiKeys,
+        CallbackSettings callbacks,
+        @Nullable Duration retention,
         Duration shutdownGrace,
         String chatModel,
         String embeddingModel,
@@ -48,6 +50,8 @@ public record Settings(
                 source.parsed("sluice.data-dir", Path::of, folder -> true, "a folder", Path.of("data")),
                 databaseUrl,
                 keys,
+                CallbackSettings.read(source),
+                retention(source),
                 source.duration("sluice.shutdown-grace", Duration.ofSeconds(25)),
                 source.text("sluice.chat-model", "gpt-4o-mini"),
                 source.text("sluice.embedding-model", "text-embedding-3-small"),
@@ -70,6 +74,16 @@ public record Settings(
             throw Source.wrong("sluice.api-keys", "is set but lists no key.");
         }
         return keys;
+    }
+
+    /** A bare number would mean seconds, and someone who meant days would lose every result. */
+    private static @Nullable Duration retention(Source source) {
+        String property = "sluice.retention";
+        String text = source.text(property);
+        if (text != null && !text.matches("[1-9]\\d{0,5}[smhd]")) {
+            throw Source.wrong(property, "must be a whole number above 0 with a unit (s, m, h or d), such as 30d.");
+        }
+        return text == null ? null : source.duration(property, Duration.ZERO);
     }
 
     private static boolean isLoopback(String host) {

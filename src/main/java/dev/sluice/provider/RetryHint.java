@@ -6,7 +6,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Finds when a provider said to come back, in milliseconds from now, or {@link HeaderTimes#NONE}. */
-final class RetryHint {
+public final class RetryHint {
     private static final Pattern IN_WORDS = Pattern.compile(
             "(?i)(?:try again|retry) (?:in|after) (?:([\\d.]{1,20}) seconds?|((?:[\\d.]{1,20}(?:ms|h|m|s)){1,3})\\b)");
 
@@ -16,7 +16,7 @@ final class RetryHint {
     private RetryHint() {}
 
     /** The standard headers, which may come with any status. */
-    static long stated(MultiMap headers, long now) {
+    public static long stated(MultiMap headers, long now) {
         long exact = HeaderTimes.credible(HeaderTimes.number(headers.get("retry-after-ms")));
         // Azure sends an exact 0 beside a rounded 1.
         return exact > 0 ? exact : Math.max(exact, HeaderTimes.millisUntil(headers.get("retry-after"), now));

@@ -2,6 +2,7 @@ package dev.sluice.queue;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.sluice.config.CallbackSettings;
 import dev.sluice.pipeline.digest.DigestInput;
 import dev.sluice.pipeline.digest.DigestSettings;
 import dev.sluice.provider.Providers;
@@ -52,6 +53,9 @@ public final class TaskParser {
         @Nullable
         String title;
 
+        @Nullable
+        String callbackUrl;
+
         String queue;
         String group;
         int priority;
@@ -74,11 +78,13 @@ public final class TaskParser {
     private final Store store;
     private final Providers providers;
     private final DigestSettings digestSettings;
+    private final CallbackSettings callbacks;
 
-    public TaskParser(Store store, Providers providers, DigestSettings digestSettings) {
+    public TaskParser(Store store, Providers providers, DigestSettings digestSettings, CallbackSettings callbacks) {
         this.store = store;
         this.providers = providers;
         this.digestSettings = digestSettings;
+        this.callbacks = callbacks;
     }
 
     /** Throws a {@link Refusal} that names the field at fault. {@code line} is its place in a file, or 0. */
@@ -106,7 +112,7 @@ public final class TaskParser {
                 draft.timeoutMs,
                 draft.notBefore,
                 draft.deadline,
-                null,
+                draft.callbackUrl == null ? null : callbacks.check(draft.callbackUrl),
                 defaults.keyName(),
                 draft.input.length,
                 defaults.traceparent());
@@ -125,6 +131,7 @@ public final class TaskParser {
             case "timeout" -> draft.timeoutMs = timeoutMs(json);
             case "notBefore" -> draft.notBefore = JsonFields.time(json);
             case "deadline" -> draft.deadline = JsonFields.time(json);
+            case "callbackUrl" -> draft.callbackUrl = JsonFields.text(json);
             case "input" -> {
                 if (json.currentToken() != JsonToken.START_OBJECT) {
                     throw Refusal.badField(field, "must be a JSON object");

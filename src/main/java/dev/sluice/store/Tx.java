@@ -159,6 +159,7 @@ public final class Tx {
     /** Writes what was gathered. */
     Commit finish() {
         EventTable.insert(sql, changes);
+        Outbox.follow(sql, changes);
         counts.write(lastEvent);
         ledger.write();
         sql.update(

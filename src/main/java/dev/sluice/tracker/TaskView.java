@@ -3,6 +3,7 @@ package dev.sluice.tracker;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.store.Bodies;
 import dev.sluice.store.Sql;
+import dev.sluice.task.Delivery;
 import dev.sluice.task.Failure;
 import dev.sluice.task.Json;
 import dev.sluice.task.Task;
@@ -18,16 +19,18 @@ public record TaskView(
         Task task,
         byte @Nullable [] input,
         byte @Nullable [] result,
-        @Nullable Waiting waiting) {
+        @Nullable Waiting waiting,
+        @Nullable Delivery callback) {
 
-    public static TaskView load(Sql sql, Task task, @Nullable Waiting waiting) {
+    public static TaskView load(Sql sql, Task task, @Nullable Waiting waiting, @Nullable Delivery callback) {
         Bodies.Result result =
                 task.startedAt() == 0 && task.tally().attempts() == 0 ? null : Bodies.result(sql, task.seq());
         return new TaskView(
                 task,
                 Bodies.inputs(sql, List.of(task.seq())).get(task.seq()),
                 result == null || !result.isAnswer() ? null : result.body(),
-                waiting);
+                waiting,
+                callback);
     }
 
     public byte[] toJson() {
@@ -48,6 +51,7 @@ public record TaskView(
         json.writeStringField("error", failure == null ? null : failure.message());
         json.writeStringField("errorCode", failure == null ? null : failure.code());
         Waiting.write(json, "waiting", waiting);
+        Delivery.write(json, callback);
         if (input != null) {
             json.writeFieldName("input");
             Json.raw(json, input);

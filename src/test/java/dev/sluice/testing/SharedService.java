@@ -19,6 +19,9 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
     /** A provider with a {@code max-concurrency} of 2. */
     public static final String NARROW = "narrow";
 
+    /** The secret of the published Standard Webhooks test vector. Any port of 127.0.0.1 may be called back. */
+    public static final String CALLBACK_SECRET = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw";
+
     private MockProvider provider;
 
     public static String keyOf(String provider) {
@@ -36,6 +39,8 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
         addProvider(settings, AZURE, "/openai/deployments/house?api-version=2024-10-21");
         settings.put("sluice.providers.default.models", "default-*,gpt-*,text-embedding-*");
         settings.put("sluice.providers.narrow.max-concurrency", "2");
+        settings.put("sluice.callback-hosts", "127.0.0.1");
+        settings.put("sluice.callback-secret", CALLBACK_SECRET);
         return settings;
     }
 

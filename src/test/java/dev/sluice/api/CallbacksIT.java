@@ -1,6 +1,6 @@
-package dev.sluice.http;
+package dev.sluice.api;
 
 import io.quarkus.test.junit.QuarkusIntegrationTest;
 
 @QuarkusIntegrationTest
-class UsageIT extends UsageTest {}
+class CallbacksIT extends CallbacksTest {}

@@ -1,4 +1,4 @@
-package dev.sluice.http;
+package dev.sluice.api;
 
 import static dev.sluice.testing.Bodies.each;
 import static dev.sluice.testing.Bodies.object;

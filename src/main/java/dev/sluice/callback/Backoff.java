@@ -1,0 +1,25 @@
+package dev.sluice.callback;
+
+import dev.sluice.task.Delivery;
+import java.time.Duration;
+import java.util.random.RandomGenerator;
+
+/** What follows from an attempt. */
+final class Backoff {
+    static final long FIRST_MS = 1000;
+    static final long LONGEST_MS = Duration.ofHours(1).toMillis();
+    static final long GIVE_UP_MS = Duration.ofDays(3).toMillis();
+
+    private static final int GONE = 410;
+
+    private Backoff() {}
+
+    static Delivery after(Delivery delivery, long finishedAt, Post.Result result, long now, RandomGenerator random) {
+        if (result.error() == null || result.status() == GONE || now - finishedAt >= GIVE_UP_MS) {
+            return delivery.attempted(now, result.error(), 0);
+        }
+        long doubled = FIRST_MS << Math.min(delivery.attempts(), 30);
+        long wait = Math.min(Math.max(doubled, result.retryAfterMs()), LONGEST_MS);
+        return delivery.attempted(now, result.error(), now + wait + random.nextLong(wait / 4));
+    }
+}

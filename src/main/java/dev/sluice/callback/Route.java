@@ -1,0 +1,146 @@
+package dev.sluice.callback;
+
+import dev.sluice.store.Outbox;
+import dev.sluice.store.Sql;
+import dev.sluice.store.Store;
+import dev.sluice.task.Alarm;
+import dev.sluice.task.Delivery;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Waiting;
+import io.vertx.core.Future;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Function;
+import org.jboss.logging.Logger;
+
+/** The deliveries to one receiver. Only those under way are in memory. Lives on the engine's thread. */
+final class Route {
+    static final int SLOTS = 16;
+    /** A failure keeps its slot this long, so a receiver that fails at once costs little however much it is owed. */
+    static final long REST_MS = 1000;
+
+    private static final Logger LOG = Logger.getLogger(Route.class);
+    /** No more is loaded once the bodies under way have this size. */
+    private static final long MOST_BYTES = 4 << 20;
+
+    /** What can go now, and when to look again if nothing else prompts it. */
+    private record Load(Map<Delivery, Webhook> due, long next) {}
+
+    private final String receiver;
+    private final Store store;
+    private final Scheduler engine;
+    private final List<byte[]> keys;
+    private final Function<Webhook, Future<Post.Result>> post;
+    private final Runnable onEmpty;
+    private final Alarm alarm;
+    /** By event. */
+    private final Set<Long> underWay = new HashSet<>();
+
+    private long bytes;
+    private boolean reading;
+    private boolean stale;
+    private boolean stopped;
+
+    Route(
+            String receiver,
+            Store store,
+            List<byte[]> keys,
+            Function<Webhook, Future<Post.Result>> post,
+            Runnable onEmpty) {
+        this.receiver = receiver;
+        this.store = store;
+        this.engine = store.engine();
+        this.keys = keys;
+        this.post = post;
+        this.onEmpty = onEmpty;
+        this.alarm = new Alarm(engine, this::wake);
+    }
+
+    /** Sends what is due, as far as there is room. */
+    void wake() {
+        stale = reading;
+        if (stopped || reading || underWay.size() == SLOTS || bytes >= MOST_BYTES) {
+            return;
+        }
+        reading = true;
+        alarm.cancel();
+        Set<Long> skipped = Set.copyOf(underWay);
+        long room = MOST_BYTES - bytes;
+        store.query(sql -> load(sql, skipped, room))
+                .onFailure()
+                .recoverWithItem(failure -> {
+                    Courier.logUnread(failure);
+                    return new Load(Map.of(), engine.now() + REST_MS);
+                })
+                .emitOn(engine)
+                .subscribe()
+                .with(this::start);
+    }
+
+    void stop() {
+        stopped = true;
+        alarm.cancel();
+    }
+
+    private Load load(Sql sql, Set<Long> skipped, long room) {
+        long now = engine.now();
+        Map<Delivery, Webhook> due = new LinkedHashMap<>();
+        long loaded = 0;
+        for (Delivery delivery : Outbox.owed(sql, receiver, SLOTS)) {
+            if (skipped.size() + due.size() == SLOTS || loaded >= room) {
+                break;
+            }
+            if (delivery.dueAt() > now) {
+                return new Load(due, delivery.dueAt());
+            }
+            if (!skipped.contains(delivery.event())) {
+                Webhook webhook = Webhook.load(sql, delivery, keys, now);
+                due.put(delivery, webhook);
+                loaded += webhook.body().length;
+            }
+        }
+        return new Load(due, Waiting.INDEFINITELY);
+    }
+
+    private void start(Load load) {
+        reading = false;
+        if (stopped) {
+            return;
+        }
+        load.due().forEach(this::send);
+        alarm.ringBy(load.next());
+        if (stale) {
+            wake();
+        } else if (underWay.isEmpty() && load.next() == Waiting.INDEFINITELY) {
+            onEmpty.run();
+        }
+    }
+
+    private void send(Delivery delivery, Webhook webhook) {
+        int size = webhook.body().length;
+        long finishedAt = webhook.finishedAt();
+        underWay.add(delivery.event());
+        bytes += size;
+        post.apply(webhook).onSuccess(result -> {
+            Delivery after = Backoff.after(delivery, finishedAt, result, engine.now(), ThreadLocalRandom.current());
+            if (after.error() != null && after.dueAt() == 0) {
+                LOG.warnf("A callback to %s is given up. %s", receiver, after.error());
+            }
+            long freeAt = after.lastAttemptAt() + (after.error() == null ? 0 : REST_MS);
+            store.insist(Outbox.RECORD, after)
+                    .eventually(() -> engine.at(freeAt, () -> free(delivery, size)))
+                    .subscribe()
+                    .with(recorded -> {});
+        });
+    }
+
+    private void free(Delivery delivery, int size) {
+        underWay.remove(delivery.event());
+        bytes -= size;
+        wake();
+    }
+}

@@ -1,0 +1,28 @@
+package dev.sluice.callback;
+
+import dev.sluice.store.Sql;
+import dev.sluice.store.TaskTable;
+import dev.sluice.task.Delivery;
+import dev.sluice.task.Task;
+import dev.sluice.tracker.TaskView;
+import java.util.List;
+import java.util.Objects;
+
+/** One attempt's request, signed and ready to go. Its id and body are the same in every attempt. */
+record Webhook(String url, String id, long timestamp, String signature, byte[] body, long finishedAt) {
+    /** Reads the task in the snapshot that the delivery came from. */
+    static Webhook load(Sql sql, Delivery delivery, List<byte[]> keys, long now) {
+        Task task = TaskTable.bySeqs(sql, List.of(delivery.task())).get(0);
+        byte[] body = TaskView.load(sql, task, null, null).toJson();
+        // The time keeps the ids of a new store apart from those that a receiver has seen from an old one.
+        String id = "msg_" + task.finishedAt() + "_" + delivery.event();
+        long timestamp = now / 1000;
+        return new Webhook(
+                Objects.requireNonNull(task.spec().callbackUrl()),
+                id,
+                timestamp,
+                Signature.of(keys, id, timestamp, body),
+                body,
+                task.finishedAt());
+    }
+}

@@ -1,0 +1,56 @@
+package dev.sluice.config;
+
+import dev.sluice.task.Receiver;
+import dev.sluice.task.Refusal;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.List;
+
+/** Who may be called back, and the keys that sign the calls: several while one replaces another. */
+public record CallbackSettings(List<Receiver> allowed, List<byte[]> keys) {
+    private static final String HOSTS = "sluice.callback-hosts";
+    private static final String SECRET = "sluice.callback-secret";
+    private static final String PREFIX = "whsec_";
+    private static final String SECRET_FORM = PREFIX + " followed by 24 to 64 random bytes in base64";
+
+    static CallbackSettings read(Source source) {
+        List<Receiver> allowed = new ArrayList<>();
+        for (String entry : source.list(HOSTS)) {
+            Receiver receiver = Receiver.parse(entry);
+            if (receiver == null) {
+                throw Source.wrong(HOSTS, "must list HOST or HOST:PORT, with no scheme, path or wildcard.");
+            }
+            allowed.add(receiver);
+        }
+        List<byte[]> keys =
+                source.list(SECRET).stream().map(CallbackSettings::keyOf).toList();
+        if (!allowed.isEmpty() && keys.isEmpty()) {
+            throw Source.wrong(SECRET, "must be set beside SLUICE_CALLBACK_HOSTS, to " + SECRET_FORM + ".");
+        }
+        return new CallbackSettings(allowed, keys);
+    }
+
+    /** The key that a {@code whsec_} secret stands for. */
+    public static byte[] keyOf(String secret) {
+        byte[] key;
+        try {
+            key = Base64.getDecoder().decode(secret.startsWith(PREFIX) ? secret.substring(PREFIX.length()) : "");
+        } catch (IllegalArgumentException e) {
+            key = new byte[0];
+        }
+        if (key.length < 24 || key.length > 64) {
+            throw Source.wrong(SECRET, "must be " + SECRET_FORM + ".");
+        }
+        return key;
+    }
+
+    /** Returns the URL if it may be called, and otherwise throws a {@link Refusal}. */
+    public String check(String callbackUrl) {
+        Receiver receiver = Receiver.of(callbackUrl);
+        if (allowed.stream().noneMatch(entry -> entry.covers(receiver))) {
+            throw Refusal.badField(
+                    "callbackUrl", "leads to " + receiver.authority() + ", which is not in SLUICE_CALLBACK_HOSTS");
+        }
+        return callbackUrl;
+    }
+}

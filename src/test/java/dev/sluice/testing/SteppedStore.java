@@ -1,0 +1,98 @@
+package dev.sluice.testing;
+
+import dev.sluice.store.Bodies;
+import dev.sluice.store.PostgresDatabase;
+import dev.sluice.store.Sql;
+import dev.sluice.store.SqliteDatabase;
+import dev.sluice.store.Store;
+import dev.sluice.store.Tx;
+import dev.sluice.task.Demand;
+import dev.sluice.task.Json;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Target;
+import dev.sluice.task.Task;
+import dev.sluice.task.TaskSpec;
+import dev.sluice.task.TaskType;
+import io.vertx.core.Context;
+import io.vertx.core.Vertx;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** A real store with a real engine thread, whose clock moves only when the test says so. */
+public final class SteppedStore implements Scheduler, AutoCloseable {
+    public final Vertx vertx = Vertx.vertx();
+    public final Path folder = Scratch.folder("data");
+    public final Store store;
+
+    private final Context thread = vertx.getOrCreateContext();
+    private final ManualScheduler clock = new ManualScheduler(1_800_000_000_000L);
+
+    public SteppedStore(StoreKind kind) throws IOException {
+        store = new Store(
+                kind == StoreKind.SQLITE
+                        ? SqliteDatabase.open(folder)
+                        : new PostgresDatabase(URI.create(Postgres.shared().newDatabase())),
+                this);
+    }
+
+    /** Stores a queued task of the bulk queue, whose title and input hold the text. */
+    public static Task add(Tx tx, String group, String text, @Nullable String callbackUrl) {
+        long seq = tx.nextSeq();
+        byte[] input = Json.write(json -> json.writeString(text));
+        var spec = new TaskSpec(
+                "task-" + seq, TaskType.CHAT, text, "bulk", group, 0, 0, 1, 0, 0, callbackUrl, "", input.length, null);
+        Bodies.saveInputs(tx.sql(), List.of(new Bodies.Input(seq, input)));
+        return tx.add(List.of(Task.added(seq, 0, spec, new Target("m", new Demand(1, 1), 1), tx.now())))
+                .get(0);
+    }
+
+    public static Task complete(Tx tx, Task task) {
+        return Objects.requireNonNull(tx.move(task, task.completed(tx.now())));
+    }
+
+    public <T> T write(Function<Tx, T> work) {
+        return store.write(work).await().atMost(Patience.LIMIT);
+    }
+
+    public long number(String query) {
+        return store.read((Sql sql) -> sql.number(query));
+    }
+
+    /** Runs an action on the engine's thread and waits for it. */
+    public void run(Runnable action) {
+        CompletableFuture.runAsync(action, this).join();
+    }
+
+    public void advance(Duration time) {
+        run(() -> clock.advance(time.toMillis()));
+    }
+
+    @Override
+    public long now() {
+        return clock.now();
+    }
+
+    @Override
+    public void execute(Runnable action) {
+        thread.runOnContext(ignored -> action.run());
+    }
+
+    @Override
+    public Timer at(long time, Runnable action) {
+        execute(() -> clock.advance(0));
+        return clock.at(time, action);
+    }
+
+    @Override
+    public void close() {
+        store.close();
+        vertx.close().toCompletionStage().toCompletableFuture().join();
+    }
+}
