@@ -11,6 +11,7 @@ import dev.sluice.store.Store;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
+import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
 import io.smallrye.mutiny.TimeoutException;
@@ -72,8 +73,8 @@ public final class Lifecycle implements HealthCheck {
                 .build();
     }
 
-    /** The server still answers while this runs, so callers who wait get their results. */
-    void stop(@Observes ShutdownEvent event) throws InterruptedException {
+    /** The server still answers while this runs, as it no longer does at the {@link ShutdownEvent}. */
+    void drain(@Observes ShutdownDelayInitiatedEvent event) throws InterruptedException {
         stopping = true;
         CompletableFuture<Void> liveCalls =
                 relay.drain().completeOnTimeout(null, settings.shutdownGrace().toMillis(), TimeUnit.MILLISECONDS);
@@ -88,6 +89,9 @@ public final class Lifecycle implements HealthCheck {
         store.engine().execute(waiters::release);
         streams.endEventStreams();
         Thread.sleep(LAST_ANSWERS.toMillis());
+    }
+
+    void stop(@Observes ShutdownEvent event) {
         bus.close();
         store.close();
     }
