@@ -106,6 +106,7 @@ public final class Exchange {
 
     private void read(HttpClientResponse answer, Endpoint endpoint) {
         response = answer;
+        pass.provider().removeKey(answer.headers());
         answer.exceptionHandler(this::broken);
         if (streamer != null && outcome == null) {
             List<Meter> meters = ReplyReader.meters(answer.headers(), engine.now());

@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.task.Endpoint;
 import io.vertx.core.Future;
+import io.vertx.core.MultiMap;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
@@ -95,6 +96,16 @@ public final class Provider {
                 ? basePath + "/"
                         + URLEncoder.encode(model, UTF_8).replace("+", "%20").replace("..", "%2E%2E")
                 : basePath;
+    }
+
+    /** Removes the headers that repeat this provider's key. */
+    void removeKey(MultiMap headers) {
+        String key = settings.apiKey();
+        if (key != null && key.length() >= SHORTEST_REAL_KEY) {
+            headers.entries().stream()
+                    .filter(header -> header.getValue().contains(key))
+                    .forEach(header -> headers.remove(header.getKey()));
+        }
     }
 
     /** The body without this provider's key: the same array if it held none. */
