@@ -75,6 +75,14 @@ class EventsTest extends HttpTest {
     }
 
     @Test
+    void anIdleStreamOpensAtOnceAndIsKeptOpenByComments() {
+        try (SseReader idle = api.stream("/api/events?" + inGroup)) {
+            assertThat(idle.header("X-Accel-Buffering")).isEqualTo("no");
+            assertThat(List.of(idle.nextWrite(), idle.nextWrite())).allMatch(write -> write.matches(":.*\n\n"));
+        }
+    }
+
+    @Test
     void aClientThatKeepsReconnectingSeesNoGapOrRepeat() {
         provider.answer(model, Reply.echo().withAmpleQuota().after(ofMillis(10)));
         api.setQueue(name, "concurrency", 4);

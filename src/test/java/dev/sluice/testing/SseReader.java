@@ -96,6 +96,13 @@ public final class SseReader implements AutoCloseable {
         return List.copyOf(writes);
     }
 
+    /** Waits for the server's next write, which may be only a comment. */
+    public String nextWrite() {
+        int next = writes.size();
+        readChunk();
+        return writes.get(next);
+    }
+
     /** The next frame that has data, or null at a clean end. Throws {@link UncheckedIOException} if the stream is cut. */
     public @Nullable Frame nextOrEnd() {
         Instant limit = Instant.now().plus(Patience.LIMIT);
