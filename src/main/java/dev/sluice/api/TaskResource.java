@@ -5,6 +5,7 @@ import dev.sluice.http.Access;
 import dev.sluice.http.Answers;
 import dev.sluice.http.Params;
 import dev.sluice.http.RequestBody;
+import dev.sluice.http.Traceparent;
 import dev.sluice.queue.Commands;
 import dev.sluice.queue.Intake;
 import dev.sluice.queue.TaskParser;
@@ -60,7 +61,8 @@ public class TaskResource {
         Params.only(context.request(), "wait", "replace");
         long waitMs = waitMs(waitSeconds);
         boolean replaces = Params.flag("replace", replace, false);
-        var defaults = new TaskParser.Defaults(QueueSettings.DEFAULT, "", Access.keyName(context));
+        var defaults =
+                new TaskParser.Defaults(QueueSettings.DEFAULT, "", Access.keyName(context), Traceparent.of(context));
         return RequestBody.parse(
                         context.request(),
                         TaskParser.MAX_BYTES,

@@ -3,6 +3,7 @@ package dev.sluice.http;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.store.StoreException;
 import dev.sluice.task.Json;
+import dev.sluice.task.Logs;
 import dev.sluice.task.Refusal;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.vertx.core.buffer.Buffer;
@@ -43,7 +44,7 @@ public final class Problems {
         if (failure instanceof StoreException store && store.unavailable()) {
             return new Refusal(503, "The store cannot be read just now. Send the request again later.");
         }
-        LOG.error("A request met a fault in Sluice.", failure);
+        Logs.fault(LOG, "A request met a fault in Sluice.", failure);
         return new Refusal(500, "Sluice could not answer; its log says why.");
     }
 

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.http.Access;
 import dev.sluice.http.RequestBody;
+import dev.sluice.http.Traceparent;
 import dev.sluice.provider.LiveCall;
 import dev.sluice.provider.LiveQuota;
 import dev.sluice.provider.Outcome;
@@ -87,7 +88,8 @@ public final class Relay {
         HttpServerResponse response = context.response();
         String model = call.target().model();
         var stream = new RelayStream(providers.require(model, "model"), response);
-        var request = new LiveCall.Request(endpoint, model, call.body(), Access.keyName(context));
+        var request =
+                new LiveCall.Request(endpoint, model, call.body(), Access.keyName(context), Traceparent.of(context));
         open.incrementAndGet();
         return new LiveCall(store, request, stream)
                 .send(Uni.createFrom().deferred(() -> quota.acquire(call.target())))
@@ -150,7 +152,7 @@ public final class Relay {
 
     /** Of each provider that answers, the models that Sluice would send to it. */
     Uni<byte[]> models(String keyName) {
-        var request = new LiveCall.Request(Endpoint.MODELS, "(list)", new byte[0], keyName);
+        var request = new LiveCall.Request(Endpoint.MODELS, "(list)", new byte[0], keyName, null);
         List<Uni<Outcome>> asked = providers.all().stream()
                 .map(provider ->
                         new LiveCall(store, request, null).send(Uni.createFrom().item(LiveCall.free(provider))))

@@ -14,6 +14,7 @@ import dev.sluice.store.Journal.Update;
 import dev.sluice.store.Ledger;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Failure;
+import dev.sluice.task.Logs;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Status;
@@ -148,7 +149,9 @@ public final class Attempt {
                         return Uni.createFrom().<Outcome>failure(failure);
                     }
                     start.claimed();
-                    var sent = new Exchange(pass, entry, engine).onSent(start::sent);
+                    var sent = new Exchange(pass, entry, engine)
+                            .onSent(start::sent)
+                            .onBehalfOf(task.spec().id(), task.spec().traceparent());
                     exchange = sent;
                     if (stopped.isDone() || !office.inOffice().getAsBoolean()) {
                         stop(Exchange.NOT_SENT);
@@ -247,7 +250,6 @@ public final class Attempt {
             long dueAt = last.blame() == Blame.NOBODY ? 0 : now + again.delayMs();
             return new Update(task, task.withTally(again.tally()).queued(dueAt, failure));
         }
-        LOG.debugf("Task %d failed: %s", task.seq(), fault.code());
         var update = new Update(task, task.failed(failure, now));
         byte[] body = fault.body();
         // A batch's error file repeats the provider's answer. A digest keeps its finished parts instead.
@@ -260,7 +262,10 @@ public final class Attempt {
         if (cause instanceof Refusal refusal) {
             return new Failure("rejected", refusal.detail());
         }
-        LOG.errorf(cause, "Task %d met a fault in Sluice.", task.seq());
+        Logs.fault(
+                LOG,
+                "A task met a fault in Sluice: id=" + Logs.quote(task.spec().id()),
+                cause);
         return new Failure("internal", "Sluice could not run the task; its log says why.");
     }
 }

@@ -49,6 +49,9 @@ public final class Exchange {
     private @Nullable HttpClientResponse response;
     private @Nullable Outcome outcome;
     private long began;
+    private @Nullable Endpoint called;
+    private @Nullable String taskId;
+    private @Nullable String traceparent;
 
     public Exchange(Pass pass, Ledger.Entry entry, Scheduler engine) {
         this.pass = pass;
@@ -59,6 +62,13 @@ public final class Exchange {
 
     public Exchange onSent(Runnable action) {
         onSent = action;
+        return this;
+    }
+
+    /** Whose request it is, for those who watch. A relayed call has no task. */
+    public Exchange onBehalfOf(@Nullable String task, @Nullable String trace) {
+        taskId = task;
+        traceparent = trace;
         return this;
     }
 
@@ -75,6 +85,7 @@ public final class Exchange {
                 return;
             }
             caller = emitter;
+            called = endpoint;
             began = engine.now();
             deadline = engine.at(
                     began + timeoutMs,
@@ -195,6 +206,9 @@ public final class Exchange {
                 observation.retryAfterMs(),
                 maybeProcessed,
                 new Ledger.Settlement(entry, ending, charged));
+        if (called != null) {
+            pass.provider().ended(new EndedRequest(called, entry, ending, began, taskId, traceparent));
+        }
     }
 
     private void answerCaller() {

@@ -36,7 +36,12 @@ public final class LiveCall {
     };
 
     /** {@code keyName} is that of the caller's key. */
-    public record Request(Endpoint endpoint, String model, byte[] body, String keyName) {}
+    public record Request(
+            Endpoint endpoint,
+            String model,
+            byte[] body,
+            String keyName,
+            @Nullable String traceparent) {}
 
     private final Store store;
     private final Scheduler engine;
@@ -94,7 +99,9 @@ public final class LiveCall {
                 .onFailure()
                 .invoke(pass::refund)
                 .chain(entry -> {
-                    var opened = new Exchange(pass, entry, engine).streamingTo(streamer);
+                    var opened = new Exchange(pass, entry, engine)
+                            .streamingTo(streamer)
+                            .onBehalfOf(null, request.traceparent());
                     exchange = opened;
                     if (hungUp) {
                         opened.abort(Exchange.NOT_SENT);

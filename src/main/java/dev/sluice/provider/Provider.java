@@ -17,6 +17,9 @@ import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One provider's address, key and pool of connections. It follows no redirect and retries nothing. */
@@ -39,6 +42,7 @@ public final class Provider {
     private final String query;
     private final CharSequence keyHeader;
     private final @Nullable CharSequence keyValue;
+    private final List<Consumer<EndedRequest>> watchers = new CopyOnWriteArrayList<>();
 
     Provider(ProviderSettings settings, Vertx vertx) {
         this.settings = settings;
@@ -73,6 +77,15 @@ public final class Provider {
 
     public ProviderSettings settings() {
         return settings;
+    }
+
+    /** The watcher hears of every request as it ends, on the engine's thread. */
+    public void watch(Consumer<EndedRequest> watcher) {
+        watchers.add(watcher);
+    }
+
+    void ended(EndedRequest request) {
+        watchers.forEach(watcher -> watcher.accept(request));
     }
 
     /** A request with a connection, of which nothing has been sent yet. */

@@ -9,6 +9,7 @@ import dev.sluice.store.Controls;
 import dev.sluice.store.Ledger;
 import dev.sluice.task.Event;
 import dev.sluice.task.Failure;
+import dev.sluice.task.Logs;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
@@ -239,7 +240,13 @@ final class Dispatcher {
             run.admit(admission);
             run.toTheEnd(retryPolicy)
                     .subscribe()
-                    .with(done -> {}, fault -> LOG.errorf(fault, "Task %d could not be written.", task.seq()));
+                    .with(
+                            done -> {},
+                            fault -> Logs.fault(
+                                    LOG,
+                                    "A task could not be written: id="
+                                            + Logs.quote(task.spec().id()),
+                                    fault));
         });
     }
 

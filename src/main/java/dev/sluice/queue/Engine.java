@@ -6,6 +6,7 @@ import dev.sluice.pipeline.digest.Digest;
 import dev.sluice.provider.ProviderReport;
 import dev.sluice.provider.Providers;
 import dev.sluice.provider.QuotaLine;
+import dev.sluice.provider.Quotas;
 import dev.sluice.provider.RetryPolicy;
 import dev.sluice.store.Memos;
 import dev.sluice.store.Store;
@@ -71,6 +72,11 @@ public final class Engine implements Leadership.Duty {
     /** The line for the quota, if this replica dispatches. Call on the engine's thread. */
     public @Nullable QuotaLine line() {
         return term == null || !leadership.holds(epoch) ? null : term.line;
+    }
+
+    /** What is known of the quotas, if this replica dispatches. Call on the engine's thread. */
+    public @Nullable Quotas quotas() {
+        return term == null ? null : term.quotas;
     }
 
     /** Why work is held back, or null if another replica knows. Call on the engine's thread. */

@@ -31,11 +31,11 @@ final class Feed {
 
     void catchUp(Sql sql, Head head) {
         if (head.revision() != controls.revision()) {
-            publish(new Commit(List.of(), Controls.read(sql, head.revision())), lastEvent);
+            publish(new Commit(List.of(), Controls.read(sql, head.revision()), false), lastEvent);
         }
         while (lastEvent < head.lastEvent()) {
             long through = Math.min(head.lastEvent(), lastEvent + EventTable.SPAN);
-            publish(new Commit(EventTable.changes(sql, lastEvent, through), controls), through);
+            publish(new Commit(EventTable.changes(sql, lastEvent, through), controls, false), through);
         }
     }
 
@@ -54,7 +54,7 @@ final class Feed {
 
     /** Wakes listeners that stood still while the store was away. */
     void repeatControls() {
-        deliver(new Commit(List.of(), controls));
+        deliver(new Commit(List.of(), controls, false));
     }
 
     private void deliver(Commit commit) {

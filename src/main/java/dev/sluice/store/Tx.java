@@ -168,6 +168,6 @@ public final class Tx {
                 lastEvent,
                 controls.revision(),
                 epoch);
-        return new Commit(changes, controls);
+        return new Commit(changes, controls, true);
     }
 }

@@ -1,0 +1,41 @@
+package dev.sluice.ops;
+
+import dev.sluice.store.Commit;
+import dev.sluice.task.Failure;
+import dev.sluice.task.Logs;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import org.jboss.logging.Logger;
+
+/** A line for each task that this replica fails. It gives the code alone, since an error's text can quote a prompt. */
+final class FailureLog {
+    private static final Logger LOG = Logger.getLogger("dev.sluice.tasks");
+
+    private final Throttle throttle;
+
+    FailureLog(Scheduler engine) {
+        this.throttle = new Throttle(engine, counts -> LOG.warn("More tasks failed in the last minute: " + counts));
+    }
+
+    void onCommit(Commit commit) {
+        if (!commit.own()) {
+            return;
+        }
+        for (Commit.Change change : commit.changes()) {
+            Task task = change.task();
+            Failure failure = task == null || task.status() != Status.FAILED ? null : task.failure();
+            if (task != null && failure != null && throttle.admits(failure.code())) {
+                String traceparent = task.spec().traceparent();
+                LOG.warnf(
+                        "A task failed: id=%s queue=%s model=%s code=%s attempts=%d%s",
+                        Logs.quote(task.spec().id()),
+                        Logs.quote(task.spec().queue()),
+                        Logs.quote(task.next().model()),
+                        failure.code(),
+                        task.tally().attempts(),
+                        traceparent == null ? "" : " traceparent=" + traceparent);
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+package dev.sluice.ops;
+
+import dev.sluice.provider.Provider;
+import dev.sluice.provider.Providers;
+import dev.sluice.provider.Quotas;
+import dev.sluice.queue.Engine;
+import dev.sluice.quota.ModelReport;
+import dev.sluice.store.CountTable;
+import dev.sluice.store.QueueTable;
+import dev.sluice.store.Sql;
+import dev.sluice.store.Store;
+import dev.sluice.store.StoreException;
+import dev.sluice.store.TaskPages;
+import dev.sluice.task.Counts;
+import dev.sluice.task.QueueSettings;
+import dev.sluice.task.Scope;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import dev.sluice.task.Waiting;
+import dev.sluice.tracker.Waits;
+import io.prometheus.client.Collector;
+import io.prometheus.client.GaugeMetricFamily;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.function.BinaryOperator;
+
+/**
+ * How things stand, read only when someone scrapes. What all replicas share is shown by the dispatcher alone, so that
+ * a sum over replicas counts it once.
+ */
+final class Gauges extends Collector implements Collector.Describable {
+    private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+    /** The operator joins the values of the queues or models that share a label. */
+    private enum Gauge {
+        DISPATCHING("1 if this replica dispatches.", Double::max),
+        STORE_COMMITS("1 if this replica's last commit succeeded.", Double::max),
+        QUEUE_TASKS("Unfinished tasks.", Double::sum, "queue", "status"),
+        QUEUE_OLDEST_TASK_AGE_SECONDS("Since the oldest queued task arrived.", Double::max, "queue"),
+        QUEUE_WAITING("1 while ready tasks are held back for this reason.", Double::max, "queue", "reason"),
+        QUEUE_TOKENS_USED("What counts against the queue's tokenBudget.", Double::sum, "queue"),
+        QUEUE_TOKEN_BUDGET("The queue's tokenBudget, if it has one.", Double::sum, "queue"),
+        REQUESTS_IN_FLIGHT("Requests that await their answers.", Double::sum, "provider", "model"),
+        QUOTA_USED_RATIO("The share of the tightest limit that was used lately.", Double::max, "provider", "model"),
+        QUOTA_LIMIT_PER_MINUTE("The tightest limit learned.", Double::min, "provider", "model", "unit"),
+        HOLD("1 while the model's backlog is on hold for this reason.", Double::max, "provider", "model", "reason");
+
+        private final String help;
+
+        @SuppressWarnings("ImmutableEnumChecker")
+        private final BinaryOperator<Double> join;
+
+        @SuppressWarnings("ImmutableEnumChecker")
+        private final List<String> labels;
+
+        Gauge(String help, BinaryOperator<Double> join, String... labels) {
+            this.help = help;
+            this.join = join;
+            this.labels = List.of(labels);
+        }
+    }
+
+    private final Store store;
+    private final Engine engine;
+    private final Providers providers;
+    private final Labels queues;
+    private final Labels models;
+
+    Gauges(Store store, Engine engine, Providers providers, Labels queues, Labels models) {
+        this.store = store;
+        this.engine = engine;
+        this.providers = providers;
+        this.queues = queues;
+        this.models = models;
+    }
+
+    /** Spares the registry a scrape at start-up. */
+    @Override
+    public List<MetricFamilySamples> describe() {
+        return List.of();
+    }
+
+    @Override
+    public List<MetricFamilySamples> collect() {
+        var scrape = new Scrape();
+        boolean dispatching =
+                store.engine().call(scrape::readDispatcher).await().atMost(PATIENCE);
+        scrape.set(Gauge.DISPATCHING, dispatching ? 1 : 0);
+        scrape.set(Gauge.STORE_COMMITS, store.healthy() ? 1 : 0);
+        if (!dispatching || !store.healthy()) {
+            return scrape.families();
+        }
+        try {
+            return store.read(scrape::readQueues).families();
+        } catch (StoreException away) {
+            // The other metrics matter most just then.
+            return scrape.families();
+        }
+    }
+
+    private final class Scrape {
+        private final Map<Gauge, Map<List<String>, Double>> values = new EnumMap<>(Gauge.class);
+
+        void set(Gauge gauge, double value, String... labels) {
+            values.computeIfAbsent(gauge, first -> new LinkedHashMap<>()).merge(List.of(labels), value, gauge.join);
+        }
+
+        /** Returns whether this replica dispatches. */
+        boolean readDispatcher() {
+            Quotas quotas = engine.quotas();
+            Waits waits = engine.waits();
+            if (quotas == null || waits == null) {
+                return false;
+            }
+            waits.reasons()
+                    .forEach((lane, waiting) -> set(
+                            Gauge.QUEUE_WAITING,
+                            1,
+                            queues.of(lane.queue()),
+                            waiting.reason().wireName()));
+            for (Provider provider : providers.all()) {
+                quotas.governor(provider)
+                        .report(store.engine().now())
+                        .forEach(report -> readModel(provider.name(), models.of(report.model()), report));
+            }
+            return true;
+        }
+
+        private void readModel(String provider, String model, ModelReport report) {
+            set(Gauge.REQUESTS_IN_FLIGHT, report.inFlight(), provider, model);
+            set(Gauge.QUOTA_USED_RATIO, report.shareInUse(), provider, model);
+            for (ModelReport.Limit limit : report.limits()) {
+                String unit = limit.unit().name().toLowerCase(Locale.ROOT);
+                double perMinute = (double) limit.limit() * 60_000 / (double) limit.windowMs();
+                set(Gauge.QUOTA_LIMIT_PER_MINUTE, perMinute, provider, model, unit);
+            }
+            Waiting hold = report.hold();
+            if (hold != null) {
+                set(Gauge.HOLD, 1, provider, model, hold.reason().wireName());
+            }
+        }
+
+        Scrape readQueues(Sql sql) {
+            long now = store.engine().now();
+            Map<String, Long> tokens = QueueTable.tokensUsed(sql);
+            for (QueueSettings settings : store.controls().queues().values()) {
+                String queue = queues.of(settings.name());
+                var scope = new Scope(settings.name(), null);
+                Counts counts = CountTable.covered(sql, scope, now).counts();
+                set(Gauge.QUEUE_TASKS, (double) counts.queued(), queue, Status.QUEUED.wireName());
+                set(Gauge.QUEUE_TASKS, (double) counts.processing(), queue, Status.PROCESSING.wireName());
+                List<Task> oldest =
+                        counts.queued() == 0 ? List.of() : TaskPages.withStatus(sql, scope, Status.QUEUED, 0, 1);
+                long age =
+                        oldest.isEmpty() ? 0 : Math.max(0, now - oldest.get(0).addedAt());
+                set(Gauge.QUEUE_OLDEST_TASK_AGE_SECONDS, age / 1000.0, queue);
+                set(
+                        Gauge.QUEUE_TOKENS_USED,
+                        tokens.getOrDefault(settings.name(), 0L).doubleValue(),
+                        queue);
+                if (settings.tokenBudget() != QueueSettings.UNLIMITED) {
+                    set(Gauge.QUEUE_TOKEN_BUDGET, (double) settings.tokenBudget(), queue);
+                }
+            }
+            return this;
+        }
+
+        List<MetricFamilySamples> families() {
+            List<MetricFamilySamples> families = new ArrayList<>();
+            values.forEach((gauge, series) -> {
+                var family = new GaugeMetricFamily(
+                        "sluice_" + gauge.name().toLowerCase(Locale.ROOT), gauge.help, gauge.labels);
+                series.forEach(family::addMetric);
+                families.add(family);
+            });
+            return families;
+        }
+    }
+}

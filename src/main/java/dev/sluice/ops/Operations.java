@@ -1,0 +1,60 @@
+package dev.sluice.ops;
+
+import dev.sluice.provider.Provider;
+import dev.sluice.provider.Providers;
+import dev.sluice.queue.Engine;
+import dev.sluice.store.Store;
+import io.micrometer.prometheus.PrometheusMeterRegistry;
+import io.opentelemetry.api.OpenTelemetry;
+import io.quarkus.runtime.StartupEvent;
+import io.quarkus.vertx.http.runtime.filters.Filters;
+import jakarta.annotation.Priority;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import org.eclipse.microprofile.config.Config;
+
+/** Connects metrics, log lines and spans to what happens. With tracing off, nothing of it is connected. */
+@Singleton
+final class Operations {
+    /** Before the dispatcher starts, so that nothing goes unseen. */
+    private static final int EARLY = 1;
+    /** After the check of the caller's key, so that a stranger makes no spans. */
+    private static final int AFTER_ACCESS = 900;
+
+    private final boolean tracing;
+
+    Operations(Config config) {
+        this.tracing = !config.getValue(TracingSwitch.OFF, Boolean.class);
+    }
+
+    void traceCalls(@Observes Filters filters, OpenTelemetry telemetry) {
+        if (tracing) {
+            filters.register(new Spans(telemetry)::onCall, AFTER_ACCESS);
+        }
+    }
+
+    void watch(
+            @Observes @Priority(EARLY) StartupEvent event,
+            Store store,
+            Engine engine,
+            Providers providers,
+            PrometheusMeterRegistry registry,
+            OpenTelemetry telemetry) {
+        var queues = new Labels();
+        var models = new Labels();
+        var counters = new Counters(registry, queues, models);
+        var holds = new HoldLog(store.engine(), engine, providers);
+        registry.getPrometheusRegistry().register(new Gauges(store, engine, providers, queues, models));
+        store.listen(counters::onCommit);
+        store.listen(new FailureLog(store.engine())::onCommit);
+        for (Provider provider : providers.all()) {
+            provider.watch(counters::onRequest);
+            provider.watch(holds::onRequest);
+        }
+        if (tracing) {
+            var spans = new Spans(telemetry);
+            store.listen(spans::onCommit);
+            providers.all().forEach(provider -> provider.watch(request -> spans.onRequest(provider, request)));
+        }
+    }
+}
