@@ -4,6 +4,7 @@ import dev.sluice.http.Access;
 import dev.sluice.http.Answers;
 import dev.sluice.http.Params;
 import dev.sluice.http.RequestBody;
+import dev.sluice.http.Traceparent;
 import dev.sluice.queue.Intake;
 import dev.sluice.queue.TaskParser;
 import dev.sluice.store.Store;
@@ -48,7 +49,8 @@ public class BulkResource {
         var defaults = new TaskParser.Defaults(
                 Objects.requireNonNullElse(queue, QueueSettings.BULK),
                 Objects.requireNonNullElse(group, ""),
-                Access.keyName(context));
+                Access.keyName(context),
+                Traceparent.of(context));
         return scopes.of(queue, group)
                 .chain(() ->
                         RequestBody.parse(context.request(), MAX_BYTES, "A bulk request", body -> read(body, defaults)))

@@ -64,7 +64,7 @@ public final class SluiceProcess implements AutoCloseable {
                 .redirectErrorStream(true)
                 .redirectOutput(Redirect.appendTo(log.toFile()));
         // A developer's own key or database must never reach a test.
-        builder.environment().keySet().removeIf(name -> name.matches("(?i)(sluice|openai|quarkus)[_.].*"));
+        builder.environment().keySet().removeIf(name -> name.matches("(?i)(sluice|openai|otel|quarkus)[_.].*"));
         builder.environment().put("QUARKUS_HTTP_PORT", String.valueOf(port));
         builder.environment().putAll(environment);
         Process started = spawn(builder);
