@@ -7,7 +7,11 @@ import java.util.Map;
 /** What still counts against a limit over time, kept so that the next dispatcher starts with no fresh allowance. */
 public final class Spends {
     /** {@code amount} spent on a limiter at a time. It stops mattering {@code windowMs} later. */
-    public record Spend(String limiter, long at, long amount, long windowMs) {}
+    public record Spend(String limiter, long at, long amount, long windowMs) {
+        private Spend notBefore(long time) {
+            return new Spend(limiter, Math.max(at, time), amount, windowMs);
+        }
+    }
 
     private static final Bulk<Spend> INSERT = Bulk.<Spend>of()
             .text("limiter", Spend::limiter)
@@ -22,7 +26,11 @@ public final class Spends {
         spends.forEach(spend -> windows.put(spend.limiter(), spend.windowMs()));
         windows.forEach((limiter, windowMs) ->
                 tx.sql().update("DELETE FROM spends WHERE limiter = ? AND at < ?", limiter, tx.now() - windowMs));
-        tx.sql().each(INSERT, spends);
+        // Nothing is sent before this commit, however long the store has kept it waiting.
+        tx.sql()
+                .each(
+                        INSERT,
+                        spends.stream().map(spend -> spend.notBefore(tx.now())).toList());
     }
 
     /** The limiter's spends within its window, oldest first. */
