@@ -25,6 +25,9 @@ public final class Leadership {
     private static final String VACANT = "vacant";
     private static final long BEAT_MS = 1000;
     private static final long SHARED_LEASE_MS = 8000;
+    /** How long the dispatcher may take to find that the database is back. */
+    private static final long RECONNECT_MS = 3000;
+
     private static final long SOLE_LEASE_MS = Duration.ofDays(36_500).toMillis();
 
     private final Store store;
@@ -37,6 +40,7 @@ public final class Leadership {
     private long epoch;
     private long leaseEnds;
     private volatile long lastBeat;
+    private volatile long patientUntil;
     private volatile boolean candidate = true;
 
     public Leadership(Store store, Bus bus) {
@@ -96,9 +100,11 @@ public final class Leadership {
             Replicas.forgetOthers(tx, store.replica());
         }
         Replicas.keepAlive(tx, store.replica(), leaseMs);
-        // After the database was away, every lease has run out. The dispatcher gets one beat to renew its own.
-        boolean justBack = shared && tx.now() - lastBeat > leaseMs - 2 * BEAT_MS;
-        if (candidate && !justBack && Replicas.leader(tx) == 0) {
+        // While the database was away no lease could be renewed. Taking over would repeat the requests in flight.
+        if (shared && tx.now() - lastBeat > RECONNECT_MS) {
+            patientUntil = tx.now() + RECONNECT_MS;
+        }
+        if (candidate && tx.now() >= patientUntil && Replicas.leader(tx) == 0) {
             Replicas.lead(tx, store.replica());
         }
         return new Beat(tx.now(), Replicas.leader(tx) == store.replica() ? tx.epoch() : 0);
