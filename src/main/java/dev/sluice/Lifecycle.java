@@ -5,8 +5,10 @@ import dev.sluice.cluster.Bus;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.config.Settings;
 import dev.sluice.http.Streams;
+import dev.sluice.openai.BatchKeeper;
 import dev.sluice.openai.Relay;
 import dev.sluice.queue.Engine;
+import dev.sluice.queue.UploadKeeper;
 import dev.sluice.store.Store;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Tracker;
@@ -56,11 +58,19 @@ public final class Lifecycle implements HealthCheck {
     }
 
     /** The tracker and the history are asked for here so that they hear of every commit. */
-    void start(@Observes StartupEvent event, Leadership leadership, Courier courier, Tracker tracker, History history) {
+    void start(
+            @Observes StartupEvent event,
+            Leadership leadership,
+            BatchKeeper batches,
+            Courier courier,
+            Tracker tracker,
+            History history) {
         // No callback needs a request context, and carrying one along is costly.
         Infrastructure.clearInterceptors();
         leadership.assign(engine);
         leadership.assign(courier);
+        leadership.assign(new UploadKeeper(store));
+        leadership.assign(batches);
         store.engine().execute(leadership::start);
     }
 

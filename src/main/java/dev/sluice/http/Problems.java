@@ -114,7 +114,13 @@ public final class Problems {
         json.writeStringField(
                 "param",
                 refusal.faults().isEmpty() ? null : refusal.faults().get(0).field());
-        json.writeStringField("code", status == 401 ? "invalid_api_key" : status == 429 ? "rate_limit_exceeded" : null);
+        json.writeStringField(
+                "code",
+                status == 401
+                        ? "invalid_api_key"
+                        : status == 429
+                                ? "rate_limit_exceeded"
+                                : refusal.atLine(0).code());
         json.writeEndObject();
         json.writeEndObject();
     }

@@ -1,5 +1,6 @@
 package dev.sluice.queue;
 
+import dev.sluice.store.StagedTasks;
 import dev.sluice.store.Store;
 import dev.sluice.store.Sweeps;
 import dev.sluice.store.TaskPages;
@@ -14,6 +15,7 @@ import dev.sluice.tracker.Waiters;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** Cancels and retries. Each is only a write: the dispatcher, wherever it runs, hears of the commit. */
@@ -37,6 +39,9 @@ public final class Commands {
 
     public Uni<Task> retry(String id) {
         return store.write(tx -> {
+            if (StagedTasks.reserved(tx, List.of(id)).containsKey(id)) {
+                throw KnownIds.reservedRefusal(id);
+            }
             Task task = require(tx, id);
             if (task.status() != Status.FAILED && task.status() != Status.CANCELLED) {
                 throw new Refusal(
@@ -79,13 +84,18 @@ public final class Commands {
     private static Progress retryChunk(Tx tx, Scope scope, Status status, Progress before) {
         long through = Math.min(before.throughEvent(), tx.lastEvent());
         List<Task> chunk = TaskPages.withStatus(tx.sql(), scope, status, before.after(), CHUNK);
+        // A task that an upload is about to replace must stay finished.
+        Set<String> replaced = StagedTasks.reserved(
+                        tx, chunk.stream().map(task -> task.spec().id()).toList())
+                .keySet();
         List<Move> moves = chunk.stream()
-                .filter(task -> task.version() <= through)
+                .filter(task -> task.version() <= through
+                        && !replaced.contains(task.spec().id()))
                 .map(task -> new Move(task, task.revived(tx.now())))
                 .toList();
-        tx.move(moves);
+        long retried = tx.move(moves).stream().filter(Objects::nonNull).count();
         boolean done = chunk.size() < CHUNK;
-        return new Progress(through, done ? 0 : chunk.get(CHUNK - 1).seq(), before.retried() + moves.size(), done);
+        return new Progress(through, done ? 0 : chunk.get(CHUNK - 1).seq(), before.retried() + retried, done);
     }
 
     private static Task require(Tx tx, String id) {

@@ -9,7 +9,6 @@ import dev.sluice.provider.Providers;
 import dev.sluice.store.Store;
 import dev.sluice.task.Demand;
 import dev.sluice.task.Endpoint;
-import dev.sluice.task.Json;
 import dev.sluice.task.JsonFields;
 import dev.sluice.task.JsonStrings;
 import dev.sluice.task.Names;
@@ -133,16 +132,9 @@ public final class TaskParser {
             case "deadline" -> draft.deadline = JsonFields.time(json);
             case "callbackUrl" -> draft.callbackUrl = JsonFields.text(json);
             case "input" -> {
-                if (json.currentToken() != JsonToken.START_OBJECT) {
-                    throw Refusal.badField(field, "must be a JSON object");
-                }
-                long from = json.currentTokenLocation().getByteOffset();
-                if (from < 0) {
-                    throw new Refusal(400, "A task must be encoded in UTF-8.");
-                }
+                int from = JsonFields.startOfObject(json);
                 draft.shape = RequestShape.read(json, new JsonStrings(bytes, offset));
-                long to = json.currentLocation().getByteOffset();
-                draft.input = Json.oneLine(bytes, offset + (int) from, offset + (int) to);
+                draft.input = JsonFields.objectSince(from, json, bytes, offset);
             }
             default -> throw JsonFields.unknown(field, "a task");
         }

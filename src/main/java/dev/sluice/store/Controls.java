@@ -7,11 +7,22 @@ import dev.sluice.task.Status;
 import dev.sluice.task.Task;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The few, rarely changing rows that every replica keeps in memory: the queues and the mass cancels under way. */
-public record Controls(long revision, Map<String, QueueSettings> queues, List<Sweep> sweeps) {
+/**
+ * The few, rarely changing rows that every replica keeps in memory: the queues, and the mass cancels and uploads
+ * under way.
+ *
+ * @param closedGroups the groups of batches that are being stopped, in which nothing may be queued any more
+ */
+public record Controls(
+        long revision,
+        Map<String, QueueSettings> queues,
+        List<Sweep> sweeps,
+        List<Uploads.Upload> uploads,
+        Set<String> closedGroups) {
     /** A promise to cancel the tasks of a scope that were queued by the time of an event. */
     public record Sweep(long id, Scope scope, long throughEvent, long at) {}
 
@@ -22,7 +33,7 @@ public record Controls(long revision, Map<String, QueueSettings> queues, List<Sw
                 "SELECT id, queue, grp, through_event, at FROM sweeps ORDER BY id",
                 row -> new Sweep(
                         row.getLong(1), new Scope(row.getString(2), row.getString(3)), row.getLong(4), row.getLong(5)));
-        return new Controls(revision, queues, sweeps);
+        return new Controls(revision, queues, sweeps, Uploads.all(sql), BatchTable.stopping(sql));
     }
 
     public void requireQueue(String name) {

@@ -10,6 +10,7 @@ public final class TaskEraser {
             Bulk.byNumber("DELETE FROM inputs WHERE task = :key"),
             Bulk.byNumber("DELETE FROM results WHERE task = :key"),
             Bulk.byNumber("DELETE FROM steps WHERE task = :key"),
+            Bulk.byNumber("DELETE FROM file_parts WHERE task = :key AND task > 0"),
             Bulk.byNumber("DELETE FROM notes WHERE task = :key"),
             Bulk.byNumber("UPDATE events SET error = NULL WHERE task = :key AND error IS NOT NULL"));
 
@@ -19,6 +20,7 @@ public final class TaskEraser {
     public static void erase(Tx tx, List<Task> tasks) {
         List<Long> seqs = tasks.stream().map(Task::seq).toList();
         STATEMENTS.forEach(statement -> tx.sql().each(statement, seqs));
+        BatchTable.dropInputsOf(tx, tasks);
         tasks.forEach(tx.counts()::leave);
     }
 }

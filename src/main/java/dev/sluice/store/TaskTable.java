@@ -23,38 +23,42 @@ import org.jspecify.annotations.Nullable;
 
 /** Tasks' rows: how they are written, and how they are found by key. */
 public final class TaskTable {
-    static final String SELECT = """
-            SELECT seq, version, id, type, title, queue, grp, priority, max_retries, timeout_ms, not_before, deadline,
+    static final String COLUMNS = """
+            seq, version, id, type, title, queue, grp, priority, max_retries, timeout_ms, not_before, deadline,
               callback_url, key_name, input_bytes, status, model, prompt_tokens, output_cap, request_bytes, due_at,
               owner, attempts, retries, free_retries, input_tokens, output_tokens, added_at, started_at, finished_at,
-              error_code, error, traceparent
-            FROM tasks""";
+              error_code, error, traceparent""";
+    static final String SELECT = "SELECT " + COLUMNS + " FROM tasks";
 
     private static final Bulk<String> BY_ID = Bulk.byName(SELECT + " WHERE id = :key");
     private static final Bulk<Long> BY_SEQ = Bulk.byNumber(SELECT + " WHERE seq = :key");
 
-    private static final Bulk<Task> INSERT = changingColumns(Function.<Task>identity())
-            .text("id", task -> task.spec().id())
-            .text("type", task -> task.spec().type().wireName())
-            .text("title", task -> Sql.quote(task.spec().title()))
-            .text("queue", task -> task.spec().queue())
-            .text("grp", task -> task.spec().group())
-            .number("priority", task -> task.spec().priority())
-            .number("max_retries", task -> task.spec().maxRetries())
-            .number("timeout_ms", task -> task.spec().timeoutMs())
-            .number("not_before", task -> task.spec().notBefore())
-            .text("callback_url", task -> task.spec().callbackUrl())
-            .text("key_name", task -> task.spec().keyName())
-            .number("input_bytes", task -> task.spec().inputBytes())
-            .text("traceparent", task -> task.spec().traceparent())
-            .number("added_at", Task::addedAt)
-            .insertInto("tasks", "");
+    private static final Bulk<Task> INSERT =
+            allColumns(Function.<Task>identity()).insertInto("tasks", "");
 
     private static final Bulk<Move> UPDATE = changingColumns(Move::to)
             .number("known_version", move -> move.from().version())
             .update("tasks", "seq = :seq AND version = :known_version");
 
     private TaskTable() {}
+
+    static <T> Bulk.Builder<T> allColumns(Function<T, Task> task) {
+        return changingColumns(task)
+                .text("id", row -> task.apply(row).spec().id())
+                .text("type", row -> task.apply(row).spec().type().wireName())
+                .text("title", row -> Sql.quote(task.apply(row).spec().title()))
+                .text("queue", row -> task.apply(row).spec().queue())
+                .text("grp", row -> task.apply(row).spec().group())
+                .number("priority", row -> task.apply(row).spec().priority())
+                .number("max_retries", row -> task.apply(row).spec().maxRetries())
+                .number("timeout_ms", row -> task.apply(row).spec().timeoutMs())
+                .number("not_before", row -> task.apply(row).spec().notBefore())
+                .text("callback_url", row -> task.apply(row).spec().callbackUrl())
+                .text("key_name", row -> task.apply(row).spec().keyName())
+                .number("input_bytes", row -> task.apply(row).spec().inputBytes())
+                .text("traceparent", row -> task.apply(row).spec().traceparent())
+                .number("added_at", row -> task.apply(row).addedAt());
+    }
 
     private static <T> Bulk.Builder<T> changingColumns(Function<T, Task> task) {
         return Bulk.<T>of()

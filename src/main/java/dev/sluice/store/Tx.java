@@ -89,7 +89,7 @@ public final class Tx {
     public List<Task> add(List<Task> tasks) {
         List<Task> added = new ArrayList<>(tasks.size());
         for (Task task : tasks) {
-            Task versioned = task.withVersion(++lastEvent);
+            Task versioned = unlessClosed(task).withVersion(++lastEvent);
             added.add(versioned);
             record(versioned);
             counts.enter(versioned);
@@ -107,8 +107,9 @@ public final class Tx {
         for (Move move : moves) {
             Task from = move.from();
             boolean swept = controls.sweepOf(from) != null && move.to().status() != Status.CANCELLED;
-            long version = from.status() == move.to().status() ? from.version() : ++lastEvent;
-            var numbered = new Move(from, move.to().withVersion(version));
+            Task to = unlessClosed(move.to());
+            long version = from.status() == to.status() ? from.version() : ++lastEvent;
+            var numbered = new Move(from, to.withVersion(version));
             versioned.add(swept ? numbered.voided() : numbered);
         }
         BitSet applied = TaskTable.update(sql, versioned);
@@ -132,6 +133,14 @@ public final class Tx {
 
     public @Nullable Task move(Task from, Task to) {
         return move(List.of(new Move(from, to))).get(0);
+    }
+
+    /** What would be queued in a closed group is cancelled instead. */
+    private Task unlessClosed(Task task) {
+        return task.status() == Status.QUEUED
+                        && controls.closedGroups().contains(task.spec().group())
+                ? task.cancelled(now)
+                : task;
     }
 
     CountChanges counts() {

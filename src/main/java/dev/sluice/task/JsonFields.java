@@ -42,6 +42,24 @@ public final class JsonFields {
         }
     }
 
+    /** Where the object that the parser has just entered begins, for {@link #objectSince}. */
+    public static int startOfObject(JsonParser json) throws IOException {
+        if (json.currentToken() != JsonToken.START_OBJECT) {
+            throw Refusal.badField(json.currentName(), "must be a JSON object");
+        }
+        long from = json.currentTokenLocation().getByteOffset();
+        if (from < 0) {
+            throw new Refusal(400, "A task must be encoded in UTF-8.");
+        }
+        return (int) from;
+    }
+
+    /** The object that the parser has just left, byte for byte but on one line. It was given these bytes and offset. */
+    public static byte[] objectSince(int from, JsonParser json, byte[] bytes, int offset) {
+        return Json.oneLine(
+                bytes, offset + from, offset + (int) json.currentLocation().getByteOffset());
+    }
+
     public static String text(JsonParser json) throws IOException {
         if (json.currentToken() != JsonToken.VALUE_STRING) {
             throw Refusal.badField(json.currentName(), "must be a string");

@@ -8,7 +8,15 @@ public final class Refusal extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     /** One thing at fault. {@code line} counts from 1, and is 0 where the body has no lines. */
-    public record Fault(long line, @Nullable String field, String message) {}
+    public record Fault(
+            long line,
+            @Nullable String field,
+            String message,
+            @Nullable String code) {
+        public Fault(long line, @Nullable String field, String message) {
+            this(line, field, message, null);
+        }
+    }
 
     private final int status;
     private final transient List<Fault> faults;
@@ -55,6 +63,13 @@ public final class Refusal extends RuntimeException {
 
     /** This refusal as the fault of one line of a file. */
     public Fault atLine(long line) {
-        return new Fault(line, faults.isEmpty() ? null : faults.get(0).field(), detail());
+        return faults.isEmpty()
+                ? new Fault(line, null, detail())
+                : new Fault(line, faults.get(0).field(), detail(), faults.get(0).code());
+    }
+
+    /** This refusal with a code from OpenAI's API. */
+    public Refusal coded(String code) {
+        return new Refusal(status, detail(), List.of(new Fault(0, atLine(0).field(), detail(), code)));
     }
 }

@@ -1,0 +1,124 @@
+package dev.sluice.openai;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.http.Params;
+import dev.sluice.store.StoredBatch;
+import dev.sluice.task.Json;
+import dev.sluice.task.JsonFields;
+import dev.sluice.task.Names;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.TaskType;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the body of {@code POST /v1/batches}. */
+final class BatchOrders {
+    /** The one window that the SDKs offer. Since nobody chooses it, it starts afresh with every answer. */
+    static final String USUAL_WINDOW = "24h";
+
+    private static final Pattern WINDOW = Pattern.compile("([1-9]\\d{0,5})([smhd])");
+    private static final List<TaskType> TYPES = List.of(TaskType.CHAT, TaskType.RESPONSES, TaskType.EMBEDDINGS);
+    private static final long LONGEST_KEPT_SECONDS = Duration.ofDays(30).toSeconds();
+
+    private BatchOrders() {}
+
+    static StoredBatch.Order parse(byte[] body, String keyName) {
+        Map<String, JsonNode> fields = new HashMap<>();
+        JsonFields.readObject(body, 0, body.length, "The body", (field, json) -> {
+            switch (field) {
+                case "input_file_id", "endpoint", "completion_window", "metadata", "output_expires_after" ->
+                    fields.put(field, Json.subtree(json));
+                default -> throw JsonFields.unknown(field, "a batch");
+            }
+        });
+        JsonNode order = Json.MAPPER.createObjectNode().setAll(fields);
+        JsonNode expiry = order.path("output_expires_after");
+        if (isGiven(expiry) && !expiry.isObject()) {
+            throw Refusal.badField("output_expires_after", "must be an object with anchor and seconds");
+        }
+        return new StoredBatch.Order(
+                typeOf(required(order, "endpoint")),
+                Names.check("input_file_id", required(order, "input_file_id")),
+                required(order, "completion_window"),
+                metadata(order.path("metadata")),
+                keyName,
+                keepMs(
+                        "output_expires_after",
+                        expiry.path("anchor").asText(null),
+                        expiry.path("seconds").asText(null)));
+    }
+
+    static String urlOf(TaskType type) {
+        return "/v1" + Objects.requireNonNull(type.endpoint()).path();
+    }
+
+    static long windowMs(String window) {
+        Matcher parts = WINDOW.matcher(window);
+        if (!parts.matches()) {
+            throw Refusal.badField("completion_window", "must be 24h, or a time such as 90m or 7d");
+        }
+        TimeUnit unit = switch (parts.group(2)) {
+            case "s" -> TimeUnit.SECONDS;
+            case "m" -> TimeUnit.MINUTES;
+            case "h" -> TimeUnit.HOURS;
+            default -> TimeUnit.DAYS;
+        };
+        return unit.toMillis(Long.parseLong(parts.group(1)));
+    }
+
+    /** How long a file is to be kept, or 0 for good. */
+    static long keepMs(String field, @Nullable String anchor, @Nullable String seconds) {
+        if (anchor == null && seconds == null) {
+            return 0;
+        }
+        if (!"created_at".equals(anchor)) {
+            throw Refusal.badField(field + ".anchor", "must be created_at");
+        }
+        return 1000 * Params.whole(field + ".seconds", String.valueOf(seconds), 1, LONGEST_KEPT_SECONDS, 0);
+    }
+
+    private static TaskType typeOf(String url) {
+        return TYPES.stream()
+                .filter(type -> urlOf(type).equals(url))
+                .findFirst()
+                .orElseThrow(() -> Refusal.badField(
+                                "endpoint", "must be /v1/chat/completions, /v1/responses or /v1/embeddings")
+                        .coded("invalid_value"));
+    }
+
+    private static String required(JsonNode order, String field) {
+        if (!order.path(field).isTextual()) {
+            throw Refusal.badField(field, "is required, as a string");
+        }
+        return order.path(field).asText();
+    }
+
+    private static byte[] metadata(JsonNode metadata) {
+        if (!isGiven(metadata)) {
+            return Json.write(JsonGenerator::writeNull);
+        }
+        boolean valid = metadata.isObject()
+                && metadata.size() <= 16
+                && metadata.properties().stream()
+                        .allMatch(pair -> pair.getKey().length() <= 64
+                                && pair.getValue().isTextual()
+                                && pair.getValue().asText().length() <= 512);
+        if (!valid) {
+            throw Refusal.badField(
+                    "metadata", "must be up to 16 strings of up to 512 characters, under keys of up to 64");
+        }
+        return Json.bytes(metadata);
+    }
+
+    private static boolean isGiven(JsonNode value) {
+        return !value.isMissingNode() && !value.isNull();
+    }
+}

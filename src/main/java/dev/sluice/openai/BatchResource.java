@@ -1,0 +1,75 @@
+package dev.sluice.openai;
+
+import dev.sluice.http.Access;
+import dev.sluice.http.Params;
+import dev.sluice.http.RequestBody;
+import dev.sluice.openai.Views.Progress;
+import dev.sluice.store.BatchTable;
+import dev.sluice.store.Store;
+import dev.sluice.store.StoredBatch;
+import dev.sluice.task.NumberedIds;
+import dev.sluice.task.Refusal;
+import io.smallrye.mutiny.Uni;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+/** OpenAI's Batch API. Each call is only a read or a write: {@link BatchKeeper} does the work. */
+@Path("/v1/batches")
+public class BatchResource {
+    private static final int MAX_BYTES = 64 << 10;
+    private static final int DEFAULT_LIMIT = 20;
+    private static final int MOST_IN_A_PAGE = 100;
+
+    private final Store store;
+
+    BatchResource(Store store) {
+        this.store = store;
+    }
+
+    @POST
+    public Uni<RestResponse<byte[]>> create(RoutingContext context) {
+        String keyName = Access.keyName(context);
+        return RequestBody.parse(
+                        context.request(), MAX_BYTES, "A batch's body", body -> BatchOrders.parse(body, keyName))
+                .chain(order -> store.write(tx -> BatchTable.create(tx, order, BatchOrders.windowMs(order.window()))))
+                .map(batch -> Views.batch(new Progress(batch, 0, 0)));
+    }
+
+    @GET
+    public Uni<RestResponse<byte[]>> list(@RestQuery @Nullable String after, @RestQuery @Nullable String limit) {
+        long cursor = NumberedIds.BATCH.cursor(after, Long.MAX_VALUE);
+        int size = (int) Params.whole("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
+        return store.query(sql -> BatchTable.page(sql, cursor, size + 1).stream()
+                        .map(batch -> Progress.of(sql, batch))
+                        .toList())
+                .map(batches ->
+                        Views.list(batches, size, progress -> progress.batch().id(), Views::writeBatch));
+    }
+
+    @GET
+    @Path("/{id}")
+    public Uni<RestResponse<byte[]>> get(String id) {
+        return store.query(sql -> Progress.of(sql, BatchTable.require(sql, id))).map(Views::batch);
+    }
+
+    @POST
+    @Path("/{id}/cancel")
+    public Uni<RestResponse<byte[]>> cancel(String id) {
+        return store.write(tx -> {
+                    StoredBatch batch = BatchTable.require(tx.sql(), id);
+                    switch (batch.status()) {
+                        case "validating", "in_progress" -> BatchTable.cancel(tx, batch);
+                        case "cancelling", "cancelled" -> {}
+                        default ->
+                            throw new Refusal(409, "Cannot cancel a batch with status '" + batch.status() + "'.");
+                    }
+                    return Progress.of(tx.sql(), BatchTable.require(tx.sql(), id));
+                })
+                .map(Views::batch);
+    }
+}

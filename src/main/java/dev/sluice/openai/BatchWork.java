@@ -1,0 +1,197 @@
+package dev.sluice.openai;
+
+import dev.sluice.provider.Providers;
+import dev.sluice.queue.Staging;
+import dev.sluice.queue.TaskLoader;
+import dev.sluice.store.BatchTable;
+import dev.sluice.store.Chunks;
+import dev.sluice.store.FileTable;
+import dev.sluice.store.FileTable.StoredFile;
+import dev.sluice.store.Sql;
+import dev.sluice.store.Store;
+import dev.sluice.store.StoredBatch;
+import dev.sluice.store.TaskEraser;
+import dev.sluice.store.TaskPages;
+import dev.sluice.store.Tx;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The long steps in a batch's life, on a thread that may block. Each takes effect in one commit or can be repeated,
+ * so after a crash the next dispatcher simply does it again.
+ */
+final class BatchWork {
+    private static final int PAGE = 250;
+    private static final int PAGE_BYTES = 2 << 20;
+
+    private final Store store;
+    private final Providers providers;
+    private final long epoch;
+    private final StoredBatch batch;
+
+    BatchWork(Store store, Providers providers, long epoch, StoredBatch batch) {
+        this.store = store;
+        this.providers = providers;
+        this.epoch = epoch;
+        this.batch = batch;
+    }
+
+    void run() throws IOException {
+        if (batch.finishedAt() > 0) {
+            eraseTasks();
+        } else if (batch.startedAt() == 0) {
+            readInput();
+        } else {
+            writeResults();
+        }
+    }
+
+    /** Writes only while this replica dispatches. */
+    private <T> T write(Function<Tx, T> work) {
+        return store.write(tx -> {
+                    if (tx.epoch() != epoch) {
+                        throw new Refusal(503, "Another replica has taken the batch over.");
+                    }
+                    return work.apply(tx);
+                })
+                .await()
+                .indefinitely();
+    }
+
+    private void readInput() throws IOException {
+        try (var staging = new Staging(store)) {
+            long upload = staging.id();
+            if (!write(tx -> BatchTable.stageIn(tx, batch.id(), upload))) {
+                return;
+            }
+            try {
+                int total = stageLines(staging);
+                staging.publish(tx -> BatchTable.start(tx, batch.id(), total));
+            } catch (Refusal refusal) {
+                if (refusal.status() == 503) {
+                    throw refusal;
+                }
+                byte[] errors = Views.errors(
+                        refusal.faults().isEmpty()
+                                ? List.of(new Refusal.Fault(0, "file_id", refusal.detail()))
+                                : refusal.faults());
+                staging.write(tx -> {
+                    BatchTable.fail(tx, batch.id(), errors);
+                    return upload;
+                });
+            }
+        }
+    }
+
+    private int stageLines(Staging staging) throws IOException {
+        var source = new FileSource(
+                store.read(sql -> FileTable.require(sql, batch.order().inputFile())));
+        int total =
+                TaskLoader.stageUnique(staging, source.stream(store), line -> BatchLine.parse(line, batch, providers));
+        if (total == 0) {
+            throw new Refusal(400, "The input file holds no requests.").coded("empty_file");
+        }
+        return total;
+    }
+
+    private record Page(List<ResultLine> lines, long cursor, boolean allFinished) {}
+
+    private void writeResults() {
+        StoredBatch closing = write(tx -> BatchTable.finalizing(tx, batch.id(), tx.now()));
+        var usage = new BatchUsage();
+        try (var output = new FileSink(store);
+                var errors = new FileSink(store)) {
+            for (long cursor = 0; cursor >= 0; ) {
+                Page page = page(cursor);
+                if (!page.allFinished()) {
+                    // A task was retried just now, and its answer is worth waiting for.
+                    write(tx -> BatchTable.finalizing(tx, batch.id(), 0));
+                    return;
+                }
+                for (ResultLine line : page.lines()) {
+                    usage.add(line);
+                    (line.task().status() == Status.COMPLETED ? output : errors)
+                            .add(line.task().seq(), line.toBytes(closing));
+                }
+                cursor = page.cursor();
+            }
+            Function<Tx, StoredFile> outputFile = finish(output, "_output.jsonl");
+            Function<Tx, StoredFile> errorFile = finish(errors, "_error.jsonl");
+            write(tx -> {
+                var results = new StoredBatch.Results(
+                        outputFile == null ? null : outputFile.apply(tx).id(),
+                        errorFile == null ? null : errorFile.apply(tx).id(),
+                        output.count(),
+                        errors.count(),
+                        usage.toJson());
+                BatchTable.finish(tx, batch.id(), results);
+                return results;
+            });
+        }
+    }
+
+    /** The cursor is negative at the end. */
+    private Page page(long after) {
+        return store.read(sql -> {
+            List<ResultLine> lines = new ArrayList<>();
+            long cursor = -1;
+            long bytes = 0;
+            for (Task task : tasksAfter(sql, after)) {
+                String customId = BatchLine.customIdOf(task);
+                cursor = task.seq();
+                if (!task.status().finished()) {
+                    return new Page(lines, cursor, false);
+                } else if (customId != null) {
+                    ResultLine line = ResultLine.load(sql, task, customId);
+                    lines.add(line);
+                    bytes += line.answer() == null ? 0 : line.answer().body().length;
+                    if (bytes > PAGE_BYTES) {
+                        break;
+                    }
+                }
+            }
+            return new Page(lines, cursor, true);
+        });
+    }
+
+    /** A file with no lines is not made. */
+    private @Nullable Function<Tx, StoredFile> finish(FileSink file, String suffix) {
+        return file.count() == 0
+                ? null
+                : file.finish(batch.id() + suffix, "batch_output", batch.order().keepMs());
+    }
+
+    /** Spares a task that was retried since, whose outcome was in no file. */
+    private void eraseTasks() {
+        for (long cursor = 0; cursor >= 0; ) {
+            long after = cursor;
+            cursor = write(tx -> {
+                List<Task> tasks = Chunks.within(
+                        PAGE_BYTES,
+                        tasksAfter(tx.sql(), after),
+                        task -> task.spec().inputBytes());
+                TaskEraser.erase(
+                        tx,
+                        tasks.stream()
+                                .filter(task -> task.status().finished() && task.version() <= batch.throughEvent())
+                                .filter(task -> BatchLine.customIdOf(task) != null)
+                                .toList());
+                if (tasks.isEmpty()) {
+                    BatchTable.erased(tx, batch.id());
+                    return -1L;
+                }
+                return tasks.get(tasks.size() - 1).seq();
+            });
+        }
+    }
+
+    private List<Task> tasksAfter(Sql sql, long cursor) {
+        return TaskPages.page(sql, batch.tasks(), Status.ALL, TaskPages.Order.ARRIVAL, cursor, PAGE);
+    }
+}

@@ -1,0 +1,93 @@
+package dev.sluice.openai;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.store.Bodies;
+import dev.sluice.store.Ledger;
+import dev.sluice.store.Sql;
+import dev.sluice.store.StoredBatch;
+import dev.sluice.task.Failure;
+import dev.sluice.task.Json;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A finished task as a line of its batch's output or error file. */
+record ResultLine(
+        Task task,
+        String customId,
+        Bodies.@Nullable Result answer,
+        @Nullable String requestId) {
+    /** A stored error body counts only if it came with the task's last request. */
+    static ResultLine load(Sql sql, Task task, String customId) {
+        if (task.status() == Status.CANCELLED) {
+            return new ResultLine(task, customId, null, null);
+        }
+        List<Ledger.Line> requests = Ledger.of(sql, task.seq());
+        Ledger.Ending last =
+                requests.isEmpty() ? null : requests.get(requests.size() - 1).ending();
+        Bodies.Result result = Bodies.result(sql, task.seq());
+        boolean current =
+                result != null && (result.isAnswer() || (last != null && last.status() == result.httpStatus()));
+        return new ResultLine(task, customId, current ? result : null, last == null ? null : last.providerRequestId());
+    }
+
+    byte[] toBytes(StoredBatch batch) {
+        return Json.write(json -> {
+            json.writeStartObject();
+            json.writeStringField("id", "batch_req_" + task.seq());
+            json.writeStringField("custom_id", customId);
+            if (answer == null) {
+                json.writeNullField("response");
+                Failure failure = failure(batch);
+                json.writeObjectFieldStart("error");
+                json.writeStringField("code", failure.code());
+                json.writeStringField("message", failure.message());
+                json.writeEndObject();
+            } else {
+                json.writeObjectFieldStart("response");
+                json.writeNumberField("status_code", answer.httpStatus());
+                json.writeStringField("request_id", Objects.requireNonNullElse(requestId, ""));
+                json.writeFieldName("body");
+                Json.raw(
+                        json,
+                        answer.isAnswer()
+                                ? Json.oneLine(answer.body(), 0, answer.body().length)
+                                : errorBody(answer.body(), failure(batch)));
+                json.writeEndObject();
+                json.writeNullField("error");
+            }
+            json.writeEndObject();
+            json.writeRaw('\n');
+        });
+    }
+
+    private Failure failure(StoredBatch batch) {
+        Failure failure = task.failure();
+        if (failure != null) {
+            return failure.code().equals("timeout") ? new Failure("request_timeout", failure.message()) : failure;
+        }
+        return batch.expiredAt() > 0
+                ? new Failure("batch_expired", "The batch's window ran out before this request was answered.")
+                : new Failure("batch_cancelled", "The request was cancelled before it was answered.");
+    }
+
+    /** A proxy's error page is no JSON object, and gives way to one in OpenAI's shape. */
+    private static byte[] errorBody(byte[] body, Failure failure) {
+        ObjectNode error = Json.MAPPER.createObjectNode();
+        error.putObject("error")
+                .put("message", failure.message())
+                .put("type", failure.code())
+                .putNull("param")
+                .put("code", failure.code());
+        try {
+            JsonNode sent = Json.MAPPER.readTree(body);
+            return Json.bytes(sent.isObject() ? sent : error);
+        } catch (IOException notJson) {
+            return Json.bytes(error);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+package dev.sluice.queue;
+
+import dev.sluice.store.Bodies;
+import dev.sluice.store.StagedTasks;
+import dev.sluice.store.StagedTasks.Staged;
+import dev.sluice.store.TaskTable;
+import dev.sluice.store.Tx;
+import dev.sluice.task.Json;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Status;
+import dev.sluice.task.Submission;
+import dev.sluice.task.Task;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Decides what an id means that the store, an upload or an earlier line has already. Lives for one write. */
+final class KnownIds {
+    /** What a task may do about an id that is taken. */
+    enum Rule {
+        /** The same content is a duplicate. Other content replaces a failed or cancelled task. */
+        ORDINARY,
+        /** Other content replaces a completed task too. */
+        REPLACE,
+        /** A batch's lines: any repeat is a fault. */
+        UNIQUE
+    }
+
+    /** The tasks to store, how many were duplicates, and what is wrong with the others. */
+    record Verdict(
+            List<Submission> fresh,
+            int duplicates,
+            @Nullable Refusal refusal) {}
+
+    static final long NO_UPLOAD = 0;
+
+    private final Tx tx;
+    private final long upload;
+    private final Map<String, Staged> reserved;
+    private final Map<String, Task> stored;
+    private final Map<Long, byte[]> inputs;
+    private final Map<String, Submission> accepted = new HashMap<>();
+
+    /** Looks up the ids of these tasks, which belong to {@code upload}. */
+    KnownIds(Tx tx, long upload, List<Submission> tasks) {
+        List<String> ids = tasks.stream().map(task -> task.spec().id()).toList();
+        this.tx = tx;
+        this.upload = upload;
+        this.reserved = StagedTasks.reserved(tx, ids);
+        this.stored = TaskTable.current(tx, ids);
+        this.inputs = Bodies.inputs(tx.sql(), likelyDuplicates(tasks));
+    }
+
+    /** Their inputs are read in one go. Going by size keeps that read about as small as the submission. */
+    private List<Long> likelyDuplicates(List<Submission> tasks) {
+        List<Long> seqs = new ArrayList<>();
+        for (Submission task : tasks) {
+            Staged staged = reserved.get(task.spec().id());
+            Task known = staged == null ? stored(task) : staged.task();
+            if (known != null && known.spec().inputBytes() <= 2L * task.input().length) {
+                seqs.add(known.seq());
+            }
+        }
+        return seqs;
+    }
+
+    static Refusal reservedRefusal(String id) {
+        return conflict("id \"" + id + "\" is part of a bulk request that is still arriving; try again after it");
+    }
+
+    /** The task that has this one's id now. */
+    @Nullable
+    Task stored(Submission task) {
+        return stored.get(task.spec().id());
+    }
+
+    /** Unless it is refused, the fresh tasks are known to the next call. */
+    Verdict weigh(List<Submission> tasks, Rule rule) {
+        Map<String, Submission> seen = new HashMap<>();
+        List<Submission> fresh = new ArrayList<>(tasks.size());
+        var faults = new Faults();
+        for (int i = 0; i < tasks.size() && !faults.full(); i++) {
+            Submission task = tasks.get(i);
+            try {
+                tx.controls().requireQueue(task.spec().queue());
+                if (isNew(task, seen.putIfAbsent(task.spec().id(), task), rule)) {
+                    fresh.add(task);
+                }
+            } catch (Refusal refusal) {
+                faults.add(refusal.status(), List.of(refusal.atLine(task.line())));
+            }
+        }
+        Refusal refusal = faults.refusal();
+        if (refusal == null) {
+            fresh.forEach(task -> accepted.put(task.spec().id(), task));
+        }
+        return new Verdict(fresh, tasks.size() - fresh.size(), refusal);
+    }
+
+    /** False for a duplicate. Throws for a conflict. {@code earlier} came with the same id in the same call. */
+    private boolean isNew(Submission task, @Nullable Submission earlier, Rule rule) {
+        String id = task.spec().id();
+        Staged staged = reserved.get(id);
+        if (staged != null && staged.upload() != upload) {
+            throw reservedRefusal(id);
+        }
+        if (staged != null || earlier != null) {
+            long line = staged != null
+                    ? staged.line()
+                    : Objects.requireNonNull(earlier).line();
+            if (rule == Rule.UNIQUE) {
+                throw Refusal.badField("custom_id", "repeats that of line " + line)
+                        .coded("duplicate_custom_id");
+            }
+            boolean same = staged != null ? same(task, staged.task()) : same(task, Objects.requireNonNull(earlier));
+            return duplicateOrConflict(same, id, "line " + line, "");
+        }
+        Submission neighbour = accepted.get(id);
+        if (neighbour != null) {
+            return duplicateOrConflict(same(task, neighbour), id, "a queued task", "; cancel that first");
+        }
+        Task known = stored.get(id);
+        if (known == null) {
+            return true;
+        }
+        boolean same = same(task, known);
+        boolean completed = known.status() == Status.COMPLETED;
+        return (!same && known.status().finished() && (!completed || rule == Rule.REPLACE))
+                || duplicateOrConflict(
+                        same,
+                        id,
+                        "a " + known.status().wireName() + " task",
+                        completed ? "; ?replace=true replaces it" : "; cancel that first");
+    }
+
+    private static boolean duplicateOrConflict(boolean same, String id, String owner, String advice) {
+        if (same) {
+            return false;
+        }
+        throw conflict("id \"" + id + "\" belongs to " + owner + " with other content" + advice);
+    }
+
+    private static Refusal conflict(String message) {
+        return new Refusal(409, message, List.of(new Refusal.Fault(0, "id", message)));
+    }
+
+    private static boolean same(Submission task, Submission other) {
+        return task.spec().type() == other.spec().type() && sameJson(task.input(), other.input());
+    }
+
+    private boolean same(Submission task, Task other) {
+        Map<Long, byte[]> source =
+                inputs.containsKey(other.seq()) ? inputs : Bodies.inputs(tx.sql(), List.of(other.seq()));
+        return task.spec().type() == other.spec().type()
+                && sameJson(task.input(), Objects.requireNonNull(source.get(other.seq())));
+    }
+
+    /** White space and the order of fields make no difference. */
+    private static boolean sameJson(byte[] first, byte[] second) {
+        return Arrays.equals(first, second) || Json.tree(first).equals(Json.tree(second));
+    }
+}

@@ -1,0 +1,148 @@
+package dev.sluice.queue;
+
+import dev.sluice.queue.KnownIds.Rule;
+import dev.sluice.queue.KnownIds.Verdict;
+import dev.sluice.store.Store;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Submission;
+import io.smallrye.mutiny.Uni;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Takes in a file of tasks, all or nothing, holding two chunks of it at most. It blocks. */
+public final class TaskLoader {
+    public static final long MAX_BYTES = 1L << 30;
+    public static final int MAX_TASKS = 1_000_000;
+
+    /** A file of up to two chunks is one commit. */
+    private static final int CHUNK_TASKS = 1000;
+
+    private static final int CHUNK_BYTES = 1 << 20;
+
+    /** Makes a task of a record, or throws the {@link Refusal} of its line. */
+    @FunctionalInterface
+    public interface Parser {
+        Submission parse(RecordReader.Slice record);
+    }
+
+    public record Loaded(int accepted, int duplicates) {}
+
+    private final Staging staging;
+    private final Rule rule;
+    private final Faults faults = new Faults();
+    private List<Submission> chunk = new ArrayList<>();
+    private long chunkBytes;
+    private @Nullable Uni<Verdict> inFlight;
+    private int accepted;
+    private int duplicates;
+
+    private TaskLoader(Staging staging, Rule rule) {
+        this.staging = staging;
+        this.rule = rule;
+    }
+
+    /** Returns when every task can be seen, or throws a {@link Refusal} that lists the lines at fault. */
+    public static Loaded submit(Store store, InputStream file, Parser parser, boolean replace) throws IOException {
+        try (var staging = new Staging(store)) {
+            var loader = new TaskLoader(staging, replace ? Rule.REPLACE : Rule.ORDINARY);
+            loader.read(file, parser);
+            if (staging.isOpened() || loader.faults.refusal() != null) {
+                Loaded loaded = loader.stageRest();
+                staging.publish(tx -> {});
+                return loaded;
+            }
+            Intake.Receipt receipt = store.write(Intake.BATCH, new Intake.Order(loader.chunk, replace))
+                    .await()
+                    .indefinitely();
+            if (receipt.refusal() != null) {
+                throw receipt.refusal();
+            }
+            return new Loaded(receipt.accepted(), receipt.duplicates());
+        }
+    }
+
+    /** Stages a file in which no id may come twice, for the caller to publish. Returns the number of tasks. */
+    public static int stageUnique(Staging staging, InputStream file, Parser parser) throws IOException {
+        var loader = new TaskLoader(staging, Rule.UNIQUE);
+        loader.read(file, parser);
+        return loader.stageRest().accepted();
+    }
+
+    private void read(InputStream file, Parser parser) throws IOException {
+        var reader = new RecordReader(file, TaskParser.MAX_BYTES);
+        int count = 0;
+        for (var record = next(reader); record != null && !faults.full(); record = next(reader)) {
+            if (++count > MAX_TASKS) {
+                var fault = new Refusal.Fault(
+                        record.line(), null, "A file may have at most 1,000,000 tasks.", "too_many_tasks");
+                throw Refusal.of(413, List.of(fault));
+            }
+            take(record, parser);
+            int chunks = staging.isOpened() ? 1 : 2;
+            if (chunk.size() > chunks * CHUNK_TASKS || chunkBytes > chunks * CHUNK_BYTES) {
+                stageChunk();
+            }
+        }
+    }
+
+    private RecordReader.@Nullable Slice next(RecordReader reader) throws IOException {
+        try {
+            return reader.next();
+        } catch (Refusal unreadable) {
+            if (unreadable.faults().isEmpty()) {
+                throw unreadable;
+            }
+            faults.add(unreadable.status(), unreadable.faults());
+            return null;
+        }
+    }
+
+    private void take(RecordReader.Slice record, Parser parser) {
+        try {
+            chunk.add(parser.parse(record));
+            chunkBytes += record.length();
+        } catch (Refusal refusal) {
+            Refusal.Fault fault = refusal.atLine(record.line());
+            String item = record.item() == 0 ? "" : " (item " + record.item() + " of the array)";
+            faults.add(
+                    refusal.status(),
+                    List.of(new Refusal.Fault(fault.line(), fault.field(), fault.message() + item, fault.code())));
+        }
+    }
+
+    private void stageChunk() {
+        List<Submission> tasks = chunk;
+        chunk = new ArrayList<>();
+        chunkBytes = 0;
+        awaitVerdict();
+        long upload = staging.id();
+        inFlight = staging.start(tx -> Intake.stage(tx, upload, tasks, rule));
+    }
+
+    private void awaitVerdict() {
+        if (inFlight != null) {
+            Verdict verdict = inFlight.await().indefinitely();
+            inFlight = null;
+            accepted += verdict.fresh().size();
+            duplicates += verdict.duplicates();
+            if (verdict.refusal() != null) {
+                faults.add(verdict.refusal().status(), verdict.refusal().faults());
+            }
+        }
+    }
+
+    private Loaded stageRest() {
+        if (!chunk.isEmpty()) {
+            stageChunk();
+        }
+        awaitVerdict();
+        Refusal refusal = faults.refusal();
+        if (refusal != null) {
+            throw refusal;
+        }
+        return new Loaded(accepted, duplicates);
+    }
+}

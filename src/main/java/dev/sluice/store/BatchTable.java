@@ -1,0 +1,222 @@
+package dev.sluice.store;
+
+import dev.sluice.task.NumberedIds;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Task;
+import dev.sluice.task.TaskType;
+import dev.sluice.task.Waiting;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Set;
+
+/** Batches' rows. A change that leaves the dispatcher something to do changes the controls, which wakes it. */
+public final class BatchTable {
+    private static final String SELECT = """
+            SELECT id, type, input_file, completion_window, metadata, key_name, keep_ms, created_at, expires_at, upload,
+              total, started_at, cancelled_at, expired_at, finalizing_at, through_event, finished_at, errors,
+              output_file, error_file, completed, failed, token_usage
+            FROM batches""";
+    private static final String RUNNING =
+            " WHERE finished_at = 0 AND cancelled_at = 0 AND expired_at = 0 AND finalizing_at = 0";
+
+    private static final String UNFINISHED_AND_RIPE = """
+            finished_at = 0 AND (started_at = 0
+              OR NOT EXISTS (SELECT 1 FROM counts WHERE grp = batches.id AND queued + processing > 0)
+              AND NOT EXISTS (SELECT 1 FROM uploads WHERE uploads.id = batches.upload))""";
+
+    private BatchTable() {}
+
+    public static StoredBatch create(Tx tx, StoredBatch.Order order, long windowMs) {
+        long seq = tx.nextSeq();
+        String id = NumberedIds.BATCH.create(seq);
+        tx.sql()
+                .update(
+                        """
+                        INSERT INTO batches (seq, id, type, input_file, completion_window, metadata, key_name, keep_ms,
+                          created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                        seq,
+                        id,
+                        order.type().wireName(),
+                        order.inputFile(),
+                        order.window(),
+                        order.metadata(),
+                        order.keyName(),
+                        order.keepMs(),
+                        tx.now(),
+                        tx.now() + windowMs);
+        tx.controlsChanged();
+        return require(tx.sql(), id);
+    }
+
+    public static StoredBatch require(Sql sql, String id) {
+        StoredBatch batch =
+                NumberedIds.BATCH.matches(id) ? sql.first(SELECT + " WHERE id = ?", BatchTable::read, id) : null;
+        if (batch == null) {
+            throw new Refusal(404, "There is no batch with the id \"" + id + "\".");
+        }
+        return batch;
+    }
+
+    /** Newest first. */
+    public static List<StoredBatch> page(Sql sql, long before, int limit) {
+        return sql.list(SELECT + " WHERE seq < ? ORDER BY seq DESC LIMIT ?", BatchTable::read, before, limit);
+    }
+
+    /** The batches whose input is yet to be read, whose tasks have all finished, or whose tasks are to be erased. */
+    public static List<StoredBatch> ripe(Sql sql) {
+        List<StoredBatch> ripe = sql.list(SELECT + " WHERE erasing = 1", BatchTable::read);
+        ripe.addAll(sql.list(SELECT + " WHERE " + UNFINISHED_AND_RIPE, BatchTable::read));
+        return ripe;
+    }
+
+    /** This batch, if it is among those. */
+    public static List<StoredBatch> ripe(Sql sql, String id) {
+        return sql.list(
+                SELECT + " WHERE id = ? AND (erasing = 1 OR " + UNFINISHED_AND_RIPE + ")", BatchTable::read, id);
+    }
+
+    public static List<StoredBatch> overdue(Sql sql, long now, int limit) {
+        return sql.list(SELECT + RUNNING + " AND expires_at <= ? LIMIT ?", BatchTable::read, now, limit);
+    }
+
+    public static long nextExpiry(Sql sql) {
+        long next = sql.number("SELECT min(expires_at) FROM batches" + RUNNING);
+        return next == 0 ? Waiting.INDEFINITELY : next;
+    }
+
+    /** The batches that were cancelled or have expired, and wait for their requests in flight. */
+    static Set<String> stopping(Sql sql) {
+        return Set.copyOf(sql.list(
+                "SELECT id FROM batches WHERE finished_at = 0 AND cancelled_at + expired_at > 0",
+                row -> row.getString(1)));
+    }
+
+    /** Takes over the reading of the input file from whoever began it before, unless they have finished. */
+    public static boolean stageIn(Tx tx, String id, long upload) {
+        StoredBatch batch = require(tx.sql(), id);
+        Uploads.discard(tx, batch.upload());
+        return tx.sql()
+                        .update(
+                                "UPDATE batches SET upload = ? WHERE id = ? AND started_at + finished_at = 0",
+                                upload,
+                                id)
+                > 0;
+    }
+
+    public static void start(Tx tx, String id, long total) {
+        tx.sql().update("UPDATE batches SET started_at = ?, total = ? WHERE id = ?", tx.now(), total, id);
+    }
+
+    public static void fail(Tx tx, String id, byte[] errors) {
+        tx.sql().update("UPDATE batches SET finished_at = ?, errors = ? WHERE id = ?", tx.now(), errors, id);
+        tx.controlsChanged();
+    }
+
+    public static void cancel(Tx tx, StoredBatch batch) {
+        stop(tx, batch, "UPDATE batches SET cancelled_at = ? WHERE id = ?");
+    }
+
+    public static void expire(Tx tx, StoredBatch batch) {
+        stop(tx, batch, "UPDATE batches SET expired_at = ? WHERE id = ?");
+    }
+
+    private static void stop(Tx tx, StoredBatch batch, String update) {
+        tx.sql().update(update, tx.now(), batch.id());
+        tx.controlsChanged();
+        Sweeps.begin(tx, batch.tasks());
+    }
+
+    public static void extend(Tx tx, String id, long expiresAt) {
+        tx.sql().update("UPDATE batches SET expires_at = ? WHERE id = ?", expiresAt, id);
+    }
+
+    /** Marks the result files as being written, or with the time 0 as no longer. */
+    public static StoredBatch finalizing(Tx tx, String id, long since) {
+        tx.sql()
+                .update(
+                        "UPDATE batches SET finalizing_at = ?, through_event = ? WHERE id = ? AND finished_at = 0",
+                        since,
+                        tx.lastEvent(),
+                        id);
+        return require(tx.sql(), id);
+    }
+
+    public static void finish(Tx tx, String id, StoredBatch.Results results) {
+        tx.sql()
+                .update(
+                        "UPDATE batches SET finished_at = ?, output_file = ?, error_file = ?, completed = ?, failed = ?,"
+                                + " token_usage = ? WHERE id = ?",
+                        tx.now(),
+                        results.outputFile(),
+                        results.errorFile(),
+                        results.completed(),
+                        results.failed(),
+                        results.usage(),
+                        id);
+        tx.controlsChanged();
+    }
+
+    /** Has the tasks erased of each finished batch whose last file this was. */
+    static void eraseIfBare(Sql sql, String file) {
+        for (String column : List.of("input_file", "output_file", "error_file")) {
+            sql.update(
+                    "UPDATE batches SET erasing = 1 WHERE " + column + " = ? AND finished_at > 0 AND NOT EXISTS"
+                            + " (SELECT 1 FROM files WHERE files.id IN (input_file, output_file, error_file))",
+                    file);
+        }
+    }
+
+    public static void erased(Tx tx, String id) {
+        tx.sql().update("UPDATE batches SET erasing = 0 WHERE id = ?", id);
+    }
+
+    /** An input file is not cut up by task, so it goes whole with any task whose prompt it holds. */
+    static void dropInputsOf(Tx tx, List<Task> tasks) {
+        tasks.stream()
+                .filter(task -> task.spec().id().startsWith(task.spec().group()))
+                .map(task -> task.spec().group())
+                .distinct()
+                .filter(NumberedIds.BATCH::matches)
+                .map(id -> tx.sql().first("SELECT input_file FROM batches WHERE id = ?", row -> row.getString(1), id))
+                .forEach(id -> {
+                    FileTable.StoredFile input = id == null ? null : FileTable.byId(tx.sql(), id);
+                    if (input != null) {
+                        FileTable.drop(tx, input);
+                    }
+                });
+    }
+
+    static int deleteFinishedBefore(Sql sql, long time, int limit) {
+        return sql.update(
+                "DELETE FROM batches WHERE seq IN"
+                        + " (SELECT seq FROM batches WHERE finished_at > 0 AND finished_at < ? LIMIT ?)",
+                time,
+                limit);
+    }
+
+    private static StoredBatch read(ResultSet row) throws SQLException {
+        return new StoredBatch(
+                row.getString(1),
+                new StoredBatch.Order(
+                        TaskType.named(row.getString(2)),
+                        row.getString(3),
+                        row.getString(4),
+                        row.getBytes(5),
+                        row.getString(6),
+                        row.getLong(7)),
+                row.getLong(8),
+                row.getLong(9),
+                row.getLong(10),
+                row.getLong(11),
+                row.getLong(12),
+                row.getLong(13),
+                row.getLong(14),
+                row.getLong(15),
+                row.getLong(16),
+                row.getLong(17),
+                row.getBytes(18),
+                new StoredBatch.Results(
+                        row.getString(19), row.getString(20), row.getLong(21), row.getLong(22), row.getBytes(23)));
+    }
+}

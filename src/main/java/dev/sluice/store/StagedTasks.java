@@ -1,0 +1,94 @@
+package dev.sluice.store;
+
+import dev.sluice.task.Task;
+import jakarta.ws.rs.DELETE;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The tasks of {@link Uploads} that nobody can see yet. While their upload is open they reserve their ids. */
+public final class StagedTasks {
+    /** {@code replaces} is the number of the finished task that has the id now, or 0. */
+    public record Staged(Task task, long upload, long line, long replaces) {}
+
+    private static final int CHUNK = 500;
+    private static final int CHUNK_BYTES = 4 << 20;
+    private static final String SELECT = "SELECT " + TaskTable.COLUMNS + ", upload, line, replaces FROM staged";
+    private static final Bulk<String> BY_ID = Bulk.byName(SELECT + " WHERE id = :key");
+    private static final Bulk<Staged> INSERT = TaskTable.allColumns(Staged::task)
+            .number("upload", Staged::upload)
+            .number("line", Staged::line)
+            .number("replaces", Staged::replaces)
+            .insertInto("staged", "");
+    private static final Bulk<Staged> DELETE = Bulk.<Staged>of()
+            .number("upload", Staged::upload)
+            .number("seq", row -> row.task().seq())
+            .statement("DELETE FROM staged WHERE upload = :upload AND seq = :seq");
+    private static final Bulk<Long> DELETE_INPUT = Bulk.byNumber("DELETE FROM inputs WHERE task = :key");
+
+    private StagedTasks() {}
+
+    /** The caller stores their inputs. */
+    public static void insert(Sql sql, List<Staged> rows) {
+        sql.each(INSERT, rows);
+    }
+
+    /** Those of these ids that an open upload has reserved. Any that is published already is added first. */
+    public static Map<String, Staged> reserved(Tx tx, List<String> ids) {
+        Map<String, Staged> reserved = new HashMap<>();
+        if (tx.controls().uploads().isEmpty()) {
+            return reserved;
+        }
+        Uploads.abandoned(tx);
+        Map<Long, Staged> published = new TreeMap<>();
+        for (Staged row : tx.sql().lookUp(BY_ID, ids, StagedTasks::read)) {
+            Uploads.State state = Uploads.stateOf(tx.controls(), row.upload());
+            if (state == Uploads.State.OPEN) {
+                reserved.put(row.task().spec().id(), row);
+            } else if (state == Uploads.State.PUBLISHED) {
+                published.put(row.task().seq(), row);
+            }
+        }
+        add(tx, List.copyOf(published.values()));
+        return reserved;
+    }
+
+    /** Returns whether there was anything to add. */
+    static boolean addChunk(Tx tx, long upload) {
+        List<Staged> rows = next(tx.sql(), upload);
+        add(tx, rows);
+        return !rows.isEmpty();
+    }
+
+    /** Returns whether there was anything to delete. */
+    static boolean deleteChunk(Sql sql, long upload) {
+        List<Staged> rows = next(sql, upload);
+        sql.each(DELETE_INPUT, rows.stream().map(row -> row.task().seq()).toList());
+        sql.each(DELETE, rows);
+        return !rows.isEmpty();
+    }
+
+    private static void add(Tx tx, List<Staged> rows) {
+        List<Long> replaced =
+                rows.stream().map(Staged::replaces).filter(seq -> seq > 0).toList();
+        TaskEraser.erase(tx, TaskTable.bySeqs(tx.sql(), replaced));
+        tx.add(rows.stream()
+                .map(Staged::task)
+                .map(task -> Task.added(task.seq(), 0, task.spec(), task.next(), tx.now()))
+                .toList());
+        tx.sql().each(DELETE, rows);
+    }
+
+    private static List<Staged> next(Sql sql, long upload) {
+        List<Staged> rows =
+                sql.list(SELECT + " WHERE upload = ? ORDER BY seq LIMIT ?", StagedTasks::read, upload, CHUNK);
+        return Chunks.within(CHUNK_BYTES, rows, row -> row.task().spec().inputBytes());
+    }
+
+    private static Staged read(ResultSet row) throws SQLException {
+        return new Staged(TaskTable.read(row), row.getLong("upload"), row.getLong("line"), row.getLong("replaces"));
+    }
+}
