@@ -1,0 +1,58 @@
+package dev.sluice.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.store.Journal.Update;
+import dev.sluice.store.Spends.Spend;
+import dev.sluice.task.Task;
+import dev.sluice.testing.Patience;
+import dev.sluice.testing.SteppedStore;
+import dev.sluice.testing.StoreKind;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What the store does for one dispatcher to follow another. */
+class HandOverTest {
+    @ParameterizedTest
+    @EnumSource
+    void aClaimFromAnEarlierEpochLeavesNoTrace(StoreKind kind) throws IOException {
+        try (var stepped = new SteppedStore(kind)) {
+            Task task = stepped.write(tx -> SteppedStore.add(tx, "", "text", null));
+            long former = stepped.write(Tx::beginEpoch);
+            long current = stepped.write(Tx::beginEpoch);
+
+            assertThat(claims(stepped, task, former)).isFalse();
+            assertThat(stepped.number("SELECT count(*) FROM requests")).isZero();
+            assertThat(claims(stepped, task, current)).isTrue();
+            assertThat(stepped.number("SELECT count(*) FROM requests")).isOne();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aSpendThatWaitedForTheStoreCountsFromItsCommit(StoreKind kind) throws IOException {
+        try (var stepped = new SteppedStore(kind)) {
+            var spend = new Spend("limiter", stepped.now(), 1, 60_000);
+            stepped.advance(Duration.ofSeconds(50));
+            long committedAt = stepped.write(tx -> {
+                Spends.record(tx, List.of(spend));
+                return tx.now();
+            });
+            stepped.advance(Duration.ofSeconds(50));
+
+            List<Spend> recalled = stepped.store.read(sql -> Spends.recent(sql, "limiter", 60_000, stepped.now()));
+
+            assertThat(recalled).map(Spend::at).containsExactly(committedAt);
+        }
+    }
+
+    private static boolean claims(SteppedStore stepped, Task task, long epoch) {
+        var entry = new Ledger.Entry(task.seq(), 1, "chat", "default", "m", "", "bulk", "", stepped.now(), 0);
+        Update claim =
+                new Update(task, task.started(1, stepped.now())).within(epoch).opening(entry);
+        return stepped.store.write(Journal.BATCH, claim).await().atMost(Patience.LIMIT) != null;
+    }
+}
