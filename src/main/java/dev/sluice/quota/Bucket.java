@@ -16,6 +16,7 @@ final class Bucket {
     /** Refill kept in hand, because requests do not arrive in the order and at the times they were sent. */
     private static final double RESERVE_MS = 200;
 
+    private static final double WINDFALL_MS = 2_000;
     private static final double MOST_RESERVE = 0.2;
     private static final double MOST_BY_OTHERS = 0.9;
 
@@ -52,6 +53,9 @@ final class Bucket {
 
     /** The most by which a reading lately fell short of the mirror, fading. */
     private double doubt;
+
+    /** What readings have lately added to the mirror. A request that was held up on its way reads too high. */
+    private double windfall;
 
     private int answersWithout;
 
@@ -109,7 +113,7 @@ final class Bucket {
             doubt = window.stepped() ? 0 : 2 * RESERVE_MS * refillPerMs();
         }
 
-        double fading = Math.exp((double) -Math.max(0, send.at - anchorAt) / (5 * memoryMs()));
+        double elapsedMs = (double) Math.max(0, send.at - anchorAt);
         anchor = send.ordinal;
         anchorAt = send.at;
         anchorAmount = remaining;
@@ -117,12 +121,19 @@ final class Bucket {
         continuous = true;
         rebuild();
         if (comparable) {
-            // A request that was refused with the mirror in the right must have cost more than its price.
-            double shortfall = send.refused && remaining < 2 * price(send.demand)
-                    ? doubt + 0.1 * price(send.demand)
-                    : believed - level.amountAt(now) - 1;
-            doubt = Math.max(doubt * fading, Math.min(shortfall, Math.max(1000 * refillPerMs(), 2 * typicalCost)));
+            adjustReserve(send, believed - level.amountAt(now), elapsedMs);
         }
+    }
+
+    /** @param shortfall by how much the latest reading lowered the mirror */
+    private void adjustReserve(Send send, double shortfall, double elapsedMs) {
+        double unconfirmed = windfall * Math.exp(-elapsedMs / WINDFALL_MS);
+        windfall = Math.max(0, Math.min(WINDFALL_MS * refillPerMs(), unconfirmed - shortfall));
+        double price = price(send.demand);
+        // A request that was refused with the mirror in the right must have cost more than its price.
+        double surprise = send.refused && anchorAmount < 2 * price ? doubt + 0.1 * price : shortfall - unconfirmed - 1;
+        double credible = Math.max(1000 * refillPerMs(), 2 * typicalCost);
+        doubt = Math.max(doubt * Math.exp(-elapsedMs / (5 * memoryMs())), Math.min(surprise, credible));
     }
 
     /** Learns the tariff and the use by others. */
@@ -184,7 +195,7 @@ final class Bucket {
     }
 
     private double reserve() {
-        double even = window.stepped() ? 0 : RESERVE_MS * refillPerMs();
+        double even = window.stepped() ? 0 : RESERVE_MS * refillPerMs() + windfall;
         return Math.min(MOST_RESERVE * (double) limit, even + doubt);
     }
 

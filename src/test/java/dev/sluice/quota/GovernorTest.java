@@ -180,11 +180,11 @@ class GovernorTest {
 
     private static Observation anyObservation(Random random) {
         Kind kind = random.nextInt(4) == 0
-                ? Kind.values()[random.nextInt(Kind.values().length)]
+                ? List.of(Kind.values()).get(random.nextInt(Kind.values().length))
                 : random.nextInt(3) == 0 ? Kind.RATE_LIMITED : Kind.ANSWERED;
-        Meter.Unit unit = Meter.Unit.values()[random.nextInt(2)];
+        Meter.Unit unit = random.nextBoolean() ? Meter.Unit.REQUESTS : Meter.Unit.TOKENS;
         long limit = 1L << (10 * random.nextInt(4));
-        long reset = random.nextInt(1 << random.nextInt(31)) - 1;
+        long reset = random.nextInt(1 << random.nextInt(31)) - 1L;
         var meter = new Meter(unit.name(), unit, limit, random.nextLong(limit + 1), reset, Meter.UNSTATED);
         var usage = new Usage(random.nextInt(1 << random.nextInt(31)), random.nextInt(1_000));
         return new Observation(kind, random.nextBoolean() ? List.of(meter) : List.of(), random.nextInt(3) - 1, usage);

@@ -48,11 +48,28 @@ record Scenario(String name, double pace, double refused, Setup setup) {
         List<Scenario> all = new ArrayList<>(ofTheBench());
         all.addAll(withHeaders());
         all.addAll(withoutHeaders());
+        all.addAll(List.of(
+                stalling("requests", 900, 0.98, 0.002),
+                stalling("tokens", 900, 0.97, 0.005),
+                stalling("neighbour", 900, 0.97, 0.005),
+                stalling("silent", 300, 0.88, 0.03)));
         return all;
     }
 
+    private static Scenario stalling(String name, int stallMs, double pace, double refused) {
+        Setup calm = find(ofTheBench(), name).setup;
+        return new Scenario(name + ", on a busy machine", pace, refused, (sim, size) -> {
+            calm.prepare(sim, size);
+            sim.stallMs = stallMs;
+        });
+    }
+
     static Scenario named(String name) {
-        return all().stream()
+        return find(all(), name);
+    }
+
+    private static Scenario find(List<Scenario> scenarios, String name) {
+        return scenarios.stream()
                 .filter(scenario -> scenario.name.equals(name))
                 .findAny()
                 .orElseThrow();

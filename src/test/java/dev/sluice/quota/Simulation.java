@@ -7,6 +7,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Random;
+import java.util.SplittableRandom;
 import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
@@ -38,6 +39,9 @@ final class Simulation {
 
     int commitMs = 5;
 
+    /** The longest that Sluice, and apart from it the provider, stands still in each second. */
+    int stallMs;
+
     /** The part of the key's quota that another client spends. */
     double neighbourPart;
 
@@ -57,13 +61,15 @@ final class Simulation {
             new PriorityQueue<>(Comparator.comparingLong(Event::at).thenComparingLong(Event::order));
     private final TreeSet<Job> waiting =
             new TreeSet<>(Comparator.<Job, Boolean>comparing(job -> !job.live).thenComparingLong(job -> job.key));
+    private final long stallSeed;
     private long scheduled;
     private long timerAt = Long.MAX_VALUE;
     private long committedAt;
     private int finished;
 
     Simulation(long seed) {
-        random = new Random(new Random(seed).nextLong());
+        stallSeed = new Random(seed).nextLong();
+        random = new Random(stallSeed);
     }
 
     long between(long low, long high) {
@@ -115,6 +121,17 @@ final class Simulation {
         return this;
     }
 
+    /** The end of the stall that this time falls in, if any. Most stalls are short. */
+    private long awake(long time, long side) {
+        if (stallMs == 0) {
+            return time;
+        }
+        var second = new SplittableRandom(stallSeed + 1000 * side + time / 1000);
+        long length = (long) (stallMs * Math.pow(second.nextDouble(), 3));
+        long start = time / 1000 * 1000 + second.nextLong(1001 - length);
+        return time >= start ? Math.max(time, start + length) : time;
+    }
+
     private void dispatch() {
         while (!waiting.isEmpty()) {
             Job head = waiting.first();
@@ -140,7 +157,7 @@ final class Simulation {
         long due = until - EPOCH;
         if (until != Waiting.INDEFINITELY && due < timerAt) {
             timerAt = due;
-            at(due + random.nextInt(3), () -> timerAt = timerAt == due ? Long.MAX_VALUE : timerAt);
+            at(awake(due + random.nextInt(3), 0), () -> timerAt = timerAt == due ? Long.MAX_VALUE : timerAt);
         }
     }
 
@@ -148,17 +165,19 @@ final class Simulation {
         job.attempts++;
         job.firstSentAt = job.firstSentAt < 0 ? now : job.firstSentAt;
         peakInFlight = Math.max(peakInFlight, ++inFlight);
-        committedAt = Math.max(committedAt, now + between(1, commitMs));
+        committedAt = Math.max(committedAt, awake(now + between(1, commitMs), 0));
         at(committedAt, () -> {
             permit.sent(EPOCH + now);
-            at(now + between(networkMs / 2, networkMs), () -> arrive(job, permit));
+            at(awake(now + between(networkMs / 2, networkMs), 437), () -> arrive(job, permit));
         });
     }
 
     private void arrive(Job job, Permit permit) {
         SimulatedProvider.Reply reply = provider.serve(job, now);
         arrivals.add(new Arrival(now, job, reply.observation().kind()));
-        at(now + reply.delayMs() + between(networkMs / 2, networkMs), () -> end(job, permit, reply.observation()));
+        at(
+                awake(now + reply.delayMs() + between(networkMs / 2, networkMs), 0),
+                () -> end(job, permit, reply.observation()));
     }
 
     private void end(Job job, Permit permit, Observation observation) {
