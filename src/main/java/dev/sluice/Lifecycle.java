@@ -8,6 +8,7 @@ import dev.sluice.http.Streams;
 import dev.sluice.openai.BatchKeeper;
 import dev.sluice.openai.Relay;
 import dev.sluice.queue.Engine;
+import dev.sluice.queue.Retention;
 import dev.sluice.queue.UploadKeeper;
 import dev.sluice.store.Store;
 import dev.sluice.tracker.History;
@@ -71,6 +72,9 @@ public final class Lifecycle implements HealthCheck {
         leadership.assign(courier);
         leadership.assign(new UploadKeeper(store));
         leadership.assign(batches);
+        if (settings.retention() != null) {
+            leadership.assign(new Retention(store, settings.retention()));
+        }
         store.engine().execute(leadership::start);
     }
 

@@ -15,6 +15,7 @@ import dev.sluice.provider.RetryPolicy;
 import dev.sluice.provider.demo.DemoProvider;
 import dev.sluice.queue.Commands;
 import dev.sluice.queue.Engine;
+import dev.sluice.queue.Erasure;
 import dev.sluice.queue.TaskParser;
 import dev.sluice.store.PostgresDatabase;
 import dev.sluice.store.SqliteDatabase;
@@ -135,6 +136,11 @@ final class Wiring {
     @Singleton
     TaskParser taskParser(Settings settings, Store store, Providers providers, DigestSettings digest) {
         return new TaskParser(store, providers, digest, settings.callbacks());
+    }
+
+    @Singleton
+    Erasure erasure(Store store, Waiters waiters) {
+        return new Erasure(store, waiters);
     }
 
     @Singleton

@@ -98,7 +98,7 @@ public final class Commands {
         return new Progress(through, done ? 0 : chunk.get(CHUNK - 1).seq(), before.retried() + retried, done);
     }
 
-    private static Task require(Tx tx, String id) {
+    static Task require(Tx tx, String id) {
         Task task = TaskTable.current(tx, List.of(id)).get(id);
         if (task == null) {
             throw Refusal.noSuchTask(id);

@@ -14,6 +14,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import org.jspecify.annotations.Nullable;
 import org.sqlite.JDBC;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteErrorCode;
@@ -21,8 +22,11 @@ import org.sqlite.SQLiteOpenMode;
 
 /** The embedded store: one folder, which one process holds. */
 public final class SqliteDatabase implements Database {
+    private static final int BUSY_MS = 5000;
+
     private final Path folder;
     private final FileChannel lock;
+    private @Nullable DatabaseFile file;
 
     private SqliteDatabase(Path folder, FileChannel lock) {
         this.folder = folder;
@@ -70,7 +74,7 @@ public final class SqliteDatabase implements Database {
         config.setJournalMode(SQLiteConfig.JournalMode.WAL);
         config.setSynchronous(SQLiteConfig.SynchronousMode.FULL);
         config.setTempStore(SQLiteConfig.TempStore.MEMORY);
-        config.setBusyTimeout(5000);
+        config.setBusyTimeout(BUSY_MS);
         // The driver already lets one thread at a time into a connection.
         config.setOpenMode(SQLiteOpenMode.NOMUTEX);
         config.setGetGeneratedKeys(false);
@@ -105,6 +109,27 @@ public final class SqliteDatabase implements Database {
         // A page that many commits touch is copied to the database once per checkpoint.
         sql.execute("PRAGMA wal_autocheckpoint = 8000");
         sql.execute("PRAGMA journal_size_limit = 67108864");
+        sql.execute("PRAGMA secure_delete = ON");
+    }
+
+    /** Copies the write-ahead log into the database and cuts it to nothing, unless a reader keeps hold of it. */
+    static boolean emptyLog(Sql sql) {
+        sql.execute("PRAGMA busy_timeout = 20");
+        try {
+            return sql.number("PRAGMA wal_checkpoint(TRUNCATE)") == 0;
+        } finally {
+            sql.execute("PRAGMA busy_timeout = " + BUSY_MS);
+        }
+    }
+
+    /** Opens the database's file, until {@link #close}. */
+    DatabaseFile openFile(Sql sql) {
+        try {
+            file = new DatabaseFile(folder.resolve("sluice.db"), (int) sql.number("PRAGMA page_size"));
+            return file;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     @Override
@@ -125,8 +150,10 @@ public final class SqliteDatabase implements Database {
 
     @Override
     public void close() {
-        try {
-            lock.close();
+        try (lock) {
+            if (file != null) {
+                file.close();
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

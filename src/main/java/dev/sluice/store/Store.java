@@ -39,6 +39,7 @@ public final class Store implements AutoCloseable {
     private final Feed feed;
     private final Writer writer;
     private final Thread writerThread;
+    private final @Nullable Scrubber scrubber;
 
     /** Opens the database and brings its schema up to date. */
     public Store(Database database, Scheduler engine) {
@@ -51,6 +52,10 @@ public final class Store implements AutoCloseable {
         this.writerThread = new Thread(writer, "sluice-writer");
         writerThread.setDaemon(true);
         writerThread.start();
+        this.scrubber = database instanceof SqliteDatabase sqlite ? new Scrubber(writer, read(sqlite::openFile)) : null;
+        if (scrubber != null) {
+            scrubber.start();
+        }
     }
 
     private static AgroalDataSource poolFor(Database database) {
@@ -121,6 +126,11 @@ public final class Store implements AutoCloseable {
         };
     }
 
+    /** Emits when the text erased so far has left the embedded store's files, unless that takes long. */
+    public Uni<Void> scrubbed() {
+        return scrubber == null ? Uni.createFrom().voidItem() : Uni.createFrom().deferred(scrubber::scrubbed);
+    }
+
     /** The listener is called on the engine's thread, until the returned action is run. */
     public Runnable listen(Consumer<Commit> listener) {
         feed.listeners.add(listener);
@@ -158,8 +168,11 @@ public final class Store implements AutoCloseable {
     /** Commits what is waiting, and lets go of the database. */
     @Override
     public void close() {
-        writer.stop();
         try {
+            if (scrubber != null) {
+                scrubber.stop();
+            }
+            writer.stop();
             writerThread.join(10_000);
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();

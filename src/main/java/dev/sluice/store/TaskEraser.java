@@ -1,18 +1,29 @@
 package dev.sluice.store;
 
 import dev.sluice.task.Task;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The one place that knows every copy of a task's text. The ledger keeps its numbers, and events their statuses. */
 public final class TaskEraser {
+    /** The most tasks to erase in one commit. */
+    public static final int CHUNK = 500;
+
+    /** Every byte erased is overwritten. */
+    private static final long CHUNK_BYTES = 2 << 20;
+
     private static final List<Bulk<Long>> STATEMENTS = List.of(
             Bulk.byNumber("DELETE FROM tasks WHERE seq = :key"),
             Bulk.byNumber("DELETE FROM inputs WHERE task = :key"),
             Bulk.byNumber("DELETE FROM results WHERE task = :key"),
             Bulk.byNumber("DELETE FROM steps WHERE task = :key"),
             Bulk.byNumber("DELETE FROM file_parts WHERE task = :key AND task > 0"),
-            Bulk.byNumber("DELETE FROM notes WHERE task = :key"),
-            Bulk.byNumber("UPDATE events SET error = NULL WHERE task = :key AND error IS NOT NULL"));
+            Bulk.byNumber("DELETE FROM notes WHERE task = :key"));
+    private static final Bulk<Long> BLANK_ERRORS =
+            Bulk.byNumber("UPDATE events SET error = NULL WHERE task = :key AND error IS NOT NULL");
+    private static final Bulk<Long> RESULT_SIZES =
+            Bulk.byNumber("SELECT task, length(body) FROM results WHERE task = :key");
 
     private TaskEraser() {}
 
@@ -21,6 +32,24 @@ public final class TaskEraser {
         List<Long> seqs = tasks.stream().map(Task::seq).toList();
         STATEMENTS.forEach(statement -> tx.sql().each(statement, seqs));
         BatchTable.dropInputsOf(tx, tasks);
-        tasks.forEach(tx.counts()::leave);
+        tasks.forEach(tx::erased);
+    }
+
+    /** Erases what a transaction writes last, since a task can finish and be erased in the same one. */
+    static void eraseTraces(Sql sql, List<Long> tasks) {
+        sql.each(BLANK_ERRORS, tasks);
+        sql.each(Outbox.DELETE, tasks);
+    }
+
+    /** The first of these tasks, as many as keep a commit short. */
+    public static List<Task> oneCommitOf(Sql sql, List<Task> tasks) {
+        Map<Long, Long> resultBytes = new HashMap<>();
+        sql.lookUp(
+                        RESULT_SIZES,
+                        tasks.stream().map(Task::seq).toList(),
+                        row -> Map.entry(row.getLong(1), row.getLong(2)))
+                .forEach(size -> resultBytes.put(size.getKey(), size.getValue()));
+        return Chunks.within(
+                CHUNK_BYTES, tasks, task -> task.spec().inputBytes() + resultBytes.getOrDefault(task.seq(), 0L));
     }
 }

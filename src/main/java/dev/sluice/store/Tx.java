@@ -27,12 +27,14 @@ public final class Tx {
     private final Head head;
     private final long now;
     private final List<Change> changes = new ArrayList<>();
+    private final List<Long> erasedTasks = new ArrayList<>();
     private final CountChanges counts;
     private final Ledger ledger;
     private Controls controls;
     private long lastSeq;
     private long lastEvent;
     private long epoch;
+    private boolean erased;
 
     Tx(Sql sql, Head head, Controls controls, long now) {
         this.sql = sql;
@@ -143,6 +145,21 @@ public final class Tx {
                 : task;
     }
 
+    /** Notes that text was deleted, which must then leave the database's files too. */
+    void erasedText() {
+        erased = true;
+    }
+
+    void erased(Task task) {
+        erasedText();
+        erasedTasks.add(task.seq());
+        counts.leave(task);
+    }
+
+    boolean hasErased() {
+        return erased;
+    }
+
     CountChanges counts() {
         return counts;
     }
@@ -169,6 +186,7 @@ public final class Tx {
     Commit finish() {
         EventTable.insert(sql, changes);
         Outbox.follow(sql, changes);
+        TaskEraser.eraseTraces(sql, erasedTasks);
         counts.write(lastEvent);
         ledger.write();
         sql.update(

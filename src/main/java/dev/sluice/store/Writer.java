@@ -9,6 +9,10 @@ import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +34,11 @@ final class Writer implements Runnable {
     private final BlockingQueue<Object> inbox = new LinkedBlockingQueue<>();
     /** The writes in hand. After a failure they are those that insist on being tried again. */
     private final List<Write<?, ?>> writes = new ArrayList<>();
+
+    /** Held for a turn. Fair, so that a busy writer lets the scrubber in. */
+    private final Lock turns = new ReentrantLock(true);
+    /** Set by a commit that erased something. */
+    final AtomicBoolean erased = new AtomicBoolean();
 
     private @Nullable Sql connection;
     private long commits;
@@ -71,12 +80,27 @@ final class Writer implements Runnable {
             boolean stopping = false;
             while (!stopping) {
                 stopping = gather();
-                turn();
+                turns.lock();
+                try {
+                    turn();
+                } finally {
+                    turns.unlock();
+                }
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         } finally {
             disconnect();
+        }
+    }
+
+    /** Runs work on the writer's connection, outside any transaction. False while there is no connection. */
+    boolean betweenCommits(Predicate<Sql> work) {
+        turns.lock();
+        try {
+            return connection != null && work.test(connection);
+        } finally {
+            turns.unlock();
         }
     }
 
@@ -168,6 +192,9 @@ final class Writer implements Runnable {
             database.announce(sql, replica);
         }
 
+        if (tx.hasErased()) {
+            erased.set(true);
+        }
         inDoubt = next.size();
         sql.commit();
         inDoubt = 0;

@@ -1,0 +1,74 @@
+package dev.sluice.queue;
+
+import dev.sluice.store.CountTable;
+import dev.sluice.store.Store;
+import dev.sluice.store.TaskEraser;
+import dev.sluice.store.TaskPages;
+import dev.sluice.store.TaskPages.Order;
+import dev.sluice.store.Tx;
+import dev.sluice.task.Counts;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Scope;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import dev.sluice.tracker.Waiters;
+import io.smallrye.mutiny.Uni;
+import java.util.List;
+
+/** Erases finished tasks on request. */
+public final class Erasure {
+    private final Store store;
+    private final Waiters waiters;
+
+    public Erasure(Store store, Waiters waiters) {
+        this.store = store;
+        this.waiters = waiters;
+    }
+
+    public Uni<Void> task(String id) {
+        return store.write(tx -> {
+                    Task task = Commands.require(tx, id);
+                    if (!task.status().finished()) {
+                        throw new Refusal(409, "The task is " + task.status().wireName() + "; cancel it first.");
+                    }
+                    TaskEraser.erase(tx, List.of(task));
+                    return task;
+                })
+                .chain(store::scrubbed);
+    }
+
+    /** Erases a group that has no unfinished task, a chunk a commit. It spares whatever joins the group meanwhile. */
+    public Uni<Void> group(Scope scope) {
+        // The empty write learns of a mass cancel that another replica has just begun.
+        return store.write(Tx::lastEvent)
+                .call(() -> waiters.sweepsDone(scope))
+                .chain(() -> store.write(tx -> requireFinished(tx, scope)))
+                .chain(through -> store.write(tx -> eraseChunk(tx, scope, through))
+                        .repeat()
+                        .whilst(more -> more)
+                        .onItem()
+                        .ignoreAsUni())
+                .chain(store::scrubbed);
+    }
+
+    /** Returns the last event so far. */
+    private static long requireFinished(Tx tx, Scope scope) {
+        Counts counts = CountTable.covered(tx.sql(), scope, tx.now()).counts();
+        if (counts.total() == 0) {
+            // A misspelt name must not pass for an erasure.
+            throw new Refusal(404, "There is no task in the group \"" + scope.group() + "\".");
+        }
+        if (counts.active() > 0) {
+            throw new Refusal(409, "The group has unfinished tasks (" + counts.active() + "); cancel them first.");
+        }
+        return tx.lastEvent();
+    }
+
+    private static boolean eraseChunk(Tx tx, Scope scope, long throughEvent) {
+        List<Task> left = TaskPages.page(tx.sql(), scope, Status.FINISHED, Order.FINISHED, 0, TaskEraser.CHUNK).stream()
+                .filter(task -> task.version() <= throughEvent)
+                .toList();
+        TaskEraser.erase(tx, TaskEraser.oneCommitOf(tx.sql(), left));
+        return !left.isEmpty();
+    }
+}

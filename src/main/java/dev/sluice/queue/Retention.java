@@ -1,0 +1,94 @@
+package dev.sluice.queue;
+
+import dev.sluice.cluster.Leadership;
+import dev.sluice.store.Expiry;
+import dev.sluice.store.Store;
+import dev.sluice.store.TaskEraser;
+import dev.sluice.store.TaskPages;
+import dev.sluice.store.TaskPages.Order;
+import dev.sluice.store.Tx;
+import dev.sluice.task.Alarm;
+import dev.sluice.task.Scheduler;
+import dev.sluice.task.Scope;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import io.smallrye.mutiny.Uni;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
+import org.jboss.logging.Logger;
+
+/** Deletes what has been finished for longer than {@code SLUICE_RETENTION}, a chunk a commit. */
+public final class Retention implements Leadership.Duty {
+    private static final Logger LOG = Logger.getLogger(Retention.class);
+    private static final long LEAST_PAUSE_MS = 1000;
+    private static final long LONGEST_PAUSE_MS = Duration.ofMinutes(10).toMillis();
+
+    private final Store store;
+    private final Scheduler engine;
+    private final long keepMs;
+    private final Alarm alarm;
+    private volatile boolean onDuty;
+
+    public Retention(Store store, Duration keep) {
+        this.store = store;
+        this.engine = store.engine();
+        this.keepMs = keep.toMillis();
+        this.alarm = new Alarm(engine, this::pass);
+    }
+
+    @Override
+    public void begin(long epoch) {
+        onDuty = true;
+        pass();
+    }
+
+    @Override
+    public void end() {
+        onDuty = false;
+        alarm.cancel();
+    }
+
+    private void pass() {
+        long before = engine.now() - keepMs;
+        Uni<Boolean> groups =
+                store.query(Expiry::emptiedGroups).chain(emptied -> store.write(tx -> Expiry.groups(tx, emptied)));
+        walk((tx, after) -> eraseTasks(tx, before, after))
+                .chain(() -> exhaust(store.write(tx -> Expiry.events(tx, before))))
+                .chain(() -> walk((tx, after) -> Expiry.ledger(tx, before, after)))
+                .chain(() -> exhaust(groups))
+                .emitOn(engine)
+                .eventually(this::planNextPass)
+                .subscribe()
+                .with(done -> {}, failure -> LOG.warnf("Retention will try again: %s", failure.getMessage()));
+    }
+
+    private void planNextPass() {
+        if (onDuty) {
+            alarm.ringBy(engine.now() + Math.max(LEAST_PAUSE_MS, Math.min(keepMs / 10, LONGEST_PAUSE_MS)));
+        }
+    }
+
+    private static long eraseTasks(Tx tx, long before, long after) {
+        List<Task> old =
+                TaskPages.page(tx.sql(), Scope.ALL, Status.FINISHED, Order.FINISHED, after, TaskEraser.CHUNK).stream()
+                        .takeWhile(task -> task.finishedAt() < before)
+                        .toList();
+        List<Task> chunk = TaskEraser.oneCommitOf(tx.sql(), old);
+        TaskEraser.erase(tx, chunk);
+        return chunk.isEmpty() ? Expiry.DONE : chunk.get(chunk.size() - 1).version();
+    }
+
+    /** Gives each write the cursor that the one before it returned. */
+    private Uni<Void> walk(BiFunction<Tx, Long, Long> chunk) {
+        var cursor = new AtomicLong();
+        return exhaust(store.write(tx -> chunk.apply(tx, cursor.get()))
+                .invoke(cursor::set)
+                .map(next -> next != Expiry.DONE));
+    }
+
+    private Uni<Void> exhaust(Uni<Boolean> chunk) {
+        return chunk.repeat().whilst(more -> more && onDuty).onItem().ignoreAsUni();
+    }
+}

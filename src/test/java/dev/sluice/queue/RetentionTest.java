@@ -1,0 +1,69 @@
+package dev.sluice.queue;
+
+import static dev.sluice.testing.Patience.eventually;
+import static dev.sluice.testing.SteppedStore.add;
+import static dev.sluice.testing.SteppedStore.complete;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.store.EventTable;
+import dev.sluice.store.Ledger;
+import dev.sluice.store.Tx;
+import dev.sluice.task.Scope;
+import dev.sluice.task.Task;
+import dev.sluice.testing.SteppedStore;
+import dev.sluice.testing.StoreKind;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class RetentionTest {
+    @ParameterizedTest
+    @EnumSource
+    void deletesWhatHasBeenFinishedForTooLongAndNothingElse(StoreKind kind) throws IOException {
+        try (var world = new SteppedStore(kind)) {
+            world.write(tx -> Stream.generate(() -> complete(tx, sent(tx, "old")))
+                    .limit(1200)
+                    .toList());
+            Task slow = world.write(tx -> sent(tx, "slow"));
+            world.write(tx -> sent(tx, "unfinished"));
+            world.advance(Duration.ofDays(20));
+            Task finished = world.write(tx -> complete(tx, slow));
+            world.advance(Duration.ofDays(11));
+
+            world.run(() -> new Retention(world.store, Duration.ofDays(30)).begin(1));
+
+            eventually(() ->
+                    assertThat(world.number("SELECT count(*) FROM requests")).isEqualTo(2));
+            assertThat(groups(world, "tasks")).containsExactly("slow", "unfinished");
+            assertThat(world.number("SELECT count(*) FROM inputs")).isEqualTo(2);
+            assertThat(world.number("SELECT sum(requests) FROM daily_usage")).isEqualTo(1202);
+            assertThat(eventsAfter(world, 1).reset()).isTrue();
+            assertThat(eventsAfter(world, finished.version() - 1).events()).hasSize(1);
+
+            world.advance(Duration.ofDays(20));
+
+            eventually(() -> {
+                world.advance(Duration.ofMinutes(10));
+                assertThat(groups(world, "counts")).containsExactly("unfinished");
+            });
+            assertThat(groups(world, "tasks")).containsExactly("unfinished");
+        }
+    }
+
+    private static Task sent(Tx tx, String group) {
+        Task task = add(tx, group, "text", null);
+        tx.ledger().open(new Ledger.Entry(task.seq(), 1, "chat", "default", "m", "", "bulk", group, tx.now(), 0));
+        return task;
+    }
+
+    private static List<String> groups(SteppedStore world, String table) {
+        return world.store.read(sql -> sql.list("SELECT grp FROM " + table + " ORDER BY grp", row -> row.getString(1)));
+    }
+
+    private static EventTable.Page eventsAfter(SteppedStore world, long cursor) {
+        return world.store.read(sql -> EventTable.after(sql, Scope.ALL, cursor));
+    }
+}
