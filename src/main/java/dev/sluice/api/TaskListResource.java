@@ -6,8 +6,10 @@ import dev.sluice.http.Answers;
 import dev.sluice.http.Params;
 import dev.sluice.http.Streams;
 import dev.sluice.store.TaskPages.Order;
+import dev.sluice.task.Json;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Status;
+import dev.sluice.tracker.TaskView;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -88,8 +90,11 @@ public class TaskListResource {
                 .whilst(Page::more)
                 .map(page -> {
                     Buffer lines = Buffer.buffer();
-                    page.tasks()
-                            .forEach(view -> lines.appendBytes(view.toJson()).appendByte((byte) '\n'));
+                    for (TaskView view : page.tasks()) {
+                        // A result is kept as it came, and providers indent theirs.
+                        byte[] json = view.toJson();
+                        lines.appendBytes(Json.oneLine(json, 0, json.length)).appendByte((byte) '\n');
+                    }
                     return lines;
                 });
     }
