@@ -94,6 +94,7 @@ public class FileResource {
                     return file.content();
                 })
                 .chain(content -> Staging.settle(store, content))
+                .call(store::scrubbed)
                 .replaceWith(() -> Answers.object(200, json -> {
                     json.writeStringField("id", id);
                     json.writeStringField("object", "file");

@@ -1,7 +1,9 @@
 package dev.sluice.queue;
 
 import dev.sluice.cluster.Leadership;
+import dev.sluice.store.BatchTable;
 import dev.sluice.store.Expiry;
+import dev.sluice.store.FileTable;
 import dev.sluice.store.Store;
 import dev.sluice.store.TaskEraser;
 import dev.sluice.store.TaskPages;
@@ -15,6 +17,7 @@ import dev.sluice.task.Task;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiFunction;
 import org.jboss.logging.Logger;
@@ -54,7 +57,8 @@ public final class Retention implements Leadership.Duty {
         long before = engine.now() - keepMs;
         Uni<Boolean> groups =
                 store.query(Expiry::emptiedGroups).chain(emptied -> store.write(tx -> Expiry.groups(tx, emptied)));
-        walk((tx, after) -> eraseTasks(tx, before, after))
+        exhaust(store.write(tx -> FileTable.deleteOlderThan(tx, before)))
+                .chain(() -> walk((tx, after) -> eraseTasks(tx, before, after)))
                 .chain(() -> exhaust(store.write(tx -> Expiry.events(tx, before))))
                 .chain(() -> walk((tx, after) -> Expiry.ledger(tx, before, after)))
                 .chain(() -> exhaust(groups))
@@ -76,7 +80,15 @@ public final class Retention implements Leadership.Duty {
                         .takeWhile(task -> task.finishedAt() < before)
                         .toList();
         List<Task> chunk = TaskEraser.oneCommitOf(tx.sql(), old);
-        TaskEraser.erase(tx, chunk);
+        // A batch's tasks stay as long as the batch, or its result files would lack their lines.
+        Set<String> batches = BatchTable.among(
+                tx.sql(),
+                chunk.stream().map(task -> task.spec().group()).distinct().toList());
+        TaskEraser.erase(
+                tx,
+                chunk.stream()
+                        .filter(task -> !batches.contains(task.spec().group()))
+                        .toList());
         return chunk.isEmpty() ? Expiry.DONE : chunk.get(chunk.size() - 1).version();
     }
 

@@ -24,6 +24,7 @@ public final class BatchTable {
             finished_at = 0 AND (started_at = 0
               OR NOT EXISTS (SELECT 1 FROM counts WHERE grp = batches.id AND queued + processing > 0)
               AND NOT EXISTS (SELECT 1 FROM uploads WHERE uploads.id = batches.upload))""";
+    private static final Bulk<String> EXISTING = Bulk.byName("SELECT id FROM batches WHERE id = :key");
 
     private BatchTable() {}
 
@@ -185,6 +186,11 @@ public final class BatchTable {
                         FileTable.drop(tx, input);
                     }
                 });
+    }
+
+    /** Those of these groups that are batches. */
+    public static Set<String> among(Sql sql, List<String> groups) {
+        return Set.copyOf(sql.lookUp(EXISTING, groups, row -> row.getString(1)));
     }
 
     static int deleteFinishedBefore(Sql sql, long time, int limit) {

@@ -106,12 +106,6 @@ public final class FileTable {
         return BatchTable.deleteFinishedBefore(tx.sql(), time, CHUNK) + old.size() > 0;
     }
 
-    /** When the oldest file was made or the oldest batch finished, or 0 if there is neither. */
-    public static long oldest(Sql sql) {
-        return sql.number("SELECT min(at) FROM (SELECT min(created_at) AS at FROM files"
-                + " UNION ALL SELECT min(finished_at) FROM batches WHERE finished_at > 0) AS oldest");
-    }
-
     private static StoredFile read(ResultSet row) throws SQLException {
         return new StoredFile(
                 row.getString(1),

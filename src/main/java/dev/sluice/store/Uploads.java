@@ -101,6 +101,9 @@ public final class Uploads {
         if (state == null || state == State.OPEN) {
             return false;
         }
+        if (state == State.DISCARDED) {
+            tx.erasedText();
+        }
         boolean more = state == State.PUBLISHED
                 ? StagedTasks.addChunk(tx, id)
                 : StagedTasks.deleteChunk(tx.sql(), id) || FileParts.deleteChunk(tx.sql(), id);

@@ -5,11 +5,16 @@ import static dev.sluice.testing.SteppedStore.add;
 import static dev.sluice.testing.SteppedStore.complete;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.store.BatchTable;
 import dev.sluice.store.EventTable;
+import dev.sluice.store.FileTable;
 import dev.sluice.store.Ledger;
+import dev.sluice.store.StoredBatch;
 import dev.sluice.store.Tx;
+import dev.sluice.store.Uploads;
 import dev.sluice.task.Scope;
 import dev.sluice.task.Task;
+import dev.sluice.task.TaskType;
 import dev.sluice.testing.SteppedStore;
 import dev.sluice.testing.StoreKind;
 import java.io.IOException;
@@ -50,6 +55,41 @@ class RetentionTest {
                 assertThat(groups(world, "counts")).containsExactly("unfinished");
             });
             assertThat(groups(world, "tasks")).containsExactly("unfinished");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aBatchKeepsItsTasksUntilItGoesItself(StoreKind kind) throws IOException {
+        try (var world = new SteppedStore(kind)) {
+            String batch = world.write(tx -> {
+                String file = FileTable.publish(tx, Uploads.open(tx, 1), "in.jsonl", "batch", 0, 0)
+                        .id();
+                var order = new StoredBatch.Order(TaskType.CHAT, file, "24h", new byte[0], "", 0);
+                String id = BatchTable.create(tx, order, 1).id();
+                complete(tx, sent(tx, id));
+                complete(tx, sent(tx, "plain"));
+                return id;
+            });
+            world.advance(Duration.ofDays(20));
+            world.write(tx -> {
+                BatchTable.finish(tx, batch, new StoredBatch.Results(null, null, 1, 0, null));
+                return true;
+            });
+            world.advance(Duration.ofDays(11));
+
+            world.run(() -> new Retention(world.store, Duration.ofDays(30)).begin(1));
+
+            eventually(() -> assertThat(groups(world, "tasks")).containsExactly(batch));
+            assertThat(world.number("SELECT count(*) FROM files")).isZero();
+
+            world.advance(Duration.ofDays(20));
+
+            eventually(() -> {
+                world.advance(Duration.ofMinutes(10));
+                assertThat(groups(world, "tasks")).isEmpty();
+            });
+            assertThat(world.number("SELECT count(*) FROM batches")).isZero();
         }
     }
 
