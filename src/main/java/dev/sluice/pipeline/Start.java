@@ -23,4 +23,7 @@ public interface Start {
 
     /** The first request is leaving. */
     void sent();
+
+/** An answer of this size has come. */
+void answered(int bytes);
 }

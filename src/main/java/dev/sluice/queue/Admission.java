@@ -62,7 +62,10 @@ final class Admission implements Start {
         }
     }
 
-    /** A task that was cancelled just before its claim uses no slot of the interval. */
+    @Override
+public void answered(int bytes) { share.answered(bytes); }
+
+/** A task that was cancelled just before its claim uses no slot of the interval. */
     void end() {
         share.release();
         if (claimed) {

@@ -1,5 +1,7 @@
 package dev.sluice.queue;
 
+import java.util.EnumMap;
+import java.util.Map;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Task;
 import dev.sluice.task.TaskType;
@@ -8,9 +10,9 @@ import java.util.Set;
 
 /** How much this process can run at once, whatever the gates and quotas would allow. */
 final class Capacity {
-    /** A connection, its buffers and a usual answer. */
+    /** A connection and its buffers. */
     private static final long BYTES_A_TASK = 16 * 1024;
-    /** An input is in memory as a row, a request and a buffer. A digest adds its text, its parts and its vectors. */
+    /** An input or answer is in memory as a row, a body and a buffer. A digest adds its text, its parts and its vectors. */
     private static final int COPIES = 3;
 
     private static final int DIGEST_COPIES = 8;
@@ -23,7 +25,10 @@ final class Capacity {
     private final Runnable wake;
     private final long mostBytes;
     private final Set<Share> unclaimed = new LinkedHashSet<>();
-    private long bytes;
+    /** By type, the largest of the recent answers. Embeddings can be a thousand times the size of their input. */
+private final Map<TaskType, Long> answerBytes = new EnumMap<>(TaskType.class);
+
+private long bytes;
     private int tasks;
 
     Capacity(Scheduler engine, long heapBytes, Runnable wake) {
@@ -46,25 +51,25 @@ final class Capacity {
     }
 
     Share take(Task task) {
-        var share = new Share(weightOf(task), engine.now());
+        var share = new Share(task.spec().type(), weightOf(task), engine.now());
         bytes += share.weight;
         tasks++;
         unclaimed.add(share);
         return share;
     }
 
-    private static long weightOf(Task task) {
-        long input = task.spec().inputBytes();
-        return task.spec().type() == TaskType.DIGEST
-                ? BYTES_A_DIGEST + DIGEST_COPIES * input
-                : BYTES_A_TASK + COPIES * input;
+    private long weightOf(Task task) { long input = task.spec().inputBytes();
+TaskType type = task.spec().type();
+return COPIES * answerBytes.getOrDefault(type, 0L) + (type == TaskType.DIGEST ? BYTES_A_DIGEST + DIGEST_COPIES * input : BYTES_A_TASK + COPIES * input);
     }
 
     final class Share {
-        private final long weight;
+        private final TaskType type;
+private final long weight;
         private final long takenAt;
 
-        private Share(long weight, long takenAt) {
+        private Share(TaskType type, long weight, long takenAt) {
+this.type = type;
             this.weight = weight;
             this.takenAt = takenAt;
         }
@@ -74,7 +79,11 @@ final class Capacity {
             wake.run();
         }
 
-        void release() {
+        void answered(long size) {
+answerBytes.merge(type, size, (largest, latest) -> Math.max(latest, largest - largest / 16));
+}
+
+void release() {
             unclaimed.remove(this);
             bytes -= weight;
             tasks--;
