@@ -68,6 +68,9 @@ public final class Lifecycle implements HealthCheck {
             History history) {
         // No callback needs a request context, and carrying one along is costly.
         Infrastructure.clearInterceptors();
+        if (!settings.fullJit()) {
+            JitPolicy.apply();
+        }
         leadership.assign(engine);
         leadership.assign(courier);
         leadership.assign(new UploadKeeper(store));

@@ -7,6 +7,7 @@ import dev.sluice.http.Params;
 import dev.sluice.http.RequestBody;
 import dev.sluice.http.Traceparent;
 import dev.sluice.queue.Commands;
+import dev.sluice.queue.Engine;
 import dev.sluice.queue.Intake;
 import dev.sluice.queue.TaskParser;
 import dev.sluice.store.Ledger;
@@ -19,7 +20,6 @@ import dev.sluice.task.Submission;
 import dev.sluice.task.Task;
 import dev.sluice.task.Usage;
 import dev.sluice.tracker.TaskView;
-import dev.sluice.tracker.Tracker;
 import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
@@ -42,14 +42,14 @@ public class TaskResource {
     private final TaskParser parser;
     private final TaskReader reader;
     private final Commands commands;
-    private final Tracker tracker;
+    private final Engine engine;
 
-    TaskResource(Store store, TaskParser parser, TaskReader reader, Commands commands, Tracker tracker) {
+    TaskResource(Store store, TaskParser parser, TaskReader reader, Commands commands, Engine engine) {
         this.store = store;
         this.parser = parser;
         this.reader = reader;
         this.commands = commands;
-        this.tracker = tracker;
+        this.engine = engine;
     }
 
     @POST
@@ -79,13 +79,7 @@ public class TaskResource {
         Task task = Objects.requireNonNull(receipt.first());
         boolean accepted = receipt.accepted() > 0;
         Uni<TaskView> view = accepted && waitMs == 0
-                ? Uni.createFrom()
-                        .item(new TaskView(
-                                task,
-                                submission.input(),
-                                null,
-                                tracker.knownWaits().of(task, task.addedAt()),
-                                null))
+                ? Uni.createFrom().item(new TaskView(task, submission.input(), null, engine.whyNot(task), null))
                 : reader.await(task.spec().id(), waitMs);
         return view.map(shown -> Answers.json(accepted ? 202 : 200, shown.toJson()));
     }

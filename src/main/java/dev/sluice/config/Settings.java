@@ -26,7 +26,8 @@ public record Settings(
         Duration shutdownGrace,
         String chatModel,
         String embeddingModel,
-        int digestPartTokens) {
+        int digestPartTokens,
+        boolean fullJit) {
 
     public static Settings read(Source source, boolean devMode) {
         List<ProviderSettings> providers = ProviderSource.read(source);
@@ -55,7 +56,8 @@ public record Settings(
                 source.duration("sluice.shutdown-grace", Duration.ofSeconds(25)),
                 source.text("sluice.chat-model", "gpt-4o-mini"),
                 source.text("sluice.embedding-model", "text-embedding-3-small"),
-                (int) source.whole("sluice.digest-part-tokens", 200, 2_000_000, 8000));
+                (int) source.whole("sluice.digest-part-tokens", 200, 2_000_000, 8000),
+                source.flag("sluice.full-jit", false));
     }
 
     private static List<ApiKey> apiKeys(Source source) {

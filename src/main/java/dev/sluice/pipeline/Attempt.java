@@ -165,7 +165,7 @@ public final class Attempt {
     private byte[] answerOf(Outcome outcome) {
         exchange = null;
         unrecorded = outcome;
-start.answered(outcome.body().length);
+        start.answered(outcome.body().length);
         Ledger.Settlement settlement = outcome.settlement();
         start.budget().settle(settlement.entry().reserved(), settlement.charged());
         Usage usage = settlement.ending().usage();

@@ -24,6 +24,6 @@ public interface Start {
     /** The first request is leaving. */
     void sent();
 
-/** An answer of this size has come. */
-void answered(int bytes);
+    /** An answer of this size has come. */
+    void answered(int bytes);
 }

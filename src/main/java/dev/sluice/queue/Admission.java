@@ -63,9 +63,11 @@ final class Admission implements Start {
     }
 
     @Override
-public void answered(int bytes) { share.answered(bytes); }
+    public void answered(int bytes) {
+        share.answered(bytes);
+    }
 
-/** A task that was cancelled just before its claim uses no slot of the interval. */
+    /** A task that was cancelled just before its claim uses no slot of the interval. */
     void end() {
         share.release();
         if (claimed) {

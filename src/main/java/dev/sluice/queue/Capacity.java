@@ -1,11 +1,11 @@
 package dev.sluice.queue;
 
-import java.util.EnumMap;
-import java.util.Map;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Task;
 import dev.sluice.task.TaskType;
+import java.util.EnumMap;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 
 /** How much this process can run at once, whatever the gates and quotas would allow. */
@@ -26,9 +26,9 @@ final class Capacity {
     private final long mostBytes;
     private final Set<Share> unclaimed = new LinkedHashSet<>();
     /** By type, the largest of the recent answers. Embeddings can be a thousand times the size of their input. */
-private final Map<TaskType, Long> answerBytes = new EnumMap<>(TaskType.class);
+    private final Map<TaskType, Long> answerBytes = new EnumMap<>(TaskType.class);
 
-private long bytes;
+    private long bytes;
     private int tasks;
 
     Capacity(Scheduler engine, long heapBytes, Runnable wake) {
@@ -58,18 +58,20 @@ private long bytes;
         return share;
     }
 
-    private long weightOf(Task task) { long input = task.spec().inputBytes();
-TaskType type = task.spec().type();
-return COPIES * answerBytes.getOrDefault(type, 0L) + (type == TaskType.DIGEST ? BYTES_A_DIGEST + DIGEST_COPIES * input : BYTES_A_TASK + COPIES * input);
+    private long weightOf(Task task) {
+        long input = task.spec().inputBytes();
+        TaskType type = task.spec().type();
+        return COPIES * answerBytes.getOrDefault(type, 0L)
+                + (type == TaskType.DIGEST ? BYTES_A_DIGEST + DIGEST_COPIES * input : BYTES_A_TASK + COPIES * input);
     }
 
     final class Share {
         private final TaskType type;
-private final long weight;
+        private final long weight;
         private final long takenAt;
 
         private Share(TaskType type, long weight, long takenAt) {
-this.type = type;
+            this.type = type;
             this.weight = weight;
             this.takenAt = takenAt;
         }
@@ -80,10 +82,10 @@ this.type = type;
         }
 
         void answered(long size) {
-answerBytes.merge(type, size, (largest, latest) -> Math.max(latest, largest - largest / 16));
-}
+            answerBytes.merge(type, size, (largest, latest) -> Math.max(latest, largest - largest / 16));
+        }
 
-void release() {
+        void release() {
             unclaimed.remove(this);
             bytes -= weight;
             tasks--;

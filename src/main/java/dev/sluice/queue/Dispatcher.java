@@ -265,7 +265,12 @@ final class Dispatcher {
         return new Waits(reasons);
     }
 
-    private @Nullable Waiting whyNot(Task task) {
+    /** Why a ready task could not start now. Its queue may be so new that nothing is known of it. */
+    @Nullable
+    Waiting whyNot(Task task) {
+        if (!queues.containsKey(task.spec().queue())) {
+            return null;
+        }
         Waiting reason = Waiting.graver(queue(task.spec().queue()).whyNot(task), quotas.check(task.next(), false));
         return reason != null || capacity.fits(task)
                 ? reason

@@ -11,6 +11,8 @@ import dev.sluice.provider.RetryPolicy;
 import dev.sluice.store.Memos;
 import dev.sluice.store.Store;
 import dev.sluice.task.Scheduler;
+import dev.sluice.task.Task;
+import dev.sluice.task.Waiting;
 import dev.sluice.tracker.Waits;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -82,6 +84,11 @@ public final class Engine implements Leadership.Duty {
     /** Why work is held back, or null if another replica knows. Call on the engine's thread. */
     public @Nullable Waits waits() {
         return term == null ? null : term.waits();
+    }
+
+    /** Why a task that was just stored is held back, as far as this replica knows. Call on the engine's thread. */
+    public @Nullable Waiting whyNot(Task task) {
+        return term == null || !task.ready() ? Waits.NONE.of(task, task.addedAt()) : term.whyNot(task);
     }
 
     /** The JSON of {@code GET /api/providers}. */

@@ -13,6 +13,7 @@ import dev.sluice.store.Store;
 import dev.sluice.task.Alarm;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Task;
+import dev.sluice.task.Waiting;
 import dev.sluice.tracker.Waits;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -20,6 +21,7 @@ import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** One replica's time as the dispatcher, and everything that lives only that long. */
 final class Term {
@@ -82,6 +84,11 @@ final class Term {
 
     Waits waits() {
         return dispatcher.waits();
+    }
+
+    @Nullable
+    Waiting whyNot(Task task) {
+        return dispatcher.whyNot(task);
     }
 
     byte[] providerReport() {

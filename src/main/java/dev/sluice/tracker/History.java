@@ -53,7 +53,7 @@ public final class History {
     /** Every event of the scope after the cursor, without end. */
     public Multi<Page> after(Scope scope, long start) {
         var cursor = new AtomicLong(start);
-var lastSent = new AtomicLong(engine.now());
+        var lastSent = new AtomicLong(engine.now());
         Uni<Page> first = read(new Place(scope, start));
         Uni<Page> next = Uni.createFrom()
                 .<Page>emitter(reader -> engine.execute(() -> next(new Place(scope, cursor.get()), reader)));
@@ -61,17 +61,22 @@ var lastSent = new AtomicLong(engine.now());
                 .concatenating()
                 .streams(
                         first.invoke(page -> cursor.set(page.through())).toMulti(),
-                        next.invoke(page -> cursor.set(page.through())).repeat().indefinitely().filter(page -> isWorthSending(page, lastSent)));
+                        next.invoke(page -> cursor.set(page.through()))
+                                .repeat()
+                                .indefinitely()
+                                .filter(page -> isWorthSending(page, lastSent)));
     }
 
     /** Other scopes' events make many empty pages, of which only enough to keep a stream open are passed on. */
-private boolean isWorthSending(Page page, AtomicLong lastSent) {
-boolean worth = !page.events().isEmpty() || page.reset() || engine.now() - lastSent.get() >= QUIET_MS / 2;
-if (worth) { lastSent.set(engine.now()); }
-return worth;
-}
+    private boolean isWorthSending(Page page, AtomicLong lastSent) {
+        boolean worth = !page.events().isEmpty() || page.reset() || engine.now() - lastSent.get() >= QUIET_MS / 2;
+        if (worth) {
+            lastSent.set(engine.now());
+        }
+        return worth;
+    }
 
-private void next(Place place, UniEmitter<? super Page> reader) {
+    private void next(Place place, UniEmitter<? super Page> reader) {
         if (place.cursor() < lastEvent - EventTable.SPAN) {
             read(place).subscribe().with(reader::complete, reader::fail);
         } else {

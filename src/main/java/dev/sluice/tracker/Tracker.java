@@ -58,12 +58,6 @@ public final class Tracker {
                 .chain(waits -> store.query(sql -> work.apply(sql, waits == null ? remote(sql) : waits)));
     }
 
-    /** The reasons as far as this replica knows them without a read. Call on the engine's thread. */
-    public Waits knownWaits() {
-        Waits waits = localWaits.get();
-        return waits == null ? Waits.NONE : waits;
-    }
-
     private static Waits remote(Sql sql) {
         byte[] memo = Memos.read(sql, Waits.MEMO);
         return memo == null ? Waits.NONE : Waits.fromJson(memo);
