@@ -25,7 +25,9 @@ class KeepingSettingsTest {
         "sluice.retention, 0s, SLUICE_RETENTION"
     })
     void aWrongOneIsNamedAndNotRepeated(String property, String value, String named) {
-        assertThatThrownBy(() -> read(Map.of(property, value))).hasMessageStartingWith(named).hasMessageNotContaining(value);
+        assertThatThrownBy(() -> read(Map.of(property, value)))
+                .hasMessageStartingWith(named)
+                .hasMessageNotContaining(value);
     }
 
     @Test
@@ -33,7 +35,8 @@ class KeepingSettingsTest {
         Settings settings = read(Map.of());
 
         assertThat(settings.retention()).isNull();
-        assertThatThrownBy(() -> settings.callbacks().check("http://127.0.0.1/")).hasMessageContaining("SLUICE_CALLBACK_HOSTS");
+        assertThatThrownBy(() -> settings.callbacks().check("http://127.0.0.1/"))
+                .hasMessageContaining("SLUICE_CALLBACK_HOSTS");
     }
 
     @Test
@@ -44,8 +47,10 @@ class KeepingSettingsTest {
     @Test
     void aPortNarrowsAHost() {
         CallbackSettings callbacks = read(Map.of(
-                        "sluice.callback-hosts", "Hooks.invalid:443, my_app.invalid, [::1]",
-                        "sluice.callback-secret", CALLBACK_SECRET))
+                        "sluice.callback-hosts",
+                        "Hooks.invalid:443, my_app.invalid, [::1]",
+                        "sluice.callback-secret",
+                        CALLBACK_SECRET))
                 .callbacks();
 
         for (String url : new String[] {"https://HOOKS.invalid", "http://my_app.invalid:81/a?b", "http://[::1]:81/"}) {
