@@ -30,17 +30,19 @@ final class DatabaseFile implements Closeable {
     /** Stays open as long as the store: closing any handle on a file drops all of the process's locks on it. */
     private final RandomAccessFile file;
 
+    private final Path path;
     private final int pageSize;
     private final byte[] zeros;
 
     DatabaseFile(Path path, int pageSize) throws IOException {
         this.file = new RandomAccessFile(path.toFile(), "rw");
+        this.path = path;
         this.pageSize = pageSize;
         this.zeros = new byte[pageSize];
     }
 
-    long bytes() throws IOException {
-        return file.length();
+    long bytes() {
+        return path.toFile().length();
     }
 
     /** The offsets of the pages in a stretch of the file whose gaps are not blank. It may run beside a checkpoint. */

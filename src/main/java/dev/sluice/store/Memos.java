@@ -13,6 +13,10 @@ public final class Memos {
                 body);
     }
 
+    static void delete(Sql sql, String name) {
+        sql.update("DELETE FROM memos WHERE name = ?", name);
+    }
+
     public static byte @Nullable [] read(Sql sql, String name) {
         return sql.first("SELECT body FROM memos WHERE name = ?", row -> row.getBytes(1), name);
     }

@@ -19,6 +19,9 @@ import org.jboss.logging.Logger;
  * blank a few pages.
  */
 final class Scrubber {
+    /** The memo that is there from an erasure until its pass, so that a crash between the two loses nothing. */
+    static final String OWED = "unscrubbed";
+
     private static final Logger LOG = Logger.getLogger(Scrubber.class);
     /** A pass reads the whole file, so callers wait for one only while the file is small. */
     private static final long AWAITED_BYTES = 64 << 20;
@@ -35,7 +38,6 @@ final class Scrubber {
     private final Thread thread = new Thread(this::run, "sluice-scrubber");
     private final Semaphore hurry = new Semaphore(0);
     private final AtomicReference<CompletableFuture<Void>> nextPass = new AtomicReference<>(new CompletableFuture<>());
-    private volatile long fileBytes;
 
     Scrubber(Writer writer, DatabaseFile file) {
         this.writer = writer;
@@ -43,13 +45,14 @@ final class Scrubber {
         thread.setDaemon(true);
     }
 
-    void start() {
+    void start(boolean owed) {
+        writer.erased.set(owed);
         thread.start();
     }
 
     /** Emits once what was erased before is gone from the files, or at once if that takes long. */
     Uni<Void> scrubbed() {
-        if (fileBytes > AWAITED_BYTES) {
+        if (file.bytes() > AWAITED_BYTES) {
             return Uni.createFrom().voidItem();
         }
         CompletableFuture<Void> pass = Objects.requireNonNull(nextPass.get()).copy();
@@ -63,8 +66,7 @@ final class Scrubber {
 
     private void run() {
         try {
-            // The last process may have ended between an erasure and its pass.
-            boolean owed = true;
+            boolean owed = false;
             while (true) {
                 long began = System.nanoTime();
                 CompletableFuture<Void> pass = nextPass.getAndSet(new CompletableFuture<>());
@@ -83,6 +85,7 @@ final class Scrubber {
     private boolean tryPass() throws InterruptedException {
         try {
             pass();
+            writer.betweenCommits(this::settleDebt);
             return true;
         } catch (IOException | UncheckedIOException | StoreException e) {
             LOG.warnf("Erased text could not be cleared from the store's files yet: %s", e.getMessage());
@@ -90,9 +93,17 @@ final class Scrubber {
         }
     }
 
+    private boolean settleDebt(Sql sql) {
+        if (!writer.erased.get()) {
+            Memos.delete(sql, OWED);
+            sql.commit();
+        }
+        return true;
+    }
+
     private void pass() throws IOException, InterruptedException {
         withEmptyLog(List.of());
-        fileBytes = file.bytes();
+        long fileBytes = file.bytes();
         byte[] buffer = new byte[READ_BYTES];
         List<Long> pages = new ArrayList<>();
         for (long offset = 0; offset < fileBytes; offset += READ_BYTES) {

@@ -54,7 +54,7 @@ public final class Store implements AutoCloseable {
         writerThread.start();
         this.scrubber = database instanceof SqliteDatabase sqlite ? new Scrubber(writer, read(sqlite::openFile)) : null;
         if (scrubber != null) {
-            scrubber.start();
+            scrubber.start(read(sql -> Memos.read(sql, Scrubber.OWED) != null));
         }
     }
 

@@ -194,6 +194,7 @@ final class Writer implements Runnable {
 
         if (tx.hasErased()) {
             erased.set(true);
+            Memos.save(sql, Scrubber.OWED, new byte[] {'1'});
         }
         inDoubt = next.size();
         sql.commit();
