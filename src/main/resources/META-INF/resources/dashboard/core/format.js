@@ -9,7 +9,8 @@ export const count = (amount, noun) => `${number(amount)} ${noun}${amount === 1 
 /** Rounded down, so that 100% means all. */
 export const percent = (part, whole) => `${whole ? Math.floor((part * 100) / whole) : 0}%`;
 
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** A code such as `too_large` or `SIMILAR_TO` as words. */
+export const plainWords = (code) => code.charAt(0).toUpperCase() + code.slice(1).toLowerCase().replaceAll("_", " ");
 
 export const bytes = (size) => (size < 1e6 ? `${number(Math.ceil(size / 1e3))} kB` : `${(size / 1e6).toFixed(1)} MB`);
 

@@ -3,6 +3,7 @@ import { useEffect, useState } from "./lib.js";
 
 /** A slow read is repeated less often, so that watching never costs the server much. */
 const REST_PER_WORK = 10;
+const LONGEST_REST_MS = 10_000;
 
 const changes = cell(0);
 
@@ -28,7 +29,8 @@ export function useLoad(subject, read, everyMs = 1500) {
         }
         setLoaded((before) => ({ ...(before.identity === identity && before), identity, ...outcome }));
       }
-      timer = setTimeout(refresh, Math.max(everyMs, (performance.now() - began) * REST_PER_WORK));
+      const rest = (performance.now() - began) * REST_PER_WORK;
+      timer = setTimeout(refresh, Math.min(Math.max(everyMs, rest), LONGEST_REST_MS));
     }
     refresh();
     return () => {

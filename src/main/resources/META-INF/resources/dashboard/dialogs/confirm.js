@@ -1,7 +1,8 @@
-// Changes to many tasks. Each asks first and says how many.
-import { post, putQueue } from "../core/api.js";
+// Changes that touch many tasks or cannot be undone. Each asks first and says how many.
+import { post, putQueue, remove, segment } from "../core/api.js";
 import { count } from "../core/format.js";
 import { html, useState } from "../core/lib.js";
+import { go } from "../core/router.js";
 import { Dialog, openDialog } from "../parts/dialog.js";
 import { act } from "../parts/toasts.js";
 
@@ -34,6 +35,22 @@ function Retry({ scope, status, tasks }) {
     <//>`;
 }
 
+function Delete({ path, scope, tasks, children }) {
+  async function submit() {
+    await remove(path, scope);
+    go(scope ? "groups" : "tasks");
+    return `Deleted ${count(tasks, "task")}.`;
+  }
+  return html`
+    <${Dialog} title="Delete ${count(tasks, "task")}?" verb="Delete for good" danger submit=${submit}>
+      <p>This erases ${children}, with every input and result. It cannot be undone.</p>
+    <//>`;
+}
+
+export const openDeleteTask = ({ id, title }) =>
+  openDialog(Delete, { path: `tasks/${segment(id)}`, tasks: 1, children: html`<b>${title}</b>` });
+export const openDeleteGroup = (scope, tasks) =>
+  openDialog(Delete, { path: "tasks", scope, tasks, children: html`<${Where} scope=${scope} />` });
 export const openCancel = (scope, counts) => openDialog(Cancel, { scope, counts });
 export const openRetry = (scope, status, tasks) => openDialog(Retry, { scope, status, tasks });
 

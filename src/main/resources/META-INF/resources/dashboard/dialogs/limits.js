@@ -41,7 +41,7 @@ function Limits({ queue }) {
         <label class="check"><input type="checkbox" name=${name} defaultChecked=${queue[name]} />${label}</label>`,
       )}
       <p class="muted">
-        The queue has used ${number(queue.tokensUsed)} tokens. Whatever its limits, it keeps to the provider's quota.
+        ${number(queue.tokensUsed)} tokens count against the budget so far. Whatever its limits, a queue keeps to the provider's quota.
       </p>
     <//>`;
 }

@@ -48,7 +48,7 @@ function Welcome({ simulated }) {
 }
 
 const Groups = ({ groups }) => html`
-  <section class="card">
+  <section class="card" aria-label="Groups">
     <header><h2>Groups</h2><a href=${link("groups")}>All groups</a></header>
     <ul>${groups.map((group) => html`<${GroupRow} key=${groupKey(group)} ...${group} />`)}</ul>
   </section>`;
@@ -69,7 +69,6 @@ function Queues({ queues }) {
 }
 
 export function OverviewPage({ now }) {
-  const tokens = now.queues.reduce((sum, queue) => sum + queue.tokensUsed, 0);
   return html`
     <${Holds} now=${now} />
     ${
@@ -77,7 +76,7 @@ export function OverviewPage({ now }) {
         ? html`<${Welcome} simulated=${now.providers.every((provider) => provider.simulated)} />`
         : html`
         <h1 class="unseen">Overview</h1>
-        <${Summary} progress=${now.progress.total > 0 ? now.progress : now.counts} tokens=${tokens} />`
+        <${Summary} progress=${now.progress.total > 0 ? now.progress : now.counts} />`
     }
     <div class="columns">
       ${now.groups.length > 0 && html`<${Groups} groups=${now.groups} />`}

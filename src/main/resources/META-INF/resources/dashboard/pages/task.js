@@ -1,9 +1,10 @@
 import { get, post, segment } from "../core/api.js";
-import { duration, moment, number } from "../core/format.js";
+import { duration, moment, number, plainWords } from "../core/format.js";
 import { html } from "../core/lib.js";
 import { useLoad } from "../core/load.js";
 import { explain } from "../core/reasons.js";
 import { link } from "../core/router.js";
+import { openDeleteTask } from "../dialogs/confirm.js";
 import { Answer, Input, RawJson } from "../parts/bodies.js";
 import { Note } from "../parts/note.js";
 import { LoadError, Notice } from "../parts/notice.js";
@@ -26,11 +27,10 @@ function Actions({ task }) {
     const report = ({ status }) => (status === "cancelled" ? "Cancelled the task." : "The task had already finished.");
     return html`<button onClick=${() => change(task, "cancel", report)}>Cancel task</button>`;
   }
-  return (
-    task.status !== "completed" &&
-    html`
-    <button onClick=${() => change(task, "retry", () => "Queued the task again.")}>Retry task</button>`
-  );
+  const retry = () => change(task, "retry", () => "Queued the task again.");
+  return html`
+    ${task.status !== "completed" && html`<button onClick=${retry}>Retry task</button>`}
+    <button onClick=${() => openDeleteTask(task)}>Delete task</button>`;
 }
 
 function Trouble({ task }) {
@@ -38,7 +38,7 @@ function Trouble({ task }) {
   const until = wait?.tone === "calm" && task.waiting.until && ` until ${moment(task.waiting.until)}`;
   return html`
     ${wait && html`<${Notice} tone=${wait.tone} title=${wait.title}>${wait.detail}${until}. ${wait.advice}<//>`}
-    ${task.error && html`<${Notice} tone=${task.status === "failed" ? "bad" : "warn"} title=${task.errorCode}>${task.error}<//>`}`;
+    ${task.error && html`<${Notice} tone=${task.status === "failed" ? "bad" : "warn"} title=${plainWords(task.errorCode)}>${task.error}<//>`}`;
 }
 
 function Facts({ task }) {
@@ -56,6 +56,7 @@ function Facts({ task }) {
     ["Finished", time(task.finishedAt)],
     ["Took", task.duration !== null && duration(task.duration)],
     ["Tokens in / out", task.attempts && `${number(usage.inputTokens)} / ${number(usage.outputTokens)}`],
+    ["Callback", task.callback && [plainWords(task.callback.status), task.callback.error].filter(Boolean).join(": ")],
   ];
   return html`
     <dl class="card facts">

@@ -3,7 +3,7 @@ import { duration, moment, number } from "../core/format.js";
 import { html } from "../core/lib.js";
 import { useLoad } from "../core/load.js";
 import { go, link } from "../core/router.js";
-import { openCancel, openRetry } from "../dialogs/confirm.js";
+import { openCancel, openDeleteGroup, openRetry } from "../dialogs/confirm.js";
 import { openDownload } from "../dialogs/download.js";
 import { LoadError } from "../parts/notice.js";
 import { Pager, usePages } from "../parts/pager.js";
@@ -19,24 +19,16 @@ const ORDERS = [
   ["newest", "Newest first"],
 ];
 
-async function readGroup(scope, signal) {
-  const [progress, usage] = await Promise.all([
-    get("queue/status", { ...scope, tasks: 0 }, signal),
-    get("usage", scope, signal),
-  ]);
-  const [{ inputTokens, outputTokens }] = usage.items;
-  return { counts: progress, progress, tokens: inputTokens + outputTokens };
-}
-
 /** Counts of every task in the scope, which is what the actions touch, and its progress if it has any to show. */
 function useScope({ queue, group }, now) {
-  const { data } = useLoad([queue, group], async (signal) => group && readGroup({ queue, group }, signal));
+  const query = { queue, group, tasks: 0 };
+  const { data } = useLoad(query, async (signal) => group && get("queue/status", query, signal));
   if (group) {
-    return data ?? {};
+    return { counts: data, progress: data };
   }
   const chosen = now.queues.find(({ name }) => name === queue);
   return chosen
-    ? { chosen, counts: chosen.counts, progress: chosen.progress ?? chosen.counts, tokens: chosen.tokensUsed }
+    ? { chosen, counts: chosen.counts, progress: chosen.progress ?? chosen.counts }
     : { counts: !queue && now.counts };
 }
 
@@ -53,7 +45,14 @@ function Actions({ scope, status, counts }) {
       ${retry("failed")} ${retry("cancelled")}
       ${counts.active > 0 && html`<button onClick=${() => openCancel(scope, counts)}>Cancel tasks</button>`}`
     }
-    ${matching > 0 && html`<button onClick=${() => openDownload({ ...scope, status }, matching)}>Download</button>`}`;
+    ${matching > 0 && html`<button onClick=${() => openDownload({ ...scope, status }, matching)}>Download</button>`}
+    ${
+      scope.group &&
+      counts.total > 0 &&
+      counts.active === 0 &&
+      html`
+      <button onClick=${() => openDeleteGroup(scope, counts.total)}>Delete group</button>`
+    }`;
 }
 
 function Filters({ params, now }) {
@@ -108,7 +107,7 @@ export function TasksPage({ params, now }) {
   const pages = usePages(params);
   const query = { ...scope, status, order, after: pages.after, limit: PAGE_SIZE, bodies: false };
   const { data, error } = useLoad(query, (signal) => get("tasks", query, signal));
-  const { counts, progress, tokens, chosen } = useScope(scope, now);
+  const { counts, progress, chosen } = useScope(scope, now);
   return html`
     <div class="heading">
       <div>
@@ -120,7 +119,7 @@ export function TasksPage({ params, now }) {
         ${counts && html`<${Actions} scope=${scope} status=${status} counts=${counts} />`}
       </div>
     </div>
-    ${progress?.total > 0 && html`<${Summary} progress=${progress} scope=${scope} tokens=${tokens} />`}
+    ${progress?.total > 0 && html`<${Summary} progress=${progress} scope=${scope} />`}
     <${LoadError} error=${error} />
     <section class="card">
       <${Filters} params=${params} now=${now} />

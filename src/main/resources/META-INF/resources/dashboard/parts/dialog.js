@@ -40,6 +40,10 @@ export function Dialog({ title, verb, danger, ready = true, submit, children }) 
 
   async function onSubmit(event) {
     event.preventDefault();
+    // The button stays enabled, or it would lose the keyboard's focus.
+    if (busy) {
+      return;
+    }
     const fields = Object.fromEntries(new FormData(event.target));
     setState({ busy: true });
     try {
@@ -64,7 +68,7 @@ export function Dialog({ title, verb, danger, ready = true, submit, children }) 
         ${error && html`<${Failure} error=${error} />`}
         <footer>
           <button type="button" onClick=${() => element.current.close()}>Close</button>
-          <button class=${danger ? "danger" : "primary"} disabled=${busy || !ready}>${verb}</button>
+          <button class=${danger ? "danger" : "primary"} disabled=${!ready} aria-disabled=${busy}>${verb}</button>
         </footer>
       </form>
     </dialog>`;

@@ -1,4 +1,4 @@
-import { capital, count, number } from "../core/format.js";
+import { count, number, plainWords } from "../core/format.js";
 import { html } from "../core/lib.js";
 import { link } from "../core/router.js";
 import { Text } from "./bodies.js";
@@ -11,7 +11,7 @@ const snippet = ({ language, code, description }) => html`
 
 const relation = ({ type, target, confidence, description }) => html`
   <li>
-    <b>${capital(type.toLowerCase().replaceAll("_", " "))}</b> <a href=${link("task", { id: target })}>${target}</a>
+    <b>${plainWords(type)}</b> <a href=${link("task", { id: target })}>${target}</a>
     <span class="muted"> · ${number(confidence * 100)}% sure</span>
     <p class="muted">${description}</p>
   </li>`;

@@ -3,6 +3,7 @@ import { html, uPlot, useLayoutEffect, useRef, useState } from "../core/lib.js";
 import { KEPT_SECONDS } from "../core/traffic.js";
 
 const HEIGHT = 124;
+const HALF_A_LABEL = 24;
 const SHORTEST_SECONDS = 60;
 const HEADROOM = 1.2;
 
@@ -19,13 +20,20 @@ function shadeHolds(chart, samples) {
   });
 }
 
+/** A label too near the right edge would be cut in half. */
+const clockLabels = (chart, ticks) =>
+  ticks.map((tick) =>
+    chart.valToPos(chart.scales.x.max, "x") - chart.valToPos(tick, "x") < HALF_A_LABEL
+      ? ""
+      : new Date(tick * 1000).toLocaleTimeString(undefined, { hourCycle: "h23" }),
+  );
+
 function options(latest, onPoint) {
   const axis = {
     stroke: colour("muted"),
     font: `11px ${getComputedStyle(document.body).fontFamily}`,
     ticks: { show: false },
   };
-  const clock = (seconds) => new Date(seconds * 1000).toLocaleTimeString(undefined, { hourCycle: "h23" });
   return {
     width: 0,
     height: HEIGHT,
@@ -37,7 +45,7 @@ function options(latest, onPoint) {
       y: { range: (_, least, peak) => [0, Math.max(peak, latest.current.limit, 1) * HEADROOM] },
     },
     axes: [
-      { ...axis, size: 22, space: 90, grid: { show: false }, values: (_, ticks) => ticks.map(clock) },
+      { ...axis, size: 22, space: 90, grid: { show: false }, values: clockLabels },
       {
         ...axis,
         size: 42,
@@ -77,7 +85,7 @@ function againstLimit(value, limit) {
   if (!limit) {
     return "no limit known";
   }
-  return `${value > limit * HEADROOM ? "a burst above the limit of" : "limit"} ${compact(limit)}`;
+  return `${value > limit * HEADROOM ? "burst, limit" : "limit"} ${compact(limit)}`;
 }
 
 /** A model's use of one unit a minute, against its limit. */

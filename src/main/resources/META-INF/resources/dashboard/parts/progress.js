@@ -57,6 +57,7 @@ export const Figures = ({ progress }) => html`
     <span>
       <b>${percent(finished(progress), progress.total)}</b> · ${number(finished(progress))} of ${count(progress.total, "task")}
       ${progress.failed > 0 && html`${" · "}<span class="failures">${number(progress.failed)} failed</span>`}
+      ${progress.cancelled > 0 && ` · ${number(progress.cancelled)} cancelled`}
     </span>
     ${
       progress.etaSeconds > 0 &&

@@ -9,7 +9,7 @@ function limitsOf(queue) {
   const limits = [
     queue.concurrency && `${number(queue.concurrency)} at a time`,
     queue.intervalCap && queue.interval && `${count(queue.intervalCap, "start")} per ${duration(queue.interval)}`,
-    queue.tokenBudget !== null && `${compact(queue.tokensUsed)} of ${compact(queue.tokenBudget)} tokens`,
+    queue.tokenBudget !== null && `${compact(queue.tokensUsed)} of its ${compact(queue.tokenBudget)} token budget`,
   ];
   return limits.filter(Boolean).join(" · ") || "No limits of its own";
 }

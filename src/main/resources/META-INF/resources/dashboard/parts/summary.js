@@ -1,5 +1,7 @@
+import { get } from "../core/api.js";
 import { compact, count, moment, number, percent, rate, span } from "../core/format.js";
 import { html } from "../core/lib.js";
+import { useLoad } from "../core/load.js";
 import { explain } from "../core/reasons.js";
 import { Bar, finished, Legend } from "./progress.js";
 
@@ -26,14 +28,23 @@ function TimeLeft({ progress: { active, etaSeconds, tasksPerSecond, waiting } })
 
 function Wait({ progress: { active, waiting } }) {
   if (!waiting) {
-    return html`<${Tile} label="Held back by" value="Nothing">${active > 0 && "Tasks start as they come"}<//>`;
+    return html`<${Tile} label="Held back by" value="Nothing" tone="words">${active > 0 && "Tasks start as they come"}<//>`;
   }
   const { tone, title, detail } = explain(waiting);
   return html`<${Tile} label="Held back by" value=${title} tone="words ${tone}">${detail}<//>`;
 }
 
+/** From the ledger, since a queue's `tokensUsed` also counts what is reserved against its budget. */
+function Cost({ scope = {} }) {
+  const usage = useLoad(scope, (signal) => get("usage", scope, signal)).data?.items[0];
+  return html`
+    <${Tile} label="Tokens used" value=${usage ? compact(usage.inputTokens + usage.outputTokens) : "–"}>
+      ${usage && `In ${count(usage.requests, "request")}, all time`}
+    <//>`;
+}
+
 /** How far the work is, when it will end, why it waits and what it has cost. */
-export const Summary = ({ progress, scope, tokens }) => html`
+export const Summary = ({ progress, scope }) => html`
   <section class="card summary" aria-label="Progress">
     <dl class="tiles">
       <${Tile} label="Progress" value=${percent(finished(progress), progress.total)}>
@@ -41,9 +52,7 @@ export const Summary = ({ progress, scope, tokens }) => html`
       <//>
       <${TimeLeft} progress=${progress} />
       <${Wait} progress=${progress} />
-      <${Tile} label="Tokens used" value=${compact(tokens)}>
-        By ${scope ? `this ${scope.group ? "group" : "queue"}` : "all queues"}, so far
-      <//>
+      <${Cost} scope=${scope} />
     </dl>
     <${Bar} counts=${progress} label="All tasks" />
     <${Legend} counts=${progress} scope=${scope} />

@@ -1,4 +1,4 @@
-import { capital, duration, moment, number } from "../core/format.js";
+import { duration, moment, number, plainWords } from "../core/format.js";
 import { html } from "../core/lib.js";
 
 const SHOWN = 200;
@@ -7,7 +7,7 @@ function outcomeOf(request, task) {
   if (request.outcome === "unknown") {
     return task.status === "processing" ? ["processing", "No answer yet"] : ["cancelled", "Outcome unknown"];
   }
-  const words = request.outcome === "ok" ? "OK" : capital(request.outcome.replaceAll("_", " "));
+  const words = request.outcome === "ok" ? "OK" : plainWords(request.outcome);
   return [request.outcome === "ok" ? "completed" : "failed", [request.status, words].filter(Boolean).join(" ")];
 }
 
