@@ -1,5 +1,6 @@
 package dev.sluice.api;
 
+import io.vertx.core.http.HttpServerRequest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -39,7 +40,8 @@ public class GroupResource {
     @GET
     @Path("/groups")
     public Uni<RestResponse<byte[]>> list(
-            @RestQuery @Nullable String queue, @RestQuery @Nullable String limit, @RestQuery @Nullable String after) {
+            @RestQuery @Nullable String queue, @RestQuery @Nullable String limit, @RestQuery @Nullable String after, HttpServerRequest request) {
+        Params.only(request, "queue", "limit", "after");
         int size = (int) Params.whole("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         Place start = after == null ? Place.START : placeOf(after);
         return scopes.of(queue, null)

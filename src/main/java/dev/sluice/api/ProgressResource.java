@@ -1,5 +1,7 @@
 package dev.sluice.api;
 
+import dev.sluice.task.JsonFields;
+import dev.sluice.http.RequestBody;
 import dev.sluice.http.Answers;
 import dev.sluice.http.Params;
 import dev.sluice.queue.Commands;
@@ -23,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 public class ProgressResource {
     private static final int DEFAULT_TASKS = 50;
     private static final int MOST_TASKS = 1000;
+    private static final int MOST_BODY_BYTES = 64 << 10;
 
     private final Scopes scopes;
     private final Tracker tracker;
@@ -41,7 +44,8 @@ public class ProgressResource {
     @GET
     @Path("/queue/status")
     public Uni<RestResponse<byte[]>> status(
-            @RestQuery @Nullable String queue, @RestQuery @Nullable String group, @RestQuery @Nullable String tasks) {
+            @RestQuery @Nullable String queue, @RestQuery @Nullable String group, @RestQuery @Nullable String tasks, HttpServerRequest request) {
+        Params.only(request, "queue", "group", "tasks");
         int shown = tasksShown(tasks);
         return scopes.of(queue, group)
                 .chain(scope -> tracker.snapshot(scope, shown))
@@ -59,7 +63,7 @@ public class ProgressResource {
         Params.only(request, "queue", "group", "running", "tasks");
         boolean aborts = Params.flag("running", running, false);
         int shown = tasksShown(tasks);
-        return touched(queue, group)
+        return touched(queue, group, request)
                 .chain(scope -> commands.cancelAll(scope, aborts)
                         .chain(cancelled -> tracker.snapshot(scope, shown)
                                 .map(snapshot -> Answers.object(200, json -> {
@@ -81,13 +85,25 @@ public class ProgressResource {
         if (status != Status.FAILED && status != Status.CANCELLED) {
             throw Refusal.badField("status", "must be failed or cancelled");
         }
-        return touched(queue, group)
+        return touched(queue, group, request)
                 .chain(scope -> commands.retryAll(scope, status))
                 .map(retried -> Answers.object(200, json -> json.writeNumberField("retried", retried)));
     }
 
     /** With no filter only the default queue, so that one client's "cancel" cannot end everyone's backlog. */
-    private Uni<Scope> touched(@Nullable String queue, @Nullable String group) {
-        return scopes.of(queue == null && group == null ? QueueSettings.DEFAULT : queue, group);
+    private Uni<Scope> touched(@Nullable String queue, @Nullable String group, HttpServerRequest request) {
+        String only = queue == null && group == null ? QueueSettings.DEFAULT : queue;
+        return RequestBody.parse(request, MOST_BODY_BYTES, "The body", ProgressResource::requireNoFields)
+                .chain(() -> scopes.of(only, group));
+    }
+
+    /** A filter that was sent in the body and passed over would turn the call on other tasks. */
+    private static byte[] requireNoFields(byte[] body) {
+        if (body.length > 0) {
+            JsonFields.readObject(body, 0, body.length, "The body", (field, json) -> {
+                throw Refusal.badField(field, "cannot be in the body: this route takes query parameters");
+            });
+        }
+        return body;
     }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.api;
 
+import dev.sluice.http.Params;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.http.Answers;
 import dev.sluice.http.RequestBody;
@@ -41,6 +42,7 @@ public class QueueResource {
     @PUT
     @Path("/queues/{name}")
     public Uni<RestResponse<byte[]>> put(@RestPath String name, HttpServerRequest request) {
+        Params.only(request);
         return RequestBody.parse(request, MAX_BYTES, "A queue", body -> new QueuePatch(name, body))
                 .chain(patch -> store.write(tx -> {
                     QueueSettings queue = patch.apply(tx);

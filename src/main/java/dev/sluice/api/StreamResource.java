@@ -1,5 +1,6 @@
 package dev.sluice.api;
 
+import io.vertx.core.http.HttpServerRequest;
 import dev.sluice.http.Params;
 import dev.sluice.http.Streams;
 import dev.sluice.store.EventTable;
@@ -42,7 +43,8 @@ public class StreamResource {
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String tasks,
             @RestHeader("Last-Event-ID") @Nullable String lastEventId,
-            HttpServerResponse response) {
+            HttpServerRequest request, HttpServerResponse response) {
+        Params.only(request, "queue", "group", "tasks");
         // The answer is then a 204, which stops an EventSource for good.
         if (DONE.equals(lastEventId)) {
             return Uni.createFrom().voidItem();
@@ -74,7 +76,8 @@ public class StreamResource {
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String after,
             @RestHeader("Last-Event-ID") @Nullable String lastEventId,
-            HttpServerResponse response) {
+            HttpServerRequest request, HttpServerResponse response) {
+        Params.only(request, "queue", "group", "after");
         // A browser reconnects to the same address, so the header is the later of the two.
         boolean resumed = lastEventId != null && !lastEventId.isEmpty();
         long cursor =

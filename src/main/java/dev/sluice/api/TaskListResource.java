@@ -1,5 +1,6 @@
 package dev.sluice.api;
 
+import io.vertx.core.http.HttpServerRequest;
 import dev.sluice.api.TaskReader.Listing;
 import dev.sluice.api.TaskReader.Page;
 import dev.sluice.http.Answers;
@@ -49,7 +50,9 @@ public class TaskListResource {
             @RestQuery @Nullable String limit,
             @RestQuery @Nullable String bodies,
             @RestHeader("Accept") @Nullable String accept,
-            HttpServerResponse response) {
+            HttpServerRequest request,
+ HttpServerResponse response) {
+        Params.only(request, "queue", "group", "status", "order", "after", "limit", "bodies");
         Order order = orderOf(orderName);
         List<Status> statuses =
                 status != null ? List.of(Status.named(status)) : order.finishedOnly() ? Status.FINISHED : Status.ALL;

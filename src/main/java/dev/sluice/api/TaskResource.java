@@ -1,5 +1,6 @@
 package dev.sluice.api;
 
+import io.vertx.core.http.HttpServerRequest;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.http.Access;
 import dev.sluice.http.Answers;
@@ -86,7 +87,8 @@ public class TaskResource {
 
     @GET
     @Path("/tasks/{id}")
-    public Uni<RestResponse<byte[]>> read(@RestPath String id, @RestQuery("wait") @Nullable String waitSeconds) {
+    public Uni<RestResponse<byte[]>> read(@RestPath String id, @RestQuery("wait") @Nullable String waitSeconds, HttpServerRequest request) {
+        Params.only(request, "wait");
         return reader.await(Names.check("id", id), waitMs(waitSeconds)).map(TaskResource::ok);
     }
 

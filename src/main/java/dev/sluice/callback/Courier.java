@@ -1,5 +1,6 @@
 package dev.sluice.callback;
 
+import dev.sluice.task.Logs;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.config.CallbackSettings;
 import dev.sluice.store.Commit;
@@ -103,7 +104,7 @@ public final class Courier implements Leadership.Duty {
     /** The writer reports an outage once, which is enough. */
     static void logUnread(Throwable failure) {
         if (!(failure instanceof StoreException e && e.unavailable())) {
-            LOG.error("The outbox could not be read.", failure);
+            Logs.fault(LOG, "The outbox could not be read.", failure);
         }
     }
 }

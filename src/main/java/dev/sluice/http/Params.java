@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 public final class Params {
     private Params() {}
 
-    /** For routes that change things: a misspelt or empty filter must not widen what they touch. */
+    /** A misspelt, empty or repeated filter must not widen what a call touches or shows. */
     public static void only(HttpServerRequest request, String... known) {
         if (request.query() != null) {
             request.params().forEach((name, value) -> {

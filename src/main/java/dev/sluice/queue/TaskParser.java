@@ -36,11 +36,7 @@ public final class TaskParser {
             String queue,
             String group,
             String keyName,
-            @Nullable String traceparent) {
-        public Defaults(String queue, String group, String keyName) {
-            this(queue, group, keyName, null);
-        }
-    }
+            @Nullable String traceparent) {}
 
     private static final class Draft {
         @Nullable
@@ -120,7 +116,7 @@ public final class TaskParser {
 
     private static void read(Draft draft, String field, JsonParser json, byte[] bytes, int offset) throws IOException {
         switch (field) {
-            case "id" -> draft.id = Names.check(field, JsonFields.text(json));
+            case "id" -> draft.id = id(JsonFields.text(json));
             case "type" -> draft.type = TaskType.named(JsonFields.text(json));
             case "title" -> draft.title = title(JsonFields.text(json));
             case "queue" -> draft.queue = Names.check(field, JsonFields.text(json));
@@ -138,6 +134,13 @@ public final class TaskParser {
             }
             default -> throw JsonFields.unknown(field, "a task");
         }
+    }
+
+    private static String id(String id) {
+        if (id.equals(".") || id.equals("..")) {
+            throw Refusal.badField("id", "cannot be . or .., which a URL's path cannot hold");
+        }
+        return Names.check("id", id);
     }
 
     private static String title(String title) {

@@ -32,6 +32,7 @@ class BadRequestsTest extends HttpTest {
             input      | []
             id         | ""
             id         | {}
+            id         | ".."
             title      | []
             queue      | "no-such-queue"
             group      | {}
@@ -132,5 +133,24 @@ class BadRequestsTest extends HttpTest {
     void unknownRoutesAndMethodsAreProblemsToo() {
         api.get("/api/nothing-here").expectProblem(404);
         api.put("/api/tasks", chat("a")).expectProblem(405);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"tasks", "tasks/a", "groups", "events", "queue/status", "queue/stream"})
+    void aMisspeltParameterOfAReadIsNamed(String route) {
+        api.get("/api/" + route + "?gruop=a").expectProblem(400, "gruop");
+    }
+
+    @Test
+    void anEmptyFilterDoesNotListEverything() {
+        api.get("/api/tasks?group=").expectProblem(400, "group");
+    }
+
+    @Test
+    void aSettingOrFilterInTheWrongPlaceIsNotPassedOver() {
+        api.put("/api/queues/" + name + "?paused=true", parse("{}")).expectProblem(400, "paused");
+        api.post("/api/queue/cancel", JSON, "{\"group\": \"a\"}").expectProblem(400, "group", "query");
+        api.post("/api/queue/retry", JSON, "{\"queue\": \"a\"}").expectProblem(400, "queue", "query");
+        api.post("/api/queue/cancel?" + inQueue, JSON, "{}").expect(200);
     }
 }
