@@ -1,0 +1,253 @@
+package dev.sluice.ops;
+
+import static dev.sluice.testing.Bodies.chatInput;
+import static dev.sluice.testing.Bodies.lines;
+import static dev.sluice.testing.Bodies.object;
+import static dev.sluice.testing.Patience.eventually;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import dev.sluice.task.Waiting;
+import dev.sluice.testing.Answer;
+import dev.sluice.testing.Client;
+import dev.sluice.testing.HttpTest;
+import dev.sluice.testing.Reply;
+import io.quarkus.test.junit.QuarkusTest;
+import io.restassured.response.Response;
+import jakarta.ws.rs.HttpMethod;
+import jakarta.ws.rs.Path;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Parameter;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** The document is written by hand, so these tests keep it true. */
+@QuarkusTest
+class OpenApiTest extends HttpTest {
+    private static final Set<String> SERVED_BY_QUARKUS =
+            Set.of("GET /q/health/live", "GET /q/health/ready", "GET /q/metrics");
+
+    private Contract contract;
+
+    @BeforeEach
+    void fetchDocument() {
+        contract = new Contract(api.get("/q/openapi?format=json").expect(200));
+    }
+
+    @Test
+    void itIsServedAsYamlAndAsJson() throws IOException {
+        JsonNode json = api.with("Accept", Client.JSON).get("/q/openapi").expect(200);
+
+        assertThat(new YAMLMapper().readTree(api.get("/q/openapi").body())).isEqualTo(json);
+        assertThat(json.findValuesAsText("$ref"))
+                .allSatisfy(reference -> json.requiredAt(reference.substring(1)));
+        assertThat(json.findValuesAsText("operationId")).doesNotHaveDuplicates();
+        api.get("/q/openapi?format=xml").expectProblem(400, "format");
+    }
+
+    @Test
+    void itHasTheRoutesAndQueryParametersOfTheCodeAndNoOthers() {
+        Map<String, Set<String>> documented = new TreeMap<>();
+        contract.operations.forEach((name, operation) -> documented.put(
+                name,
+                new TreeSet<>(operation.path("parameters").valueStream()
+                        .map(contract::resolve)
+                        .filter(parameter -> parameter.path("in").asText().equals("query"))
+                        .map(parameter -> parameter.path("name").asText())
+                        .toList())));
+        documented.keySet().removeAll(SERVED_BY_QUARKUS);
+
+        assertThat(documented).containsExactlyInAnyOrderEntriesOf(routesInTheCode());
+    }
+
+    @Test
+    void itHasEveryReasonForWaiting() {
+        assertThat(contract.document().at("/components/schemas/Waiting/properties/reason/enum"))
+                .map(JsonNode::asText)
+                .containsExactlyElementsOf(Stream.of(Waiting.Reason.values()).map(Waiting.Reason::wireName).toList());
+    }
+
+    @Test
+    void itsExamplesFitTheirSchemas() {
+        List<JsonNode> described = contract.document().findParents("schema");
+        assertThat(described).filteredOn(parent -> parent.has("example")).hasSizeGreaterThan(10);
+        for (JsonNode parent : described) {
+            Stream.concat(Stream.ofNullable(parent.get("example")), parent.path("examples").findValues("value").stream())
+                    .forEach(example -> contract.validate("example", parent.path("schema"), example));
+        }
+        for (JsonNode schema : contract.document().at("/components/schemas")) {
+            schema.path("examples").forEach(example -> contract.validate("example", schema, example));
+        }
+    }
+
+    @Test
+    void aFieldThatItLacksIsNoticed() {
+        JsonNode schema = contract.document().at("/components/responses/Task/content/application~1json/schema");
+        var task = (ObjectNode) api.complete(chat("extra"));
+        task.withObject("usage").put("surprise", 1);
+
+        assertThatThrownBy(() -> contract.validate("task", schema, task)).hasMessageContaining("surprise");
+    }
+
+    @Test
+    void realAnswersOfEveryOperationFitIt() {
+        submitTasks();
+        readAndWatch();
+        steerAndErase();
+        relay();
+        runABatch();
+        Stream.concat(SERVED_BY_QUARKUS.stream(), Stream.of("GET /q/openapi")).forEach(operation -> call(operation, 200, ""));
+
+        assertThat(contract.checked).containsExactlyElementsOf(contract.operations.keySet());
+    }
+
+    private void submitTasks() {
+        provider.on(call -> call.prompt().equals(id("bad")), call -> Reply.error(400, "invalid_request_error", "No."));
+        contract.check("PUT /api/queues/{name}", 200, api.put("/api/queues/" + name, object("concurrency", 4)));
+        contract.check("PUT /api/queues/{name}", 400, api.put("/api/queues/" + name, object("concurrency", 0)));
+        contract.check("POST /api/tasks", 202, api.post("/api/tasks?wait=60", chat("done")));
+        contract.check("POST /api/tasks", 200, api.post("/api/tasks", chat("done")));
+        contract.check("POST /api/tasks", 409, api.post("/api/tasks", chat("other").put("id", id("done"))));
+        List<ObjectNode> tasks = List.of(
+                chat(id("bad")), chat("later").put("notBefore", "2100-01-01T00:00:00Z").put("timeout", 0.5));
+        contract.check("POST /api/tasks/bulk", 202, api.post("/api/tasks/bulk", Client.JSON_LINES, lines(tasks)));
+        contract.check("POST /api/tasks/bulk", 400, api.post("/api/tasks/bulk", Client.JSON_LINES, "{}\n"));
+        api.awaitCount(inGroup, "failed", 1);
+    }
+
+    private void readAndWatch() {
+        call("GET /api/tasks/{id}", 200, "", id("later"));
+        call("GET /api/tasks/{id}", 404, "", id("none"));
+        call("GET /api/tasks/{id}/requests", 200, "", id("done"));
+        call("GET /api/tasks", 200, inGroup);
+        call("GET /api/tasks", 200, inGroup + "&bodies=false&limit=1");
+        contract.check("GET /api/tasks", 200, api.with("Accept", Client.JSON_LINES).get("/api/tasks?" + inGroup));
+        call("GET /api/queues", 200, "");
+        call("GET /api/groups", 200, inQueue);
+        call("GET /api/queue/status", 200, inGroup);
+        call("GET /api/providers", 200, "");
+        call("GET /api/usage", 200, inQueue + "&by=key,model,queue,group,day");
+        contract.checkEvents("GET /api/overview", api.stream("/api/overview"), "overview");
+        contract.checkEvents("GET /api/events", api.stream("/api/events?after=0&" + inGroup), "task");
+        contract.checkEvents("GET /api/events", api.stream("/api/events?after=999999999999&" + inGroup), "reset");
+    }
+
+    private void steerAndErase() {
+        call("POST /api/providers/{name}/resume", 200, "", "narrow");
+        call("DELETE /api/tasks/{id}", 409, "", id("later"));
+        call("POST /api/tasks/{id}/cancel", 200, "", id("later"));
+        call("POST /api/tasks/{id}/retry", 200, "", id("later"));
+        call("POST /api/tasks/{id}/retry", 409, "", id("done"));
+        call("POST /api/queue/retry", 200, inGroup + "&status=cancelled");
+        call("POST /api/queue/cancel", 200, inGroup);
+        contract.checkEvents("GET /api/queue/stream", api.stream("/api/queue/stream?" + inGroup), "done");
+        call("DELETE /api/tasks/{id}", 204, "", id("done"));
+        call("DELETE /api/tasks", 204, inGroup);
+    }
+
+    private void relay() {
+        JsonNode plain = object("model", model, "input", "Hello");
+        contract.check("POST /v1/chat/completions", 200, api.post("/v1/chat/completions", chatInput(model, "Hello")));
+        contract.check("POST /v1/responses", 200, api.post("/v1/responses", plain));
+        contract.check("POST /v1/embeddings", 200, api.post("/v1/embeddings", plain));
+        contract.check("POST /v1/embeddings", 400, api.post("/v1/embeddings", object()));
+        call("GET /v1/models", 200, "");
+    }
+
+    private void runABatch() {
+        JsonNode line = object("custom_id", "a", "method", "POST", "url", "/v1/chat/completions")
+                .set("body", chatInput(model, "Hello"));
+        String file = upload(lines(List.of(line)));
+        String batch = createBatch(file, "completed");
+        createBatch(upload(lines(List.of(line, line))), "failed");
+        call("GET /v1/batches", 200, "");
+        call("GET /v1/batches/{id}", 404, "", "batch_none");
+        call("GET /v1/files", 200, "");
+        call("GET /v1/files/{id}", 200, "", file);
+        call("GET /v1/files/{id}/content", 200, "", call("GET /v1/batches/{id}", 200, "", batch).json().path("output_file_id").asText());
+
+        provider.answer(model, Reply.error(500, "server_error", "Later.").header("Retry-After", 50));
+        String slow = createBatch(file, "in_progress");
+        call("POST /v1/batches/{id}/cancel", 200, "", slow);
+        awaitBatch(slow, "cancelled");
+        call("DELETE /v1/files/{id}", 200, "", file);
+    }
+
+    private String upload(String content) {
+        Response uploaded = api.request()
+                .multiPart("purpose", "batch")
+                .multiPart("file", "input.jsonl", content.getBytes(UTF_8))
+                .post("/v1/files");
+        var answer = new Answer(uploaded.statusCode(), uploaded.headers(), uploaded.asByteArray());
+        return contract.check("POST /v1/files", 200, answer).json().path("id").asText();
+    }
+
+    private String createBatch(String file, String status) {
+        JsonNode order = object("input_file_id", file, "endpoint", "/v1/chat/completions", "completion_window", "24h")
+                .set("metadata", object("job", name));
+        String batch = contract.check("POST /v1/batches", 200, api.post("/v1/batches", order)).json().path("id").asText();
+        awaitBatch(batch, status);
+        return batch;
+    }
+
+    private void awaitBatch(String batch, String status) {
+        eventually(() -> assertThat(call("GET /v1/batches/{id}", 200, "", batch).json().path("status").asText()).isEqualTo(status));
+    }
+
+    /** Calls an operation that takes no body. */
+    private Answer call(String operation, int status, String query, Object... pathParameters) {
+        String[] parts = operation.split(" ");
+        String path = parts[1].replaceAll("\\{\\w+}", "%s").formatted(pathParameters) + (query.isEmpty() ? "" : "?" + query);
+        Answer answer = switch (parts[0]) {
+            case "POST" -> api.post(path);
+            case "DELETE" -> api.delete(path);
+            default -> api.get(path);
+        };
+        return contract.check(operation, status, answer);
+    }
+
+    private static Map<String, Set<String>> routesInTheCode() {
+        Map<String, Set<String>> routes = new TreeMap<>();
+        new ClassFileImporter()
+                .withImportOption(new ImportOption.DoNotIncludeTests())
+                .importPath("target/classes").stream()
+                .filter(type -> type.isAnnotatedWith(Path.class))
+                .map(JavaClass::reflect)
+                .flatMap(resource -> Stream.of(resource.getDeclaredMethods()))
+                .forEach(method -> Stream.of(method.getAnnotations())
+                        .flatMap(annotation -> Stream.ofNullable(annotation.annotationType().getAnnotation(HttpMethod.class)))
+                        .forEach(verb -> routes.put(verb.value() + " " + pathOf(method), queryOf(method))));
+        return routes;
+    }
+
+    private static String pathOf(Method method) {
+        Path own = method.getAnnotation(Path.class);
+        return method.getDeclaringClass().getAnnotation(Path.class).value() + (own == null ? "" : own.value());
+    }
+
+    private static Set<String> queryOf(Method method) {
+        Set<String> names = new TreeSet<>();
+        for (Parameter parameter : method.getParameters()) {
+            RestQuery query = parameter.getAnnotation(RestQuery.class);
+            if (query != null) {
+                names.add(query.value().isEmpty() ? parameter.getName() : query.value());
+            }
+        }
+        return names;
+    }
+}
