@@ -1,5 +1,7 @@
 package dev.sluice.callback;
 
+import dev.sluice.task.Logs;
+import dev.sluice.task.Throttle;
 import dev.sluice.store.Outbox;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
@@ -37,6 +39,7 @@ final class Route {
     private final Function<Webhook, Future<Post.Result>> post;
     private final Runnable onEmpty;
     private final Alarm alarm;
+    private final Throttle throttle;
     /** By event. */
     private final Set<Long> underWay = new HashSet<>();
 
@@ -58,6 +61,7 @@ final class Route {
         this.post = post;
         this.onEmpty = onEmpty;
         this.alarm = new Alarm(engine, this::wake);
+        this.throttle = new Throttle(engine, count -> LOG.warn("More callbacks were given up in the last minute: " + count));
     }
 
     /** Sends what is due, as far as there is room. */
@@ -123,12 +127,13 @@ final class Route {
     private void send(Delivery delivery, Webhook webhook) {
         int size = webhook.body().length;
         long finishedAt = webhook.finishedAt();
+        String taskId = webhook.taskId();
         underWay.add(delivery.event());
         bytes += size;
         post.apply(webhook).onSuccess(result -> {
             Delivery after = Backoff.after(delivery, finishedAt, result, engine.now(), ThreadLocalRandom.current());
-            if (after.error() != null && after.dueAt() == 0) {
-                LOG.warnf("A callback to %s is given up. %s", receiver, after.error());
+            if (after.error() != null && after.dueAt() == 0 && throttle.admits(receiver)) {
+                LOG.warnf("A callback is given up: id=%s receiver=%s error=%s", Logs.quote(taskId), Logs.quote(receiver), Logs.quote(after.error()));
             }
             long freeAt = after.lastAttemptAt() + (after.error() == null ? 0 : REST_MS);
             store.insist(Outbox.RECORD, after)

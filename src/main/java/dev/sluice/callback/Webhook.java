@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Objects;
 
 /** One attempt's request, signed and ready to go. Its id and body are the same in every attempt. */
-record Webhook(String url, String id, long timestamp, String signature, byte[] body, long finishedAt) {
+record Webhook(String url, String id, long timestamp, String signature, byte[] body, String taskId, long finishedAt) {
     /** Reads the task in the snapshot that the delivery came from. */
     static Webhook load(Sql sql, Delivery delivery, List<byte[]> keys, long now) {
         Task task = TaskTable.bySeqs(sql, List.of(delivery.task())).get(0);
@@ -23,6 +23,7 @@ record Webhook(String url, String id, long timestamp, String signature, byte[] b
                 timestamp,
                 Signature.of(keys, id, timestamp, body),
                 body,
+                task.spec().id(),
                 task.finishedAt());
     }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.ops;
 
+import dev.sluice.task.Throttle;
 import dev.sluice.store.Commit;
 import dev.sluice.task.Failure;
 import dev.sluice.task.Logs;

@@ -1,5 +1,6 @@
 package dev.sluice.ops;
 
+import dev.sluice.task.Throttle;
 import dev.sluice.provider.EndedRequest;
 import dev.sluice.provider.Provider;
 import dev.sluice.provider.Providers;

@@ -1,5 +1,6 @@
 package dev.sluice.ops;
 
+import dev.sluice.task.Throttle;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.chatTask;
 import static dev.sluice.testing.Patience.eventually;

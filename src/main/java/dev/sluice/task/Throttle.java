@@ -1,28 +1,27 @@
-package dev.sluice.ops;
+package dev.sluice.task;
 
-import dev.sluice.task.Scheduler;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /** Lets a few log lines of each kind through in a minute, and counts the rest. Lives on the engine's thread. */
-final class Throttle {
-    static final int LINES = 20;
-    static final long WINDOW_MS = 60_000;
+public final class Throttle {
+    public static final int LINES = 20;
+    private static final long WINDOW_MS = 60_000;
 
     private final Scheduler engine;
     private final Consumer<String> summary;
     private final Map<String, Long> seen = new TreeMap<>();
 
     /** At the end of a minute, {@code summary} gets what was left out, as {@code kind=count} for each kind. */
-    Throttle(Scheduler engine, Consumer<String> summary) {
+    public Throttle(Scheduler engine, Consumer<String> summary) {
         this.engine = engine;
         this.summary = summary;
     }
 
     /** Each kind has its own allowance, so that a flood of one does not hide another. */
-    boolean admits(String kind) {
+    public boolean admits(String kind) {
         if (seen.isEmpty()) {
             engine.at(engine.now() + WINDOW_MS, this::flush);
         }
