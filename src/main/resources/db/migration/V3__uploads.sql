@@ -46,6 +46,7 @@ CREATE TABLE batches (
     key_name TEXT NOT NULL,
     -- How long its result files are kept, or 0 for good.
     keep_ms BIGINT NOT NULL,
+    traceparent TEXT,
     created_at BIGINT NOT NULL,
     expires_at BIGINT NOT NULL,
     upload BIGINT NOT NULL DEFAULT 0,

@@ -1,5 +1,6 @@
 package dev.sluice.openai;
 
+import dev.sluice.task.Logs;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.provider.Providers;
 import dev.sluice.store.BatchTable;
@@ -125,7 +126,7 @@ public final class BatchKeeper implements Leadership.Duty {
         } catch (Refusal refusal) {
             LOG.debugf("Work on %s will be done again: %s", id, refusal.detail());
         } catch (IOException | RuntimeException fault) {
-            LOG.errorf(fault, "Work on %s failed, and will be done again.", id);
+            Logs.fault(LOG, "Work on " + id + " failed, and will be done again.", fault);
         } finally {
             long free = engine.now() + pauseMs;
             engine.execute(() -> engine.at(free, () -> {

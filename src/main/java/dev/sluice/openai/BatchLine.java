@@ -115,7 +115,7 @@ final class BatchLine {
                 null,
                 batch.order().keyName(),
                 body.length,
-                null);
+                batch.order().traceparent());
         return new Submission(spec, target, body, slice.line());
     }
 

@@ -30,7 +30,7 @@ final class BatchOrders {
 
     private BatchOrders() {}
 
-    static StoredBatch.Order parse(byte[] body, String keyName) {
+    static StoredBatch.Order parse(byte[] body, String keyName, @Nullable String traceparent) {
         Map<String, JsonNode> fields = new HashMap<>();
         JsonFields.readObject(body, 0, body.length, "The body", (field, json) -> {
             switch (field) {
@@ -53,7 +53,7 @@ final class BatchOrders {
                 keepMs(
                         "output_expires_after",
                         expiry.path("anchor").asText(null),
-                        expiry.path("seconds").asText(null)));
+                        expiry.path("seconds").asText(null)), traceparent);
     }
 
     static String urlOf(TaskType type) {

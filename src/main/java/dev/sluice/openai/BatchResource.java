@@ -1,5 +1,6 @@
 package dev.sluice.openai;
 
+import dev.sluice.http.Traceparent;
 import dev.sluice.http.Access;
 import dev.sluice.http.Params;
 import dev.sluice.http.RequestBody;
@@ -35,7 +36,7 @@ public class BatchResource {
     public Uni<RestResponse<byte[]>> create(RoutingContext context) {
         String keyName = Access.keyName(context);
         return RequestBody.parse(
-                        context.request(), MAX_BYTES, "A batch's body", body -> BatchOrders.parse(body, keyName))
+                        context.request(), MAX_BYTES, "A batch's body", body -> BatchOrders.parse(body, keyName, Traceparent.of(context)))
                 .chain(order -> store.write(tx -> BatchTable.create(tx, order, BatchOrders.windowMs(order.window()))))
                 .map(batch -> Views.batch(new Progress(batch, 0, 0)));
     }

@@ -1,5 +1,6 @@
 package dev.sluice.queue;
 
+import dev.sluice.task.Logs;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.store.Store;
 import dev.sluice.store.Uploads;
@@ -53,7 +54,7 @@ public final class UploadKeeper implements Leadership.Duty {
                         ? Uni.createFrom().item(LOOK_AGAIN_MS)
                         : Staging.settle(store, ids.get(0)).replaceWith(0L))
                 .onFailure()
-                .invoke(fault -> LOG.error("An abandoned upload could not be settled.", fault))
+                .invoke(fault -> Logs.fault(LOG, "An abandoned upload could not be settled.", fault))
                 .onFailure()
                 .recoverWithItem(LOOK_AGAIN_MS)
                 .subscribe()

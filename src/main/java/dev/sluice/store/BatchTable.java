@@ -15,7 +15,7 @@ public final class BatchTable {
     private static final String SELECT = """
             SELECT id, type, input_file, completion_window, metadata, key_name, keep_ms, created_at, expires_at, upload,
               total, started_at, cancelled_at, expired_at, finalizing_at, through_event, finished_at, errors,
-              output_file, error_file, completed, failed, token_usage
+              output_file, error_file, completed, failed, token_usage, traceparent
             FROM batches""";
     private static final String RUNNING =
             " WHERE finished_at = 0 AND cancelled_at = 0 AND expired_at = 0 AND finalizing_at = 0";
@@ -35,7 +35,7 @@ public final class BatchTable {
                 .update(
                         """
                         INSERT INTO batches (seq, id, type, input_file, completion_window, metadata, key_name, keep_ms,
-                          created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                          traceparent, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
                         seq,
                         id,
                         order.type().wireName(),
@@ -44,6 +44,7 @@ public final class BatchTable {
                         order.metadata(),
                         order.keyName(),
                         order.keepMs(),
+ order.traceparent(),
                         tx.now(),
                         tx.now() + windowMs);
         tx.controlsChanged();
@@ -210,7 +211,7 @@ public final class BatchTable {
                         row.getString(4),
                         row.getBytes(5),
                         row.getString(6),
-                        row.getLong(7)),
+                        row.getLong(7), row.getString(24)),
                 row.getLong(8),
                 row.getLong(9),
                 row.getLong(10),

@@ -1,5 +1,7 @@
 package dev.sluice.ops;
 
+import dev.sluice.testing.Bodies;
+import com.fasterxml.jackson.databind.JsonNode;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.chatTask;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -112,6 +114,21 @@ class TracingIT {
                         "chat steady: null",
                         "task chat: null");
         assertThat(sluice.output()).contains("traceparent=00-" + trace + "-" + call.id());
+    }
+
+    @Test
+    void theLinesOfABatchContinueTheTraceOfItsCreation() {
+        JsonNode line = Bodies.object("custom_id", "a", "method", "POST", "url", "/v1/chat/completions")
+                .set("body", chatInput("batched", SECRET));
+        String file = api.request()
+                .multiPart("purpose", "batch")
+                .multiPart("file", "input.jsonl", Bodies.lines(List.of(line)), Client.JSON_LINES)
+                .post("/v1/files")
+                .path("id");
+
+        api.post("/v1/batches", Bodies.object("input_file_id", file, "endpoint", "/v1/chat/completions", "completion_window", "24h")).expect(200);
+
+        assertThat(collector.await(trace, "chat batched").parent()).isEqualTo(collector.await(trace, "POST /v1/batches").id());
     }
 
     @Test
