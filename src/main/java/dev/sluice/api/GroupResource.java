@@ -1,6 +1,5 @@
 package dev.sluice.api;
 
-import io.vertx.core.http.HttpServerRequest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -12,6 +11,7 @@ import dev.sluice.store.CountTable.Place;
 import dev.sluice.store.Store;
 import dev.sluice.task.Refusal;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.io.IOException;
@@ -40,7 +40,10 @@ public class GroupResource {
     @GET
     @Path("/groups")
     public Uni<RestResponse<byte[]>> list(
-            @RestQuery @Nullable String queue, @RestQuery @Nullable String limit, @RestQuery @Nullable String after, HttpServerRequest request) {
+            @RestQuery @Nullable String queue,
+            @RestQuery @Nullable String limit,
+            @RestQuery @Nullable String after,
+            HttpServerRequest request) {
         Params.only(request, "queue", "limit", "after");
         int size = (int) Params.whole("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         Place start = after == null ? Place.START : placeOf(after);

@@ -1,11 +1,11 @@
 package dev.sluice.api;
 
-import dev.sluice.task.JsonFields;
-import dev.sluice.http.RequestBody;
 import dev.sluice.http.Answers;
 import dev.sluice.http.Params;
+import dev.sluice.http.RequestBody;
 import dev.sluice.queue.Commands;
 import dev.sluice.task.Json;
+import dev.sluice.task.JsonFields;
 import dev.sluice.task.QueueSettings;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scope;
@@ -44,7 +44,10 @@ public class ProgressResource {
     @GET
     @Path("/queue/status")
     public Uni<RestResponse<byte[]>> status(
-            @RestQuery @Nullable String queue, @RestQuery @Nullable String group, @RestQuery @Nullable String tasks, HttpServerRequest request) {
+            @RestQuery @Nullable String queue,
+            @RestQuery @Nullable String group,
+            @RestQuery @Nullable String tasks,
+            HttpServerRequest request) {
         Params.only(request, "queue", "group", "tasks");
         int shown = tasksShown(tasks);
         return scopes.of(queue, group)

@@ -1,8 +1,8 @@
 package dev.sluice.api;
 
-import dev.sluice.http.Params;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.http.Answers;
+import dev.sluice.http.Params;
 import dev.sluice.http.RequestBody;
 import dev.sluice.queue.QueuePatch;
 import dev.sluice.store.QueueTable;

@@ -1,6 +1,5 @@
 package dev.sluice.api;
 
-import io.vertx.core.http.HttpServerRequest;
 import dev.sluice.http.Params;
 import dev.sluice.http.Streams;
 import dev.sluice.store.EventTable;
@@ -11,6 +10,7 @@ import dev.sluice.tracker.Snapshot;
 import dev.sluice.tracker.Tracker;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
@@ -43,7 +43,8 @@ public class StreamResource {
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String tasks,
             @RestHeader("Last-Event-ID") @Nullable String lastEventId,
-            HttpServerRequest request, HttpServerResponse response) {
+            HttpServerRequest request,
+            HttpServerResponse response) {
         Params.only(request, "queue", "group", "tasks");
         // The answer is then a 204, which stops an EventSource for good.
         if (DONE.equals(lastEventId)) {
@@ -76,7 +77,8 @@ public class StreamResource {
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String after,
             @RestHeader("Last-Event-ID") @Nullable String lastEventId,
-            HttpServerRequest request, HttpServerResponse response) {
+            HttpServerRequest request,
+            HttpServerResponse response) {
         Params.only(request, "queue", "group", "after");
         // A browser reconnects to the same address, so the header is the later of the two.
         boolean resumed = lastEventId != null && !lastEventId.isEmpty();

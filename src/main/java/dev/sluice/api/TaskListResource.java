@@ -1,6 +1,5 @@
 package dev.sluice.api;
 
-import io.vertx.core.http.HttpServerRequest;
 import dev.sluice.api.TaskReader.Listing;
 import dev.sluice.api.TaskReader.Page;
 import dev.sluice.http.Answers;
@@ -14,6 +13,7 @@ import dev.sluice.tracker.TaskView;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
@@ -51,7 +51,7 @@ public class TaskListResource {
             @RestQuery @Nullable String bodies,
             @RestHeader("Accept") @Nullable String accept,
             HttpServerRequest request,
- HttpServerResponse response) {
+            HttpServerResponse response) {
         Params.only(request, "queue", "group", "status", "order", "after", "limit", "bodies");
         Order order = orderOf(orderName);
         List<Status> statuses =

@@ -1,6 +1,5 @@
 package dev.sluice.api;
 
-import io.vertx.core.http.HttpServerRequest;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.http.Access;
 import dev.sluice.http.Answers;
@@ -22,6 +21,7 @@ import dev.sluice.task.Task;
 import dev.sluice.task.Usage;
 import dev.sluice.tracker.TaskView;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
@@ -87,7 +87,8 @@ public class TaskResource {
 
     @GET
     @Path("/tasks/{id}")
-    public Uni<RestResponse<byte[]>> read(@RestPath String id, @RestQuery("wait") @Nullable String waitSeconds, HttpServerRequest request) {
+    public Uni<RestResponse<byte[]>> read(
+            @RestPath String id, @RestQuery("wait") @Nullable String waitSeconds, HttpServerRequest request) {
         Params.only(request, "wait");
         return reader.await(Names.check("id", id), waitMs(waitSeconds)).map(TaskResource::ok);
     }

@@ -1,6 +1,5 @@
 package dev.sluice.callback;
 
-import dev.sluice.task.Logs;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.config.CallbackSettings;
 import dev.sluice.store.Commit;
@@ -8,6 +7,7 @@ import dev.sluice.store.Outbox;
 import dev.sluice.store.Store;
 import dev.sluice.store.StoreException;
 import dev.sluice.task.Alarm;
+import dev.sluice.task.Logs;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Task;
 import io.vertx.core.Vertx;

@@ -1,13 +1,13 @@
 package dev.sluice.callback;
 
-import dev.sluice.task.Logs;
-import dev.sluice.task.Throttle;
 import dev.sluice.store.Outbox;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
 import dev.sluice.task.Alarm;
 import dev.sluice.task.Delivery;
+import dev.sluice.task.Logs;
 import dev.sluice.task.Scheduler;
+import dev.sluice.task.Throttle;
 import dev.sluice.task.Waiting;
 import io.vertx.core.Future;
 import java.util.HashSet;
@@ -61,7 +61,8 @@ final class Route {
         this.post = post;
         this.onEmpty = onEmpty;
         this.alarm = new Alarm(engine, this::wake);
-        this.throttle = new Throttle(engine, count -> LOG.warn("More callbacks were given up in the last minute: " + count));
+        this.throttle =
+                new Throttle(engine, count -> LOG.warn("More callbacks were given up in the last minute: " + count));
     }
 
     /** Sends what is due, as far as there is room. */
@@ -133,7 +134,9 @@ final class Route {
         post.apply(webhook).onSuccess(result -> {
             Delivery after = Backoff.after(delivery, finishedAt, result, engine.now(), ThreadLocalRandom.current());
             if (after.error() != null && after.dueAt() == 0 && throttle.admits(receiver)) {
-                LOG.warnf("A callback is given up: id=%s receiver=%s error=%s", Logs.quote(taskId), Logs.quote(receiver), Logs.quote(after.error()));
+                LOG.warnf(
+                        "A callback is given up: id=%s receiver=%s error=%s",
+                        Logs.quote(taskId), Logs.quote(receiver), Logs.quote(after.error()));
             }
             long freeAt = after.lastAttemptAt() + (after.error() == null ? 0 : REST_MS);
             store.insist(Outbox.RECORD, after)

@@ -1,6 +1,5 @@
 package dev.sluice.openai;
 
-import dev.sluice.task.Logs;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.provider.Providers;
 import dev.sluice.store.BatchTable;
@@ -12,6 +11,7 @@ import dev.sluice.store.StoredBatch;
 import dev.sluice.store.TaskPages;
 import dev.sluice.store.Tx;
 import dev.sluice.task.Alarm;
+import dev.sluice.task.Logs;
 import dev.sluice.task.NumberedIds;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scheduler;

@@ -53,7 +53,8 @@ final class BatchOrders {
                 keepMs(
                         "output_expires_after",
                         expiry.path("anchor").asText(null),
-                        expiry.path("seconds").asText(null)), traceparent);
+                        expiry.path("seconds").asText(null)),
+                traceparent);
     }
 
     static String urlOf(TaskType type) {

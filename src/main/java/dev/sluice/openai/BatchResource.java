@@ -1,9 +1,9 @@
 package dev.sluice.openai;
 
-import dev.sluice.http.Traceparent;
 import dev.sluice.http.Access;
 import dev.sluice.http.Params;
 import dev.sluice.http.RequestBody;
+import dev.sluice.http.Traceparent;
 import dev.sluice.openai.Views.Progress;
 import dev.sluice.store.BatchTable;
 import dev.sluice.store.Store;
@@ -36,7 +36,10 @@ public class BatchResource {
     public Uni<RestResponse<byte[]>> create(RoutingContext context) {
         String keyName = Access.keyName(context);
         return RequestBody.parse(
-                        context.request(), MAX_BYTES, "A batch's body", body -> BatchOrders.parse(body, keyName, Traceparent.of(context)))
+                        context.request(),
+                        MAX_BYTES,
+                        "A batch's body",
+                        body -> BatchOrders.parse(body, keyName, Traceparent.of(context)))
                 .chain(order -> store.write(tx -> BatchTable.create(tx, order, BatchOrders.windowMs(order.window()))))
                 .map(batch -> Views.batch(new Progress(batch, 0, 0)));
     }

@@ -1,12 +1,12 @@
 package dev.sluice.ops;
 
-import dev.sluice.task.Throttle;
 import dev.sluice.store.Commit;
 import dev.sluice.task.Failure;
 import dev.sluice.task.Logs;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
+import dev.sluice.task.Throttle;
 import org.jboss.logging.Logger;
 
 /** A line for each task that this replica fails. It gives the code alone, since an error's text can quote a prompt. */

@@ -1,6 +1,5 @@
 package dev.sluice.ops;
 
-import dev.sluice.task.Throttle;
 import dev.sluice.provider.EndedRequest;
 import dev.sluice.provider.Provider;
 import dev.sluice.provider.Providers;
@@ -10,6 +9,7 @@ import dev.sluice.quota.ModelReport;
 import dev.sluice.task.Alarm;
 import dev.sluice.task.Logs;
 import dev.sluice.task.Scheduler;
+import dev.sluice.task.Throttle;
 import dev.sluice.task.Waiting;
 import java.util.HashMap;
 import java.util.Map;

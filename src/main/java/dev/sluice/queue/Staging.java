@@ -3,6 +3,7 @@ package dev.sluice.queue;
 import dev.sluice.store.Store;
 import dev.sluice.store.Tx;
 import dev.sluice.store.Uploads;
+import dev.sluice.task.Logs;
 import io.smallrye.mutiny.Uni;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -91,7 +92,7 @@ public final class Staging implements AutoCloseable {
                 .completionStage(freed)
                 .chain(upload -> settle(store, upload))
                 .subscribe()
-                .with(done -> {}, fault -> LOG.error("An upload could not be cleared away.", fault));
+                .with(done -> {}, fault -> Logs.fault(LOG, "An upload could not be cleared away.", fault));
         if (store.healthy()) {
             freed.join();
         }

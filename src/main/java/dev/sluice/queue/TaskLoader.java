@@ -20,7 +20,7 @@ public final class TaskLoader {
     /** A file of up to two chunks is one commit. */
     private static final int CHUNK_TASKS = 1000;
 
-    private static final int CHUNK_BYTES = 1 << 20;
+    private static final long CHUNK_BYTES = 1 << 20;
 
     /** Makes a task of a record, or throws the {@link Refusal} of its line. */
     @FunctionalInterface

@@ -1,10 +1,10 @@
 package dev.sluice.queue;
 
-import dev.sluice.task.Logs;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.store.Store;
 import dev.sluice.store.Uploads;
 import dev.sluice.task.Alarm;
+import dev.sluice.task.Logs;
 import io.smallrye.mutiny.Uni;
 import org.jboss.logging.Logger;
 

@@ -44,7 +44,7 @@ public final class BatchTable {
                         order.metadata(),
                         order.keyName(),
                         order.keepMs(),
- order.traceparent(),
+                        order.traceparent(),
                         tx.now(),
                         tx.now() + windowMs);
         tx.controlsChanged();
@@ -211,7 +211,8 @@ public final class BatchTable {
                         row.getString(4),
                         row.getBytes(5),
                         row.getString(6),
-                        row.getLong(7), row.getString(24)),
+                        row.getLong(7),
+                        row.getString(24)),
                 row.getLong(8),
                 row.getLong(9),
                 row.getLong(10),

@@ -30,7 +30,14 @@ public record StoredBatch(
         Results results) {
 
     /** What the caller asked for. {@code keepMs} is how long the result files are kept, or 0 for good. */
-    public record Order(TaskType type, String inputFile, String window, byte[] metadata, String keyName, long keepMs, @Nullable String traceparent) {}
+    public record Order(
+            TaskType type,
+            String inputFile,
+            String window,
+            byte[] metadata,
+            String keyName,
+            long keepMs,
+            @Nullable String traceparent) {}
 
     /** What a finished batch leaves. {@code usage} is JSON. */
     public record Results(

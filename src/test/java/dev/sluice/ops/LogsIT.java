@@ -1,11 +1,11 @@
 package dev.sluice.ops;
 
-import dev.sluice.task.Throttle;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.chatTask;
 import static dev.sluice.testing.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.task.Throttle;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.MockProvider;
 import dev.sluice.testing.Reply;

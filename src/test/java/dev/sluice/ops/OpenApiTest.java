@@ -54,8 +54,7 @@ class OpenApiTest extends HttpTest {
         JsonNode json = api.with("Accept", Client.JSON).get("/q/openapi").expect(200);
 
         assertThat(new YAMLMapper().readTree(api.get("/q/openapi").body())).isEqualTo(json);
-        assertThat(json.findValuesAsText("$ref"))
-                .allSatisfy(reference -> json.requiredAt(reference.substring(1)));
+        assertThat(json.findValuesAsText("$ref")).allSatisfy(reference -> json.requiredAt(reference.substring(1)));
         assertThat(json.findValuesAsText("operationId")).doesNotHaveDuplicates();
         api.get("/q/openapi?format=xml").expectProblem(400, "format");
     }
@@ -65,7 +64,9 @@ class OpenApiTest extends HttpTest {
         Map<String, Set<String>> documented = new TreeMap<>();
         contract.operations.forEach((name, operation) -> documented.put(
                 name,
-                new TreeSet<>(operation.path("parameters").valueStream()
+                new TreeSet<>(operation
+                        .path("parameters")
+                        .valueStream()
                         .map(contract::resolve)
                         .filter(parameter -> parameter.path("in").asText().equals("query"))
                         .map(parameter -> parameter.path("name").asText())
@@ -79,7 +80,9 @@ class OpenApiTest extends HttpTest {
     void itHasEveryReasonForWaiting() {
         assertThat(contract.document().at("/components/schemas/Waiting/properties/reason/enum"))
                 .map(JsonNode::asText)
-                .containsExactlyElementsOf(Stream.of(Waiting.Reason.values()).map(Waiting.Reason::wireName).toList());
+                .containsExactlyElementsOf(Stream.of(Waiting.Reason.values())
+                        .map(Waiting.Reason::wireName)
+                        .toList());
     }
 
     @Test
@@ -87,7 +90,9 @@ class OpenApiTest extends HttpTest {
         List<JsonNode> described = contract.document().findParents("schema");
         assertThat(described).filteredOn(parent -> parent.has("example")).hasSizeGreaterThan(10);
         for (JsonNode parent : described) {
-            Stream.concat(Stream.ofNullable(parent.get("example")), parent.path("examples").findValues("value").stream())
+            Stream.concat(
+                            Stream.ofNullable(parent.get("example")),
+                            parent.path("examples").findValues("value").stream())
                     .forEach(example -> contract.validate("example", parent.path("schema"), example));
         }
         for (JsonNode schema : contract.document().at("/components/schemas")) {
@@ -111,7 +116,8 @@ class OpenApiTest extends HttpTest {
         steerAndErase();
         relay();
         runABatch();
-        Stream.concat(SERVED_BY_QUARKUS.stream(), Stream.of("GET /q/openapi")).forEach(operation -> call(operation, 200, ""));
+        Stream.concat(SERVED_BY_QUARKUS.stream(), Stream.of("GET /q/openapi"))
+                .forEach(operation -> call(operation, 200, ""));
 
         assertThat(contract.checked).containsExactlyElementsOf(contract.operations.keySet());
     }
@@ -122,9 +128,11 @@ class OpenApiTest extends HttpTest {
         contract.check("PUT /api/queues/{name}", 400, api.put("/api/queues/" + name, object("concurrency", 0)));
         contract.check("POST /api/tasks", 202, api.post("/api/tasks?wait=60", chat("done")));
         contract.check("POST /api/tasks", 200, api.post("/api/tasks", chat("done")));
-        contract.check("POST /api/tasks", 409, api.post("/api/tasks", chat("other").put("id", id("done"))));
+        contract.check(
+                "POST /api/tasks", 409, api.post("/api/tasks", chat("other").put("id", id("done"))));
         List<ObjectNode> tasks = List.of(
-                chat(id("bad")), chat("later").put("notBefore", "2100-01-01T00:00:00Z").put("timeout", 0.5));
+                chat(id("bad")),
+                chat("later").put("notBefore", "2100-01-01T00:00:00Z").put("timeout", 0.5));
         contract.check("POST /api/tasks/bulk", 202, api.post("/api/tasks/bulk", Client.JSON_LINES, lines(tasks)));
         contract.check("POST /api/tasks/bulk", 400, api.post("/api/tasks/bulk", Client.JSON_LINES, "{}\n"));
         api.awaitCount(inGroup, "failed", 1);
@@ -136,7 +144,8 @@ class OpenApiTest extends HttpTest {
         call("GET /api/tasks/{id}/requests", 200, "", id("done"));
         call("GET /api/tasks", 200, inGroup);
         call("GET /api/tasks", 200, inGroup + "&bodies=false&limit=1");
-        contract.check("GET /api/tasks", 200, api.with("Accept", Client.JSON_LINES).get("/api/tasks?" + inGroup));
+        contract.check(
+                "GET /api/tasks", 200, api.with("Accept", Client.JSON_LINES).get("/api/tasks?" + inGroup));
         call("GET /api/queues", 200, "");
         call("GET /api/groups", 200, inQueue);
         call("GET /api/queue/status", 200, inGroup);
@@ -179,7 +188,14 @@ class OpenApiTest extends HttpTest {
         call("GET /v1/batches/{id}", 404, "", "batch_none");
         call("GET /v1/files", 200, "");
         call("GET /v1/files/{id}", 200, "", file);
-        call("GET /v1/files/{id}/content", 200, "", call("GET /v1/batches/{id}", 200, "", batch).json().path("output_file_id").asText());
+        call(
+                "GET /v1/files/{id}/content",
+                200,
+                "",
+                call("GET /v1/batches/{id}", 200, "", batch)
+                        .json()
+                        .path("output_file_id")
+                        .asText());
 
         provider.answer(model, Reply.error(500, "server_error", "Later.").header("Retry-After", 50));
         String slow = createBatch(file, "in_progress");
@@ -200,19 +216,27 @@ class OpenApiTest extends HttpTest {
     private String createBatch(String file, String status) {
         JsonNode order = object("input_file_id", file, "endpoint", "/v1/chat/completions", "completion_window", "24h")
                 .set("metadata", object("job", name));
-        String batch = contract.check("POST /v1/batches", 200, api.post("/v1/batches", order)).json().path("id").asText();
+        String batch = contract.check("POST /v1/batches", 200, api.post("/v1/batches", order))
+                .json()
+                .path("id")
+                .asText();
         awaitBatch(batch, status);
         return batch;
     }
 
     private void awaitBatch(String batch, String status) {
-        eventually(() -> assertThat(call("GET /v1/batches/{id}", 200, "", batch).json().path("status").asText()).isEqualTo(status));
+        eventually(() -> assertThat(call("GET /v1/batches/{id}", 200, "", batch)
+                        .json()
+                        .path("status")
+                        .asText())
+                .isEqualTo(status));
     }
 
     /** Calls an operation that takes no body. */
     private Answer call(String operation, int status, String query, Object... pathParameters) {
         String[] parts = operation.split(" ");
-        String path = parts[1].replaceAll("\\{\\w+}", "%s").formatted(pathParameters) + (query.isEmpty() ? "" : "?" + query);
+        String path =
+                parts[1].replaceAll("\\{\\w+}", "%s").formatted(pathParameters) + (query.isEmpty() ? "" : "?" + query);
         Answer answer = switch (parts[0]) {
             case "POST" -> api.post(path);
             case "DELETE" -> api.delete(path);
@@ -224,14 +248,14 @@ class OpenApiTest extends HttpTest {
     private static Map<String, Set<String>> routesInTheCode() {
         Map<String, Set<String>> routes = new TreeMap<>();
         new ClassFileImporter()
-                .withImportOption(new ImportOption.DoNotIncludeTests())
-                .importPath("target/classes").stream()
-                .filter(type -> type.isAnnotatedWith(Path.class))
-                .map(JavaClass::reflect)
-                .flatMap(resource -> Stream.of(resource.getDeclaredMethods()))
-                .forEach(method -> Stream.of(method.getAnnotations())
-                        .flatMap(annotation -> Stream.ofNullable(annotation.annotationType().getAnnotation(HttpMethod.class)))
-                        .forEach(verb -> routes.put(verb.value() + " " + pathOf(method), queryOf(method))));
+                .withImportOption(new ImportOption.DoNotIncludeTests()).importPath("target/classes").stream()
+                        .filter(type -> type.isAnnotatedWith(Path.class))
+                        .map(JavaClass::reflect)
+                        .flatMap(resource -> Stream.of(resource.getDeclaredMethods()))
+                        .forEach(method -> Stream.of(method.getAnnotations())
+                                .flatMap(annotation -> Stream.ofNullable(
+                                        annotation.annotationType().getAnnotation(HttpMethod.class)))
+                                .forEach(verb -> routes.put(verb.value() + " " + pathOf(method), queryOf(method))));
         return routes;
     }
 

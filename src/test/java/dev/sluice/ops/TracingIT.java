@@ -1,12 +1,12 @@
 package dev.sluice.ops;
 
-import dev.sluice.testing.Bodies;
-import com.fasterxml.jackson.databind.JsonNode;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.chatTask;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.ops.MockCollector.Span;
+import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.Echo;
 import dev.sluice.testing.MockProvider;
@@ -126,9 +126,14 @@ class TracingIT {
                 .post("/v1/files")
                 .path("id");
 
-        api.post("/v1/batches", Bodies.object("input_file_id", file, "endpoint", "/v1/chat/completions", "completion_window", "24h")).expect(200);
+        api.post(
+                        "/v1/batches",
+                        Bodies.object(
+                                "input_file_id", file, "endpoint", "/v1/chat/completions", "completion_window", "24h"))
+                .expect(200);
 
-        assertThat(collector.await(trace, "chat batched").parent()).isEqualTo(collector.await(trace, "POST /v1/batches").id());
+        assertThat(collector.await(trace, "chat batched").parent())
+                .isEqualTo(collector.await(trace, "POST /v1/batches").id());
     }
 
     @Test

@@ -9,13 +9,16 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 class ThrottleTest {
-    private final ManualScheduler clock = new ManualScheduler();
+    private final ManualScheduler clock = new ManualScheduler(0);
     private final List<String> summaries = new ArrayList<>();
     private final Throttle throttle = new Throttle(clock, summaries::add);
 
     @Test
     void aFloodIsCountedAndHidesNoOtherKind() {
-        assertThat(IntStream.range(0, 100_000).filter(i -> throttle.admits("rejected")).count()).isEqualTo(Throttle.LINES);
+        assertThat(IntStream.range(0, 100_000)
+                        .filter(i -> throttle.admits("rejected"))
+                        .count())
+                .isEqualTo(Throttle.LINES);
         assertThat(throttle.admits("timeout")).isTrue();
 
         clock.advance(60_000);
