@@ -1,5 +1,7 @@
 package dev.sluice.http;
 
+import io.vertx.core.Future;
+import io.smallrye.mutiny.Uni;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.store.StoreException;
 import dev.sluice.task.Json;
@@ -20,11 +22,12 @@ import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
 public final class Problems {
     private static final Logger LOG = Logger.getLogger(Problems.class);
 
+    /** Quarkus clears the content type when this ends, so it ends only once the headers have left. */
     @ServerExceptionMapper({Throwable.class, WebApplicationException.class})
-    Response answer(Throwable failure, RoutingContext context) {
+    Uni<Response> answer(Throwable failure, RoutingContext context) {
         Refusal refusal = refusalOf(failure);
-        send(context, refusal);
-        return Response.status(refusal.status()).build();
+        Future<Void> sent = send(context, refusal);
+        return Uni.createFrom().emitter(done -> sent.onComplete(anyhow -> done.complete(Response.status(refusal.status()).build())));
     }
 
     private static Refusal refusalOf(Throwable failure) {
@@ -49,14 +52,14 @@ public final class Problems {
     }
 
     /** Ends the response. One that has begun is cut off, so that the client cannot take it for whole. */
-    public static void send(RoutingContext context, Refusal refusal) {
+    public static Future<Void> send(RoutingContext context, Refusal refusal) {
         HttpServerResponse response = context.response();
         if (response.ended() || response.closed()) {
-            return;
+            return Future.succeededFuture();
         }
         if (response.headWritten()) {
             response.reset();
-            return;
+            return Future.succeededFuture();
         }
         boolean openAi = context.normalizedPath().startsWith("/v1/");
         if (refusal.status() == 503) {
@@ -68,7 +71,7 @@ public final class Problems {
         if (!context.request().isEnded()) {
             context.request().handler(null).endHandler(null).resume();
         }
-        response.setStatusCode(refusal.status())
+        return response.setStatusCode(refusal.status())
                 .putHeader(HttpHeaders.CONTENT_TYPE, openAi ? "application/json" : "application/problem+json")
                 .end(Buffer.buffer(Json.write(json -> {
                     if (openAi) {

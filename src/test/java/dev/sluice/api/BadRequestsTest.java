@@ -141,6 +141,14 @@ class BadRequestsTest extends HttpTest {
         api.get("/api/" + route + "?gruop=a").expectProblem(400, "gruop");
     }
 
+    /** Such a refusal is raised on a worker, and races with the event loop that writes it. */
+    @Test
+    void aRefusalFromAReadAlwaysHasItsContentType() {
+        for (int i = 0; i < 100; i++) {
+            api.get("/api/tasks/" + id(i)).expectProblem(404);
+        }
+    }
+
     @Test
     void anEmptyFilterDoesNotListEverything() {
         api.get("/api/tasks?group=").expectProblem(400, "group");
