@@ -1,13 +1,13 @@
 package dev.sluice.http;
 
-import io.vertx.core.Future;
-import io.smallrye.mutiny.Uni;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.store.StoreException;
 import dev.sluice.task.Json;
 import dev.sluice.task.Logs;
 import dev.sluice.task.Refusal;
 import io.netty.handler.codec.http.HttpResponseStatus;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
@@ -27,7 +27,9 @@ public final class Problems {
     Uni<Response> answer(Throwable failure, RoutingContext context) {
         Refusal refusal = refusalOf(failure);
         Future<Void> sent = send(context, refusal);
-        return Uni.createFrom().emitter(done -> sent.onComplete(anyhow -> done.complete(Response.status(refusal.status()).build())));
+        return Uni.createFrom()
+                .emitter(done -> sent.onComplete(anyhow ->
+                        done.complete(Response.status(refusal.status()).build())));
     }
 
     private static Refusal refusalOf(Throwable failure) {
