@@ -49,7 +49,7 @@ final class Contract {
             assertThat(content).as(operation).isEmpty();
             return answer;
         }
-        String type = answer.header("Content-Type").split(";")[0];
+        String type = answer.header("Content-Type").split(";", 2)[0];
         assertThat(content.has(type)).as("%s gives %s", operation, type).isTrue();
         JsonNode schema = content.path(type).path("schema");
         if (type.endsWith("ndjson")) {

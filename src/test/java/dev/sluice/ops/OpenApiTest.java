@@ -234,7 +234,7 @@ class OpenApiTest extends HttpTest {
 
     /** Calls an operation that takes no body. */
     private Answer call(String operation, int status, String query, Object... pathParameters) {
-        String[] parts = operation.split(" ");
+        String[] parts = operation.split(" ", 2);
         String path =
                 parts[1].replaceAll("\\{\\w+}", "%s").formatted(pathParameters) + (query.isEmpty() ? "" : "?" + query);
         Answer answer = switch (parts[0]) {
