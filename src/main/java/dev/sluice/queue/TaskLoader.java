@@ -82,7 +82,7 @@ public final class TaskLoader {
             }
             take(record, parser);
             int chunks = staging.isOpened() ? 1 : 2;
-            if (chunk.size() > chunks * CHUNK_TASKS || chunkBytes > chunks * CHUNK_BYTES) {
+            if (chunk.size() > chunks * CHUNK_TASKS || chunkBytes > (long) chunks * CHUNK_BYTES) {
                 stageChunk();
             }
         }

@@ -2,6 +2,7 @@ package dev.sluice.quota;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,8 @@ final class ThroughputLimit {
 
     private Cohort.@Nullable Result baseline;
     private double unqueuedMs = Double.POSITIVE_INFINITY;
+    private final double[] recentThroughputs = new double[6];
+    private int nextRecent;
     private int gainsInARow = 1;
     private int rest;
     private int nextRest;
@@ -139,6 +142,8 @@ final class ThroughputLimit {
                 afterCut(baseline, result);
             }
         }
+        recentThroughputs[nextRecent] = result.throughput();
+        nextRecent = (nextRecent + 1) % recentThroughputs.length;
         risingFrom = from;
         risingSince = now;
         risingMs = Math.max((long) (result.latencyMs() / 4), 3L * (limit - from));
@@ -170,7 +175,9 @@ final class ThroughputLimit {
 
     private void afterRise(Cohort.Result earlier, Cohort.Result result) {
         double yield = yieldOf(earlier, result);
-        if (yield > (result.spread() > UNEVEN ? 0.35 : 0.5)) {
+        // Stalls make a cohort look slow, so a rise must also beat the best of those before it.
+        boolean best = Arrays.stream(recentThroughputs).allMatch(recent -> result.throughput() > 1.1 * recent);
+        if (best && yield > (result.spread() > UNEVEN ? 0.35 : 0.5)) {
             gainsInARow = yield > 0.8 ? gainsInARow + 1 : Math.min(1, gainsInARow);
             nextRest = 0;
             tryChange(result, false);
@@ -185,6 +192,7 @@ final class ThroughputLimit {
         if (yieldOf(earlier, result) > 0.3) {
             // It was no queue: the answers are longer than they were.
             unqueuedMs = earlier.latencyMs();
+            Arrays.fill(recentThroughputs, 0);
             endTrial(before);
             rest = 0;
             gainsInARow = 1;

@@ -52,6 +52,7 @@ record Scenario(String name, double pace, double refused, Setup setup) {
                 stalling("requests", 900, 0.98, 0.002),
                 stalling("tokens", 900, 0.97, 0.005),
                 stalling("neighbour", 900, 0.97, 0.005),
+                stalling("local", 900, 0.9, 0),
                 stalling("silent", 300, 0.88, 0.03)));
         return all;
     }
