@@ -93,8 +93,10 @@ public final class Json {
     /** Tells the caller why their JSON was not read. */
     public static Refusal refusal(JsonProcessingException cause) {
         // Jackson's messages go on to name its own settings and to quote locations that mean nothing to a caller.
-        String reason =
-                cause.getOriginalMessage().replaceAll(", from `[^`]*`| \\((start marker|for \\w+ starting) at.*", "");
+        String reason = cause.getOriginalMessage()
+                .replaceAll(
+                        ", from `[^`]*`| \\((start marker|for \\w+ starting) at.*|: enable `.*| \\(not recognized as one.*",
+                        "");
         return new Refusal(
                 400,
                 (cause instanceof StreamConstraintsException ? "JSON past a limit: " : "Not valid JSON: ") + reason);
