@@ -1,6 +1,6 @@
-// node bench/limits.mjs [idle] [latency] [relay] [watchers] [million]
+// node bench/limits.mjs [idle] [latency] [relay] [watchers] [million] [large]
 import { execFile } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { appendFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,6 +8,8 @@ import { promisify } from 'node:util';
 import { Pool } from 'undici';
 import { median, medianMs, report, Service, timed, usualTask } from './client.mjs';
 import { scratchFolder } from './processes.mjs';
+import { announcedQuota } from './quota.mjs';
+import { chat, seeded } from './scenarios.mjs';
 
 const warmUp = (sluice) => sluice.run(60_000, usualTask, 'group=warm-up');
 
@@ -21,6 +23,24 @@ async function hammer(url, body, headers = {}) {
   const { stdout } = await wrk();
   if (stdout.includes('Non-2xx')) throw new Error(stdout);
   return Number(/Requests\/sec:\s+(\S+)/.exec(stdout)[1]);
+}
+
+/** Reports how long a phase takes, and how snapshots and memory fare meanwhile. */
+async function watch(sluice, phase, action) {
+  const [waits, memory] = [[], []];
+  let over = false;
+  const watcher = (async () => {
+    for (let n = 0; !over; n++) {
+      waits.push(await timed(() => sluice.call('GET', '/api/queue/status')));
+      if (n % 10 === 0) memory.push(sluice.usage().memoryMb);
+      await sleep(100);
+    }
+  })();
+  const seconds = (await timed(action)) / 1000;
+  over = true;
+  await watcher;
+  const cells = [`${seconds.toFixed(1)} s`, `${median(waits).toFixed(0)} ms, ${Math.max(...waits).toFixed(0)} ms`, `${Math.max(...memory).toFixed(0)} MB`];
+  console.log(`| ${phase} | ${cells.join(' | ')} |`);
 }
 
 const benchmarks = {
@@ -110,6 +130,34 @@ const benchmarks = {
     const answered = await timed(async () => ({ cancelled } = await sluice.call('POST', '/api/queue/cancel?group=large')));
     report(`cancelling ${cancelled.toLocaleString('en')}: answer`, answered, 'ms');
     report('and every row rewritten', (await timed(() => sluice.call('GET', '/api/tasks?group=large&status=queued'))) / 1000, 's');
+  },
+
+  /** 200,000 lines of 4 KB through both ways in. Give SLUICE_CMD a small heap. */
+  async large(sluice) {
+    const quota = announcedQuota({ rpm: 1e7, tpm: 1e11, fill: 1 });
+    sluice.provider.intercept = () => ({ ...quota.take(1000), delayMs: 20 });
+    const [file, input, url] = [join(scratchFolder(), 'backlog.jsonl'), chat(seeded(3), 4000, 100), sluice.process.url];
+    const write = (lineOf) => {
+      writeFileSync(file, '');
+      for (let from = 0; from < 200_000; from += 1000) {
+        appendFileSync(file, Array.from({ length: 1000 }, (_, n) => `${JSON.stringify(lineOf(`line-${from + n}`))}\n`).join(''));
+      }
+    };
+    const curl = async (...flags) => (await promisify(execFile)('curl', ['-sS', '--fail-with-body', ...flags])).stdout;
+
+    write((id) => ({ id, type: 'chat', input }));
+    await watch(sluice, 'bulk: upload and run', () => curl('-XPOST', '-T', file, `${url}/api/tasks/bulk?group=g`).then(() => sluice.drained('group=g')));
+    await watch(sluice, 'bulk: export', () => curl('-o', '/dev/null', '-H', 'Accept: application/x-ndjson', `${url}/api/tasks?group=g`));
+
+    const endpoint = '/v1/chat/completions';
+    write((custom_id) => ({ custom_id, method: 'POST', url: endpoint, body: input }));
+    await watch(sluice, 'batch: upload, run and download', async () => {
+      const { id } = JSON.parse(await curl('-F', 'purpose=batch', '-F', `file=@${file}`, `${url}/v1/files`));
+      let batch = await sluice.call('POST', '/v1/batches', JSON.stringify({ input_file_id: id, endpoint, completion_window: '24h' }));
+      while (!batch.output_file_id && batch.status !== 'failed') batch = await sleep(100).then(() => sluice.call('GET', `/v1/batches/${batch.id}`));
+      if (batch.request_counts.completed !== 200_000) throw new Error(JSON.stringify(batch));
+      await curl('-o', '/dev/null', `${url}/v1/files/${batch.output_file_id}/content`);
+    });
   },
 };
 

@@ -35,7 +35,6 @@ public final class QuotaLine {
         final boolean live;
         final long patientUntil;
         final UniEmitter<? super Pass> emitter;
-        boolean waited;
 
         Waiter(Target target, long taskKey, boolean live, long patientUntil, UniEmitter<? super Pass> emitter) {
             this.target = target;
@@ -85,7 +84,7 @@ public final class QuotaLine {
         return Uni.createFrom().emitter(emitter -> {
             if (closed) {
                 emitter.fail(handedOver());
-            } else if (!lines.containsKey(target.model()) && quotas.check(target, live) == null) {
+            } else if (nobodyAhead(target.model(), live) && quotas.check(target, live) == null) {
                 emitter.complete(quotas.take(target, taskKey, live));
             } else {
                 long patientUntil = engine.now() + (live ? LIVE_PATIENCE_MS : STEP_PATIENCE_MS);
@@ -97,6 +96,11 @@ public final class QuotaLine {
                 alarm.ringBy(engine.now());
             }
         });
+    }
+
+    private boolean nobodyAhead(String model, boolean live) {
+        Line line = lines.get(model);
+        return line == null || (line.live.isEmpty() && (line.steps.isEmpty() || (live && !line.owesBacklog())));
     }
 
     /** Why a task may not start now, or null if it may. */
@@ -132,7 +136,11 @@ public final class QuotaLine {
     public void serve() {
         if (!lines.isEmpty()) {
             List.copyOf(lines.values()).forEach(this::serve);
-            lines.values().removeIf(line -> line.live.isEmpty() && line.steps.isEmpty());
+            // An empty line still counts turns for a waiting backlog, or calls that come one by one would take them
+            // all.
+            lines.values()
+                    .removeIf(line ->
+                            line.live.isEmpty() && line.steps.isEmpty() && (line.liveTurns == 0 || !line.backlogAsked));
         }
     }
 
@@ -151,13 +159,13 @@ public final class QuotaLine {
             Waiting reason = quotas.check(head.target, head.live);
             line.reason = reason;
             if (reason == null) {
-                line.liveTurns = head.live ? line.liveTurns + (head.waited ? 1 : 0) : 0;
+                line.liveTurns = head.live ? line.liveTurns + 1 : 0;
                 head.emitter.complete(quotas.take(head.target, head.taskKey, head.live));
             } else if ((reason.until() != Waiting.INDEFINITELY && reason.until() > head.patientUntil)
                     || (!head.live && quotas.probing(head.target.model()))) {
                 head.emitter.fail(new Postponed(reason));
             } else {
-                head.waited = true;
+
                 alarm.ringBy(reason.until());
                 break;
             }

@@ -21,6 +21,9 @@ final class Capacity {
     /** While a claim has waited this long for the store, more would only pile up and then leave in a burst. */
     private static final long STALLED_MS = 100;
 
+    /** Enough to fill a commit. More would only make the engine's turns, and so every answer to a caller, longer. */
+    private static final int MOST_UNCLAIMED = 256;
+
     private final Scheduler engine;
     private final Runnable wake;
     private final long mostBytes;
@@ -42,8 +45,10 @@ final class Capacity {
         return tasks == 0 || (tasks < MOST_TASKS && bytes + weightOf(task) <= mostBytes);
     }
 
-    boolean stalled() {
-        return !unclaimed.isEmpty() && engine.now() - unclaimed.iterator().next().takenAt > STALLED_MS;
+    /** Whether the store has yet to catch up with the starts so far. */
+    boolean behind() {
+        return unclaimed.size() >= MOST_UNCLAIMED
+                || (!unclaimed.isEmpty() && engine.now() - unclaimed.iterator().next().takenAt > STALLED_MS);
     }
 
     int tasks() {

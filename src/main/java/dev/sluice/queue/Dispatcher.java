@@ -174,9 +174,9 @@ final class Dispatcher {
             return;
         }
         line.serve();
-        if (office.store().healthy() && office.inOffice().getAsBoolean() && !capacity.stalled()) {
+        if (office.store().healthy() && office.inOffice().getAsBoolean()) {
             round++;
-            for (Task task = next(); task != null && capacity.fits(task); task = next()) {
+            for (Task task = next(); task != null && capacity.fits(task) && !capacity.behind(); task = next()) {
                 start(task);
             }
         }

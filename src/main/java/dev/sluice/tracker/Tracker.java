@@ -54,8 +54,11 @@ public final class Tracker {
 
     /** Reads the store together with the dispatcher's reasons for waiting. */
     public <T extends @Nullable Object> Uni<T> query(BiFunction<Sql, Waits, T> work) {
-        return engine.call(localWaits)
-                .chain(waits -> store.query(sql -> work.apply(sql, waits == null ? remote(sql) : waits)));
+        return engine.call(localWaits).chain(waits -> query(waits, work));
+    }
+
+    private <T extends @Nullable Object> Uni<T> query(@Nullable Waits local, BiFunction<Sql, Waits, T> work) {
+        return store.query(sql -> work.apply(sql, local == null ? remote(sql) : local));
     }
 
     private static Waits remote(Sql sql) {
@@ -65,7 +68,7 @@ public final class Tracker {
 
     public Uni<Snapshot> snapshot(Scope scope, int tasks) {
         return engine.call(() -> paces.tasksPerSecond(scope, engine.now()))
-                .chain(pace -> query((sql, waits) -> read(sql, new View(scope, tasks), pace, waits)));
+                .chain(pace -> query(localWaits.get(), (sql, waits) -> read(sql, new View(scope, tasks), pace, waits)));
     }
 
     /**
