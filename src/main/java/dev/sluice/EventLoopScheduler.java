@@ -1,11 +1,14 @@
 package dev.sluice;
 
 import dev.sluice.task.Scheduler;
+import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
 import io.vertx.core.impl.ContextInternal;
 import io.vertx.core.impl.VertxInternal;
 import java.time.InstantSource;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The engine's thread: one Vert.x event loop, which also carries the connections to providers. */
 final class EventLoopScheduler implements Scheduler {
@@ -25,6 +28,15 @@ final class EventLoopScheduler implements Scheduler {
     @Override
     public void execute(Runnable action) {
         context.runOnContext(ignored -> action.run());
+    }
+
+    /** A caller on the same loop is spared a turn of it, which under load is most of a read's time. */
+    @Override
+    public <T extends @Nullable Object> Uni<T> call(Supplier<T> work) {
+        return Uni.createFrom()
+                .deferred(() -> context.nettyEventLoop().inEventLoop()
+                        ? Uni.createFrom().<T>item(work)
+                        : Scheduler.super.call(work));
     }
 
     @Override

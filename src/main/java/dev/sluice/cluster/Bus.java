@@ -42,6 +42,10 @@ public final class Bus implements AutoCloseable {
         }
     }
 
+    public boolean reachesOthers() {
+        return store.database().shared();
+    }
+
     /** Sets the topic's one handler, which is called on the engine's thread. */
     public void on(String topic, Consumer<String> handler) {
         handlers.put(topic, handler);

@@ -101,13 +101,22 @@ public final class Leadership {
         }
         Replicas.keepAlive(tx, store.replica(), leaseMs);
         // While the database was away no lease could be renewed. Taking over would repeat the requests in flight.
-        if (shared && tx.now() - lastBeat > RECONNECT_MS) {
+        if (wasAway(tx)) {
             patientUntil = tx.now() + RECONNECT_MS;
         }
-        if (candidate && tx.now() >= patientUntil && Replicas.leader(tx) == 0) {
+        if (candidate && mayJudgeOthers(tx) && Replicas.leader(tx) == 0) {
             Replicas.lead(tx, store.replica());
         }
         return new Beat(tx.now(), Replicas.leader(tx) == store.replica() ? tx.epoch() : 0);
+    }
+
+    private boolean wasAway(Tx tx) {
+        return shared && tx.now() - lastBeat > RECONNECT_MS;
+    }
+
+    /** Whether a lapsed lease means that its replica is dead, and not that the database was away. */
+    public boolean mayJudgeOthers(Tx tx) {
+        return !wasAway(tx) && tx.now() >= patientUntil;
     }
 
     private void enter(long next) {

@@ -108,6 +108,9 @@ public final class Relay {
     }
 
     private Refusal tooLate(Waiting waiting, HttpServerResponse response) {
+        if (waiting.reason() == Waiting.Reason.HANDOVER) {
+            return new Refusal(503, "The call was not sent: " + waiting.detail() + ".");
+        }
         long waitMs = waiting.until() == Waiting.INDEFINITELY
                 ? RETRY_AFTER_UNKNOWN_MS
                 : waiting.until() - store.engine().now();

@@ -6,6 +6,7 @@ import dev.sluice.provider.Pass;
 import dev.sluice.provider.Postponed;
 import dev.sluice.provider.ProviderFailure;
 import dev.sluice.provider.RetryPolicy;
+import dev.sluice.provider.TokenBudget;
 import dev.sluice.quota.Blame;
 import dev.sluice.store.Bodies;
 import dev.sluice.store.Journal;
@@ -164,9 +165,10 @@ public final class Attempt {
 
     private byte[] answerOf(Outcome outcome) {
         exchange = null;
-        unrecorded = outcome;
+        Ledger.Settlement settlement = TokenBudget.bounded(outcome.settlement(), task.next(), outcome.body().length);
+        unrecorded = outcome.settled(settlement);
         start.answered(outcome.body().length);
-        Ledger.Settlement settlement = outcome.settlement();
+
         start.budget().settle(settlement.entry().reserved(), settlement.charged());
         Usage usage = settlement.ending().usage();
         if (usage != null) {

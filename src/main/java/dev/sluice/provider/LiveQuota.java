@@ -55,7 +55,7 @@ public final class LiveQuota {
         return line == null
                 ? borrowed
                 : line.acquire(target, -call, true)
-                        .onFailure(Postponed::isHandover)
+                        .onFailure(failure -> bus.reachesOthers() && Postponed.isHandover(failure))
                         .recoverWithUni(borrowed);
     }
 

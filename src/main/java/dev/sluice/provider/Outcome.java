@@ -21,6 +21,10 @@ public record Outcome(
         boolean maybeProcessed,
         Ledger.Settlement settlement) {
 
+    public Outcome settled(Ledger.Settlement other) {
+        return new Outcome(body, headers, failure, blame, retryAfterMs, maybeProcessed, other);
+    }
+
     /** The same request, whose answer turned out to be of no use. */
     public Outcome spoiled(ProviderFailure fault) {
         Ledger.Ending was = settlement.ending();

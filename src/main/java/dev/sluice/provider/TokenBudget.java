@@ -1,8 +1,10 @@
 package dev.sluice.provider;
 
+import dev.sluice.store.Ledger;
 import dev.sluice.task.Demand;
 import dev.sluice.task.QueueSettings;
 import dev.sluice.task.Target;
+import java.util.function.LongConsumer;
 
 /**
  * A queue's tokens. A request reserves the most that it could use, so that requests side by side cannot pass the
@@ -12,9 +14,14 @@ public final class TokenBudget {
     /** The largest output that current models allow. */
     static final long LARGEST_OUTPUT = 128_000;
 
+    /** About the pace of the fastest hosted models. */
+    private static final long MOST_TOKENS_A_MS = 3;
+
     private long limit;
     private long used;
     private int inFlight;
+    private long reservations;
+    private long reservationsAtRest = -1;
 
     public TokenBudget(long limit, long used) {
         this.limit = limit;
@@ -41,12 +48,36 @@ public final class TokenBudget {
                 : Math.min(mostOf(target), limit - used);
         used += tokens;
         inFlight++;
+        reservations++;
         return tokens;
     }
 
     public void settle(long reserved, long charged) {
         used += charged - reserved;
         inFlight--;
+    }
+
+    /** Whether there is a limit, and nothing has been in flight since the last time that this was asked. */
+    public boolean isAtRest() {
+        boolean rested = reservations == reservationsAtRest;
+        reservationsAtRest = inFlight == 0 ? reservations : -1;
+        return rested && limit != QueueSettings.UNLIMITED;
+    }
+
+    /** Takes the store's count when it comes, unless a request has been made meanwhile. */
+    public LongConsumer recount() {
+        long before = reservations;
+        return stored -> used = reservations == before ? stored : used;
+    }
+
+    /** An uncapped request that ends without a count cannot have written more than its time and its answer allow. */
+    public static Ledger.Settlement bounded(Ledger.Settlement settlement, Target target, int answerBytes) {
+        Ledger.Ending ending = settlement.ending();
+        if (ending.usage() != null || target.demand().outputCap() != Demand.UNCAPPED) {
+            return settlement;
+        }
+        long most = mostInputOf(target) + Math.max(answerBytes, ending.durationMs() * MOST_TOKENS_A_MS);
+        return new Ledger.Settlement(settlement.entry(), ending, Math.min(settlement.charged(), most));
     }
 
     private static long mostOf(Target target) {

@@ -48,6 +48,9 @@ public final class Commands {
                         409,
                         "The task is " + task.status().wireName() + "; only a failed or cancelled one is retried.");
             }
+            if (tx.controls().closedGroups().contains(task.spec().group())) {
+                throw new Refusal(409, "The task's batch is being stopped; retry it once the batch has ended.");
+            }
             return Objects.requireNonNull(tx.move(task, task.revived(tx.now())));
         });
     }
@@ -90,6 +93,7 @@ public final class Commands {
                 .keySet();
         List<Move> moves = chunk.stream()
                 .filter(task -> task.version() <= through
+                        && !tx.controls().closedGroups().contains(task.spec().group())
                         && !replaced.contains(task.spec().id()))
                 .map(task -> new Move(task, task.revived(tx.now())))
                 .toList();

@@ -7,6 +7,7 @@ import dev.sluice.provider.RetryPolicy;
 import dev.sluice.store.Commit;
 import dev.sluice.store.Controls;
 import dev.sluice.store.Ledger;
+import dev.sluice.store.QueueTable;
 import dev.sluice.task.Event;
 import dev.sluice.task.Failure;
 import dev.sluice.task.Logs;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -127,6 +129,27 @@ final class Dispatcher {
             permit.run();
             pass.run();
         };
+    }
+
+    /** Reads idle budgets from the store again, where an earlier dispatcher may since have settled its reservations. */
+    void recountBudgets() {
+        Map<String, LongConsumer> recounts = new HashMap<>();
+        queues.forEach((name, queue) -> {
+            if (queue.budget.isAtRest()) {
+                recounts.put(name, queue.budget.recount());
+            }
+        });
+        if (!recounts.isEmpty()) {
+            office.store()
+                    .write(tx -> QueueTable.tokensUsed(tx.sql()))
+                    .subscribe()
+                    .with(
+                            used -> {
+                                recounts.forEach((name, recount) -> recount.accept(used.getOrDefault(name, 0L)));
+                                wake();
+                            },
+                            storeAway -> {});
+        }
     }
 
     /** Starts nothing more, and runs the action once no attempt is left. */

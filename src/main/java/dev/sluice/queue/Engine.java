@@ -55,7 +55,7 @@ public final class Engine implements Leadership.Duty {
                 .subscribe()
                 .with(inheritance -> {
                     if (epoch == newEpoch) {
-                        term = new Term(services, newEpoch, () -> leadership.holds(newEpoch), inheritance);
+                        term = new Term(services, newEpoch, leadership, inheritance);
                     }
                 });
     }

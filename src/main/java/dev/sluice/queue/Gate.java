@@ -124,7 +124,8 @@ final class Gate {
             running++;
             waiters.remove().complete(permit);
         }
-        if (!waiters.isEmpty() && intervalOpensAt() > engine.now()) {
+        // If the interval has opened since the loop looked, this rings at once.
+        if (!waiters.isEmpty() && !settings.paused() && !allHeld()) {
             alarm.ringBy(intervalOpensAt());
         }
     }

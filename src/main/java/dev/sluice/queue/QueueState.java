@@ -20,6 +20,7 @@ final class QueueState {
     private final Runnable dispatch;
     private @Nullable Cancellable placeInLine;
     private Gate.@Nullable Permit inHand;
+    private boolean refused;
 
     /** {@code dispatch} starts whatever can start. */
     QueueState(QueueSettings settings, long tokensUsed, Scheduler engine, Runnable dispatch) {
@@ -35,7 +36,9 @@ final class QueueState {
     }
 
     boolean mayStart() {
-        return inHand != null || (placeInLine == null && gate.isOpen());
+        boolean may = inHand != null || (placeInLine == null && gate.isOpen());
+        refused |= !may;
+        return may;
     }
 
     /** Emits at once after {@link #mayStart}. */
@@ -51,7 +54,8 @@ final class QueueState {
             inHand.refund();
             inHand = null;
         }
-        if (backlog && placeInLine == null && !gate.isOpen()) {
+        // The gate may have opened since it refused a start, and then answers at once.
+        if (backlog && placeInLine == null && (refused || !gate.isOpen())) {
             var place = gate.acquire().subscribe().with(permit -> {
                 placeInLine = null;
                 inHand = permit;
@@ -62,6 +66,7 @@ final class QueueState {
             placeInLine.cancel();
             placeInLine = null;
         }
+        refused = false;
     }
 
     @Nullable

@@ -1,5 +1,6 @@
 package dev.sluice.queue;
 
+import dev.sluice.cluster.Leadership;
 import dev.sluice.pipeline.Office;
 import dev.sluice.pipeline.digest.Digest;
 import dev.sluice.provider.ProviderReport;
@@ -17,10 +18,10 @@ import dev.sluice.task.Waiting;
 import dev.sluice.tracker.Waits;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One replica's time as the dispatcher, and everything that lives only that long. */
@@ -35,6 +36,8 @@ final class Term {
     /** Done when the term has ended and its last attempt has too. */
     final CompletableFuture<Void> drained = new CompletableFuture<>();
 
+    private final long epoch;
+    private final Leadership leadership;
     private final Store store;
     private final Scheduler engine;
     private final Providers providers;
@@ -47,16 +50,19 @@ final class Term {
     private final Map<String, byte[]> published = new HashMap<>();
     private boolean ended;
 
-    Term(Services services, long epoch, BooleanSupplier inOffice, Inheritance inheritance) {
+    Term(Services services, long epoch, Leadership leadership, Inheritance inheritance) {
+        this.epoch = epoch;
+        this.leadership = leadership;
         this.store = services.store();
         this.engine = store.engine();
         this.providers = services.providers();
         this.quotas = inheritance.quotas();
         this.chores = new Alarm(engine, this::doChores);
         this.line = new QuotaLine(quotas, engine, this::wake);
-        this.timekeeper = new Timekeeper(store, this::offer);
+        this.timekeeper = new Timekeeper(store, epoch, this::offer);
         this.sweeper = new Sweeper(store);
-        var office = new Office(store, epoch, inOffice, line, services.digest(), new SplittableRandom());
+        var office = new Office(
+                store, epoch, () -> leadership.holds(epoch), line, services.digest(), new SplittableRandom());
         this.dispatcher = new Dispatcher(office, quotas, services.retryPolicy(), inheritance, timekeeper::watch);
         this.orphans = new Orphans(inheritance.running(), dispatcher);
         this.stopListening = store.listen(this::onCommit);
@@ -104,11 +110,14 @@ final class Term {
         if (store.database().shared()) {
             memos.put(Waits.MEMO, waits().toJson());
             memos.put(ProviderReport.MEMO, providerReport());
+            dispatcher.recountBudgets();
             wake();
         }
         save(memos);
         if (orphans.any()) {
-            store.write(Orphans::rescue).subscribe().with(running -> {}, storeAway -> {});
+            store.write(tx -> leadership.mayJudgeOthers(tx) ? Orphans.rescue(tx) : List.of())
+                    .subscribe()
+                    .with(running -> {}, storeAway -> {});
         }
     }
 
@@ -116,7 +125,9 @@ final class Term {
         memos.entrySet().removeIf(memo -> Arrays.equals(memo.getValue(), published.get(memo.getKey())));
         if (!memos.isEmpty()) {
             store.write(tx -> {
-                        memos.forEach((name, body) -> Memos.save(tx.sql(), name, body));
+                        if (tx.epoch() == epoch) {
+                            memos.forEach((name, body) -> Memos.save(tx.sql(), name, body));
+                        }
                         return memos;
                     })
                     .subscribe()

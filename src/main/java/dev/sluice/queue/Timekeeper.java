@@ -7,6 +7,7 @@ import dev.sluice.store.Tx.Move;
 import dev.sluice.task.Alarm;
 import dev.sluice.task.Failure;
 import dev.sluice.task.Task;
+import dev.sluice.task.Waiting;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -19,11 +20,13 @@ final class Timekeeper {
     private record Round(List<@Nullable Task> ready, long next) {}
 
     private final Store store;
+    private final long epoch;
     private final Consumer<Task> onReady;
     private final Alarm alarm;
     private boolean stopped;
 
-    Timekeeper(Store store, Consumer<Task> onReady) {
+    Timekeeper(Store store, long epoch, Consumer<Task> onReady) {
+        this.epoch = epoch;
         this.store = store;
         this.onReady = onReady;
         this.alarm = new Alarm(store.engine(), this::keepTime);
@@ -44,7 +47,7 @@ final class Timekeeper {
     }
 
     void keepTime() {
-        store.insist(Timekeeper::round).subscribe().with(round -> {
+        store.insist(this::round).subscribe().with(round -> {
             if (!stopped) {
                 for (Task task : round.ready()) {
                     if (task != null) {
@@ -56,7 +59,11 @@ final class Timekeeper {
         });
     }
 
-    private static Round round(Tx tx) {
+    private Round round(Tx tx) {
+        // Making a task ready leaves no event, so only the dispatcher that will start it may do so.
+        if (tx.epoch() != epoch) {
+            return new Round(List.of(), Waiting.INDEFINITELY);
+        }
         long now = tx.now();
         move(tx, Backlog.expired(tx.sql(), now, CHUNK), task -> task.failed(Failure.EXPIRED, now));
         List<@Nullable Task> ready =

@@ -57,8 +57,9 @@ final class CountChanges {
     private void addToRun(String queue, Status status, long tasks, long finishedInEvent) {
         Run run = runs.computeIfAbsent(queue, name -> CountTable.run(sql, name, now, eventBefore));
         // A task that finished in an earlier run is not among this one's.
-        if (finishedInEvent > run.afterEvent()) {
-            Counts counts = run.counts().plus(status, tasks);
+        Counts counts = run.counts().plus(status, tasks);
+        // Nor is one that a sweep counted in an earlier run and reached only in this one.
+        if (finishedInEvent > run.afterEvent() && counts.cancelled() >= 0) {
             long idleSince = counts.active() > 0 ? 0 : run.idleSince() > 0 ? run.idleSince() : now;
             runs.put(queue, new Run(queue, counts, run.afterEvent(), idleSince));
         }

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Writer implements Runnable {
     private static final Logger LOG = Logger.getLogger(Writer.class);
     private static final long RETRY_MS = 250;
+    private static final long FAULT_RETRY_MS = 2000;
     private static final int MOST_WRITES = 4096;
 
     private enum Signal {
@@ -158,12 +159,23 @@ final class Writer implements Runnable {
                 }
                 sql.rollBack();
                 if (next.size() == 1) {
-                    Write<?, ?> faulty = next.remove(0);
-                    engine.execute(() -> faulty.fail(fault));
+                    setAside(next.remove(0), fault);
                 }
                 together = 1;
             }
         } while (!writes.isEmpty());
+    }
+
+    /** The engine cannot go on without its own writes, and a fault such as a full heap may pass. */
+    private void setAside(Write<?, ?> faulty, Throwable fault) {
+        if (faulty.insistent) {
+            LOG.errorf(
+                    "A write failed and will be tried again: %s",
+                    fault instanceof StoreException ? fault : fault.getClass());
+            engine.at(engine.now() + FAULT_RETRY_MS, () -> submit(faulty));
+        } else {
+            engine.execute(() -> faulty.fail(fault));
+        }
     }
 
     private void commit(Sql sql, List<Write<?, ?>> next) {
@@ -181,6 +193,9 @@ final class Writer implements Runnable {
         for (Write<?, ?> write : next) {
             batches.computeIfAbsent(write.batch, batch -> new ArrayList<>()).add(write);
         }
+        // Callers are answered in the order in which their writes were applied.
+        next.clear();
+        batches.values().forEach(next::addAll);
         batches.values().forEach(peers -> peers.get(0).applyWith(peers, tx));
         Commit commit = tx.finish();
         sql.update(

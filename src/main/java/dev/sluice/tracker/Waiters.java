@@ -3,6 +3,7 @@ package dev.sluice.tracker;
 import dev.sluice.store.Commit;
 import dev.sluice.store.Controls;
 import dev.sluice.store.Store;
+import dev.sluice.task.Refusal;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Scope;
 import io.smallrye.mutiny.Uni;
@@ -71,6 +72,7 @@ public final class Waiters {
     public void release() {
         released = true;
         byTask.values().forEach(answers -> answers.forEach(Runnable::run));
+        answerSweeps();
     }
 
     private void onCommit(Commit commit) {
@@ -90,6 +92,9 @@ public final class Waiters {
                     .noneMatch(store.controls().sweeps()::contains)) {
                 onSweeps.remove(waiter);
                 waiter.complete(null);
+            } else if (released) {
+                onSweeps.remove(waiter);
+                waiter.fail(new Refusal(503, "Sluice is shutting down."));
             }
         }
     }
