@@ -44,10 +44,7 @@ final class Audit {
         Client api = replica.process().client();
         List<Event> events;
         try (SseReader stream = api.stream("/api/events?after=0")) {
-            events = stream
-                    .until(frame -> frame.json().path("id").asText().equals(lastTask)
-                            && History.isFinal(frame.json().path("status").asText()))
-                    .stream()
+            events = stream.until(frame -> Follower.eventOf(frame).finishes(lastTask)).stream()
                     .map(Follower::eventOf)
                     .toList();
         }

@@ -70,12 +70,13 @@ class FaultIT {
             callers.cancelBacklog(random);
             Limits.QUEUES.forEach(queue -> api.awaitCount("queue=" + queue, "active", 0));
             String lastTask = callers.finishOne(random);
+            // Before the audit, which after a long run takes longer than a stream may stay without events.
+            List<Event> followed = follower.through(lastTask);
 
             List<Task> tasks = Audit.tasks(api);
             List<View> views = fleet.replicas().stream()
                     .map(replica -> Audit.view(replica, tasks, lastTask))
                     .toList();
-            List<Event> events = views.get(0).events();
             return new History(
                     List.copyOf(callers.orders),
                     List.copyOf(callers.cancels),
@@ -84,7 +85,7 @@ class FaultIT {
                     fleet.losses(),
                     limits.all(),
                     tasks,
-                    follower.through(events.get(events.size() - 1)),
+                    followed,
                     views,
                     List.copyOf(callers.surprises));
         }

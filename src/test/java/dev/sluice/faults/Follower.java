@@ -41,13 +41,13 @@ final class Follower implements AutoCloseable {
                 frame.json().path("status").asText());
     }
 
-    /** Every event that has come, once this one has. */
-    List<Event> through(Event last) {
+    /** Every event that has come, once the task's outcome has. */
+    List<Event> through(String lastTask) {
         eventually(() -> {
             // Throws what ended it, if anything has.
             following.getNow(null);
-            assertThat(events.contains(last))
-                    .as("the resumed stream has reached %s", last)
+            assertThat(events.stream().anyMatch(event -> event.finishes(lastTask)))
+                    .as("the resumed stream has reached the outcome of %s", lastTask)
                     .isTrue();
         });
         return List.copyOf(events);

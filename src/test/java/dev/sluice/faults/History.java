@@ -82,7 +82,11 @@ record History(
 
     record Row(long sentAt, String outcome) {}
 
-    record Event(long id, String task, String status) {}
+    record Event(long id, String task, String status) {
+        boolean finishes(String taskId) {
+            return task.equals(taskId) && isFinal(status);
+        }
+    }
 
     /** A replica's events from the start, and its counts by group and status, without the zeros. */
     record View(String replica, List<Event> events, Map<String, Map<String, Long>> counts) {}
