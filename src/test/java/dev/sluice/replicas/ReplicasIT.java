@@ -3,13 +3,16 @@ package dev.sluice.replicas;
 import static dev.sluice.testing.Background.inBackground;
 import static dev.sluice.testing.Bodies.chatTask;
 import static dev.sluice.testing.Bodies.each;
+import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.Bodies.said;
 import static dev.sluice.testing.Patience.eventually;
 import static dev.sluice.testing.Patience.throughout;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Call;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.Latch;
@@ -140,6 +143,29 @@ class ReplicasIT {
             assertThat(frames.get(frames.size() - 1).json().path("completed").asInt())
                     .isOne();
         }
+    }
+
+    @Test
+    void eachCallOfABatchMayGoToAnotherReplica() {
+        String line = Bodies.text(object("custom_id", "one", "method", "POST", "url", "/v1/chat/completions")
+                .set("body", Bodies.chatInput(name, "in a batch")));
+        String file = dispatcher
+                .client()
+                .request()
+                .multiPart("purpose", "batch")
+                .multiPart("file", "batch.jsonl", line.getBytes(UTF_8))
+                .post("/v1/files")
+                .path("id");
+        JsonNode order = object("input_file_id", file, "endpoint", "/v1/chat/completions", "completion_window", "24h");
+        String batch = "/v1/batches/"
+                + api.post("/v1/batches", order).expect(200).path("id").asText();
+
+        eventually(() -> assertThat(
+                        dispatcher.client().get(batch).json().path("status").asText())
+                .isEqualTo("completed"));
+
+        String output = api.get(batch).json().path("output_file_id").asText();
+        assertThat(api.get("/v1/files/" + output + "/content").text()).contains("in a batch");
     }
 
     @Test
