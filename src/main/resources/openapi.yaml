@@ -103,7 +103,7 @@ paths:
       tags: [Tasks]
       operationId: eraseGroup
       summary: Erase a group's tasks
-      description: Every task of the group must be finished.
+      description: Every task of the group must be finished, and so must its batch, if it is one.
       parameters:
         - {name: group, in: query, required: true, schema: {$ref: '#/components/schemas/Name'}, example: tickets-jan}
         - $ref: '#/components/parameters/queue'
@@ -172,7 +172,7 @@ paths:
       tags: [Tasks]
       operationId: eraseTask
       summary: Erase a finished task
-      description: Its input, answers, vectors and error text go. The sums of usage stay.
+      description: Its input, answers, vectors and error text go. The sums of usage stay. A batch's task gets a 409 until the batch has ended.
       responses:
         '204': {description: Erased.}
         '404': {$ref: '#/components/responses/NotFound'}

@@ -6,6 +6,7 @@ import dev.sluice.queue.Engine;
 import dev.sluice.store.CountTable;
 import dev.sluice.store.CountTable.Group;
 import dev.sluice.store.CountTable.Place;
+import dev.sluice.store.Head;
 import dev.sluice.store.QueueTable;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
@@ -49,9 +50,13 @@ final class Overview {
         }
     }
 
+    /** What takes a scan of every group. It holds until the head moves. */
+    private record Scan(Head head, Map<String, Counts> counts, List<Group> groups) {}
+
     private final Store store;
     private final Tracker tracker;
     private final Engine engine;
+    private volatile @Nullable Scan lastScan;
 
     Overview(Store store, Tracker tracker, Engine engine) {
         this.store = store;
@@ -60,19 +65,29 @@ final class Overview {
     }
 
     Uni<byte[]> read() {
-        return store.query(Overview::stored)
+        return store.query(this::stored)
                 .chain(stored -> snapshots(stored)
                         .chain(progress -> engine.providerReport()
                                 .map(providers -> Json.write(json -> write(json, stored, progress, providers)))));
     }
 
-    private static Stored stored(Sql sql) {
+    private Stored stored(Sql sql) {
+        Head head = Head.read(sql);
+        Scan scan = lastScan;
+        if (scan == null || !scan.head().equals(head)) {
+            scan = scan(sql, head);
+            lastScan = scan;
+        }
+        return new Stored(QueueTable.all(sql), QueueTable.tokensUsed(sql), scan.counts(), scan.groups());
+    }
+
+    private static Scan scan(Sql sql, Head head) {
         List<Group> groups = CountTable.liveliest(sql, null, Place.START, GROUPS_CONSIDERED).stream()
                 .sorted(Comparator.comparingLong(
                         group -> group.counts().active() > 0 ? group.firstEvent() : Long.MAX_VALUE))
                 .limit(GROUPS_SHOWN)
                 .toList();
-        return new Stored(QueueTable.all(sql), QueueTable.tokensUsed(sql), CountTable.byQueue(sql), groups);
+        return new Scan(head, CountTable.byQueue(sql), groups);
     }
 
     /** One after another, so that the overview never takes more than one of the store's readers. */

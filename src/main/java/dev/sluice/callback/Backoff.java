@@ -10,12 +10,16 @@ final class Backoff {
     static final long LONGEST_MS = Duration.ofHours(1).toMillis();
     static final long GIVE_UP_MS = Duration.ofDays(3).toMillis();
 
+    /** The days may have passed while Sluice itself was down. */
+    private static final int LEAST_ATTEMPTS = 20;
+
     private static final int GONE = 410;
 
     private Backoff() {}
 
     static Delivery after(Delivery delivery, long finishedAt, Post.Result result, long now, RandomGenerator random) {
-        if (result.error() == null || result.status() == GONE || now - finishedAt >= GIVE_UP_MS) {
+        boolean last = now - finishedAt >= GIVE_UP_MS && delivery.attempts() + 1 >= LEAST_ATTEMPTS;
+        if (result.error() == null || result.status() == GONE || last) {
             return delivery.attempted(now, result.error(), 0);
         }
         long doubled = FIRST_MS << Math.min(delivery.attempts(), 30);

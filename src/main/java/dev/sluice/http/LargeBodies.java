@@ -15,8 +15,10 @@ import java.util.concurrent.Executor;
 /** Reads bodies too large to hold, each on a thread of its own. Those that the heap has no room for wait their turn. */
 @Singleton
 public final class LargeBodies {
-    private static final long HEAP_FOR_EACH = 64 << 20;
+    private static final double HEAP_SHARE = 0.5;
     private static final int MOST_AT_ONCE = 64;
+    private static final long SMALL_BYTES = 1 << 20;
+    private static final int SMALL_AT_ONCE = 8;
 
     /** May block, and throws a {@code Refusal} for a body that is cut off or too large. */
     @FunctionalInterface
@@ -24,9 +26,10 @@ public final class LargeBodies {
         T read(InputStream body) throws IOException;
     }
 
-    private final Executor threads = Threads.upTo(
-            (int) Math.max(2, Math.min(MOST_AT_ONCE, Runtime.getRuntime().maxMemory() / HEAP_FOR_EACH)),
-            "sluice-upload");
+    private final Executor threads = Threads.upTo(Threads.fileReaders(HEAP_SHARE, 2, MOST_AT_ONCE), "sluice-upload");
+
+    /** Bodies that are declared small do not wait behind slow large ones. */
+    private final Executor smallThreads = Threads.upTo(SMALL_AT_ONCE, "sluice-small-upload");
 
     /** Call on the request's event loop, where the {@code Uni} also goes on. {@code subject} begins a sentence. */
     public <T> Uni<T> read(HttpServerRequest request, long limit, String subject, Reader<T> reader) {
@@ -42,7 +45,7 @@ public final class LargeBodies {
                         throw new UncheckedIOException(e);
                     }
                 },
-                threads);
+                RequestBody.declaredBytes(request).orElse(limit) <= SMALL_BYTES ? smallThreads : threads);
         return Uni.createFrom().completionStage(read).emitOn(next -> context.runOnContext(now -> next.run()));
     }
 }

@@ -6,6 +6,7 @@ import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
+import java.util.Optional;
 import java.util.function.Function;
 
 /** Reads a body whatever its content type says, and refuses one past its limit as soon as that is known. */
@@ -28,13 +29,17 @@ public final class RequestBody {
 
     /** Checks the declared length, and only then asks a waiting client for the body. */
     public static void accept(HttpServerRequest request, long limit, String subject) {
-        String declared = request.getHeader(HttpHeaders.CONTENT_LENGTH);
-        if (declared != null && Long.parseLong(declared.strip()) > limit) {
+        if (declaredBytes(request).orElse(0L) > limit) {
             throw tooLarge(limit, subject);
         }
         if (request.headers().contains(HttpHeaders.EXPECT, HttpHeaders.CONTINUE, true)) {
             request.response().writeContinue();
         }
+    }
+
+    static Optional<Long> declaredBytes(HttpServerRequest request) {
+        return Optional.ofNullable(request.getHeader(HttpHeaders.CONTENT_LENGTH))
+                .map(length -> Long.parseLong(length.strip()));
     }
 
     public static Refusal tooLarge(long limit, String subject) {

@@ -34,7 +34,8 @@ import org.jboss.logging.Logger;
 @Singleton
 public final class BatchKeeper implements Leadership.Duty {
     private static final Logger LOG = Logger.getLogger(BatchKeeper.class);
-    private static final int AT_ONCE = 3;
+    private static final double HEAP_SHARE = 0.25;
+    private static final int MOST_AT_ONCE = 3;
 
     /** Lets many commits share one look. */
     private static final long GATHER_MS = 100;
@@ -47,7 +48,7 @@ public final class BatchKeeper implements Leadership.Duty {
     private final Scheduler engine;
     private final Providers providers;
     private final Alarm alarm;
-    private final Executor threads = Threads.upTo(AT_ONCE, "sluice-batch");
+    private final Executor threads = Threads.upTo(Threads.fileReaders(HEAP_SHARE, 1, MOST_AT_ONCE), "sluice-batch");
     private final Set<String> inHand = new HashSet<>();
     private long epoch;
     private long revision;

@@ -4,7 +4,6 @@ import dev.sluice.provider.Providers;
 import dev.sluice.queue.Staging;
 import dev.sluice.queue.TaskLoader;
 import dev.sluice.store.BatchTable;
-import dev.sluice.store.Chunks;
 import dev.sluice.store.FileTable;
 import dev.sluice.store.FileTable.StoredFile;
 import dev.sluice.store.Sql;
@@ -172,10 +171,7 @@ final class BatchWork {
         for (long cursor = 0; cursor >= 0; ) {
             long after = cursor;
             cursor = write(tx -> {
-                List<Task> tasks = Chunks.within(
-                        PAGE_BYTES,
-                        tasksAfter(tx.sql(), after),
-                        task -> task.spec().inputBytes());
+                List<Task> tasks = TaskEraser.oneCommitOf(tx.sql(), tasksAfter(tx.sql(), after));
                 TaskEraser.erase(
                         tx,
                         tasks.stream()

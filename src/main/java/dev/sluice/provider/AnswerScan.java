@@ -2,7 +2,6 @@ package dev.sluice.provider;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Json;
@@ -142,10 +141,7 @@ final class AnswerScan {
         if (parser.hasToken(JsonToken.VALUE_NULL)) {
             return;
         }
-        JsonNode found = Json.MAPPER
-                .reader()
-                .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                .readTree(parser);
+        JsonNode found = Json.subtree(parser);
         if (!found.isEmpty() || (found.isTextual() && !found.asText().isBlank())) {
             error = found;
         }

@@ -7,6 +7,7 @@ import dev.sluice.store.TaskPages;
 import dev.sluice.store.TaskTable;
 import dev.sluice.store.Tx;
 import dev.sluice.store.Tx.Move;
+import dev.sluice.store.Uploads;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scope;
 import dev.sluice.task.Status;
@@ -17,6 +18,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Collectors;
 
 /** Cancels and retries. Each is only a write: the dispatcher, wherever it runs, hears of the commit. */
 public final class Commands {
@@ -55,17 +57,34 @@ public final class Commands {
         });
     }
 
-    /** Cancels the scope's waiting tasks and, if asked, its running ones. Emits how many. */
+    private record Cancelled(long tasks, boolean moreArriving) {}
+
+    /**
+     * Cancels the scope's waiting tasks and, if asked, its running ones. Emits how many. Those of a published upload are
+     * cancelled commit by commit as they are added, since they would run during a wait for the last.
+     */
     public Uni<Long> cancelAll(Scope scope, boolean running) {
-        return store.write(tx -> {
-            List<Task> aborted = running
-                    ? TaskPages.withStatus(tx.sql(), scope, Status.PROCESSING, 0, Integer.MAX_VALUE)
-                    : List.of();
-            tx.move(aborted.stream()
-                    .map(task -> new Move(task, task.cancelled(tx.now())))
-                    .toList());
-            return aborted.size() + Sweeps.begin(tx, scope);
-        });
+        return Staging.arrivingIn(store, scope)
+                .chain(uploads -> store.write(tx -> {
+                            boolean more = false;
+                            for (long upload : uploads) {
+                                more |= Uploads.advance(tx, upload);
+                            }
+                            return new Cancelled(cancelAdded(tx, scope, running), more);
+                        })
+                        .repeat()
+                        .whilst(Cancelled::moreArriving)
+                        .collect()
+                        .with(Collectors.summingLong(Cancelled::tasks)));
+    }
+
+    private static long cancelAdded(Tx tx, Scope scope, boolean running) {
+        List<Task> aborted =
+                running ? TaskPages.withStatus(tx.sql(), scope, Status.PROCESSING, 0, Integer.MAX_VALUE) : List.of();
+        tx.move(aborted.stream()
+                .map(task -> new Move(task, task.cancelled(tx.now())))
+                .toList());
+        return aborted.size() + Sweeps.begin(tx, scope);
     }
 
     /** How far a mass retry has come. It leaves alone whatever finishes after {@code throughEvent}. */

@@ -1,11 +1,13 @@
 package dev.sluice.queue;
 
+import dev.sluice.store.BatchTable;
 import dev.sluice.store.CountTable;
 import dev.sluice.store.Store;
 import dev.sluice.store.TaskEraser;
 import dev.sluice.store.TaskPages;
 import dev.sluice.store.TaskPages.Order;
 import dev.sluice.store.Tx;
+import dev.sluice.store.Uploads;
 import dev.sluice.task.Counts;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scope;
@@ -14,6 +16,7 @@ import dev.sluice.task.Task;
 import dev.sluice.tracker.Waiters;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
+import java.util.Objects;
 
 /** Erases finished tasks on request. */
 public final class Erasure {
@@ -31,16 +34,17 @@ public final class Erasure {
                     if (!task.status().finished()) {
                         throw new Refusal(409, "The task is " + task.status().wireName() + "; cancel it first.");
                     }
+                    BatchTable.requireErasable(tx.sql(), task);
                     TaskEraser.erase(tx, List.of(task));
                     return task;
                 })
-                .chain(store::scrubbed);
+                .chain(this::cleared);
     }
 
     /** Erases a group that has no unfinished task, a chunk a commit. It spares whatever joins the group meanwhile. */
     public Uni<Void> group(Scope scope) {
-        // The empty write learns of a mass cancel that another replica has just begun.
-        return store.write(Tx::lastEvent)
+        return Staging.arrivingIn(store, scope)
+                .chain(uploads -> Staging.settle(store, uploads))
                 .call(() -> waiters.sweepsDone(scope))
                 .chain(() -> store.write(tx -> requireFinished(tx, scope)))
                 .chain(through -> store.write(tx -> eraseChunk(tx, scope, through))
@@ -48,6 +52,13 @@ public final class Erasure {
                         .whilst(more -> more)
                         .onItem()
                         .ignoreAsUni())
+                .chain(this::cleared);
+    }
+
+    /** Emits when the text is gone, also that of a batch's input file. */
+    private Uni<Void> cleared() {
+        return store.insist(Uploads::deletedFiles)
+                .chain(files -> Staging.settle(store, files))
                 .chain(store::scrubbed);
     }
 
@@ -61,6 +72,7 @@ public final class Erasure {
         if (counts.active() > 0) {
             throw new Refusal(409, "The group has unfinished tasks (" + counts.active() + "); cancel them first.");
         }
+        BatchTable.requireErasable(tx.sql(), Objects.requireNonNull(scope.group()));
         return tx.lastEvent();
     }
 

@@ -41,9 +41,7 @@ public final class Intake {
 
     private static List<Receipt> admit(Tx tx, List<Order> orders) {
         var known = new KnownIds(
-                tx,
-                KnownIds.NO_UPLOAD,
-                orders.stream().flatMap(order -> order.tasks().stream()).toList());
+                tx, orders.stream().flatMap(order -> order.tasks().stream()).toList());
         List<Verdict> verdicts = new ArrayList<>(orders.size());
         orders.forEach(
                 order -> verdicts.add(known.weigh(order.tasks(), order.replace() ? Rule.REPLACE : Rule.ORDINARY)));
@@ -71,8 +69,8 @@ public final class Intake {
     }
 
     /** Stages the sound tasks even beside faulty ones, so that later lines are still checked against them. */
-    static Verdict stage(Tx tx, long upload, List<Submission> tasks, Rule rule) {
-        var known = new KnownIds(tx, upload, tasks);
+    static Verdict stage(Tx tx, long upload, List<Submission> tasks, Rule rule, SeqSet repeated) {
+        var known = new KnownIds(tx, upload, tasks, repeated::contains);
         Verdict verdict = known.weigh(tasks, rule);
         List<Task> rows = saveInputs(tx, verdict.fresh());
         List<Staged> staged = new ArrayList<>(rows.size());

@@ -1,5 +1,6 @@
 package dev.sluice.queue;
 
+import dev.sluice.store.BatchTable;
 import dev.sluice.store.Bodies;
 import dev.sluice.store.StagedTasks;
 import dev.sluice.store.StagedTasks.Staged;
@@ -16,6 +17,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what an id means that the store, an upload or an earlier line has already. Lives for one write. */
@@ -30,26 +32,34 @@ final class KnownIds {
         UNIQUE
     }
 
-    /** The tasks to store, how many were duplicates, and what is wrong with the others. */
+    /** The tasks to store, how many were duplicates, the stored tasks that those repeat, and what is wrong with the others. */
     record Verdict(
             List<Submission> fresh,
             int duplicates,
+            List<Long> repeated,
             @Nullable Refusal refusal) {}
 
-    static final long NO_UPLOAD = 0;
+    private static final long NO_UPLOAD = 0;
 
     private final Tx tx;
     private final long upload;
+    private final LongPredicate repeatedBefore;
     private final Map<String, Staged> reserved;
     private final Map<String, Task> stored;
     private final Map<Long, byte[]> inputs;
     private final Map<String, Submission> accepted = new HashMap<>();
 
-    /** Looks up the ids of these tasks, which belong to {@code upload}. */
-    KnownIds(Tx tx, long upload, List<Submission> tasks) {
+    /** Looks up the ids of tasks that belong to no upload. */
+    KnownIds(Tx tx, List<Submission> tasks) {
+        this(tx, NO_UPLOAD, tasks, seq -> false);
+    }
+
+    /** {@code repeatedBefore} knows the stored tasks that earlier chunks of the upload have repeated. */
+    KnownIds(Tx tx, long upload, List<Submission> tasks, LongPredicate repeatedBefore) {
         List<String> ids = tasks.stream().map(task -> task.spec().id()).toList();
         this.tx = tx;
         this.upload = upload;
+        this.repeatedBefore = repeatedBefore;
         this.reserved = StagedTasks.reserved(tx, ids);
         this.stored = TaskTable.current(tx, ids);
         this.inputs = Bodies.inputs(tx.sql(), likelyDuplicates(tasks));
@@ -82,6 +92,7 @@ final class KnownIds {
     Verdict weigh(List<Submission> tasks, Rule rule) {
         Map<String, Submission> seen = new HashMap<>();
         List<Submission> fresh = new ArrayList<>(tasks.size());
+        List<Long> repeated = new ArrayList<>();
         var faults = new Faults();
         for (int i = 0; i < tasks.size() && !faults.full(); i++) {
             Submission task = tasks.get(i);
@@ -89,6 +100,8 @@ final class KnownIds {
                 tx.controls().requireQueue(task.spec().queue());
                 if (isNew(task, seen.putIfAbsent(task.spec().id(), task), rule)) {
                     fresh.add(task);
+                } else if (stored(task) != null) {
+                    repeated.add(Objects.requireNonNull(stored(task)).seq());
                 }
             } catch (Refusal refusal) {
                 faults.add(refusal.status(), List.of(refusal.atLine(task.line())));
@@ -98,7 +111,7 @@ final class KnownIds {
         if (refusal == null) {
             fresh.forEach(task -> accepted.put(task.spec().id(), task));
         }
-        return new Verdict(fresh, tasks.size() - fresh.size(), refusal);
+        return new Verdict(fresh, tasks.size() - fresh.size(), repeated, refusal);
     }
 
     /** False for a duplicate. Throws for a conflict. {@code earlier} came with the same id in the same call. */
@@ -128,13 +141,19 @@ final class KnownIds {
             return true;
         }
         boolean same = same(task, known);
+        if (repeatedBefore.test(known.seq())) {
+            return duplicateOrConflict(same, id, "an earlier line", "");
+        }
         boolean completed = known.status() == Status.COMPLETED;
-        return (!same && known.status().finished() && (!completed || rule == Rule.REPLACE))
-                || duplicateOrConflict(
-                        same,
-                        id,
-                        "a " + known.status().wireName() + " task",
-                        completed ? "; ?replace=true replaces it" : "; cancel that first");
+        if (!same && known.status().finished() && (!completed || rule == Rule.REPLACE)) {
+            BatchTable.requireErasable(tx.sql(), known);
+            return true;
+        }
+        return duplicateOrConflict(
+                same,
+                id,
+                "a " + known.status().wireName() + " task",
+                completed ? "; ?replace=true replaces it" : "; cancel that first");
     }
 
     private static boolean duplicateOrConflict(boolean same, String id, String owner, String advice) {

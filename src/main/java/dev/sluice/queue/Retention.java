@@ -4,11 +4,12 @@ import dev.sluice.cluster.Leadership;
 import dev.sluice.store.BatchTable;
 import dev.sluice.store.Expiry;
 import dev.sluice.store.FileTable;
+import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
 import dev.sluice.store.TaskEraser;
 import dev.sluice.store.TaskPages;
 import dev.sluice.store.TaskPages.Order;
-import dev.sluice.store.Tx;
+import dev.sluice.store.TaskTable;
 import dev.sluice.task.Alarm;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Scope;
@@ -19,12 +20,13 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BiFunction;
+import java.util.function.LongFunction;
 import org.jboss.logging.Logger;
 
 /** Deletes what has been finished for longer than {@code SLUICE_RETENTION}, a chunk a commit. */
 public final class Retention implements Leadership.Duty {
     private static final Logger LOG = Logger.getLogger(Retention.class);
+    private static final long DONE = -1;
     private static final long LEAST_PAUSE_MS = 1000;
     private static final long LONGEST_PAUSE_MS = Duration.ofMinutes(10).toMillis();
 
@@ -58,9 +60,9 @@ public final class Retention implements Leadership.Duty {
         Uni<Boolean> groups =
                 store.query(Expiry::emptiedGroups).chain(emptied -> store.write(tx -> Expiry.groups(tx, emptied)));
         exhaust(store.write(tx -> FileTable.deleteOlderThan(tx, before)))
-                .chain(() -> walk((tx, after) -> eraseTasks(tx, before, after)))
+                .chain(() -> walk(after -> eraseTasks(before, after)))
                 .chain(() -> exhaust(store.write(tx -> Expiry.events(tx, before))))
-                .chain(() -> walk((tx, after) -> Expiry.ledger(tx, before, after)))
+                .chain(() -> walk(after -> deleteRequests(before, after)))
                 .chain(() -> exhaust(groups))
                 .emitOn(engine)
                 .eventually(this::planNextPass)
@@ -74,30 +76,56 @@ public final class Retention implements Leadership.Duty {
         }
     }
 
-    private static long eraseTasks(Tx tx, long before, long after) {
-        List<Task> old =
-                TaskPages.page(tx.sql(), Scope.ALL, Status.FINISHED, Order.FINISHED, after, TaskEraser.CHUNK).stream()
-                        .takeWhile(task -> task.finishedAt() < before)
-                        .toList();
-        List<Task> chunk = TaskEraser.oneCommitOf(tx.sql(), old);
-        // A batch's tasks stay as long as the batch, or its result files would lack their lines.
-        Set<String> batches = BatchTable.among(
-                tx.sql(),
-                chunk.stream().map(task -> task.spec().group()).distinct().toList());
-        TaskEraser.erase(
-                tx,
-                chunk.stream()
-                        .filter(task -> !batches.contains(task.spec().group()))
-                        .toList());
-        return chunk.isEmpty() ? Expiry.DONE : chunk.get(chunk.size() - 1).version();
+    private record Due(List<Long> tasks, long cursor) {}
+
+    /** A reader does the looking, so that tasks which are spared cost the writer nothing. */
+    private Uni<Long> eraseTasks(long before, long after) {
+        return store.query(sql -> dueTasks(sql, before, after))
+                .chain(due -> due.tasks().isEmpty()
+                        ? Uni.createFrom().item(due.cursor())
+                        : store.write(tx -> {
+                            TaskEraser.erase(
+                                    tx,
+                                    TaskTable.bySeqs(tx.sql(), due.tasks()).stream()
+                                            .filter(task -> task.status().finished() && task.finishedAt() < before)
+                                            .toList());
+                            return due.cursor();
+                        }));
     }
 
-    /** Gives each write the cursor that the one before it returned. */
-    private Uni<Void> walk(BiFunction<Tx, Long, Long> chunk) {
+    private static Due dueTasks(Sql sql, long before, long after) {
+        List<Task> old =
+                TaskPages.page(sql, Scope.ALL, Status.FINISHED, Order.FINISHED, after, TaskEraser.CHUNK).stream()
+                        .takeWhile(task -> task.finishedAt() < before)
+                        .toList();
+        // A batch's tasks stay as long as the batch, or its result files would lack their lines.
+        Set<String> batches = BatchTable.among(
+                sql, old.stream().map(task -> task.spec().group()).distinct().toList());
+        List<Task> chunk = TaskEraser.oneCommitOf(
+                sql,
+                old.stream()
+                        .filter(task -> !batches.contains(task.spec().group()))
+                        .toList());
+        List<Task> passed = chunk.isEmpty() ? old : chunk;
+        return new Due(
+                chunk.stream().map(Task::seq).toList(),
+                passed.isEmpty() ? DONE : passed.get(passed.size() - 1).version());
+    }
+
+    private Uni<Long> deleteRequests(long before, long after) {
+        return store.query(sql -> Expiry.withOldRequests(sql, before, after))
+                .chain(tasks -> tasks.isEmpty()
+                        ? Uni.createFrom().item(DONE)
+                        : store.write(tx -> Expiry.ledger(tx, before, tasks)));
+    }
+
+    /** Gives each chunk the cursor that the one before it emitted. */
+    private Uni<Void> walk(LongFunction<Uni<Long>> chunk) {
         var cursor = new AtomicLong();
-        return exhaust(store.write(tx -> chunk.apply(tx, cursor.get()))
+        return exhaust(Uni.createFrom()
+                .deferred(() -> chunk.apply(cursor.get()))
                 .invoke(cursor::set)
-                .map(next -> next != Expiry.DONE));
+                .map(next -> next != DONE));
     }
 
     private Uni<Void> exhaust(Uni<Boolean> chunk) {

@@ -1,10 +1,14 @@
 package dev.sluice.queue;
 
+import dev.sluice.store.StagedTasks;
 import dev.sluice.store.Store;
 import dev.sluice.store.Tx;
 import dev.sluice.store.Uploads;
 import dev.sluice.task.Logs;
+import dev.sluice.task.Scope;
+import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -29,6 +33,26 @@ public final class Staging implements AutoCloseable {
                 .whilst(more -> more)
                 .onItem()
                 .ignoreAsUni();
+    }
+
+    static Uni<Void> settle(Store store, List<Long> uploads) {
+        return Multi.createFrom()
+                .iterable(uploads)
+                .onItem()
+                .transformToUniAndConcatenate(upload -> settle(store, upload))
+                .onItem()
+                .ignoreAsUni();
+    }
+
+    /** The published uploads that have yet to add tasks to the scope. As a write, it catches up with other replicas. */
+    static Uni<List<Long>> arrivingIn(Store store, Scope scope) {
+        return store.write(Uploads::published)
+                .chain(uploads -> uploads.isEmpty()
+                        ? Uni.createFrom().item(uploads)
+                        : store.query(sql -> uploads.stream()
+                                        .filter(upload -> StagedTasks.anyIn(sql, upload, scope))
+                                        .toList())
+                                .emitOn(store.engine()));
     }
 
     /** Opens the upload on the first call. */

@@ -33,6 +33,7 @@ public final class TaskLoader {
     private final Staging staging;
     private final Rule rule;
     private final Faults faults = new Faults();
+    private final SeqSet repeated = new SeqSet();
     private List<Submission> chunk = new ArrayList<>();
     private long chunkBytes;
     private @Nullable Uni<Verdict> inFlight;
@@ -49,10 +50,15 @@ public final class TaskLoader {
         try (var staging = new Staging(store)) {
             var loader = new TaskLoader(staging, replace ? Rule.REPLACE : Rule.ORDINARY);
             loader.read(file, parser);
-            if (staging.isOpened() || loader.faults.refusal() != null) {
+            if (staging.isOpened()) {
                 Loaded loaded = loader.stageRest();
                 staging.publish(tx -> {});
                 return loaded;
+            }
+            if (loader.faults.refusal() != null) {
+                // Only weighed, so that the answer lists its conflicts too.
+                loader.inFlight = store.write(tx -> new KnownIds(tx, loader.chunk).weigh(loader.chunk, loader.rule));
+                return loader.conclude();
             }
             Intake.Receipt receipt = store.write(Intake.BATCH, new Intake.Order(loader.chunk, replace))
                     .await()
@@ -119,7 +125,7 @@ public final class TaskLoader {
         chunkBytes = 0;
         awaitVerdict();
         long upload = staging.id();
-        inFlight = staging.start(tx -> Intake.stage(tx, upload, tasks, rule));
+        inFlight = staging.start(tx -> Intake.stage(tx, upload, tasks, rule, repeated));
     }
 
     private void awaitVerdict() {
@@ -128,6 +134,7 @@ public final class TaskLoader {
             inFlight = null;
             accepted += verdict.fresh().size();
             duplicates += verdict.duplicates();
+            verdict.repeated().forEach(repeated::add);
             if (verdict.refusal() != null) {
                 faults.add(verdict.refusal().status(), verdict.refusal().faults());
             }
@@ -138,6 +145,10 @@ public final class TaskLoader {
         if (!chunk.isEmpty()) {
             stageChunk();
         }
+        return conclude();
+    }
+
+    private Loaded conclude() {
         awaitVerdict();
         Refusal refusal = faults.refusal();
         if (refusal != null) {

@@ -21,9 +21,12 @@ public final class BatchTable {
             " WHERE finished_at = 0 AND cancelled_at = 0 AND expired_at = 0 AND finalizing_at = 0";
 
     private static final String UNFINISHED_AND_RIPE = """
-            finished_at = 0 AND (started_at = 0
+            finished_at = 0 AND (started_at = 0 OR finalizing_at > 0
               OR NOT EXISTS (SELECT 1 FROM counts WHERE grp = batches.id AND queued + processing > 0)
               AND NOT EXISTS (SELECT 1 FROM uploads WHERE uploads.id = batches.upload))""";
+    /** Ends a query for the batches that have yet to read the file whose id follows. */
+    static final String YET_TO_READ = "FROM batches WHERE started_at = 0 AND finished_at = 0 AND input_file = ";
+
     private static final Bulk<String> EXISTING = Bulk.byName("SELECT id FROM batches WHERE id = :key");
 
     private BatchTable() {}
@@ -65,7 +68,7 @@ public final class BatchTable {
         return sql.list(SELECT + " WHERE seq < ? ORDER BY seq DESC LIMIT ?", BatchTable::read, before, limit);
     }
 
-    /** The batches whose input is yet to be read, whose tasks have all finished, or whose tasks are to be erased. */
+    /** The batches whose input is yet to be read, whose tasks have all finished, whose result files were begun, or whose tasks are to be erased. */
     public static List<StoredBatch> ripe(Sql sql) {
         List<StoredBatch> ripe = sql.list(SELECT + " WHERE erasing = 1", BatchTable::read);
         ripe.addAll(sql.list(SELECT + " WHERE " + UNFINISHED_AND_RIPE, BatchTable::read));
@@ -173,13 +176,43 @@ public final class BatchTable {
         tx.sql().update("UPDATE batches SET erasing = 0 WHERE id = ?", id);
     }
 
+    private static boolean isLine(Task task) {
+        return task.spec().id().startsWith(task.spec().group())
+                && NumberedIds.BATCH.matches(task.spec().group());
+    }
+
+    /** Refuses while a batch needs the task for its result files, or the input file that would go with it. */
+    public static void requireErasable(Sql sql, Task task) {
+        if (isLine(task)) {
+            requireErasable(sql, task.spec().group());
+        }
+    }
+
+    /** The same for every task of a group. */
+    public static void requireErasable(Sql sql, String group) {
+        StoredBatch batch = sql.first(SELECT + " WHERE id = ?", BatchTable::read, group);
+        if (batch == null) {
+            return;
+        }
+        if (batch.finishedAt() == 0) {
+            throw new Refusal(409, "The batch " + group + " needs its tasks until it ends; wait, or cancel it first.");
+        }
+        String reader = sql.first(
+                "SELECT id " + YET_TO_READ + "?",
+                row -> row.getString(1),
+                batch.order().inputFile());
+        if (reader != null) {
+            throw new Refusal(
+                    409, "The batch " + reader + " is still validating the same input file; try again after that.");
+        }
+    }
+
     /** An input file is not cut up by task, so it goes whole with any task whose prompt it holds. */
     static void dropInputsOf(Tx tx, List<Task> tasks) {
         tasks.stream()
-                .filter(task -> task.spec().id().startsWith(task.spec().group()))
+                .filter(BatchTable::isLine)
                 .map(task -> task.spec().group())
                 .distinct()
-                .filter(NumberedIds.BATCH::matches)
                 .map(id -> tx.sql().first("SELECT input_file FROM batches WHERE id = ?", row -> row.getString(1), id))
                 .forEach(id -> {
                     FileTable.StoredFile input = id == null ? null : FileTable.byId(tx.sql(), id);

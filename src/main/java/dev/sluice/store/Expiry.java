@@ -4,13 +4,15 @@ import java.util.List;
 
 /** Deletes what outlasts tasks, a chunk a call: old events, the ledger's rows, and the counts of emptied groups. */
 public final class Expiry {
-    /** What {@link #ledger} returns when nothing is left. */
-    public static final long DONE = -1;
-
     private static final int CHUNK = 1000;
     private static final String EMPTIED = "queued + processing + completed + failed + cancelled = 0"
             + " AND counts.last_event <= (SELECT forgotten_event FROM head)";
     private static final Bulk<String> DELETE_COUNTS = Bulk.byName("DELETE FROM counts WHERE grp = :key AND " + EMPTIED);
+
+    private static final Bulk<Row> DELETE_REQUESTS = Bulk.<Row>of()
+            .number("key", Row::key)
+            .number("before", Row::at)
+            .statement("DELETE FROM requests WHERE task = :key AND sent_at < :before");
 
     private record Row(long key, long at) {}
 
@@ -18,7 +20,13 @@ public final class Expiry {
 
     /** Forgets the oldest events if they are from before the time. Returns whether to call it again. */
     public static boolean events(Tx tx, long before) {
-        List<Row> old = rows(tx, "SELECT id, at FROM events WHERE id > ? ORDER BY id LIMIT ?", 0).stream()
+        List<Row> old = tx
+                .sql()
+                .list(
+                        "SELECT id, at FROM events ORDER BY id LIMIT ?",
+                        row -> new Row(row.getLong(1), row.getLong(2)),
+                        CHUNK)
+                .stream()
                 .takeWhile(event -> event.at() < before)
                 .toList();
         if (!old.isEmpty()) {
@@ -29,24 +37,24 @@ public final class Expiry {
         return old.size() == CHUNK;
     }
 
-    /**
-     * Deletes old requests after a cursor that belong to no task any more, and returns the next cursor or {@link
-     * #DONE}. Their sums by day stay.
-     */
-    public static long ledger(Tx tx, long before, long after) {
-        List<Row> chunk = rows(tx, "SELECT task, sent_at FROM requests WHERE task > ? ORDER BY task LIMIT ?", after);
-        if (chunk.stream().noneMatch(request -> request.at() < before)) {
-            return DONE;
-        }
-        long through = chunk.get(chunk.size() - 1).key();
+    /** The next erased tasks and relayed calls that have requests from before the time. Not for the writer. */
+    public static List<Long> withOldRequests(Sql sql, long before, long after) {
+        return sql.list(
+                "SELECT task FROM requests WHERE task > ? AND sent_at < ?"
+                        + " AND NOT EXISTS (SELECT 1 FROM tasks WHERE seq = requests.task) ORDER BY task LIMIT ?",
+                row -> row.getLong(1),
+                after,
+                before,
+                CHUNK);
+    }
+
+    /** Deletes those requests, and returns the last of the tasks. Their sums by day stay. */
+    public static long ledger(Tx tx, long before, List<Long> tasks) {
         tx.sql()
-                .update(
-                        "DELETE FROM requests WHERE task > ? AND task <= ? AND sent_at < ?"
-                                + " AND NOT EXISTS (SELECT 1 FROM tasks WHERE seq = requests.task)",
-                        after,
-                        through,
-                        before);
-        return through;
+                .each(
+                        DELETE_REQUESTS,
+                        tasks.stream().map(task -> new Row(task, before)).toList());
+        return tasks.get(tasks.size() - 1);
     }
 
     /** Some groups with neither tasks nor events. It reads every group, so it is not for the writer. */
@@ -58,9 +66,5 @@ public final class Expiry {
     public static boolean groups(Tx tx, List<String> emptied) {
         tx.sql().each(DELETE_COUNTS, emptied);
         return emptied.size() == CHUNK;
-    }
-
-    private static List<Row> rows(Tx tx, String query, long after) {
-        return tx.sql().list(query, row -> new Row(row.getLong(1), row.getLong(2)), after, CHUNK);
     }
 }

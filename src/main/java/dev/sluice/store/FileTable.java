@@ -97,8 +97,8 @@ public final class FileTable {
     public static boolean deleteOlderThan(Tx tx, long time) {
         List<StoredFile> old = tx.sql()
                 .list(
-                        SELECT + " WHERE created_at < ? AND NOT EXISTS (SELECT 1 FROM batches"
-                                + " WHERE input_file = files.id AND started_at = 0 AND finished_at = 0) LIMIT ?",
+                        SELECT + " WHERE created_at < ? AND NOT EXISTS (SELECT 1 " + BatchTable.YET_TO_READ
+                                + "files.id) LIMIT ?",
                         FileTable::read,
                         time,
                         CHUNK);

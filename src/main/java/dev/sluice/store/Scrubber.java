@@ -57,6 +57,7 @@ final class Scrubber {
         }
         CompletableFuture<Void> pass = Objects.requireNonNull(nextPass.get()).copy();
         hurry.release();
+        writer.scrubWanted.release();
         return Uni.createFrom()
                 .completionStage(pass)
                 .ifNoItem()
@@ -68,6 +69,7 @@ final class Scrubber {
         try {
             boolean owed = false;
             while (true) {
+                writer.scrubWanted.drainPermits();
                 long began = System.nanoTime();
                 CompletableFuture<Void> pass = nextPass.getAndSet(new CompletableFuture<>());
                 owed = (writer.erased.getAndSet(false) || owed) && !tryPass();
@@ -75,6 +77,9 @@ final class Scrubber {
                 long workMs = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
                 if (hurry.tryAcquire(Math.max(LEAST_REST_MS, REST_PER_WORK * workMs), TimeUnit.MILLISECONDS)) {
                     hurry.drainPermits();
+                }
+                if (!owed) {
+                    writer.scrubWanted.acquire();
                 }
             }
         } catch (InterruptedException e) {

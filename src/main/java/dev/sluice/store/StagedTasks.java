@@ -1,5 +1,6 @@
 package dev.sluice.store;
 
+import dev.sluice.task.Scope;
 import dev.sluice.task.Task;
 import jakarta.ws.rs.DELETE;
 import java.sql.ResultSet;
@@ -52,14 +53,29 @@ public final class StagedTasks {
                 published.put(row.task().seq(), row);
             }
         }
-        add(tx, List.copyOf(published.values()));
+        List<Staged> rows = List.copyOf(published.values());
+        add(tx, rows, replacedBy(tx.sql(), rows));
         return reserved;
+    }
+
+    /** Whether the upload has a task of the scope left. It may read them all, so it is not for the writer. */
+    public static boolean anyIn(Sql sql, long upload, Scope scope) {
+        return sql.number(
+                        "SELECT 1 FROM staged WHERE upload = ? AND queue = coalesce(?, queue) AND grp = coalesce(?, grp) LIMIT 1",
+                        upload,
+                        scope.queue(),
+                        scope.group())
+                > 0;
     }
 
     /** Returns whether there was anything to add. */
     static boolean addChunk(Tx tx, long upload) {
         List<Staged> rows = next(tx.sql(), upload);
-        add(tx, rows);
+        List<Task> replaced = replacedBy(tx.sql(), rows);
+        List<Task> erased = TaskEraser.oneCommitOf(tx.sql(), replaced);
+        long firstLeft =
+                erased.size() < replaced.size() ? replaced.get(erased.size()).seq() : -1;
+        add(tx, rows.stream().takeWhile(row -> row.replaces() != firstLeft).toList(), erased);
         return !rows.isEmpty();
     }
 
@@ -71,10 +87,13 @@ public final class StagedTasks {
         return !rows.isEmpty();
     }
 
-    private static void add(Tx tx, List<Staged> rows) {
-        List<Long> replaced =
-                rows.stream().map(Staged::replaces).filter(seq -> seq > 0).toList();
-        TaskEraser.erase(tx, TaskTable.bySeqs(tx.sql(), replaced));
+    private static List<Task> replacedBy(Sql sql, List<Staged> rows) {
+        return TaskTable.bySeqs(
+                sql, rows.stream().map(Staged::replaces).filter(seq -> seq > 0).toList());
+    }
+
+    private static void add(Tx tx, List<Staged> rows, List<Task> replaced) {
+        TaskEraser.erase(tx, replaced);
         tx.add(rows.stream()
                 .map(Staged::task)
                 .map(task -> Task.added(task.seq(), 0, task.spec(), task.next(), tx.now()))

@@ -3,6 +3,7 @@ package dev.sluice.store;
 import dev.sluice.task.Refusal;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -54,6 +55,20 @@ public final class Uploads {
                 .orElse(null);
     }
 
+    /** The uploads whose tasks are still being added. */
+    public static List<Long> published(Tx tx) {
+        return ids(tx, upload -> upload.state() == State.PUBLISHED);
+    }
+
+    /** The contents of deleted files that are still being cleared away. */
+    public static List<Long> deletedFiles(Tx tx) {
+        return ids(tx, upload -> upload.owner() == NOBODY);
+    }
+
+    private static List<Long> ids(Tx tx, Predicate<Upload> wanted) {
+        return tx.controls().uploads().stream().filter(wanted).map(Upload::id).toList();
+    }
+
     /** Fences off an owner that was taken for dead. */
     public static void requireOpen(Tx tx, long id) {
         if (stateOf(tx.controls(), id) != State.OPEN) {
@@ -87,10 +102,7 @@ public final class Uploads {
     /** The uploads that no living replica sees through. Those that were still open are discarded. */
     public static List<Long> abandoned(Tx tx) {
         Set<Long> living = Replicas.living(tx);
-        List<Long> abandoned = tx.controls().uploads().stream()
-                .filter(upload -> !living.contains(upload.owner()))
-                .map(Upload::id)
-                .toList();
+        List<Long> abandoned = ids(tx, upload -> !living.contains(upload.owner()));
         abandoned.forEach(id -> discard(tx, id));
         return abandoned;
     }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.Lock;
@@ -23,6 +24,9 @@ final class Writer implements Runnable {
     private static final long FAULT_RETRY_MS = 2000;
     private static final int MOST_WRITES = 4096;
 
+    /** How long a caller waits to learn whether a commit happened. After a 503 they would send the same work again. */
+    private static final long LONGEST_DOUBT_MS = 10_000;
+
     private enum Signal {
         CATCH_UP,
         STOP
@@ -33,7 +37,7 @@ final class Writer implements Runnable {
     private final Feed feed;
     private final long replica;
     private final BlockingQueue<Object> inbox = new LinkedBlockingQueue<>();
-    /** The writes in hand. After a failure they are those that insist on being tried again. */
+    /** The writes in hand. After a failure they are those in doubt, and those that insist on being tried again. */
     private final List<Write<?, ?>> writes = new ArrayList<>();
 
     /** Held for a turn. Fair, so that a busy writer lets the scrubber in. */
@@ -41,11 +45,15 @@ final class Writer implements Runnable {
     /** Set by a commit that erased something. */
     final AtomicBoolean erased = new AtomicBoolean();
 
+    /** The scrubber sleeps on this while it owes nothing. */
+    final Semaphore scrubWanted = new Semaphore(0);
+
     private @Nullable Sql connection;
     private long commits;
     /** How many of the writes in hand were in a commit whose answer never came. */
     private int inDoubt;
 
+    private long failingSince;
     private volatile boolean healthy = true;
 
     Writer(Database database, Scheduler engine, Feed feed, long replica) {
@@ -139,10 +147,14 @@ final class Writer implements Runnable {
         } catch (RuntimeException | OutOfMemoryError e) {
             if (healthy) {
                 LOG.errorf("The store cannot commit: %s", e.getMessage());
+                failingSince = engine.now();
             }
             healthy = false;
             disconnect();
-            turnAwayCallers();
+            turnAwayCallers(writes.subList(inDoubt, writes.size()));
+            if (engine.now() - failingSince >= LONGEST_DOUBT_MS) {
+                inDoubt -= turnAwayCallers(writes.subList(0, inDoubt));
+            }
         }
     }
 
@@ -209,6 +221,7 @@ final class Writer implements Runnable {
 
         if (tx.hasErased()) {
             erased.set(true);
+            scrubWanted.release();
             Memos.save(sql, Scrubber.OWED, new byte[] {'1'});
         }
         inDoubt = next.size();
@@ -238,6 +251,8 @@ final class Writer implements Runnable {
             database.lockHead(sql, engine.now());
             if (sql.number("SELECT last_commit FROM replicas WHERE id = ?", replica) == commits) {
                 answer(writes.subList(0, inDoubt));
+            } else {
+                turnAwayCallers(writes);
             }
             inDoubt = 0;
             sql.rollBack();
@@ -245,13 +260,13 @@ final class Writer implements Runnable {
         return sql;
     }
 
-    private void turnAwayCallers() {
-        inDoubt = (int)
-                writes.stream().limit(inDoubt).filter(write -> write.insistent).count();
+    /** Fails and removes those that do not insist, and returns how many. */
+    private int turnAwayCallers(List<Write<?, ?>> among) {
         List<Write<?, ?>> callers =
-                writes.stream().filter(write -> !write.insistent).toList();
-        writes.removeIf(write -> !write.insistent);
+                among.stream().filter(write -> !write.insistent).toList();
+        among.removeIf(write -> !write.insistent);
         engine.execute(() -> callers.forEach(write -> write.fail(unavailable())));
+        return callers.size();
     }
 
     private static Refusal unavailable() {

@@ -101,6 +101,16 @@ class BulkTest extends HttpTest {
     }
 
     @Test
+    void aLateLineDoesNotReplaceTheTaskThatAnEarlyLineRepeated() {
+        api.cancel(api.submit(chat(0)));
+
+        post(lines(chats(MANY)) + chat("other").put("id", id(0)))
+                .expectProblem(409, "Line " + (MANY + 1), "an earlier line");
+
+        assertThat(api.task(id(0)).path("input")).isEqualTo(chat(0).path("input"));
+    }
+
+    @Test
     void anUploadReservesItsIdsUntilItIsCutAndReplacesNothingBeforeItEnds() throws IOException {
         api.cancel(api.submit(chat("old").put("id", id(0))));
         String file = lines(chats(MANY));

@@ -33,6 +33,16 @@ class BackoffTest {
                 .isBetween(3_600_000L, 4_500_000L);
     }
 
+    @Test
+    void keepsTryingWhenTheDaysPassedWithoutAnAttempt() {
+        var random = new Random(1);
+        Delivery delivery = new Delivery(1, 1, FINISHED + Backoff.GIVE_UP_MS, 0, 0, null);
+        while (delivery.dueAt() > 0) {
+            delivery = after(delivery, 0, random);
+        }
+        assertThat(delivery.attempts()).isEqualTo(20);
+    }
+
     private static Delivery after(Delivery delivery, long retryAfterMs, Random random) {
         return Backoff.after(delivery, FINISHED, new Post.Result(503, "No.", retryAfterMs), delivery.dueAt(), random);
     }

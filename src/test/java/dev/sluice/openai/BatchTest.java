@@ -226,6 +226,22 @@ class BatchTest extends HttpTest {
     }
 
     @Test
+    void anUnfinishedBatchKeepsItsTasks() throws IOException {
+        var latch = new Latch();
+        provider.answer(model, Reply.echo().after(latch));
+        String id = sdk.start(chatLines(model, 2));
+        provider.awaitCalls(model, 1);
+        api.cancel(id + ":1");
+
+        api.delete(Client.taskPath(id + ":1")).expectProblem(409, "until it ends");
+        api.post("/api/tasks", chat("other").put("id", id + ":1")).expectProblem(409, "until it ends");
+        latch.release();
+
+        assertThat(each(sdk.results(sdk.await(id, Batch.Status.COMPLETED).errorFileId()), "custom_id"))
+                .containsExactly("1");
+    }
+
+    @Test
     void refusesBadCallsInOpenAisShape() throws IOException {
         ObjectNode order = object("input_file_id", "f", "endpoint", "/v1/videos", "completion_window", "24h");
         assertThat(api.post("/v1/batches", order).expect(400).at("/error/code").asText())

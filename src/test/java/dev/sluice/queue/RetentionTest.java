@@ -93,8 +93,30 @@ class RetentionTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void findsOldRequestsBehindManyNewOnes(StoreKind kind) throws IOException {
+        try (var world = new SteppedStore(kind)) {
+            List<Task> backlog = world.write(tx -> Stream.generate(() -> add(tx, "late", "text", null))
+                    .limit(1100)
+                    .toList());
+            world.write(tx -> complete(tx, sent(tx, "old")));
+            world.advance(Duration.ofDays(31));
+            world.write(tx -> backlog.stream().map(task -> send(tx, task)).toList());
+
+            world.run(() -> new Retention(world.store, Duration.ofDays(30)).begin(1));
+
+            eventually(() ->
+                    assertThat(world.number("SELECT count(*) FROM requests")).isEqualTo(1100));
+        }
+    }
+
     private static Task sent(Tx tx, String group) {
-        Task task = add(tx, group, "text", null);
+        return send(tx, add(tx, group, "text", null));
+    }
+
+    private static Task send(Tx tx, Task task) {
+        String group = task.spec().group();
         tx.ledger().open(new Ledger.Entry(task.seq(), 1, "chat", "default", "m", "", "bulk", group, tx.now(), 0));
         return task;
     }

@@ -28,18 +28,24 @@ import org.jspecify.annotations.Nullable;
 /** A real store with a real engine thread, whose clock moves only when the test says so. */
 public final class SteppedStore implements Scheduler, AutoCloseable {
     public final Vertx vertx = Vertx.vertx();
-    public final Path folder = Scratch.folder("data");
+    public final Path folder;
     public final Store store;
 
     private final Context thread = vertx.getOrCreateContext();
     private final ManualScheduler clock = new ManualScheduler(1_800_000_000_000L);
 
     public SteppedStore(StoreKind kind) throws IOException {
+        folder = Scratch.folder("data");
         store = new Store(
                 kind == StoreKind.SQLITE
                         ? SqliteDatabase.open(folder)
                         : new PostgresDatabase(URI.create(Postgres.shared().newDatabase())),
                 this);
+    }
+
+    public SteppedStore(PostgresDatabase database) {
+        folder = Scratch.folder("data");
+        store = new Store(database, this);
     }
 
     /** Stores a queued task of the bulk queue, whose title and input hold the text. */
