@@ -24,10 +24,13 @@ import org.jspecify.annotations.Nullable;
 public class StreamResource {
     private static final String DONE = "done";
 
-    private final Scopes scopes;
+    private record Framed(Snapshot snapshot, List<Buffer> frames) {}
+
+private final Scopes scopes;
     private final Tracker tracker;
     private final History history;
     private final Streams streams;
+private volatile @Nullable Framed latest;
 
     StreamResource(Scopes scopes, Tracker tracker, History history, Streams streams) {
         this.scopes = scopes;
@@ -57,12 +60,19 @@ public class StreamResource {
                         response,
                         snapshots
                                 .onItem()
-                                .transformToIterable(StreamResource::framesOf)
+                                .transformToIterable(this::sharedFramesOf)
                                 .select()
                                 .first(frame -> frame.length() > 0)));
     }
 
-    /** An empty frame ends the stream. */
+    /** A snapshot goes to all its watchers in a row, and they share one copy of its frames. */
+private List<Buffer> sharedFramesOf(Snapshot snapshot) {
+Framed framed = latest;
+if (framed == null || !framed.snapshot().equals(snapshot)) { framed = new Framed(snapshot, framesOf(snapshot)); latest = framed; }
+return framed.frames();
+}
+
+/** An empty frame ends the stream. */
     private static List<Buffer> framesOf(Snapshot snapshot) {
         Buffer status = frame(Buffer.buffer(snapshot.json().length + 32), "status", snapshot.json(), null);
         return snapshot.done()
