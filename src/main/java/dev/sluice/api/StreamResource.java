@@ -26,11 +26,11 @@ public class StreamResource {
 
     private record Framed(Snapshot snapshot, List<Buffer> frames) {}
 
-private final Scopes scopes;
+    private final Scopes scopes;
     private final Tracker tracker;
     private final History history;
     private final Streams streams;
-private volatile @Nullable Framed latest;
+    private volatile @Nullable Framed latest;
 
     StreamResource(Scopes scopes, Tracker tracker, History history, Streams streams) {
         this.scopes = scopes;
@@ -66,13 +66,16 @@ private volatile @Nullable Framed latest;
     }
 
     /** A snapshot goes to all its watchers in a row, and they share one copy of its frames. */
-private List<Buffer> sharedFramesOf(Snapshot snapshot) {
-Framed framed = latest;
-if (framed == null || !framed.snapshot().equals(snapshot)) { framed = new Framed(snapshot, framesOf(snapshot)); latest = framed; }
-return framed.frames();
-}
+    private List<Buffer> sharedFramesOf(Snapshot snapshot) {
+        Framed framed = latest;
+        if (framed == null || !framed.snapshot().equals(snapshot)) {
+            framed = new Framed(snapshot, framesOf(snapshot));
+            latest = framed;
+        }
+        return framed.frames();
+    }
 
-/** An empty frame ends the stream. */
+    /** An empty frame ends the stream. */
     private static List<Buffer> framesOf(Snapshot snapshot) {
         Buffer status = frame(Buffer.buffer(snapshot.json().length + 32), "status", snapshot.json(), null);
         return snapshot.done()

@@ -22,7 +22,7 @@ final class Capacity {
     private static final long STALLED_MS = 100;
 
     /** Enough to fill a commit. More would only make the engine's turns, and so every answer to a caller, longer. */
-    private static final int MOST_UNCLAIMED = 128;
+    private static final int MOST_UNCLAIMED = 256;
 
     private final Scheduler engine;
     private final Runnable wake;
