@@ -1,4 +1,4 @@
-// node bench/limits.mjs [idle] [latency] [relay] [watchers] [million] [large]
+// node bench/limits.mjs [idle] [latency] [relay] [live] [watchers] [million] [large]
 import { execFile } from 'node:child_process';
 import { appendFileSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
@@ -79,10 +79,31 @@ const benchmarks = {
     }
   },
 
+  /** Live calls behind a backlog that fills a quota of one request each 100 ms. */
+  async live(sluice) {
+    const quota = announcedQuota({ rpm: 600, tpm: 1e7 });
+    let arrived;
+    sluice.provider.intercept = ({ at, body }) => {
+      if (body.user === 'live') arrived = at;
+      return { delayMs: 300, ...quota.take(100) };
+    };
+    await sluice.submit(2000, usualTask, 'group=backlog');
+    await sleep(8000);
+    const waits = [];
+    for (let n = 0; n < 20; n++) {
+      const began = performance.now();
+      await sluice.call('POST', '/v1/chat/completions', JSON.stringify({ ...usualTask().input, user: 'live' }));
+      waits.push(arrived - began);
+      await sleep(330 + 7 * n);
+    }
+    report('a live call waits behind the backlog, median', median(waits), 'ms');
+    report('and at most', Math.max(...waits), 'ms');
+  },
+
   async watchers(sluice) {
     await warmUp(sluice);
     await sluice.pause(true);
-    await sluice.submit(450_000, usualTask, 'group=watched');
+    await sluice.submit(400_000, usualTask, 'group=watched');
     await sluice.pause(false);
     await sleep(4000);
     const alone = await sluice.pace('group=watched', 8);
