@@ -40,10 +40,10 @@ export class Service {
     await this.call('GET', '/q/health/ready');
   }
 
-  /** Kills it, and returns the milliseconds that it takes to be ready again. */
-  async restart(env) {
+  /** Ends it with the signal, and returns the milliseconds that it takes to be ready again. */
+  async restart(env, signal = 'SIGKILL') {
     await this.pool.destroy();
-    await this.process.stop();
+    await this.process.stop(signal);
     return timed(() => this.launch(env));
   }
 

@@ -64,7 +64,7 @@ await rate('cancel and retry, tasks', 4000 * scale, async () => {
   await sluice.call('POST', '/api/queue/retry?group=undone&status=cancelled');
 });
 await rate('erase a group, tasks', 4000 * scale, () => sluice.call('DELETE', '/api/tasks?group=models'));
-await sluice.restart({ SLUICE_RETENTION: '1s' });
+await sluice.restart({ SLUICE_RETENTION: '1s' }, 'SIGTERM');
 const finished = 20_000 + usual + (200 + 500 + 4000 + 4000) * scale;
 await rate('retention, tasks', finished, async () => {
   while ((await sluice.call('GET', '/api/tasks?status=completed&limit=1&bodies=false')).items.length) await sleep(50);

@@ -1,5 +1,6 @@
 package dev.sluice.api;
 
+import dev.sluice.store.Bodies;
 import dev.sluice.store.Controls;
 import dev.sluice.store.Outbox;
 import dev.sluice.store.Sql;
@@ -7,19 +8,16 @@ import dev.sluice.store.Store;
 import dev.sluice.store.TaskPages;
 import dev.sluice.store.TaskPages.Order;
 import dev.sluice.store.TaskTable;
-import dev.sluice.task.Delivery;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scope;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
-import dev.sluice.task.Waiting;
 import dev.sluice.tracker.TaskView;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
 import dev.sluice.tracker.Waits;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.util.ArrayList;
 import java.util.List;
 
 /** Reads tasks as callers see them. */
@@ -48,7 +46,8 @@ final class TaskReader {
     Uni<TaskView> await(String id, long waitMs) {
         Uni<TaskView> read = Uni.createFrom().deferred(() -> {
             Controls controls = store.controls();
-            return tracker.query((sql, waits) -> view(sql, controls.effective(require(sql, id)), waits, true));
+            return tracker.query((sql, waits) ->
+                    summary(sql, controls.effective(require(sql, id)), waits).withBodies(sql));
         });
         return waiters.untilFinished(
                 id, waitMs, read, view -> view.task().status().finished());
@@ -64,7 +63,7 @@ final class TaskReader {
 
     /** A row that was just written, with its bodies. */
     Uni<TaskView> of(Task task) {
-        return tracker.query((sql, waits) -> view(sql, task, waits, true));
+        return tracker.query((sql, waits) -> summary(sql, task, waits).withBodies(sql));
     }
 
     Uni<Page> page(Listing listing, long after, int limit) {
@@ -77,25 +76,20 @@ final class TaskReader {
             return tracker.query((sql, waits) -> {
                 List<Task> rows =
                         TaskPages.page(sql, listing.scope(), listing.statuses(), listing.order(), after, limit + 1);
-                List<TaskView> views = new ArrayList<>();
-                long cursor = after;
-                long bytes = 0;
-                while (views.size() < Math.min(limit, rows.size()) && bytes < PAGE_BYTES) {
-                    Task row = rows.get(views.size());
-                    TaskView view = view(sql, controls.effective(row), waits, listing.bodies());
-                    views.add(view);
-                    cursor = listing.order().cursorOf(row);
-                    bytes += (view.input() == null ? 0 : view.input().length)
-                            + (view.result() == null ? 0 : view.result().length);
-                }
-                return new Page(views, cursor, views.size() < rows.size());
+                List<Task> asked = rows.subList(0, Math.min(limit, rows.size()));
+                List<Task> shown = listing.bodies() ? Bodies.within(sql, PAGE_BYTES, asked) : asked;
+                List<TaskView> summaries = shown.stream()
+                        .map(row -> summary(sql, controls.effective(row), waits))
+                        .toList();
+                return new Page(
+                        listing.bodies() ? TaskView.withBodies(sql, summaries) : summaries,
+                        shown.isEmpty() ? after : listing.order().cursorOf(shown.get(shown.size() - 1)),
+                        shown.size() < rows.size());
             });
         });
     }
 
-    private TaskView view(Sql sql, Task task, Waits waits, boolean bodies) {
-        Waiting waiting = waits.of(task, store.engine().now());
-        Delivery callback = Outbox.of(sql, task);
-        return bodies ? TaskView.load(sql, task, waiting, callback) : new TaskView(task, null, null, waiting, callback);
+    private TaskView summary(Sql sql, Task task, Waits waits) {
+        return new TaskView(task, null, null, waits.of(task, store.engine().now()), Outbox.of(sql, task));
     }
 }

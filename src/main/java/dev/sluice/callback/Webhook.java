@@ -13,7 +13,7 @@ record Webhook(String url, String id, long timestamp, String signature, byte[] b
     /** Reads the task in the snapshot that the delivery came from. */
     static Webhook load(Sql sql, Delivery delivery, List<byte[]> keys, long now) {
         Task task = TaskTable.bySeqs(sql, List.of(delivery.task())).get(0);
-        byte[] body = TaskView.load(sql, task, null, null).toJson();
+        byte[] body = new TaskView(task, null, null, null, null).withBodies(sql).toJson();
         // The time keeps the ids of a new store apart from those that a receiver has seen from an old one.
         String id = "msg_" + task.finishedAt() + "_" + delivery.event();
         long timestamp = now / 1000;

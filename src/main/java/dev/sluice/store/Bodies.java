@@ -1,5 +1,6 @@
 package dev.sluice.store;
 
+import dev.sluice.task.Task;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,8 @@ public final class Bodies {
     private static final Bulk<Long> INPUTS = Bulk.byNumber("SELECT task, body FROM inputs WHERE task = :key");
     private static final Bulk<Long> RESULTS =
             Bulk.byNumber("SELECT task, http_status, body FROM results WHERE task = :key");
+    private static final Bulk<Long> RESULT_SIZES =
+            Bulk.byNumber("SELECT task, length(body) FROM results WHERE task = :key");
     private static final Bulk<Long> DELETE_STEPS = Bulk.byNumber("DELETE FROM steps WHERE task = :key");
 
     private Bodies() {}
@@ -48,10 +51,26 @@ public final class Bodies {
         return inputs;
     }
 
+    public static Map<Long, Result> results(Sql sql, List<Long> tasks) {
+        Map<Long, Result> results = new HashMap<>();
+        sql.lookUp(RESULTS, tasks, row -> new Result(row.getLong(1), row.getInt(2), row.getBytes(3)))
+                .forEach(result -> results.put(result.task(), result));
+        return results;
+    }
+
     public static @Nullable Result result(Sql sql, long task) {
-        List<Result> results =
-                sql.lookUp(RESULTS, List.of(task), row -> new Result(row.getLong(1), row.getInt(2), row.getBytes(3)));
-        return results.isEmpty() ? null : results.get(0);
+        return results(sql, List.of(task)).get(task);
+    }
+
+    /** The first of these tasks, up to and including the one whose input and result fill {@code bytes}. */
+    public static List<Task> within(Sql sql, long bytes, List<Task> tasks) {
+        Map<Long, Long> resultBytes = new HashMap<>();
+        sql.lookUp(
+                        RESULT_SIZES,
+                        tasks.stream().map(Task::seq).toList(),
+                        row -> Map.entry(row.getLong(1), row.getLong(2)))
+                .forEach(size -> resultBytes.put(size.getKey(), size.getValue()));
+        return Chunks.within(bytes, tasks, task -> task.spec().inputBytes() + resultBytes.getOrDefault(task.seq(), 0L));
     }
 
     public static void saveResults(Sql sql, List<Result> results) {

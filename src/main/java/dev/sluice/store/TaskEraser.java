@@ -1,9 +1,7 @@
 package dev.sluice.store;
 
 import dev.sluice.task.Task;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 
 /** The one place that knows every copy of a task's text. The ledger keeps its numbers, and events their statuses. */
 public final class TaskEraser {
@@ -22,8 +20,6 @@ public final class TaskEraser {
             Bulk.byNumber("DELETE FROM notes WHERE task = :key"));
     private static final Bulk<Long> BLANK_ERRORS =
             Bulk.byNumber("UPDATE events SET error = NULL WHERE task = :key AND error IS NOT NULL");
-    private static final Bulk<Long> RESULT_SIZES =
-            Bulk.byNumber("SELECT task, length(body) FROM results WHERE task = :key");
 
     private TaskEraser() {}
 
@@ -43,13 +39,6 @@ public final class TaskEraser {
 
     /** The first of these tasks, as many as keep a commit short. */
     public static List<Task> oneCommitOf(Sql sql, List<Task> tasks) {
-        Map<Long, Long> resultBytes = new HashMap<>();
-        sql.lookUp(
-                        RESULT_SIZES,
-                        tasks.stream().map(Task::seq).toList(),
-                        row -> Map.entry(row.getLong(1), row.getLong(2)))
-                .forEach(size -> resultBytes.put(size.getKey(), size.getValue()));
-        return Chunks.within(
-                CHUNK_BYTES, tasks, task -> task.spec().inputBytes() + resultBytes.getOrDefault(task.seq(), 0L));
+        return Bodies.within(sql, CHUNK_BYTES, tasks);
     }
 }

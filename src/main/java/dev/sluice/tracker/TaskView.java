@@ -12,6 +12,7 @@ import dev.sluice.task.Usage;
 import dev.sluice.task.Waiting;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A task as callers see it. Without an input it is a summary, which leaves out both bodies. */
@@ -22,15 +23,22 @@ public record TaskView(
         @Nullable Waiting waiting,
         @Nullable Delivery callback) {
 
-    public static TaskView load(Sql sql, Task task, @Nullable Waiting waiting, @Nullable Delivery callback) {
-        Bodies.Result result =
-                task.startedAt() == 0 && task.tally().attempts() == 0 ? null : Bodies.result(sql, task.seq());
-        return new TaskView(
-                task,
-                Bodies.inputs(sql, List.of(task.seq())).get(task.seq()),
-                result == null || !result.isAnswer() ? null : result.body(),
-                waiting,
-                callback);
+    /** These summaries with their inputs and results, which two queries fetch for all of them. */
+    public static List<TaskView> withBodies(Sql sql, List<TaskView> summaries) {
+        List<Long> seqs = summaries.stream().map(view -> view.task.seq()).toList();
+        Map<Long, byte[]> inputs = Bodies.inputs(sql, seqs);
+        Map<Long, Bodies.Result> results = Bodies.results(sql, seqs);
+        return summaries.stream()
+                .map(view -> {
+                    Bodies.Result result = results.get(view.task.seq());
+                    byte[] answer = result == null || !result.isAnswer() ? null : result.body();
+                    return new TaskView(view.task, inputs.get(view.task.seq()), answer, view.waiting, view.callback);
+                })
+                .toList();
+    }
+
+    public TaskView withBodies(Sql sql) {
+        return withBodies(sql, List.of(this)).get(0);
     }
 
     public byte[] toJson() {
