@@ -11,8 +11,8 @@ import org.jboss.logging.Logger;
 
 /**
  * On a JVM with one or two processors, keeps the optimising compiler to the code that computes. Inlining its way
- * through the HTTP and reactive layers takes it a whole core for the first few hundred thousand tasks, which is longer
- * than most backlogs last. docs/performance.md has the gain and the price.
+ * through the HTTP and reactive layers takes it a whole core for about the first hundred thousand tasks, which is
+ * more than most backlogs have. docs/performance.md has the gain and the price.
  */
 final class JitPolicy {
     private static final Logger LOG = Logger.getLogger(JitPolicy.class);
