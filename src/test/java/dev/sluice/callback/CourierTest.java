@@ -54,7 +54,11 @@ class CourierTest {
         assertThat(awaitAttempts(task, 2).dueAt()).isGreaterThan(world.now());
         world.advance(Duration.ofDays(3));
 
-        assertThat(awaitAttempts(task, 3).dueAt()).isZero();
+        for (int attempts = 3; attempts < 20; attempts++) {
+            assertThat(awaitAttempts(task, attempts).dueAt()).isGreaterThan(world.now());
+            world.advance(Duration.ofHours(2));
+        }
+        assertThat(awaitAttempts(task, 20).dueAt()).isZero();
     }
 
     @Test
