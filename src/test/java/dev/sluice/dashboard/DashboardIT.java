@@ -138,6 +138,16 @@ class DashboardIT {
     }
 
     @Test
+    void offersAQueueThatWasMadeWhileTheUploadFormIsOpen() {
+        open("");
+        screen.press("Upload");
+
+        api.setQueue(name + "-late");
+
+        assertThat(screen.find(COMBOBOX, "Queue")).containsText(name + "-late");
+    }
+
+    @Test
     void namesTheLinesAtFaultAndQueuesNothing() {
         open("");
         screen.press("Upload");

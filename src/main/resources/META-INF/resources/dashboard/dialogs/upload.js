@@ -1,3 +1,4 @@
+import { useCell } from "../core/cell.js";
 import { bytes, count, percent } from "../core/format.js";
 import { html, useEffect, useState } from "../core/lib.js";
 import { overview } from "../core/live.js";
@@ -22,7 +23,8 @@ function useLineCount(file) {
   return counted.file === file ? counted.lines : undefined;
 }
 
-function Upload({ queues }) {
+function Upload() {
+  const now = useCell(overview);
   const [file, setFile] = useState();
   const [queue, setQueue] = useState("bulk");
   const [typedGroup, setGroup] = useState();
@@ -47,7 +49,7 @@ function Upload({ queues }) {
       </label>
       ${lines === 0 ? html`<p class="failures">The file is empty.</p>` : html`<div class="text code">${EXAMPLE}</div>`}
       <div class="pairs">
-        <${Select} label="Queue" value=${queue} choices=${queues} onChoose=${setQueue} />
+        <${Select} label="Queue" value=${queue} choices=${now ? queueChoices(now) : []} onChoose=${setQueue} />
         <label>Group<input value=${group} placeholder="None" onInput=${(event) => setGroup(event.target.value)} /></label>
       </div>
       <p class="muted">These apply to lines that name no queue or group of their own. If any line is at fault, nothing is queued.</p>
@@ -66,4 +68,4 @@ function Upload({ queues }) {
     <//>`;
 }
 
-export const openUpload = () => openDialog(Upload, { queues: queueChoices(overview.get()) });
+export const openUpload = () => openDialog(Upload);
