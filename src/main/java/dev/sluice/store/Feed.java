@@ -43,10 +43,16 @@ final class Feed {
         return !commit.changes().isEmpty() || commit.controls().revision() != controls.revision();
     }
 
-    void publish(Commit commit, long through) {
+    private void publish(Commit commit, long through) {
+        publish(commit, through, () -> {});
+    }
+
+    /** A caller who has an answer finds the commit's controls in place, and the listeners come after both. */
+    void publish(Commit commit, long through, Runnable answerCallers) {
         boolean news = isNews(commit);
         controls = commit.controls();
         lastEvent = through;
+        answerCallers.run();
         if (news) {
             deliver(commit);
         }

@@ -227,8 +227,7 @@ final class Writer implements Runnable {
         inDoubt = next.size();
         sql.commit();
         inDoubt = 0;
-        answer(next);
-        feed.publish(commit, tx.lastEvent());
+        feed.publish(commit, tx.lastEvent(), () -> answer(next));
     }
 
     private void answer(List<Write<?, ?>> committed) {
