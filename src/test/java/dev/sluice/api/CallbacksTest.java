@@ -134,6 +134,10 @@ class CallbacksTest extends HttpTest {
 
             awaitCallback("other", "delivered");
             assertThat(stalled.awaitCalls(Call::inFlight, 16)).hasSize(16);
+        } finally {
+            // What is owed would go on being sent to the port, which a later test's mock may get.
+            cancelWhatIsLeft();
+            api.delete("/api/tasks?" + inGroup);
         }
     }
 

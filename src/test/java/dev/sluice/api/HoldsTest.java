@@ -117,6 +117,8 @@ class HoldsTest extends HttpTest {
         provider.answer(
                 spareModel,
                 Reply.error(429, "rate_limit_exceeded", "Slow down.").header("Retry-After", 50));
+        // Or a second request would join a first that is slow to be answered.
+        api.setQueue(name, "concurrency", 1);
         submitBacklog(3);
 
         JsonNode waiting = api.awaitWaiting(inGroup, "rate_limit");

@@ -22,9 +22,9 @@ class OverviewTest extends HttpTest {
                 .orElseGet(() -> frame.json().path("absent"));
     }
 
-    private JsonNode awaitCount(SseReader stream, String count, int value) {
+    private JsonNode awaitQueue(SseReader stream, String pointer, String value) {
         List<SseReader.Frame> frames =
-                stream.until(frame -> ownQueue(frame).at("/counts/" + count).asInt() == value);
+                stream.until(frame -> ownQueue(frame).at(pointer).asText().equals(value));
         return ownQueue(frames.get(frames.size() - 1));
     }
 
@@ -33,11 +33,11 @@ class OverviewTest extends HttpTest {
         api.setQueue(name, "paused", true);
         api.submitAll(chats(3));
         try (SseReader stream = api.stream("/api/overview")) {
-            JsonNode waiting = awaitCount(stream, "queued", 3);
-            assertThat(waiting.at("/progress/waiting/reason").asText()).isEqualTo("paused");
+            JsonNode waiting = awaitQueue(stream, "/progress/waiting/reason", "paused");
+            assertThat(waiting.at("/counts/queued").asInt()).isEqualTo(3);
 
             api.setQueue(name, "paused", false);
-            JsonNode idle = awaitCount(stream, "completed", 3);
+            JsonNode idle = awaitQueue(stream, "/counts/completed", "3");
             assertThat(idle.path("progress").isNull()).isTrue();
 
             SseReader.Frame later = stream.next();

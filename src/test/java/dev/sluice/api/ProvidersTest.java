@@ -72,6 +72,8 @@ class ProvidersTest extends HttpTest {
                         .header("x-ratelimit-limit-requests", 1000)
                         .header("x-ratelimit-remaining-requests", 0)
                         .header("x-ratelimit-reset-requests", "24h0m0s"));
+        // Or a second request would join a first that is slow to be answered.
+        api.setQueue(name, "concurrency", 1);
         api.submitAll(chats(3));
         api.await(id(0), "completed");
 

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -82,7 +83,7 @@ class RetryTest extends HttpTest {
 
     @Test
     void retryAfterIsHonouredInAllItsForms() {
-        Instant inFourSeconds = Instant.now().plusSeconds(4);
+        Instant inFourSeconds = Instant.now().plusSeconds(4).truncatedTo(ChronoUnit.SECONDS);
         String date = DateTimeFormatter.RFC_1123_DATE_TIME.format(inFourSeconds.atOffset(ZoneOffset.UTC));
         Map<String, Reply> hints = Map.of(
                 "seconds", refusal().header("Retry-After", 2),
@@ -94,9 +95,12 @@ class RetryTest extends HttpTest {
 
         for (String form : hints.keySet()) {
             List<Call> calls = provider.calls(model + form);
+            Duration asked = form.equals("date")
+                    ? Duration.between(calls.get(0).arrivedAt().truncatedTo(ChronoUnit.MILLIS), inFourSeconds)
+                    : ofSeconds(2);
             assertThat(calls.get(1).since(calls.get(0)))
                     .as(form)
-                    .isBetween(ofSeconds(2), ofSeconds(5).plus(SLACK));
+                    .isBetween(asked, ofSeconds(5).plus(SLACK));
         }
     }
 

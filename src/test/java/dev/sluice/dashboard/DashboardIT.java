@@ -81,6 +81,12 @@ class DashboardIT {
         screen.sees("Live");
     }
 
+    /** Its summary loads by itself and pushes the table down, which would lose a click that had begun. */
+    private void awaitGroupPage(String group) {
+        assertThat(screen.find(HEADING, group)).isVisible();
+        assertThat(screen.region("Progress")).isVisible();
+    }
+
     private ObjectNode line(int number) {
         return Bodies.chatTask(name, "prompt " + number).put("id", name + "-" + number);
     }
@@ -131,6 +137,7 @@ class DashboardIT {
         assertThat(group).containsText("100% · 3 of 3 tasks");
 
         group.getByRole(LINK).click();
+        awaitGroupPage(name);
         screen.follow(name + "-1");
         assertThat(screen.region("Input")).containsText("prompt 1");
         assertThat(screen.region("Result")).containsText("an answer");
@@ -215,8 +222,10 @@ class DashboardIT {
 
     @Test
     void changesAQueuesLimitsByKeyboard() {
-        api.setQueue(name, "tokenBudget", 500);
-        open("tasks?queue=" + name);
+        // Made with its budget, since the page may show a queue as it was a second ago.
+        String queue = name + "-limited";
+        api.setQueue(queue, "tokenBudget", 500);
+        open("tasks?queue=" + queue);
         screen.find(BUTTON, "Limits").press("Enter");
         assertThat(page.getByLabel("Tasks at a time")).isFocused();
         page.keyboard().type("7");
@@ -226,8 +235,8 @@ class DashboardIT {
 
         screen.sees("Saved the limits");
         assertThat(screen.find(BUTTON, "Limits")).isFocused();
-        assertThat(api.setQueue(name).path("concurrency").asInt()).isEqualTo(7);
-        assertThat(api.setQueue(name).path("tokenBudget").isNull()).isTrue();
+        assertThat(api.setQueue(queue).path("concurrency").asInt()).isEqualTo(7);
+        assertThat(api.setQueue(queue).path("tokenBudget").isNull()).isTrue();
     }
 
     @Test
@@ -236,6 +245,7 @@ class DashboardIT {
         submit(60);
         api.cancel(name + "-55");
         open("tasks?" + inGroup);
+        awaitGroupPage(name);
         Locator rows = page.locator("tbody tr");
         assertThat(rows).hasCount(50);
         screen.press("Next");
@@ -285,13 +295,15 @@ class DashboardIT {
 
     @Test
     void explainsAHoldAndEndsIt() {
-        provider.answer(name, Reply.error(429, "insufficient_quota", "No credit is left."));
-        submit(1);
+        // The hold covers the other tests' models too, and the page shows the first few by name.
+        String model = "a-" + name;
+        provider.answer(model, Reply.error(429, "insufficient_quota", "No credit is left."));
+        api.submit(Bodies.chatTask(model, "prompt").put("queue", name).put("group", name));
         open("");
         assertThat(page.getByRole(ALERT)).containsText("Add credit at the provider.");
-        assertThat(screen.find(LISTITEM, "Model " + name)).containsText("Out of credit");
+        assertThat(screen.find(LISTITEM, "Model " + model)).containsText("Out of credit");
 
-        provider.answer(name, Reply.echo().withAmpleQuota());
+        provider.answer(model, Reply.echo().withAmpleQuota());
         screen.press("Try now");
         screen.sees("Trying default again.");
         api.awaitCount(inGroup, "completed", 1);
@@ -325,6 +337,7 @@ class DashboardIT {
         screen.sees("Input tokens");
         seesOnlyText(group);
         page.navigate("/#/tasks?group=" + URLEncoder.encode(group, UTF_8));
+        awaitGroupPage(group);
         seesOnlyText("error " + MARKUP);
         screen.follow("title " + MARKUP);
         assertThat(screen.find(HEADING, "title " + MARKUP)).isVisible();

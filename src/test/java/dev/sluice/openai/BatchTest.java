@@ -160,7 +160,7 @@ class BatchTest extends HttpTest {
     void aChosenWindowExpiresWhatIsUnanswered() throws IOException {
         provider.answer(model, Reply.error(429, "rate_limit_exceeded", "Later.").header("retry-after", 50));
         ObjectNode order = object(
-                "input_file_id", sdk.upload(lines(chatLines(model, 3))), "endpoint", CHAT, "completion_window", "1s");
+                "input_file_id", sdk.upload(lines(chatLines(model, 3))), "endpoint", CHAT, "completion_window", "4s");
         String id = api.post("/v1/batches", order).expect(200).path("id").asText();
 
         List<JsonNode> errors = sdk.results(sdk.await(id, Batch.Status.EXPIRED).errorFileId());

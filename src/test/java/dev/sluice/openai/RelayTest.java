@@ -157,10 +157,13 @@ class RelayTest extends HttpTest {
 
     @Test
     void aStreamThatBreaksIsNotTakenForWhole() {
-        provider.answer(model, Reply.events(List.of(CHUNK.formatted("one"))).thenReset());
+        var begun = new Latch();
+        provider.answer(
+                model,
+                Reply.events(List.of(CHUNK.formatted("one"))).restAfter(begun).thenReset());
         assertThatThrownBy(() -> {
                     try (var stream = openAi.chat().completions().createStreaming(asking(model, "go"))) {
-                        stream.stream().forEach(chunk -> {});
+                        stream.stream().forEach(chunk -> begun.release());
                     }
                 })
                 .hasRootCauseInstanceOf(IOException.class);

@@ -34,6 +34,8 @@ class LogsIT {
     @BeforeAll
     void start() {
         sluice.start();
+        // The last line of start-up, which comes after the service has begun to answer.
+        eventually(() -> assertThat(sluice.output()).containsPattern("Installed features.*\\R"));
     }
 
     @AfterEach

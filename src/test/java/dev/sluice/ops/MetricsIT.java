@@ -11,6 +11,7 @@ import dev.sluice.testing.Echo;
 import dev.sluice.testing.Latch;
 import dev.sluice.testing.MockProvider;
 import dev.sluice.testing.Reply;
+import dev.sluice.testing.Scrape;
 import dev.sluice.testing.SluiceProcess;
 import dev.sluice.testing.StoreKind;
 import java.util.List;
@@ -124,6 +125,7 @@ class MetricsIT {
         provider.awaitCalls("again", 2);
         Scrape running = both();
         latch.release();
+        api.await("again-task-0", "completed");
 
         assertThat(running.sum("sluice_requests_in_flight", "model", "again")).isEqualTo(1);
         assertThat(running.sum("sluice_queue_tasks", "queue", "again", "status", "processing"))

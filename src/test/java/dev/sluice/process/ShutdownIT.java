@@ -13,6 +13,7 @@ import dev.sluice.testing.Client;
 import dev.sluice.testing.Latch;
 import dev.sluice.testing.MockProvider;
 import dev.sluice.testing.Reply;
+import dev.sluice.testing.Scrape;
 import dev.sluice.testing.SluiceProcess;
 import dev.sluice.testing.SseReader;
 import dev.sluice.testing.StoreKind;
@@ -47,9 +48,12 @@ class ShutdownIT {
             throughout(ofMillis(300), () -> assertThat(waiter).isNotDone());
 
             try (SseReader events = api.stream("/api/events?group=quiet")) {
+                assertThat(dispatches(api)).isTrue();
                 Instant signalled = Instant.now();
                 sluice.terminate();
-                eventually(() -> api.get("/q/health/ready").expect(503));
+                // Readiness falls a moment sooner, and a permit freed in between would still be used.
+                eventually(() -> assertThat(dispatches(api)).isFalse());
+                api.get("/q/health/ready").expect(503);
                 latch.release();
 
                 assertThat(sluice.awaitExit()).isIn(CLEAN_EXITS);
@@ -73,6 +77,10 @@ class ShutdownIT {
                     .as("an idle service does not sit out its grace")
                     .isBefore(signalled.plusSeconds(20));
         }
+    }
+
+    private static boolean dispatches(Client api) {
+        return Scrape.of(api).sum("sluice_dispatching") == 1;
     }
 
     private static ObjectNode task(String name) {

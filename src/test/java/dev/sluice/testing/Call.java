@@ -38,8 +38,9 @@ public final class Call {
         return arrivedAt;
     }
 
+    /** In whole milliseconds of the clock, as Sluice counts a wait. */
     public Duration since(Call earlier) {
-        return Duration.between(earlier.arrivedAt, arrivedAt);
+        return Duration.ofMillis(arrivedAt.toEpochMilli() - earlier.arrivedAt.toEpochMilli());
     }
 
     public String method() {

@@ -2,6 +2,7 @@ package dev.sluice.testing;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -9,6 +10,12 @@ import java.nio.file.Path;
 
 /** Folders and ports that nobody else is using. */
 public final class Scratch {
+    private static final int FIRST_PORT = 20_000;
+    private static final int PORTS = 12_000;
+
+    /** Runs side by side begin far apart. */
+    private static long nextPort = ProcessHandle.current().pid() * 499;
+
     private Scratch() {}
 
     /** A new folder under {@code target/scratch}, where it stays to be looked at after a failure. */
@@ -21,11 +28,21 @@ public final class Scratch {
         }
     }
 
-    public static int port() {
-        try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+    /**
+     * A port below those that the system hands out. One of those could go to another socket before its server starts,
+     * or while it restarts.
+     */
+    public static synchronized int port() {
+        for (int tried = 0; tried < PORTS; tried++) {
+            int port = FIRST_PORT + (int) (nextPort++ % PORTS);
+            try (var socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+                return socket.getLocalPort();
+            } catch (BindException taken) {
+                // The next may be free.
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
         }
+        throw new IllegalStateException("No port is free");
     }
 }

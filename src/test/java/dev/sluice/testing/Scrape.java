@@ -1,16 +1,14 @@
-package dev.sluice.ops;
+package dev.sluice.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.testing.Answer;
-import dev.sluice.testing.Client;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The samples that Prometheus would hold after scraping some replicas. */
-record Scrape(List<String> samples) {
-    static Scrape of(Client... replicas) {
+public record Scrape(List<String> samples) {
+    public static Scrape of(Client... replicas) {
         return new Scrape(Stream.of(replicas)
                 .map(replica -> replica.with("Accept", "text/plain").get("/q/metrics"))
                 .peek(answer -> assertThat(answer.status()).isEqualTo(200))
@@ -21,7 +19,7 @@ record Scrape(List<String> samples) {
     }
 
     /** A metric's samples that have these labels: names and values in turn. */
-    List<String> series(String metric, String... labels) {
+    public List<String> series(String metric, String... labels) {
         return samples.stream()
                 .filter(sample -> sample.startsWith(metric + "{") || sample.startsWith(metric + " "))
                 .filter(sample -> IntStream.range(0, labels.length / 2)
@@ -30,7 +28,7 @@ record Scrape(List<String> samples) {
     }
 
     /** Fails if there is nothing to sum. */
-    double sum(String metric, String... labels) {
+    public double sum(String metric, String... labels) {
         List<String> series = series(metric, labels);
         assertThat(series).as("%s %s", metric, List.of(labels)).isNotEmpty();
         return series.stream()
