@@ -10,6 +10,7 @@ import dev.sluice.openai.Relay;
 import dev.sluice.queue.Engine;
 import dev.sluice.queue.Retention;
 import dev.sluice.queue.UploadKeeper;
+import dev.sluice.queue.UsageKeeper;
 import dev.sluice.store.Store;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Tracker;
@@ -74,6 +75,7 @@ public final class Lifecycle implements HealthCheck {
         leadership.assign(engine);
         leadership.assign(courier);
         leadership.assign(new UploadKeeper(store));
+        leadership.assign(new UsageKeeper(store));
         leadership.assign(batches);
         if (settings.retention() != null) {
             leadership.assign(new Retention(store, settings.retention()));

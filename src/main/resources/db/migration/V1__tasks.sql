@@ -100,6 +100,8 @@ CREATE TABLE events (
 );
 CREATE INDEX events_with_errors ON events (task) WHERE error IS NOT NULL;
 
+-- The stored tasks of each group in each queue. Here an empty name means all: the row with no group counts its
+-- queue's tasks, grouped or not, and the row with neither name counts every task.
 CREATE TABLE counts (
     grp ${name} NOT NULL,
     queue ${name} NOT NULL,
@@ -111,17 +113,19 @@ CREATE TABLE counts (
     -- Bounds on the group's events, so that replaying them skips the rest of the history.
     first_event BIGINT NOT NULL,
     last_event BIGINT NOT NULL,
+    -- Orders the list of groups, and is 0 for a row that is not in it. It stays the same while a group is active.
+    standing BIGINT NOT NULL,
     PRIMARY KEY (grp, queue)
 ) ${clustered};
+CREATE INDEX counts_listed ON counts (standing, grp, queue) WHERE grp <> '';
+CREATE INDEX counts_listed_by_queue ON counts (queue, standing, grp) WHERE grp <> '';
 
--- The current run of each queue, and of all queues under the empty name.
+-- The current run of each queue, and of all queues under the empty name: its counts, less those of earlier runs.
 CREATE TABLE runs (
     queue ${name} PRIMARY KEY,
-    queued BIGINT NOT NULL,
-    processing BIGINT NOT NULL,
-    completed BIGINT NOT NULL,
-    failed BIGINT NOT NULL,
-    cancelled BIGINT NOT NULL,
+    earlier_completed BIGINT NOT NULL,
+    earlier_failed BIGINT NOT NULL,
+    earlier_cancelled BIGINT NOT NULL,
     after_event BIGINT NOT NULL,
     idle_since BIGINT NOT NULL
 ) ${clustered};
@@ -147,7 +151,8 @@ CREATE TABLE requests (
     PRIMARY KEY (task, attempt)
 ) ${clustered};
 
--- The ledger summed. Days count from the epoch, in UTC; a relayed call has no queue.
+-- The ledger summed. Days count from the epoch, in UTC; a relayed call has no queue. Commits only ever add to these
+-- rows, and once they are many they are moved into both of the next two tables.
 CREATE TABLE daily_usage (
     day BIGINT NOT NULL,
     key_name ${name} NOT NULL,
@@ -158,6 +163,30 @@ CREATE TABLE daily_usage (
     input_tokens BIGINT NOT NULL,
     output_tokens BIGINT NOT NULL,
     PRIMARY KEY (day, key_name, model, queue, grp)
+) ${clustered};
+
+CREATE TABLE usage_by_group (
+    day BIGINT NOT NULL,
+    key_name ${name} NOT NULL,
+    model ${name} NOT NULL,
+    queue ${name} NOT NULL,
+    grp ${name} NOT NULL,
+    requests BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    PRIMARY KEY (day, key_name, model, queue, grp)
+) ${clustered};
+CREATE INDEX usage_of_a_group ON usage_by_group (grp, day);
+
+CREATE TABLE usage_in_all (
+    day BIGINT NOT NULL,
+    key_name ${name} NOT NULL,
+    model ${name} NOT NULL,
+    queue ${name} NOT NULL,
+    requests BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    PRIMARY KEY (day, key_name, model, queue)
 ) ${clustered};
 
 -- What still counts against a queue's interval or a provider's ceiling, so that a restart grants no burst.

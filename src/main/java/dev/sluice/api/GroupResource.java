@@ -48,16 +48,18 @@ public class GroupResource {
         int size = (int) Params.whole("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         Place start = after == null ? Place.START : placeOf(after);
         return scopes.of(queue, null)
-                .chain(scope -> store.query(sql -> CountTable.liveliest(sql, scope.queue(), start, size + 1)))
+                .chain(scope -> store.query(sql -> CountTable.page(sql, scope.queue(), start, size + 1)))
                 .map(found -> Answers.object(200, json -> {
                     List<Group> page = found.subList(0, Math.min(size, found.size()));
                     Answers.writeList(json, "items", page, GroupResource::write);
-                    json.writeStringField("next", found.size() > size ? cursorOf(Place.of(page.get(size - 1))) : null);
+                    json.writeStringField(
+                            "next",
+                            found.size() > size ? cursorOf(page.get(size - 1).place()) : null);
                 }));
     }
 
     private static String cursorOf(Place place) {
-        String parts = place.rank() + SEPARATOR + place.group() + SEPARATOR + place.queue();
+        String parts = place.standing() + SEPARATOR + place.group() + SEPARATOR + place.queue();
         return Base64.getUrlEncoder().withoutPadding().encodeToString(parts.getBytes(UTF_8));
     }
 

@@ -6,7 +6,6 @@ import dev.sluice.queue.Engine;
 import dev.sluice.store.CountTable;
 import dev.sluice.store.CountTable.Group;
 import dev.sluice.store.CountTable.Place;
-import dev.sluice.store.Head;
 import dev.sluice.store.QueueTable;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
@@ -20,7 +19,6 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -30,8 +28,6 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 final class Overview {
     private static final int GROUPS_SHOWN = 5;
-    /** Groups take turns, so the few that changed last would be different ones every second. */
-    private static final int GROUPS_CONSIDERED = 1000;
 
     private record Stored(
             List<QueueSettings> queues, Map<String, Long> tokensUsed, Map<String, Counts> counts, List<Group> groups) {
@@ -50,13 +46,9 @@ final class Overview {
         }
     }
 
-    /** What takes a scan of every group. It holds until the head moves. */
-    private record Scan(Head head, Map<String, Counts> counts, List<Group> groups) {}
-
     private final Store store;
     private final Tracker tracker;
     private final Engine engine;
-    private volatile @Nullable Scan lastScan;
 
     Overview(Store store, Tracker tracker, Engine engine) {
         this.store = store;
@@ -65,29 +57,18 @@ final class Overview {
     }
 
     Uni<byte[]> read() {
-        return store.query(this::stored)
+        return store.query(Overview::stored)
                 .chain(stored -> snapshots(stored)
                         .chain(progress -> engine.providerReport()
                                 .map(providers -> Json.write(json -> write(json, stored, progress, providers)))));
     }
 
-    private Stored stored(Sql sql) {
-        Head head = Head.read(sql);
-        Scan scan = lastScan;
-        if (scan == null || !scan.head().equals(head)) {
-            scan = scan(sql, head);
-            lastScan = scan;
-        }
-        return new Stored(QueueTable.all(sql), QueueTable.tokensUsed(sql), scan.counts(), scan.groups());
-    }
-
-    private static Scan scan(Sql sql, Head head) {
-        List<Group> groups = CountTable.liveliest(sql, null, Place.START, GROUPS_CONSIDERED).stream()
-                .sorted(Comparator.comparingLong(
-                        group -> group.counts().active() > 0 ? group.firstEvent() : Long.MAX_VALUE))
-                .limit(GROUPS_SHOWN)
-                .toList();
-        return new Scan(head, CountTable.byQueue(sql), groups);
+    private static Stored stored(Sql sql) {
+        return new Stored(
+                QueueTable.all(sql),
+                QueueTable.tokensUsed(sql),
+                CountTable.byQueue(sql),
+                CountTable.page(sql, null, Place.START, GROUPS_SHOWN));
     }
 
     /** One after another, so that the overview never takes more than one of the store's readers. */

@@ -148,10 +148,11 @@ final class Gauges extends Collector implements Collector.Describable {
         Scrape readQueues(Sql sql) {
             long now = store.engine().now();
             Map<String, Long> tokens = QueueTable.tokensUsed(sql);
+            Map<String, Counts> stored = CountTable.byQueue(sql);
             for (QueueSettings settings : store.controls().queues().values()) {
                 String queue = queues.of(settings.name());
                 var scope = new Scope(settings.name(), null);
-                Counts counts = CountTable.covered(sql, scope, now).counts();
+                Counts counts = stored.getOrDefault(settings.name(), Counts.NONE);
                 set(Gauge.QUEUE_TASKS, (double) counts.queued(), queue, Status.QUEUED.wireName());
                 set(Gauge.QUEUE_TASKS, (double) counts.processing(), queue, Status.PROCESSING.wireName());
                 List<Task> oldest =

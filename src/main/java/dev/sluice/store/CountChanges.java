@@ -1,23 +1,31 @@
 package dev.sluice.store;
 
-import dev.sluice.store.CountTable.Run;
+import static dev.sluice.store.CountTable.ALL;
+
+import dev.sluice.store.CountTable.Delta;
+import dev.sluice.store.CountTable.Group;
+import dev.sluice.store.CountTable.RowKey;
 import dev.sluice.task.Counts;
+import dev.sluice.task.Scope;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
-/** One transaction's changes to the counts of groups and of runs, summed so that each row is written once. */
+/** One transaction's changes to the counts, summed so that each row is written once. */
 final class CountChanges {
-    record Key(String group, String queue) {}
+    private static final String NO_GROUP = "";
 
     private final Sql sql;
     private final long eventBefore;
     private final long now;
-    private final Map<Key, Counts> groups = new HashMap<>();
-    private final Map<String, Run> runs = new HashMap<>();
+    private final Map<RowKey, Counts> changes = new HashMap<>();
+    /** Finished tasks that were retried or erased, and may belong to an earlier run. */
+    private final List<Task> departed = new ArrayList<>();
 
     CountChanges(Sql sql, long eventBefore, long now) {
         this.sql = sql;
@@ -26,52 +34,76 @@ final class CountChanges {
     }
 
     void enter(Task task) {
-        add(keyOf(task), task.status(), 1, Long.MAX_VALUE);
+        add(keyOf(task), task.status(), 1);
     }
 
     void leave(Task task) {
-        add(keyOf(task), task.status(), -1, task.status().finished() ? task.version() : Long.MAX_VALUE);
+        add(keyOf(task), task.status(), -1);
+        if (task.status().finished()) {
+            departed.add(task);
+        }
     }
 
     /** Notes an event that changes no count. */
     void touch(Task task) {
-        groups.putIfAbsent(keyOf(task), Counts.NONE);
+        changes.putIfAbsent(keyOf(task), Counts.NONE);
     }
 
-    /** Counts a group's queued tasks as cancelled. */
-    void sweep(Key key, long tasks) {
-        add(key, Status.QUEUED, -tasks, Long.MAX_VALUE);
-        add(key, Status.CANCELLED, tasks, Long.MAX_VALUE);
-    }
-
-    private static Key keyOf(Task task) {
-        return new Key(task.spec().group(), task.spec().queue());
-    }
-
-    private void add(Key key, Status status, long tasks, long finishedInEvent) {
-        groups.put(key, groups.getOrDefault(key, Counts.NONE).plus(status, tasks));
-        addToRun(key.queue(), status, tasks, finishedInEvent);
-        addToRun(CountTable.ALL_QUEUES, status, tasks, finishedInEvent);
-    }
-
-    private void addToRun(String queue, Status status, long tasks, long finishedInEvent) {
-        Run run = runs.computeIfAbsent(queue, name -> CountTable.run(sql, name, now, eventBefore));
-        // A task that finished in an earlier run is not among this one's.
-        Counts counts = run.counts().plus(status, tasks);
-        // Nor is one that a sweep counted in an earlier run and reached only in this one.
-        if (finishedInEvent > run.afterEvent() && counts.cancelled() >= 0) {
-            long idleSince = counts.active() > 0 ? 0 : run.idleSince() > 0 ? run.idleSince() : now;
-            runs.put(queue, new Run(queue, counts, run.afterEvent(), idleSince));
+    /** Counts the scope's queued tasks as cancelled, and returns how many they are. */
+    long sweep(Scope scope, long lastEvent) {
+        write(lastEvent);
+        Map<RowKey, Long> queued = new HashMap<>();
+        if (scope.group() == null) {
+            CountTable.byQueue(sql).forEach((queue, all) -> queued.put(new RowKey(NO_GROUP, queue), all.queued()));
+            queued.keySet().removeIf(key -> !scope.covers(key.queue(), NO_GROUP));
         }
+        for (Group group : CountTable.groups(sql, scope)) {
+            long tasks = group.counts().queued();
+            queued.put(new RowKey(group.group(), group.queue()), tasks);
+            // What the groups leave of a queue's tasks are those that have none.
+            queued.computeIfPresent(new RowKey(NO_GROUP, group.queue()), (key, left) -> left - tasks);
+        }
+        queued.values().removeIf(tasks -> tasks == 0);
+        queued.forEach((key, tasks) -> {
+            add(key, Status.QUEUED, -tasks);
+            add(key, Status.CANCELLED, tasks);
+        });
+        return queued.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    private static RowKey keyOf(Task task) {
+        return new RowKey(task.spec().group(), task.spec().queue());
+    }
+
+    private void add(RowKey key, Status status, long tasks) {
+        changes.put(key, changes.getOrDefault(key, Counts.NONE).plus(status, tasks));
     }
 
     /** Writes the changes so far. */
     void write(long lastEvent) {
-        List<CountTable.Delta> deltas = new ArrayList<>();
-        groups.forEach((key, counts) -> deltas.add(new CountTable.Delta(key, counts, eventBefore + 1, lastEvent)));
-        CountTable.add(sql, deltas);
-        CountTable.saveRuns(sql, List.copyOf(runs.values()));
-        groups.clear();
-        runs.clear();
+        List<Delta> deltas = new ArrayList<>();
+        Map<String, Counts> byQueue = new HashMap<>();
+        changes.forEach((key, counts) -> {
+            byQueue.merge(key.queue(), counts, Counts::plus);
+            byQueue.merge(ALL, counts, Counts::plus);
+            if (!key.group().equals(NO_GROUP)) {
+                deltas.add(new Delta(key, counts, eventBefore + 1, lastEvent));
+            }
+        });
+        byQueue.forEach(
+                (queue, counts) -> deltas.add(new Delta(new RowKey(ALL, queue), counts, eventBefore + 1, lastEvent)));
+
+        Set<String> notSteady = new HashSet<>();
+        for (Delta delta : CountTable.add(sql, deltas)) {
+            if (delta.key().group().equals(ALL)) {
+                notSteady.add(delta.key().queue());
+            }
+        }
+        if (departed.isEmpty()) {
+            byQueue.keySet().retainAll(notSteady);
+        }
+        RunTable.follow(sql, byQueue, departed, eventBefore, now);
+        changes.clear();
+        departed.clear();
     }
 }

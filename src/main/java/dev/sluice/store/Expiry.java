@@ -5,8 +5,8 @@ import java.util.List;
 /** Deletes what outlasts tasks, a chunk a call: old events, the ledger's rows, and the counts of emptied groups. */
 public final class Expiry {
     private static final int CHUNK = 1000;
-    private static final String EMPTIED = "queued + processing + completed + failed + cancelled = 0"
-            + " AND counts.last_event <= (SELECT forgotten_event FROM head)";
+    private static final String EMPTIED =
+            "grp <> '' AND standing = 0 AND counts.last_event <= (SELECT forgotten_event FROM head)";
     private static final Bulk<String> DELETE_COUNTS = Bulk.byName("DELETE FROM counts WHERE grp = :key AND " + EMPTIED);
 
     private static final Bulk<Row> DELETE_REQUESTS = Bulk.<Row>of()
@@ -57,7 +57,7 @@ public final class Expiry {
         return tasks.get(tasks.size() - 1);
     }
 
-    /** Some groups with neither tasks nor events. It reads every group, so it is not for the writer. */
+    /** Some groups with neither tasks nor events. It passes over every emptied group, so it is not for the writer. */
     public static List<String> emptiedGroups(Sql sql) {
         return sql.list("SELECT grp FROM counts WHERE " + EMPTIED + " LIMIT ?", row -> row.getString(1), CHUNK);
     }

@@ -19,15 +19,7 @@ public final class Sweeps {
 
     /** Cancels the scope's queued tasks and returns how many they are. */
     public static long begin(Tx tx, Scope scope) {
-        tx.counts().write(tx.lastEvent());
-        long tasks = 0;
-        for (CountTable.Group group : CountTable.groups(tx.sql(), scope)) {
-            long queued = group.counts().queued();
-            if (queued > 0) {
-                tx.counts().sweep(new CountChanges.Key(group.group(), group.queue()), queued);
-                tasks += queued;
-            }
-        }
+        long tasks = tx.counts().sweep(scope, tx.lastEvent());
         if (tasks > 0) {
             var sweep = new Sweep(tx.nextSeq(), scope, tx.lastEvent(), tx.now());
             tx.sql()

@@ -26,6 +26,10 @@ public record Counts(long queued, long processing, long completed, long failed, 
                 cancelled + other.cancelled);
     }
 
+    public Counts minus(Counts other) {
+        return plus(new Counts(-other.queued, -other.processing, -other.completed, -other.failed, -other.cancelled));
+    }
+
     /** Writes the counts as fields of an open object. */
     public void write(JsonGenerator json) throws IOException {
         json.writeNumberField("total", total());

@@ -32,6 +32,44 @@ class GroupsTest extends HttpTest {
     }
 
     @Test
+    void aGroupKeepsItsPlaceWhileItIsActiveAndLeavesTheListWithItsLastTask() {
+        api.setQueue(name, "paused", true);
+        api.submit(chat(0).put("group", id("first")));
+        api.submit(chat(1).put("group", id("second")));
+        api.submit(chat(2).put("group", id("first")));
+        api.cancel(api.submit(chat(3).put("group", id("second"))));
+        assertThat(listed()).containsExactly(id("first"), id("second"));
+
+        api.post("/api/queue/cancel?group=" + id("first")).expect(200);
+        assertThat(listed()).containsExactly(id("second"), id("first"));
+
+        api.cancel(id(1));
+        api.retry(id(0));
+        assertThat(listed()).containsExactly(id("first"), id("second"));
+
+        assertThat(api.delete("/api/tasks?group=" + id("second")).status()).isEqualTo(204);
+        assertThat(listed()).containsExactly(id("first"));
+    }
+
+    @Test
+    void aQueuesCancelCountsTheTasksOfItsGroupsAndThoseOfNone() {
+        api.setQueue(name, "paused", true);
+        api.submitAll(List.of(chat(0), chat(1), chat(2).put("group", id("other")), chat(3).without("group")));
+
+        JsonNode answer = api.post("/api/queue/cancel?" + inQueue).expect(200);
+
+        assertThat(answer.path("cancelled").asInt()).isEqualTo(4);
+        assertThat(answer.at("/queue/cancelled").asInt()).isEqualTo(4);
+        assertThat(answer.at("/queue/active").asInt(-1)).isZero();
+        assertThat(each(api.get("/api/groups?" + inQueue).expect(200).path("items"), "cancelled"))
+                .containsExactlyInAnyOrder("2", "1");
+    }
+
+    private List<String> listed() {
+        return each(api.get("/api/groups?" + inQueue).expect(200).path("items"), "group");
+    }
+
+    @Test
     void pagesThroughGroupsThatChangedTogether() {
         api.setQueue(name, "paused", true);
         List<String> groups =

@@ -8,6 +8,7 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.testing.Client;
 import dev.sluice.testing.HttpTest;
 import dev.sluice.testing.Latch;
 import dev.sluice.testing.Reply;
@@ -93,6 +94,11 @@ class SnapshotsTest extends HttpTest {
         JsonNode next = api.snapshot(inQueue);
         assertThat(next.path("total").asInt()).isEqualTo(1);
         assertThat(each(next.path("tasks"), "id")).containsExactly(id("next-run"));
+
+        api.submit(chat("waiting").put("notBefore", "2999-01-01T00:00:00Z"));
+        JsonNode before = api.snapshot(inQueue);
+        assertThat(api.delete(Client.taskPath(id("first"))).status()).isEqualTo(204);
+        assertThat(api.snapshot(inQueue).path("total")).isEqualTo(before.path("total"));
     }
 
     @Test

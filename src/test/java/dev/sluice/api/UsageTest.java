@@ -5,15 +5,19 @@ import static dev.sluice.testing.Bodies.instant;
 import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.Echo.INPUT_TOKENS;
 import static dev.sluice.testing.Echo.OUTPUT_TOKENS;
+import static dev.sluice.testing.Patience.throughout;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.queue.UsageKeeper;
 import dev.sluice.testing.HttpTest;
 import dev.sluice.testing.Reply;
 import io.quarkus.test.junit.QuarkusTest;
+import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
@@ -34,6 +38,21 @@ class UsageTest extends HttpTest {
                         spent(1, "model", model, "group", null),
                         spent(2, "model", model, "group", name),
                         spent(1, "model", model + "-b", "group", name));
+    }
+
+    @Test
+    void theSumsOfManyGroupsStayTheSameWhileTheyAreFiled() {
+        int groups = 600;
+        api.submitAll(IntStream.range(0, groups)
+                .mapToObj(n -> chat(n).put("group", id(n)))
+                .toList());
+        api.awaitCount(inQueue, "active", 0);
+
+        throughout(Duration.ofMillis(UsageKeeper.GATHER_MS + 1000), () -> {
+            assertThat(usage("&by=model")).containsExactly(spent(groups, "model", model));
+            assertThat(usage("&group=" + id(0))).containsExactly(spent(1));
+        });
+        assertThat(each(usage("&by=group"), "requests")).hasSize(groups).containsOnly("1");
     }
 
     @Test

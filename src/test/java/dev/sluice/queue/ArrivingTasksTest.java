@@ -40,7 +40,8 @@ class ArrivingTasksTest {
 
             assertThat(commands.cancelAll(GROUP, false).await().atMost(Patience.LIMIT))
                     .isEqualTo(TASKS);
-            assertThat(world.number("SELECT sum(cancelled) FROM counts")).isEqualTo(TASKS);
+            assertThat(world.number("SELECT cancelled FROM counts WHERE grp = 'arriving'"))
+                    .isEqualTo(TASKS);
         }
     }
 

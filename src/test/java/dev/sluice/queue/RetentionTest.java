@@ -52,7 +52,7 @@ class RetentionTest {
 
             eventually(() -> {
                 world.advance(Duration.ofMinutes(10));
-                assertThat(groups(world, "counts")).containsExactly("unfinished");
+                assertThat(groups(world, "counts")).containsOnly("unfinished", "");
             });
             assertThat(groups(world, "tasks")).containsExactly("unfinished");
         }
