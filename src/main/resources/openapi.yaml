@@ -359,7 +359,7 @@ paths:
       tags: [Progress]
       operationId: cancelTasks
       summary: Cancel waiting tasks
-      description: With no filter, only those of the `default` queue.
+      description: With no filter, only those of the `default` queue. A batch that is still validating is cancelled if its tasks would match.
       parameters:
         - $ref: '#/components/parameters/queue'
         - $ref: '#/components/parameters/group'
@@ -408,7 +408,7 @@ paths:
       tags: [Progress]
       operationId: listGroups
       summary: List the groups that have tasks
-      description: Active groups first, then those that changed last. A group has an item for each queue that it is in.
+      description: Active groups first, longest active at the top, then those that changed last. A group has an item for each queue that it is in.
       parameters:
         - $ref: '#/components/parameters/queue'
         - $ref: '#/components/parameters/limit'

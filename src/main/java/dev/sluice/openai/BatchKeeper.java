@@ -11,8 +11,8 @@ import dev.sluice.store.StoredBatch;
 import dev.sluice.store.TaskPages;
 import dev.sluice.store.Tx;
 import dev.sluice.task.Alarm;
+import dev.sluice.task.Event;
 import dev.sluice.task.Logs;
-import dev.sluice.task.NumberedIds;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Status;
@@ -21,28 +21,33 @@ import dev.sluice.task.Threads;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import org.jboss.logging.Logger;
 
 /**
- * Moves batches on, and expires them and files. It looks when the controls change, when a batch's task finishes and
- * at the next expiry, so it never polls. Lives on the engine's thread.
+ * Moves batches on, and expires them and files. It looks when the controls change, when a batch's last task may
+ * have finished and at the next expiry, so it never polls. Lives on the engine's thread.
  */
 @Singleton
 public final class BatchKeeper implements Leadership.Duty {
     private static final Logger LOG = Logger.getLogger(BatchKeeper.class);
     private static final double HEAP_SHARE = 0.25;
     private static final int MOST_AT_ONCE = 3;
-
-    /** Lets many commits share one look. */
-    private static final long GATHER_MS = 100;
-
     private static final long AFTER_FAULT_MS = 5000;
 
-    private record Agenda(List<StoredBatch> ripe, long nextExpiry) {}
+    private record Agenda(List<StoredBatch> ripe, Map<String, Long> activeTasks, long nextExpiry) {
+        static Agenda read(Sql sql) {
+            return new Agenda(
+                    BatchTable.ripe(sql),
+                    BatchTable.activeTasks(sql),
+                    Math.min(BatchTable.nextExpiry(sql), FileTable.nextExpiry(sql)));
+        }
+    }
 
     private final Store store;
     private final Scheduler engine;
@@ -50,8 +55,15 @@ public final class BatchKeeper implements Leadership.Duty {
     private final Alarm alarm;
     private final Executor threads = Threads.upTo(Threads.fileReaders(HEAP_SHARE, 1, MOST_AT_ONCE), "sluice-batch");
     private final Set<String> inHand = new HashSet<>();
+    /** By batch, the tasks that have finished since the last look began. */
+    private final Map<String, Long> finished = new HashMap<>();
+    /** By batch, the tasks that the last look found active. */
+    private Map<String, Long> active = Map.of();
+
     private long epoch;
     private long revision;
+    private boolean looking;
+    private boolean stale;
 
     BatchKeeper(Store store, Providers providers) {
         this.store = store;
@@ -74,13 +86,25 @@ public final class BatchKeeper implements Leadership.Duty {
     }
 
     private void onCommit(Commit commit) {
-        if (commit.controls().revision() != revision
-                || commit.changes().stream()
-                        .map(Commit.Change::event)
-                        .anyMatch(event -> event.status().finished() && NumberedIds.BATCH.matches(event.group()))) {
-            revision = commit.controls().revision();
-            lookIn(GATHER_MS);
+        if (epoch == 0) {
+            return;
         }
+        for (Commit.Change change : commit.changes()) {
+            Event event = change.event();
+            // During a look, a batch may be one that only its answer will bring.
+            if (event.status().finished() && (looking || active.containsKey(event.group()))) {
+                finished.merge(event.group(), 1L, Long::sum);
+            }
+        }
+        if (commit.controls().revision() != revision || anyMayBeDone()) {
+            revision = commit.controls().revision();
+            lookIn(0);
+        }
+    }
+
+    private boolean anyMayBeDone() {
+        return finished.entrySet().stream()
+                .anyMatch(batch -> batch.getValue() >= active.getOrDefault(batch.getKey(), Long.MAX_VALUE));
     }
 
     private void lookIn(long millis) {
@@ -90,12 +114,20 @@ public final class BatchKeeper implements Leadership.Duty {
     }
 
     private void look() {
-        store.query(sql -> new Agenda(
-                        BatchTable.ripe(sql), Math.min(BatchTable.nextExpiry(sql), FileTable.nextExpiry(sql))))
+        stale = looking;
+        if (looking) {
+            return;
+        }
+        looking = true;
+        finished.clear();
+        store.query(Agenda::read)
                 .call(agenda -> agenda.nextExpiry() <= engine.now()
                         ? store.write(BatchKeeper::expire)
                         : Uni.createFrom().voidItem())
                 .emitOn(engine)
+                .eventually(() -> {
+                    looking = false;
+                })
                 .subscribe()
                 .with(this::follow, storeAway -> lookIn(AFTER_FAULT_MS));
     }
@@ -104,7 +136,9 @@ public final class BatchKeeper implements Leadership.Duty {
         if (epoch == 0) {
             return;
         }
-        alarm.ringBy(agenda.nextExpiry());
+        active = agenda.activeTasks();
+        finished.keySet().retainAll(active.keySet());
+        alarm.ringBy(stale || anyMayBeDone() ? engine.now() : agenda.nextExpiry());
         for (StoredBatch batch : agenda.ripe()) {
             // A mass cancel counts tasks before it reaches their rows. Its end leads here again.
             boolean settled = store.controls().sweeps().stream()
@@ -138,7 +172,7 @@ public final class BatchKeeper implements Leadership.Duty {
     }
 
     /** One batch at a time, since stopping one is a chunk of work. */
-    static int expire(Tx tx) {
+    private static int expire(Tx tx) {
         for (StoredBatch batch : BatchTable.overdue(tx.sql(), tx.now(), 1)) {
             long renewed = batch.order().window().equals(BatchOrders.USUAL_WINDOW)
                     ? lastAnswer(tx.sql(), batch) + BatchOrders.windowMs(BatchOrders.USUAL_WINDOW)

@@ -4,6 +4,7 @@ import dev.sluice.provider.Providers;
 import dev.sluice.queue.Staging;
 import dev.sluice.queue.TaskLoader;
 import dev.sluice.store.BatchTable;
+import dev.sluice.store.Bodies;
 import dev.sluice.store.FileTable;
 import dev.sluice.store.FileTable.StoredFile;
 import dev.sluice.store.Sql;
@@ -16,7 +17,6 @@ import dev.sluice.task.Refusal;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * so after a crash the next dispatcher simply does it again.
  */
 final class BatchWork {
-    private static final int PAGE = 250;
+    private static final int PAGE = 500;
     private static final int PAGE_BYTES = 2 << 20;
 
     private final Store store;
@@ -99,16 +99,19 @@ final class BatchWork {
         return total;
     }
 
-    private record Page(List<ResultLine> lines, long cursor, boolean allFinished) {}
+    private record Page(List<Task> tasks, List<ResultLine> lines) {
+        long last() {
+            return tasks.get(tasks.size() - 1).seq();
+        }
+    }
 
     private void writeResults() {
         StoredBatch closing = write(tx -> BatchTable.finalizing(tx, batch.id(), tx.now()));
         var usage = new BatchUsage();
         try (var output = new FileSink(store);
                 var errors = new FileSink(store)) {
-            for (long cursor = 0; cursor >= 0; ) {
-                Page page = page(cursor);
-                if (!page.allFinished()) {
+            for (Page page = page(0, PAGE); !page.tasks().isEmpty(); page = pageAfter(page)) {
+                if (!page.tasks().stream().allMatch(task -> task.status().finished())) {
                     // A task was retried just now, and its answer is worth waiting for.
                     write(tx -> BatchTable.finalizing(tx, batch.id(), 0));
                     return;
@@ -118,7 +121,6 @@ final class BatchWork {
                     (line.task().status() == Status.COMPLETED ? output : errors)
                             .add(line.task().seq(), line.toBytes(closing));
                 }
-                cursor = page.cursor();
             }
             Function<Tx, StoredFile> outputFile = finish(output, "_output.jsonl");
             Function<Tx, StoredFile> errorFile = finish(errors, "_error.jsonl");
@@ -135,27 +137,15 @@ final class BatchWork {
         }
     }
 
-    /** The cursor is negative at the end. */
-    private Page page(long after) {
+    /** Where large bodies cut the pages short, few rows are read in vain. */
+    private Page pageAfter(Page page) {
+        return page(page.last(), Math.min(PAGE, 2 * page.tasks().size()));
+    }
+
+    private Page page(long after, int limit) {
         return store.read(sql -> {
-            List<ResultLine> lines = new ArrayList<>();
-            long cursor = -1;
-            long bytes = 0;
-            for (Task task : tasksAfter(sql, after)) {
-                String customId = BatchLine.customIdOf(task);
-                cursor = task.seq();
-                if (!task.status().finished()) {
-                    return new Page(lines, cursor, false);
-                } else if (customId != null) {
-                    ResultLine line = ResultLine.load(sql, task, customId);
-                    lines.add(line);
-                    bytes += line.answer() == null ? 0 : line.answer().body().length;
-                    if (bytes > PAGE_BYTES) {
-                        break;
-                    }
-                }
-            }
-            return new Page(lines, cursor, true);
+            List<Task> tasks = Bodies.within(sql, PAGE_BYTES, tasksAfter(sql, after, limit));
+            return new Page(tasks, ResultLine.load(sql, tasks));
         });
     }
 
@@ -171,7 +161,7 @@ final class BatchWork {
         for (long cursor = 0; cursor >= 0; ) {
             long after = cursor;
             cursor = write(tx -> {
-                List<Task> tasks = TaskEraser.oneCommitOf(tx.sql(), tasksAfter(tx.sql(), after));
+                List<Task> tasks = TaskEraser.oneCommitOf(tx.sql(), tasksAfter(tx.sql(), after, TaskEraser.CHUNK));
                 TaskEraser.erase(
                         tx,
                         tasks.stream()
@@ -187,7 +177,7 @@ final class BatchWork {
         }
     }
 
-    private List<Task> tasksAfter(Sql sql, long cursor) {
-        return TaskPages.page(sql, batch.tasks(), Status.ALL, TaskPages.Order.ARRIVAL, cursor, PAGE);
+    private List<Task> tasksAfter(Sql sql, long cursor, int limit) {
+        return TaskPages.page(sql, batch.tasks(), Status.ALL, TaskPages.Order.ARRIVAL, cursor, limit);
     }
 }

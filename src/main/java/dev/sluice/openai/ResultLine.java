@@ -3,7 +3,7 @@ package dev.sluice.openai;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.store.Bodies;
-import dev.sluice.store.Ledger;
+import dev.sluice.store.LastRequests;
 import dev.sluice.store.Sql;
 import dev.sluice.store.StoredBatch;
 import dev.sluice.task.Failure;
@@ -11,7 +11,9 @@ import dev.sluice.task.Json;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -21,15 +23,27 @@ record ResultLine(
         String customId,
         Bodies.@Nullable Result answer,
         @Nullable String requestId) {
-    /** A stored error body counts only if it came with the task's last request. */
-    static ResultLine load(Sql sql, Task task, String customId) {
-        if (task.status() == Status.CANCELLED) {
-            return new ResultLine(task, customId, null, null);
+    /** The lines of those of these finished tasks that came from their batch's input file. */
+    static List<ResultLine> load(Sql sql, List<Task> tasks) {
+        List<Long> ran = tasks.stream()
+                .filter(task -> task.status() != Status.CANCELLED)
+                .map(Task::seq)
+                .toList();
+        Map<Long, Bodies.Result> results = Bodies.results(sql, ran);
+        Map<Long, LastRequests.Last> requests = LastRequests.of(sql, ran);
+        List<ResultLine> lines = new ArrayList<>(tasks.size());
+        for (Task task : tasks) {
+            String customId = BatchLine.customIdOf(task);
+            if (customId != null) {
+                lines.add(of(task, customId, results.get(task.seq()), requests.get(task.seq())));
+            }
         }
-        List<Ledger.Line> requests = Ledger.of(sql, task.seq());
-        Ledger.Ending last =
-                requests.isEmpty() ? null : requests.get(requests.size() - 1).ending();
-        Bodies.Result result = Bodies.result(sql, task.seq());
+        return lines;
+    }
+
+    /** A stored error body counts only if it came with the task's last request. */
+    private static ResultLine of(
+            Task task, String customId, Bodies.@Nullable Result result, LastRequests.@Nullable Last last) {
         boolean current =
                 result != null && (result.isAnswer() || (last != null && last.status() == result.httpStatus()));
         return new ResultLine(task, customId, current ? result : null, last == null ? null : last.providerRequestId());

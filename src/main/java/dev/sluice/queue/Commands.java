@@ -1,5 +1,6 @@
 package dev.sluice.queue;
 
+import dev.sluice.store.BatchTable;
 import dev.sluice.store.StagedTasks;
 import dev.sluice.store.Store;
 import dev.sluice.store.Sweeps;
@@ -61,10 +62,12 @@ public final class Commands {
 
     /**
      * Cancels the scope's waiting tasks and, if asked, its running ones. Emits how many. Those of a published upload are
-     * cancelled commit by commit as they are added, since they would run during a wait for the last.
+     * cancelled commit by commit as they are added, since they would run during a wait for the last. A batch that is
+     * still validating is cancelled first, so that it cannot start between two of these steps.
      */
     public Uni<Long> cancelAll(Scope scope, boolean running) {
-        return Staging.arrivingIn(store, scope)
+        return store.write(tx -> BatchTable.cancelValidating(tx, scope))
+                .chain(() -> Staging.arrivingIn(store, scope))
                 .chain(uploads -> store.write(tx -> {
                             boolean more = false;
                             for (long upload : uploads) {

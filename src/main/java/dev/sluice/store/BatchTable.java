@@ -1,14 +1,18 @@
 package dev.sluice.store;
 
 import dev.sluice.task.NumberedIds;
+import dev.sluice.task.QueueSettings;
 import dev.sluice.task.Refusal;
+import dev.sluice.task.Scope;
 import dev.sluice.task.Task;
 import dev.sluice.task.TaskType;
 import dev.sluice.task.Waiting;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Batches' rows. A change that leaves the dispatcher something to do changes the controls, which wakes it. */
 public final class BatchTable {
@@ -68,17 +72,30 @@ public final class BatchTable {
         return sql.list(SELECT + " WHERE seq < ? ORDER BY seq DESC LIMIT ?", BatchTable::read, before, limit);
     }
 
-    /** The batches whose input is yet to be read, whose tasks have all finished, whose result files were begun, or whose tasks are to be erased. */
+    /**
+     * The batches whose input is yet to be read, whose tasks have all finished, whose result files were begun, or whose
+     * tasks are to be erased.
+     */
     public static List<StoredBatch> ripe(Sql sql) {
-        List<StoredBatch> ripe = sql.list(SELECT + " WHERE erasing = 1", BatchTable::read);
-        ripe.addAll(sql.list(SELECT + " WHERE " + UNFINISHED_AND_RIPE, BatchTable::read));
-        return ripe;
+        return sql.list(
+                SELECT + " WHERE erasing = 1 UNION ALL " + SELECT + " WHERE " + UNFINISHED_AND_RIPE, BatchTable::read);
     }
 
     /** This batch, if it is among those. */
     public static List<StoredBatch> ripe(Sql sql, String id) {
         return sql.list(
                 SELECT + " WHERE id = ? AND (erasing = 1 OR " + UNFINISHED_AND_RIPE + ")", BatchTable::read, id);
+    }
+
+    /** By unfinished batch, how many of its tasks are unfinished. */
+    public static Map<String, Long> activeTasks(Sql sql) {
+        return sql
+                .list(
+                        "SELECT id, (SELECT sum(queued + processing) FROM counts WHERE grp = batches.id)"
+                                + " FROM batches WHERE finished_at = 0",
+                        row -> Map.entry(row.getString(1), row.getLong(2)))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }
 
     public static List<StoredBatch> overdue(Sql sql, long now, int limit) {
@@ -120,6 +137,14 @@ public final class BatchTable {
 
     public static void cancel(Tx tx, StoredBatch batch) {
         stop(tx, batch, "UPDATE batches SET cancelled_at = ? WHERE id = ?");
+    }
+
+    /** Cancels the batches whose tasks will be in the scope once their input files are read, and returns how many. */
+    public static int cancelValidating(Tx tx, Scope scope) {
+        List<StoredBatch> reached = tx.sql().list(SELECT + RUNNING + " AND started_at = 0", BatchTable::read);
+        reached.removeIf(batch -> !scope.covers(QueueSettings.BULK, batch.id()));
+        reached.forEach(batch -> cancel(tx, batch));
+        return reached.size();
     }
 
     public static void expire(Tx tx, StoredBatch batch) {

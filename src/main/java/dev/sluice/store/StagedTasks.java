@@ -55,6 +55,7 @@ public final class StagedTasks {
         }
         List<Staged> rows = List.copyOf(published.values());
         add(tx, rows, replacedBy(tx.sql(), rows));
+        tx.sql().each(DELETE, rows);
         return reserved;
     }
 
@@ -75,7 +76,10 @@ public final class StagedTasks {
         List<Task> erased = TaskEraser.oneCommitOf(tx.sql(), replaced);
         long firstLeft =
                 erased.size() < replaced.size() ? replaced.get(erased.size()).seq() : -1;
-        add(tx, rows.stream().takeWhile(row -> row.replaces() != firstLeft).toList(), erased);
+        List<Staged> taken =
+                rows.stream().takeWhile(row -> row.replaces() != firstLeft).toList();
+        add(tx, taken, erased);
+        deleteFirst(tx.sql(), taken);
         return !rows.isEmpty();
     }
 
@@ -83,8 +87,19 @@ public final class StagedTasks {
     static boolean deleteChunk(Sql sql, long upload) {
         List<Staged> rows = next(sql, upload);
         sql.each(DELETE_INPUT, rows.stream().map(row -> row.task().seq()).toList());
-        sql.each(DELETE, rows);
+        deleteFirst(sql, rows);
         return !rows.isEmpty();
+    }
+
+    /** Deletes rows that are the first of their upload. */
+    private static void deleteFirst(Sql sql, List<Staged> rows) {
+        if (!rows.isEmpty()) {
+            Staged last = rows.get(rows.size() - 1);
+            sql.update(
+                    "DELETE FROM staged WHERE upload = ? AND seq <= ?",
+                    last.upload(),
+                    last.task().seq());
+        }
     }
 
     private static List<Task> replacedBy(Sql sql, List<Staged> rows) {
@@ -98,7 +113,6 @@ public final class StagedTasks {
                 .map(Staged::task)
                 .map(task -> Task.added(task.seq(), 0, task.spec(), task.next(), tx.now()))
                 .toList());
-        tx.sql().each(DELETE, rows);
     }
 
     private static List<Staged> next(Sql sql, long upload) {

@@ -28,10 +28,13 @@ import io.quarkus.test.junit.QuarkusTest;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @QuarkusTest
 class BatchTest extends HttpTest {
@@ -139,6 +142,69 @@ class BatchTest extends HttpTest {
         assertThat(each(Stream.concat(output.stream(), errors.stream()).toList(), "custom_id"))
                 .hasSize(2500)
                 .doesNotHaveDuplicates();
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aMassCancelReachesABatchThatIsStillValidating(boolean byGroup) throws IOException {
+        var latch = new Latch();
+        provider.answer(model, Reply.echo().after(latch));
+        ObjectNode order = object(
+                "input_file_id",
+                sdk.upload(lines(chatLines(model, 5000))),
+                "endpoint",
+                CHAT,
+                "completion_window",
+                "24h");
+        String id = api.post("/v1/batches", order).expect(200).path("id").asText();
+
+        api.post("/api/queue/cancel?" + (byGroup ? "group=" + id : "queue=bulk"))
+                .expect(200);
+        latch.release();
+
+        // On a busy machine the batch may have started first, with the one request that a new model gets.
+        eventually(() -> assertThat(sdk.client.batches().retrieve(id).status())
+                .isIn(Batch.Status.CANCELLED, Batch.Status.COMPLETED));
+        assertThat(provider.calls(model)).hasSizeLessThanOrEqualTo(1);
+        assertThat(sdk.results(sdk.client.batches().retrieve(id).errorFileId()))
+                .hasSize(5000 - provider.calls(model).size())
+                .allMatch(line -> line.at("/error/code").asText().equals("batch_cancelled"));
+    }
+
+    @Test
+    void aMassCancelOfOtherTasksSparesABatchThatIsValidating() {
+        String id = sdk.start(chatLines(model, 1500));
+
+        api.post("/api/queue/cancel").expect(200);
+        api.post("/api/queue/cancel?queue=bulk&" + inGroup).expect(200);
+
+        assertThat(sdk.await(id, Batch.Status.COMPLETED).errorFileId()).isEmpty();
+    }
+
+    @Test
+    void eachLineOfALongResultFileHasItsOwnLastAnswer() throws IOException {
+        var refusedOnce = new AtomicBoolean();
+        provider.on(
+                model,
+                call -> call.prompt().equals("700") && !refusedOnce.getAndSet(true)
+                        ? Reply.error(500, "server_error", "Oops.").header("retry-after-ms", 1)
+                        : Reply.echo().withAmpleQuota());
+        List<ObjectNode> lines = new ArrayList<>(chatLines(model, 1100));
+        for (int large = 600; large < 604; large++) {
+            lines.set(large, line("" + large, CHAT, chatInput(model, large + " ".repeat(1 << 20))));
+        }
+
+        Batch batch = sdk.await(sdk.start(lines), Batch.Status.COMPLETED);
+
+        List<JsonNode> output = sdk.results(batch.outputFileId());
+        assertThat(each(output, "custom_id")).isEqualTo(each(lines, "custom_id"));
+        assertThat(output)
+                .allSatisfy(line -> assertThat(line.at("/response/body/choices/0/message/content")
+                                .asText()
+                                .strip())
+                        .endsWith(line.path("custom_id").asText()));
+        assertThat(output.get(700).at("/response/request_id"))
+                .isEqualTo(api.requests(batch.id() + ":700").at("/1/providerRequestId"));
     }
 
     @Test
