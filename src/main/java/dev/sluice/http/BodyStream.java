@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayDeque;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A request's body for a thread that may block. The socket is read only a little ahead of that thread. */
@@ -21,6 +22,11 @@ final class BodyStream extends InputStream {
     private final long limit;
     private final String subject;
     private final ArrayDeque<Buffer> arrived = new ArrayDeque<>();
+    private final BooleanSupplier othersWait;
+    private final Pace pace = new Pace(0);
+    /** The pace's clock, which stands still while the thread is at work. */
+    private long waitedNanos;
+
     private int taken;
     private long ahead;
     private long received;
@@ -29,7 +35,8 @@ final class BodyStream extends InputStream {
     private @Nullable Refusal failure;
 
     /** Call on the request's event loop. */
-    BodyStream(HttpServerRequest request, long limit, String subject) {
+    BodyStream(HttpServerRequest request, long limit, String subject, BooleanSupplier othersWait) {
+        this.othersWait = othersWait;
         this.request = request;
         this.context = Vertx.currentContext();
         this.limit = limit;
@@ -37,7 +44,7 @@ final class BodyStream extends InputStream {
         this.ended = request.isEnded();
         if (!ended) {
             request.handler(this::receive)
-                    .exceptionHandler(cut -> fail(new Refusal(400, "The body was cut off.")))
+                    .exceptionHandler(cut -> fail(RequestBody.cutOff()))
                     .endHandler(end -> end());
             // Until a thread takes the stream up, the body waits in the socket.
             paused = true;
@@ -107,14 +114,18 @@ final class BodyStream extends InputStream {
     }
 
     private void awaitBytes() throws IOException {
-        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(SILENCE_SECONDS);
+        long silentSince = waitedNanos;
         while (failure == null && arrived.isEmpty() && !ended) {
-            long left = deadline - System.nanoTime();
-            if (left <= 0) {
+            if (waitedNanos - silentSince >= TimeUnit.SECONDS.toNanos(SILENCE_SECONDS)) {
                 throw new Refusal(408, "No more of the body came for " + SILENCE_SECONDS + " seconds.");
             }
+            if (pace.lags(received, TimeUnit.NANOSECONDS.toMillis(waitedNanos)) && othersWait.getAsBoolean()) {
+                throw Pace.refusal();
+            }
+            long began = System.nanoTime();
             try {
-                TimeUnit.NANOSECONDS.timedWait(this, left);
+                TimeUnit.SECONDS.timedWait(this, 1);
+                waitedNanos += System.nanoTime() - began;
             } catch (InterruptedException e) {
                 Thread.currentThread().interrupt();
                 throw new IOException(e);

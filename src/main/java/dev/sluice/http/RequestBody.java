@@ -3,10 +3,8 @@ package dev.sluice.http;
 import dev.sluice.task.Refusal;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
-import java.util.Optional;
 import java.util.function.Function;
 
 /** Reads a body whatever its content type says, and refuses one past its limit as soon as that is known. */
@@ -18,28 +16,26 @@ public final class RequestBody {
 
     /** {@code subject} begins a sentence, as in "A task". */
     public static <T> Uni<T> parse(HttpServerRequest request, int limit, String subject, Function<byte[], T> parser) {
-        accept(request, limit, subject);
-        return read(request, limit, subject).chain(body -> {
-            Uni<T> parsed = Uni.createFrom().item(() -> parser.apply(body));
-            return body.length > PARSED_IN_PLACE
-                    ? parsed.runSubscriptionOn(Infrastructure.getDefaultWorkerPool())
-                    : parsed;
-        });
+        return WholeBody.read(request, (int) accept(request, limit, subject), subject)
+                .chain(body -> {
+                    Uni<T> parsed = Uni.createFrom().item(() -> parser.apply(body));
+                    return body.length > PARSED_IN_PLACE
+                            ? parsed.runSubscriptionOn(Infrastructure.getDefaultWorkerPool())
+                            : parsed;
+                });
     }
 
-    /** Checks the declared length, and only then asks a waiting client for the body. */
-    public static void accept(HttpServerRequest request, long limit, String subject) {
-        if (declaredBytes(request).orElse(0L) > limit) {
+    /** Checks the declared length, and only then asks a waiting client for the body. Returns the most that may come. */
+    static long accept(HttpServerRequest request, long limit, String subject) {
+        String declared = request.getHeader(HttpHeaders.CONTENT_LENGTH);
+        long mostBytes = declared == null ? limit : Long.parseLong(declared.strip());
+        if (mostBytes > limit) {
             throw tooLarge(limit, subject);
         }
         if (request.headers().contains(HttpHeaders.EXPECT, HttpHeaders.CONTINUE, true)) {
             request.response().writeContinue();
         }
-    }
-
-    static Optional<Long> declaredBytes(HttpServerRequest request) {
-        return Optional.ofNullable(request.getHeader(HttpHeaders.CONTENT_LENGTH))
-                .map(length -> Long.parseLong(length.strip()));
+        return mostBytes;
     }
 
     public static Refusal tooLarge(long limit, String subject) {
@@ -49,23 +45,7 @@ public final class RequestBody {
         return new Refusal(413, subject + " may have at most " + size + ".");
     }
 
-    private static Uni<byte[]> read(HttpServerRequest request, int limit, String subject) {
-        return Uni.createFrom().emitter(reader -> {
-            Buffer body = Buffer.buffer();
-            if (request.isEnded()) {
-                reader.complete(body.getBytes());
-                return;
-            }
-            request.handler(part -> {
-                        if (body.length() + part.length() > limit) {
-                            reader.fail(tooLarge(limit, subject));
-                        } else {
-                            body.appendBuffer(part);
-                        }
-                    })
-                    .exceptionHandler(cut -> reader.fail(new Refusal(400, "The body was cut off.")))
-                    .endHandler(end -> reader.complete(body.getBytes()))
-                    .resume();
-        });
+    static Refusal cutOff() {
+        return new Refusal(400, "The body was cut off.");
     }
 }

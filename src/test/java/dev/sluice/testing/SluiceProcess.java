@@ -10,6 +10,7 @@ import java.lang.ProcessBuilder.Redirect;
 import java.net.HttpURLConnection;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,7 @@ public final class SluiceProcess implements AutoCloseable {
     private final Path folder = Scratch.folder("sluice");
     private final Path log = folder.resolve("output.log");
     private final Map<String, String> environment = new HashMap<>();
+    private final List<String> options = new ArrayList<>();
     private @Nullable Process process;
 
     /** A service, not yet started, with a new store and this one provider. */
@@ -39,6 +41,11 @@ public final class SluiceProcess implements AutoCloseable {
 
     public SluiceProcess with(Map<String, String> variables) {
         environment.putAll(variables);
+        return this;
+    }
+
+    public SluiceProcess withHeap(int megabytes) {
+        options.add("-Xmx" + megabytes + "m");
         return this;
     }
 
@@ -147,14 +154,16 @@ public final class SluiceProcess implements AutoCloseable {
         }
     }
 
-    private static List<String> command() {
+    private List<String> command() {
         String binary = System.getProperty("native.image.path");
-        if (binary != null) {
-            return List.of(binary);
-        }
         Path java = Path.of(System.getProperty("java.home"), "bin", "java");
         Path jar = Path.of("target", "quarkus-app", "quarkus-run.jar").toAbsolutePath();
-        return List.of(java.toString(), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", jar.toString());
+        List<String> command = new ArrayList<>(List.of(binary == null ? java.toString() : binary));
+        command.addAll(options);
+        if (binary == null) {
+            command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", jar.toString()));
+        }
+        return command;
     }
 
     private Process launched() {

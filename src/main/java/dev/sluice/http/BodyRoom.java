@@ -1,0 +1,138 @@
+package dev.sluice.http;
+
+import dev.sluice.task.Alarm;
+import dev.sluice.task.Refusal;
+import dev.sluice.task.Scheduler;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The memory that large bodies share while they are held whole. They take it in turn, and any one fits. Lives on the
+ * engine's thread.
+ */
+final class BodyRoom {
+    /** A body as it came, the input cut from it, and the commit's or the answer's copies of that. */
+    private static final int COPIES = 4;
+
+    /** A call that is still open this long after its body came waits for a model, and holds one copy. */
+    private static final long COPYING_MS = 5000;
+
+    private static final long LONGEST_WAIT_MS = 60_000;
+    private static final long TICK_MS = 1000;
+
+    /** A body that is not read on until it is admitted. */
+    interface Guest {
+        long received();
+
+        void admit();
+
+        void refuse(Refusal refusal);
+    }
+
+    private final Scheduler engine;
+    private final long size;
+    private final Alarm alarm;
+    private final Set<Claim> line = new LinkedHashSet<>();
+    private final Set<Claim> admitted = new LinkedHashSet<>();
+    private long used;
+
+    BodyRoom(Scheduler engine, long size) {
+        this.engine = engine;
+        this.size = size;
+        this.alarm = new Alarm(engine, this::tick);
+    }
+
+    /** Any thread may call this, and the methods of the claim. */
+    Claim claim(Guest guest, long mostBytes) {
+        var claim = new Claim(guest, COPIES * mostBytes);
+        engine.execute(() -> {
+            line.add(claim);
+            admitWhatFits();
+        });
+        return claim;
+    }
+
+    private void admitWhatFits() {
+        while (!line.isEmpty()) {
+            Claim next = line.iterator().next();
+            if (!admitted.isEmpty() && used + next.weight > size) {
+                break;
+            }
+            line.remove(next);
+            admitted.add(next);
+            used += next.weight;
+            next.pace = new Pace(engine.now());
+            next.guest.admit();
+        }
+        if (!admitted.isEmpty()) {
+            alarm.ringBy(engine.now() + TICK_MS);
+        }
+    }
+
+    private void tick() {
+        long now = engine.now();
+        for (Claim claim : List.copyOf(admitted)) {
+            if (claim.arrivedAt > 0) {
+                if (now - claim.arrivedAt >= COPYING_MS) {
+                    claim.weigh(claim.guest.received());
+                }
+            } else if (claim.pace.lags(claim.guest.received(), now) && !line.isEmpty()) {
+                claim.turnAway(Pace.refusal());
+            }
+        }
+        for (Claim claim : List.copyOf(line)) {
+            if (line.contains(claim) && now - claim.madeAt >= LONGEST_WAIT_MS) {
+                claim.turnAway(
+                        new Refusal(503, "Other large requests have filled the memory for a minute. Send it again."));
+            }
+        }
+        admitWhatFits();
+    }
+
+    final class Claim {
+        private final Guest guest;
+        private final long madeAt = engine.now();
+        private Pace pace = new Pace(madeAt);
+        private long weight;
+        private long arrivedAt;
+
+        private Claim(Guest guest, long weight) {
+            this.guest = guest;
+            this.weight = weight;
+        }
+
+        /** The whole body is there, and its size is known even if it was not declared. */
+        void arrived() {
+            engine.execute(() -> {
+                arrivedAt = engine.now();
+                weigh(COPIES * guest.received());
+                admitWhatFits();
+            });
+        }
+
+        /** Harmless a second time. */
+        void release() {
+            engine.execute(this::leave);
+        }
+
+        private void weigh(long bytes) {
+            if (admitted.contains(this)) {
+                used += bytes - weight;
+                weight = bytes;
+            }
+        }
+
+        private void turnAway(Refusal refusal) {
+            guest.refuse(refusal);
+            leave();
+        }
+
+        private void leave() {
+            weigh(0);
+            admitted.remove(this);
+            line.remove(this);
+            admitWhatFits();
+        }
+    }
+}
