@@ -27,6 +27,7 @@ public final class TaskEraser {
     public static void erase(Tx tx, List<Task> tasks) {
         List<Long> seqs = tasks.stream().map(Task::seq).toList();
         STATEMENTS.forEach(statement -> tx.sql().each(statement, seqs));
+        CellTable.erase(tx.sql(), seqs);
         BatchTable.dropInputsOf(tx, tasks);
         tasks.forEach(tx::erased);
     }

@@ -1,53 +1,57 @@
 package dev.sluice.pipeline.digest;
 
-import dev.sluice.pipeline.digest.Sketches.Lead;
+import dev.sluice.pipeline.digest.Ranking.Entry;
+import dev.sluice.store.CellTable;
+import dev.sluice.store.CellTable.Version;
 import dev.sluice.store.NoteTable;
 import dev.sluice.store.NoteTable.Gist;
 import dev.sluice.store.NoteTable.Point;
 import dev.sluice.store.NoteTable.Space;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
+import dev.sluice.store.StoreException;
+import dev.sluice.task.Logs;
+import dev.sluice.task.Refusal;
+import io.smallrye.mutiny.TimeoutException;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.TimeUnit;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
 import org.jboss.logging.Logger;
 
 /**
- * Finds a note's nearest neighbours. The store has the last word on every one: memory holds only sketches, which say
- * where to look, are made by the first search that needs them, and may be dropped at any time.
+ * Finds a note's nearest neighbours. The sketches of filed notes say which vectors to read, loose notes are all read,
+ * and what was read is ranked exactly. A search that meets loose notes has them filed in the background.
  */
 public final class NoteIndex {
     private static final Logger LOG = Logger.getLogger(NoteIndex.class);
 
-    /** Notes are read this many at a time. A space with fewer is read whole by each search, and costs no memory. */
-    private static final int PAGE = 256;
-
-    private static final int LEADS = 2048;
-    private static final int LEADS_PER_READ = 64;
-    private static final int HEAP_SHARE = 3;
-    private static final int SWEEP_SECONDS = 10;
+    private static final int LEADS = 3 * Filer.CELL_NOTES;
+    private static final int VECTORS_PER_READ = 64;
 
     private final Store store;
-    private final long budgetBytes;
-    private final Map<Space, Sketches> leastRecentFirst = new LinkedHashMap<>(16, 0.75f, true);
-    private boolean sweepScheduled;
+    private final CellCache cells;
+    private final Executor background;
+    private final Set<Space> awaitingFiling = ConcurrentHashMap.newKeySet();
+    private CompletableFuture<?> lastFiling = CompletableFuture.completedFuture(null);
 
     public NoteIndex(Store store) {
-        this(store, Runtime.getRuntime().maxMemory() / HEAP_SHARE);
+        this(store, new CellCache(store), Infrastructure.getDefaultWorkerPool());
     }
 
-    NoteIndex(Store store, long budgetBytes) {
+    NoteIndex(Store store, CellCache cells, Executor background) {
         this.store = store;
-        this.budgetBytes = budgetBytes;
+        this.cells = cells;
+        this.background = background;
     }
 
     Uni<Void> add(long task, Space space, String gist, float[] vector) {
         return store.insist(tx -> {
-                    NoteTable.add(tx, task, space, gist, vector);
+                    NoteTable.add(tx.sql(), task, space, gist, vector);
                     return true;
                 })
                 .replaceWithVoid();
@@ -55,24 +59,11 @@ public final class NoteIndex {
 
     /** The tasks of the nearest notes, nearest first. It blocks, and searches take turns. */
     synchronized List<Long> nearest(Space space, float[] vector, long ownTask, int count) {
-        var nearest = new Nearest(vector, ownTask, count);
-        Sketches sketches = leastRecentFirst.get(space);
-        if (sketches != null) {
-            store.read(sql -> followLeads(sql, sketches, vector, nearest));
+        var search = new Search(space, vector, ownTask, new Ranking(count));
+        if (store.read(search::run) && awaitingFiling.add(space)) {
+            lastFiling = lastFiling.whenCompleteAsync((done, failure) -> file(space), background);
         }
-        long after = sketches == null ? 0 : sketches.lastId();
-        boolean sketching = true;
-        List<Point> page;
-        do {
-            long from = after;
-            page = store.read(sql -> NoteTable.after(sql, space, from, PAGE));
-            if (!page.isEmpty()) {
-                nearest.consider(page);
-                sketching = sketching && sketch(space, page);
-                after = page.get(page.size() - 1).id();
-            }
-        } while (page.size() == PAGE);
-        return nearest.tasks();
+        return tasksOf(search.nearest.bestFirst());
     }
 
     /** The notes of those tasks that still exist, in the order given. It blocks. */
@@ -82,74 +73,73 @@ public final class NoteIndex {
                 .toList();
     }
 
-    /** Reads leads until the rest cannot matter. It asks for more only if too few of them still stood. */
-    private static Nearest followLeads(Sql sql, Sketches sketches, float[] vector, Nearest nearest) {
-        int read = 0;
-        for (int wanted = LEADS; !nearest.isFull() && read < sketches.size(); wanted *= 4) {
-            List<Lead> leads = sketches.leads(vector, wanted);
-            while (read < leads.size() && nearest.wouldTake(leads.get(read).bound())) {
-                List<Lead> next = leads.subList(read, Math.min(leads.size(), read + LEADS_PER_READ));
-                nearest.consider(
-                        NoteTable.points(sql, next.stream().map(Lead::id).toList()));
-                read += next.size();
-            }
-        }
-        return nearest;
-    }
-
-    /** Sketches the space's next notes if they fit. Those that do not are read from the store by every search. */
-    private boolean sketch(Space space, List<Point> page) {
-        if ((page.size() < PAGE && !leastRecentFirst.containsKey(space)) || !makeRoom(space)) {
-            return false;
-        }
-        page.forEach(leastRecentFirst.computeIfAbsent(space, absent -> new Sketches(page))::add);
-        scheduleSweep();
-        return true;
-    }
-
-    private boolean makeRoom(Space space) {
-        long excess = bytes() + Sketches.bytesFor(PAGE, space.dimensions()) - budgetBytes;
-        var others = leastRecentFirst.entrySet().iterator();
-        while (excess > 0 && others.hasNext()) {
-            Map.Entry<Space, Sketches> other = others.next();
-            if (!other.getKey().equals(space)) {
-                excess -= other.getValue().bytes();
-                others.remove();
-            }
-        }
-        return excess <= 0;
-    }
-
-    synchronized long bytes() {
-        return leastRecentFirst.values().stream().mapToLong(Sketches::bytes).sum();
-    }
-
-    /** Wipes the sketches of erased notes. Any replica may erase one, so this compares memory with the store. */
-    synchronized void sweep() {
-        leastRecentFirst.forEach((space, sketches) -> {
-            if (store.read(sql -> NoteTable.countThrough(sql, space, sketches.lastId())) < sketches.size()) {
-                sketches.retain(store.read(sql -> NoteTable.idsThrough(sql, space, sketches.lastId())));
-            }
-        });
-        leastRecentFirst.values().removeIf(sketches -> sketches.size() < PAGE);
-    }
-
-    private void scheduleSweep() {
-        if (!sweepScheduled && !leastRecentFirst.isEmpty()) {
-            sweepScheduled = true;
-            var unused =
-                    Infrastructure.getDefaultWorkerPool().schedule(this::sweepOnTime, SWEEP_SECONDS, TimeUnit.SECONDS);
-        }
-    }
-
-    private synchronized void sweepOnTime() {
-        sweepScheduled = false;
+    /** After a failure the notes stay loose, so the next search asks again. */
+    private void file(Space space) {
+        awaitingFiling.remove(space);
         try {
-            sweep();
+            new Filer(store, space).fileLooseNotes();
+        } catch (Refusal | TimeoutException storeAway) {
+            LOG.debug("Notes stay loose while the store cannot commit.");
         } catch (RuntimeException e) {
-            LOG.debug("Dropping the notes' sketches, since the store cannot say which are erased.", e);
-            leastRecentFirst.clear();
+            if (!(e instanceof StoreException down && down.unavailable())) {
+                Logs.fault(LOG, "Notes could not be filed, which slows the search for related ones.", e);
+            }
         }
-        scheduleSweep();
+    }
+
+    private static List<Long> tasksOf(List<Entry> entries) {
+        return entries.stream().map(Entry::task).toList();
+    }
+
+    private final class Search {
+        private final Space space;
+        private final float[] query;
+        private final long ownTask;
+        private final Ranking nearest;
+
+        Search(Space space, float[] query, long ownTask, Ranking nearest) {
+            this.space = space;
+            this.query = query;
+            this.ownTask = ownTask;
+            this.nearest = nearest;
+        }
+
+        /** Returns whether there are notes to file. */
+        boolean run(Sql sql) {
+            List<Long> loose = CellTable.tasks(sql, space, CellTable.LOOSE);
+            Pages.of(loose, VECTORS_PER_READ).forEach(tasks -> compare(sql, tasks));
+            List<Version> versions = CellTable.versions(sql, space);
+            if (versions.isEmpty()) {
+                return loose.size() >= Filer.PAGE;
+            }
+            followLeads(sql, versions);
+            return !loose.isEmpty();
+        }
+
+        /** Reads leads until the rest cannot matter. It asks for more only if too few of them still stood. */
+        private void followLeads(Sql sql, List<Version> versions) {
+            float[] rotated = new Rotation(query.length).apply(query);
+            for (int read = 0, wanted = LEADS; ; read = wanted, wanted *= 4) {
+                var leads = new Ranking(wanted);
+                cells.visit(sql, space, versions, cell -> cell.scan(rotated, leads));
+                List<Entry> bestFirst = leads.bestFirst();
+                for (List<Entry> page : Pages.of(bestFirst.subList(read, bestFirst.size()), VECTORS_PER_READ)) {
+                    if (page.get(0).score() > nearest.floor()) {
+                        compare(sql, tasksOf(page));
+                    }
+                }
+                if (nearest.isFull() || !leads.isFull()) {
+                    return;
+                }
+            }
+        }
+
+        private void compare(Sql sql, List<Long> tasks) {
+            for (Point point : NoteTable.points(sql, tasks)) {
+                if (point.standing() && point.task() != ownTask) {
+                    nearest.offer(point.task(), Vectors.dot(query, point.vector()));
+                }
+            }
+        }
     }
 }

@@ -1,11 +1,12 @@
 package dev.sluice.pipeline.digest;
 
 import java.util.Arrays;
-import java.util.SplittableRandom;
+import java.util.Random;
 
 /**
  * A fixed rotation that keeps lengths and dot products, and spreads any vector evenly over all coordinates, so that
  * one way of rounding suits dense and sparse vectors alike. It is rounds of sign flips and Hadamard transforms.
+ * Stored sketches depend on it, so its signs come from the generator whose output Java specifies.
  */
 final class Rotation {
     private static final int ROUNDS = 4;
@@ -15,12 +16,12 @@ final class Rotation {
     private final int span;
     private final float[][] signs;
 
-    /** Rotates into {@code width} coordinates, padding shorter vectors with zeros. */
-    Rotation(int width) {
-        this.width = width;
+    /** Rotates vectors of this many dimensions, padded with zeros to fill whole words of bits. */
+    Rotation(int dimensions) {
+        this.width = (dimensions + Long.SIZE - 1) / Long.SIZE * Long.SIZE;
         this.span = Integer.highestOneBit(width);
         this.signs = new float[ROUNDS][span];
-        var random = new SplittableRandom(SEED);
+        var random = new Random(SEED);
         float size = (float) (1 / Math.sqrt(span));
         for (float[] round : signs) {
             for (int i = 0; i < span; i++) {

@@ -1,5 +1,7 @@
 package dev.sluice.pipeline.digest;
 
+import java.util.List;
+
 /** Arithmetic on vectors of equal length. */
 final class Vectors {
     private Vectors() {}
@@ -27,6 +29,18 @@ final class Vectors {
         for (int i = 0; i < vector.length; i++) {
             sum[i] += weight * vector[i];
         }
+    }
+
+    static float[] minus(float[] a, float[] b) {
+        float[] difference = a.clone();
+        add(difference, b, -1);
+        return difference;
+    }
+
+    static float[] mean(List<float[]> vectors) {
+        float[] mean = new float[vectors.get(0).length];
+        vectors.forEach(vector -> add(mean, vector, 1f / vectors.size()));
+        return mean;
     }
 
     /** The vector scaled to length 1, or zeros if it has no direction. */

@@ -16,20 +16,26 @@ enum Cloud {
     /** No structure, so that the 20th nearest is barely nearer than the 200th. */
     RANDOM,
     /** Ten knots of near copies, with a cosine of about 0.98 within each. */
-    NEAR_COPIES;
+    NEAR_COPIES,
+    /** 200 knots of unequal size, most of them too small for a cell of their own, with a cosine of 0.999 within each. */
+    SMALL_KNOTS;
 
     Supplier<float[]> source(int dimensions, long seed) {
         var random = new SplittableRandom(seed);
         List<float[]> centres =
                 Stream.generate(() -> noise(random, dimensions)).limit(200).toList();
         return () -> switch (this) {
-            case CLUSTERED ->
-                around(centres.get((int) (200 * Math.pow(random.nextDouble(), 2))), noise(random, dimensions), 0.65f);
+            case CLUSTERED -> around(unevenly(random, centres), noise(random, dimensions), 0.65f);
             case COMMON_MEAN -> around(centres.get(0), fading(noise(random, dimensions)), 0.42f);
             case BAG_OF_WORDS -> words(random, dimensions);
             case RANDOM -> noise(random, dimensions);
             case NEAR_COPIES -> around(centres.get(random.nextInt(10)), noise(random, dimensions), 0.14f);
+            case SMALL_KNOTS -> around(unevenly(random, centres), noise(random, dimensions), 0.03f);
         };
+    }
+
+    private static float[] unevenly(SplittableRandom random, List<float[]> centres) {
+        return centres.get((int) (centres.size() * Math.pow(random.nextDouble(), 2)));
     }
 
     private static float[] noise(SplittableRandom random, int dimensions) {

@@ -2,6 +2,10 @@ package dev.sluice.pipeline.digest;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.store.CellTable;
+import dev.sluice.store.CellTable.Centre;
+import dev.sluice.store.CellTable.Member;
+import dev.sluice.store.CellTable.Version;
 import dev.sluice.store.NoteTable.Gist;
 import dev.sluice.store.NoteTable.Space;
 import dev.sluice.testing.Scratch;
@@ -34,7 +38,8 @@ class NoteIndexTest {
     private final Space space = newSpace();
     private final Supplier<float[]> random = Cloud.RANDOM.source(DIMENSIONS, 1);
     private final float[] query = random.get();
-    private NoteIndex index = new NoteIndex(notes.store);
+    private CellCache cells = new CellCache(notes.store);
+    private NoteIndex index = new NoteIndex(notes.store, cells, Runnable::run);
 
     @BeforeParameterizedClassInvocation
     static void open(StoreKind kind) throws IOException {
@@ -58,23 +63,118 @@ class NoteIndexTest {
         return index.nearest(space, query, 0, Truth.WANTED);
     }
 
+    private double recall(List<Long> tasks, List<float[]> vectors, Supplier<float[]> probes) {
+        notes.file(space);
+        double recall = 0;
+        for (float[] probe : take(probes, 20)) {
+            var truth = new Truth(probe);
+            truth.compare(tasks, vectors);
+            recall += truth.recallOf(index.nearest(space, probe, 0, Truth.WANTED)) / 20;
+        }
+        return recall;
+    }
+
+    private List<Long> cellIds() {
+        return notes.store.read(sql -> CellTable.versions(sql, space)).stream()
+                .map(Version::cell)
+                .toList();
+    }
+
+    private List<Long> tasksIn(long cell) {
+        return notes.store.read(sql -> CellTable.tasks(sql, space, cell));
+    }
+
+    private long count(String rows) {
+        return notes.store.read(
+                sql -> sql.number("SELECT count(*) FROM " + rows + " collection = ?", space.collection()));
+    }
+
     @ParameterizedTest
     @EnumSource(Cloud.class)
     void sketchesLeadToTheTrueNeighbours(Cloud cloud) {
         Supplier<float[]> source = cloud.source(DIMENSIONS, 2);
         List<float[]> vectors = take(source, 1000);
         List<Long> tasks = notes.add(space, vectors);
+
+        assertThat(recall(tasks, vectors, source)).isGreaterThan(0.95);
+        assertThat(cells.bytes()).isPositive();
+    }
+
+    @Test
+    void ranksMoreNearCopiesThanASearchMayRead() {
+        var knots = Cloud.NEAR_COPIES.source(DIMENSIONS, 3);
+        float[] first = knots.get();
+        Supplier<float[]> oneKnot = () -> Stream.generate(knots)
+                .filter(vector -> Vectors.dot(vector, first) > 0.9)
+                .findFirst()
+                .orElseThrow();
+        notes.add(space, take(random, 300));
+        List<float[]> copies = take(oneKnot, 4000);
+        List<Long> tasks = notes.add(space, copies);
+
+        assertThat(recall(tasks, copies, oneKnot)).isGreaterThan(0.95);
+    }
+
+    @Test
+    void filesNotesAfterASearchIntoCellsThatOutliveTheProcess() {
+        notes.add(space, take(random, 1200));
+        List<Long> exact = search();
+
+        assertThat(tasksIn(CellTable.LOOSE)).isEmpty();
+        assertThat(cellIds()).allSatisfy(cell -> assertThat(tasksIn(cell)).hasSizeBetween(32, Filer.CELL_NOTES));
+        var restarted = new NoteIndex(notes.store);
+        assertThat(restarted.nearest(space, query, 0, Truth.WANTED)).startsWith(exact.get(0), exact.get(1));
+    }
+
+    @Test
+    void erasingAFounderErasesTheCentreAndEverySketchMadeWithIt() {
+        List<Long> tasks = notes.add(space, take(random, Filer.PAGE));
+        notes.file(space);
+        List<Long> cell = cellIds();
+
+        notes.erase(tasks.subList(0, 1));
+        assertThat(cellIds()).hasSize(1).isEqualTo(cell);
+        assertThat(tasksIn(cell.get(0))).hasSize(Filer.PAGE - 1);
+
+        notes.erase(tasks.subList(Filer.PAGE - 1, Filer.PAGE));
+        assertThat(cellIds()).isEmpty();
+        assertThat(tasksIn(CellTable.LOOSE)).hasSize(Filer.PAGE - 2);
+        assertThat(count("cell_members WHERE sketch IS NOT NULL AND")).isZero();
+        assertThat(search()).hasSize(Truth.WANTED);
+
+        notes.erase(tasks);
+        assertThat(count("cell_members WHERE")).isZero();
+    }
+
+    @Test
+    void filingThatAnErasureOvertookWritesNothing() {
+        List<Long> tasks = notes.add(space, take(random, 2));
+        long cell = 7;
+        List<Member> members = tasks.stream()
+                .map(task -> new Member(task, cell, true, new byte[1]))
+                .toList();
+        List<Centre> centres = List.of(new Centre(cell, query));
+        notes.erase(tasks.subList(0, 1));
+
+        notes.write(tx -> CellTable.regroup(tx.sql(), space, CellTable.LOOSE, centres, members));
+        notes.write(tx -> CellTable.join(tx.sql(), members.subList(1, 2)));
+
+        assertThat(cellIds()).isEmpty();
+        assertThat(tasksIn(CellTable.LOOSE)).containsExactly(tasks.get(1));
+    }
+
+    @Test
+    void aCollectionThatNobodySearchesLeavesMemory() {
+        notes.add(space, take(random, 300));
+        notes.file(space);
         search();
+        cells.sweep();
+        assertThat(cells.bytes()).isPositive();
 
-        double recall = 0;
-        for (float[] probe : take(source, 20)) {
-            var truth = new Truth(probe);
-            truth.compare(tasks, vectors);
-            recall += truth.recallOf(index.nearest(space, probe, 0, Truth.WANTED)) / 20;
-        }
+        notes.skip(CellCache.KEPT);
+        cells.sweep();
 
-        assertThat(index.bytes()).isPositive();
-        assertThat(recall).isGreaterThan(0.95);
+        assertThat(cells.bytes()).isZero();
     }
 
     @Test
@@ -85,7 +185,7 @@ class NoteIndexTest {
         notes.add(new Space(space.collection(), space.model(), 2), List.of(new float[] {1, 0}));
 
         assertThat(index.nearest(space, query, tasks.get(0), Truth.WANTED)).containsExactly(tasks.get(1));
-        assertThat(index.bytes()).isZero();
+        assertThat(cells.bytes()).isZero();
     }
 
     @Test
@@ -105,15 +205,16 @@ class NoteIndexTest {
         List<float[]> others = take(random, 300);
         var truth = new Truth(query);
         truth.compare(notes.add(space, others), others);
+        notes.file(space);
         search();
-        long before = index.bytes();
+        long before = cells.bytes();
 
         notes.erase(twins);
 
+        cells.sweep();
+        assertThat(cells.bytes()).isLessThan(before);
         assertThat(search()).hasSize(Truth.WANTED).doesNotContainAnyElementsOf(twins);
         assertThat(index.gists(twins)).isEmpty();
-        index.sweep();
-        assertThat(index.bytes()).isPositive().isLessThan(before);
         assertThat(truth.recallOf(search())).isGreaterThanOrEqualTo(0.9);
     }
 
@@ -132,18 +233,22 @@ class NoteIndexTest {
 
     @Test
     void staysWithinItsMemoryAndStillFindsEverything() {
-        long budget = Sketches.bytesFor(600, DIMENSIONS);
-        index = new NoteIndex(notes.store, budget);
+        long budget = 40_000;
+        cells = new CellCache(notes.store, budget);
+        index = new NoteIndex(notes.store, cells, Runnable::run);
         Space other = newSpace();
         notes.add(other, take(random, 400));
         notes.add(space, take(random, 900));
         long twin = notes.add(space, List.of(query)).get(0);
 
+        notes.file(other);
+        notes.file(space);
+
         for (int i = 0; i < 2; i++) {
             assertThat(index.nearest(other, query, 0, Truth.WANTED)).hasSize(Truth.WANTED);
             assertThat(search()).startsWith(twin);
             assertThat(search()).startsWith(twin);
-            assertThat(index.bytes()).isBetween(1L, budget);
+            assertThat(cells.bytes()).isBetween(1L, budget);
         }
     }
 

@@ -21,6 +21,7 @@ import dev.sluice.testing.StoreKind;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -28,7 +29,7 @@ import java.util.function.UnaryOperator;
 
 /** A real store whose notes and tasks are written directly, as another replica's digests would leave them. */
 final class StoredNotes implements AutoCloseable {
-    private static final class Inline implements Scheduler {
+    private final class Inline implements Scheduler {
         @Override
         public void execute(Runnable action) {
             action.run();
@@ -36,7 +37,7 @@ final class StoredNotes implements AutoCloseable {
 
         @Override
         public long now() {
-            return System.currentTimeMillis();
+            return System.currentTimeMillis() + skippedMillis;
         }
 
         @Override
@@ -45,10 +46,11 @@ final class StoredNotes implements AutoCloseable {
         }
     }
 
-    /** As long as the gist of a real note, which the store has to step over to reach a vector. */
+    /** As long as the gist of a real note. */
     private static final String GIST = "gist ".repeat(300);
 
     final Store store;
+    private volatile long skippedMillis;
 
     StoredNotes(StoreKind kind, Path folder) throws IOException {
         Database database = kind == StoreKind.SQLITE
@@ -66,7 +68,7 @@ final class StoredNotes implements AutoCloseable {
                 var spec = new TaskSpec(
                         "task-" + seq, TaskType.DIGEST, null, "bulk", "", 0, 0, 1, 0, 0, null, "", 0, null);
                 tx.add(List.of(Task.added(seq, 0, spec, new Target("m", new Demand(1, 1), 1), tx.now())));
-                NoteTable.add(tx, seq, space, GIST, vector);
+                NoteTable.add(tx.sql(), seq, space, GIST, vector);
                 seqs.add(seq);
             }
             return seqs;
@@ -87,7 +89,15 @@ final class StoredNotes implements AutoCloseable {
         });
     }
 
-    private <T> T write(Function<Tx, T> work) {
+    void skip(Duration time) {
+        skippedMillis = time.toMillis();
+    }
+
+    void file(Space space) {
+        new Filer(store, space).fileLooseNotes();
+    }
+
+    <T> T write(Function<Tx, T> work) {
         return store.write(work).await().indefinitely();
     }
 

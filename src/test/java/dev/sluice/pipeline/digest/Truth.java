@@ -19,12 +19,7 @@ final class Truth {
 
     void compare(List<Long> tasks, List<float[]> vectors) {
         for (int i = 0; i < tasks.size(); i++) {
-            float[] vector = vectors.get(i);
-            double similarity = 0;
-            for (int d = 0; d < query.length; d++) {
-                similarity += query[d] * vector[d];
-            }
-            best.add(new Match(tasks.get(i), similarity));
+            best.add(new Match(tasks.get(i), Vectors.dot(query, vectors.get(i))));
             if (best.size() > WANTED) {
                 best.remove();
             }

@@ -1,0 +1,113 @@
+package dev.sluice.pipeline.digest;
+
+import dev.sluice.store.CellTable;
+import dev.sluice.store.CellTable.Version;
+import dev.sluice.store.NoteTable.Space;
+import dev.sluice.store.Sql;
+import dev.sluice.store.Store;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.jboss.logging.Logger;
+
+/** Copies of the cells that were searched lately. Any replica may change a cell, so the store has the last word. */
+final class CellCache {
+    private static final Logger LOG = Logger.getLogger(CellCache.class);
+
+    static final Duration KEPT = Duration.ofMinutes(10);
+    private static final int HEAP_SHARE = 3;
+    private static final int SWEEP_SECONDS = 10;
+
+    private static final class Held {
+        final Map<Version, Cell> cells = new HashMap<>();
+        long usedAt;
+
+        long bytes() {
+            return cells.values().stream().mapToLong(Cell::bytes).sum();
+        }
+
+        void keepOnly(List<Version> versions) {
+            cells.keySet().retainAll(Set.copyOf(versions));
+        }
+    }
+
+    private final Store store;
+    private final long budgetBytes;
+    private final Map<Space, Held> leastRecentFirst = new LinkedHashMap<>();
+    private boolean sweepScheduled;
+
+    CellCache(Store store) {
+        this(store, Runtime.getRuntime().maxMemory() / HEAP_SHARE);
+    }
+
+    CellCache(Store store, long budgetBytes) {
+        this.store = store;
+        this.budgetBytes = budgetBytes;
+    }
+
+    /** Visits these cells, which are all of a space's. Those that do not fit in memory are read every time. */
+    synchronized void visit(Sql sql, Space space, List<Version> versions, Consumer<Cell> visitor) {
+        Held held = leastRecentFirst.containsKey(space) ? leastRecentFirst.remove(space) : new Held();
+        held.keepOnly(versions);
+        held.usedAt = store.engine().now();
+        long free = budgetBytes - bytes() - held.bytes();
+        for (Version version : versions) {
+            Cell cell = held.cells.get(version);
+            if (cell == null) {
+                cell = read(sql, version.cell());
+                for (var others = leastRecentFirst.values().iterator(); free < cell.bytes() && others.hasNext(); ) {
+                    free += others.next().bytes();
+                    others.remove();
+                }
+                if (free >= cell.bytes()) {
+                    free -= cell.bytes();
+                    held.cells.put(version, cell);
+                }
+            }
+            visitor.accept(cell);
+        }
+        if (!held.cells.isEmpty()) {
+            leastRecentFirst.put(space, held);
+            scheduleSweep();
+        }
+    }
+
+    private static Cell read(Sql sql, long cell) {
+        return new Cell(CellTable.centres(sql, List.of(cell)).get(0).vector(), CellTable.sketches(sql, cell));
+    }
+
+    synchronized long bytes() {
+        return leastRecentFirst.values().stream().mapToLong(Held::bytes).sum();
+    }
+
+    /** Drops spaces that nobody searches, and cells that have changed, which may hold an erased note. */
+    synchronized void sweep() {
+        leastRecentFirst.values().removeIf(held -> store.engine().now() - held.usedAt >= KEPT.toMillis());
+        leastRecentFirst.forEach((space, held) -> held.keepOnly(store.read(sql -> CellTable.versions(sql, space))));
+    }
+
+    private void scheduleSweep() {
+        if (!sweepScheduled && !leastRecentFirst.isEmpty()) {
+            sweepScheduled = true;
+            var unused =
+                    Infrastructure.getDefaultWorkerPool().schedule(this::sweepOnTime, SWEEP_SECONDS, TimeUnit.SECONDS);
+        }
+    }
+
+    private synchronized void sweepOnTime() {
+        sweepScheduled = false;
+        try {
+            sweep();
+        } catch (RuntimeException e) {
+            LOG.debug("Dropping the notes' sketches, since the store cannot say which are erased.", e);
+            leastRecentFirst.clear();
+        }
+        scheduleSweep();
+    }
+}
