@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 public final class DigestInput {
     private final byte[] json;
     private final Transcript transcript;
-    private final int partTokens;
+    private final DigestSettings defaults;
     private String chatModel;
     private String embeddingModel;
     private @Nullable String collection;
@@ -23,14 +23,14 @@ public final class DigestInput {
     private DigestInput(byte[] json, DigestSettings defaults, Transcript transcript) {
         this.json = json;
         this.transcript = transcript;
-        this.partTokens = defaults.partTokens();
+        this.defaults = defaults;
         this.chatModel = defaults.chatModel();
         this.embeddingModel = defaults.embeddingModel();
     }
 
     /** Throws a {@link Refusal} that names the field at fault. */
     public static DigestInput parse(byte[] input, DigestSettings defaults) {
-        return new DigestInput(input, defaults, Transcript.measuring(input)).read();
+        return new DigestInput(input, defaults, new Transcript(input, new char[0], 0)).read();
     }
 
     public String chatModel() {
@@ -43,7 +43,7 @@ public final class DigestInput {
 
     /** An estimate of the first request's prompt. */
     public int firstRequestTokens() {
-        return Prompts.SUMMARY_TOKENS + Math.min(partTokens, transcript.tokens());
+        return Prompts.SUMMARY_TOKENS + Math.min(defaults.partTokens(), transcript.tokens());
     }
 
     @Nullable
@@ -51,12 +51,11 @@ public final class DigestInput {
         return collection;
     }
 
-    /** The text, or the conversation written out. Reading it a second time lets it go into a buffer of its size. */
+    /** The text, or the conversation written out. */
     CharSequence text() {
-        var text = new StringBuilder(transcript.length());
-        var settings = new DigestSettings(chatModel, embeddingModel, partTokens);
-        new DigestInput(json, settings, Transcript.into(text, json)).read();
-        return text;
+        return new TextWindow(
+                transcript.length(),
+                (window, start) -> new DigestInput(json, defaults, new Transcript(json, window, start)).read());
     }
 
     private DigestInput read() {

@@ -4,33 +4,28 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.task.Json;
+import dev.sluice.task.JsonFields;
 import dev.sluice.task.JsonStrings;
 import dev.sluice.task.Refusal;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 
 /** Turns a digest's {@code text} or {@code messages} into plain text as they stream by, or only measures them. */
 final class Transcript {
     private static final char BYTE_ORDER_MARK = 0xfeff;
 
-    private final JsonStrings strings;
-    private final @Nullable StringBuilder kept;
+    private final byte[] input;
+    private final char[] window;
+    private final int windowStart;
     private int length;
     private long quarters;
     private char previous = ' ';
     private boolean blank = true;
 
-    private Transcript(byte[] input, @Nullable StringBuilder kept) {
-        this.strings = new JsonStrings(input, 0);
-        this.kept = kept;
-    }
-
-    static Transcript measuring(byte[] input) {
-        return new Transcript(input, null);
-    }
-
-    static Transcript into(StringBuilder text, byte[] input) {
-        return new Transcript(input, text);
+    /** Keeps as much of the text from {@code windowStart} on as fits the window. With an empty one it counts tokens. */
+    Transcript(byte[] input, char[] window, int windowStart) {
+        this.input = input;
+        this.window = window;
+        this.windowStart = windowStart;
     }
 
     int length() {
@@ -49,7 +44,7 @@ final class Transcript {
         if (!parser.hasToken(JsonToken.VALUE_STRING)) {
             throw Refusal.badField(path, "must be a string");
         }
-        strings.read(parser, this::write);
+        new JsonStrings(input, 0).read(parser, this::writeContent);
     }
 
     void readMessages(String path, JsonParser parser) throws IOException {
@@ -66,13 +61,11 @@ final class Transcript {
         if (!parser.hasToken(JsonToken.START_OBJECT)) {
             throw Refusal.badField(path, "must be an object with a role and a content");
         }
-        int start = length;
-        String role = null;
+        write(role(path + ".role", parser) + ": ");
         boolean hasContent = false;
         for (String field = parser.nextFieldName(); field != null; field = parser.nextFieldName()) {
             parser.nextToken();
             switch (field) {
-                case "role" -> role = DigestInput.name(path + ".role", parser);
                 case "content" -> {
                     hasContent = true;
                     readContent(path + ".content", parser);
@@ -81,17 +74,17 @@ final class Transcript {
                     JsonNode calls = Json.subtree(parser);
                     if (!calls.isEmpty()) {
                         hasContent = true;
+                        blank = false;
                         write("\n" + calls + "\n");
                     }
                 }
                 default -> parser.skipChildren();
             }
         }
-        if (role == null || !hasContent) {
-            throw Refusal.badField(path + (role == null ? ".role" : ".content"), "is required");
+        if (!hasContent) {
+            throw Refusal.badField(path + ".content", "is required");
         }
         write("\n\n");
-        label(start, role + ": ");
     }
 
     private void readContent(String path, JsonParser parser) throws IOException {
@@ -123,13 +116,28 @@ final class Transcript {
         }
     }
 
-    /** The role may follow the content in the JSON, so it is put in afterwards. */
-    private void label(int at, String label) {
-        length += label.length();
-        quarters += (long) Tokens.in(label) * Tokens.QUARTERS;
-        if (kept != null) {
-            kept.insert(at, label);
+    /** The role may follow the content in the JSON, so a second parser looks ahead for it. */
+    private String role(String path, JsonParser atMessage) throws IOException {
+        int from = JsonFields.startOfObject(atMessage);
+        try (JsonParser parser = Json.FACTORY.createParser(input, from, input.length - from)) {
+            parser.nextToken();
+            for (String field = parser.nextFieldName(); field != null; field = parser.nextFieldName()) {
+                parser.nextToken();
+                if (field.equals("role")) {
+                    return DigestInput.name(path, parser);
+                }
+                parser.skipChildren();
+            }
         }
+        throw Refusal.badField(path, "is required");
+    }
+
+    private void writeContent(char[] chars, int offset, int count) {
+        int mark = blank && count > 0 && chars[offset] == BYTE_ORDER_MARK ? 1 : 0;
+        for (int i = offset + mark; blank && i < offset + count; i++) {
+            blank = Character.isWhitespace(chars[i]);
+        }
+        write(chars, offset + mark, count - mark);
     }
 
     private void write(String text) {
@@ -137,16 +145,15 @@ final class Transcript {
     }
 
     private void write(char[] chars, int offset, int count) {
-        int from = length == 0 && count > 0 && chars[offset] == BYTE_ORDER_MARK ? offset + 1 : offset;
-        int to = offset + count;
-        for (int i = from; i < to; i++) {
+        int from = Math.max(length, windowStart);
+        int to = Math.min(length + count, windowStart + window.length);
+        if (from < to) {
+            System.arraycopy(chars, offset + from - length, window, from - windowStart, to - from);
+        }
+        for (int i = offset; window.length == 0 && i < offset + count; i++) {
             quarters += Tokens.quarters(previous, chars[i]);
             previous = chars[i];
-            blank = blank && Character.isWhitespace(previous);
         }
-        length += to - from;
-        if (kept != null) {
-            kept.append(chars, from, to - from);
-        }
+        length += count;
     }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.sluice.task.Refusal;
+import java.util.StringJoiner;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -62,6 +63,22 @@ class DigestInputTest {
 
         assertThat(input.text())
                 .hasToString("user: Why?\n\nassistant: \n[{\"name\":\"look\"}]\n\n\ntool: One\nTwo\n\n");
+    }
+
+    @Test
+    void readsAConversationLongerThanItKeepsInMemory() {
+        var json = new StringJoiner(",", "{\"messages\": [", "]}");
+        var expected = new StringBuilder();
+        for (int turn = 0; turn < 12; turn++) {
+            String content = (turn + " “é” 解析 😀 ").repeat(5000);
+            json.add("{\"content\": \"" + content + "\", \"role\": \"speaker" + turn + "\"}");
+            expected.append("speaker" + turn + ": " + content + "\n\n");
+        }
+
+        CharSequence text = parse(json.toString()).text();
+
+        assertThat(text.toString()).isEqualTo(expected.toString());
+        assertThat(text.subSequence(5, 300_000)).isEqualTo(expected.substring(5, 300_000));
     }
 
     @Test
