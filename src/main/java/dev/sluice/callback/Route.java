@@ -126,6 +126,7 @@ final class Route {
     }
 
     private void send(Delivery delivery, Webhook webhook) {
+        // Taken out, so that the body is not held while the result waits for the store.
         int size = webhook.body().length;
         long finishedAt = webhook.finishedAt();
         String taskId = webhook.taskId();

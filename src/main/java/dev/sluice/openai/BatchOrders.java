@@ -2,6 +2,7 @@ package dev.sluice.openai;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.http.Params;
 import dev.sluice.store.StoredBatch;
 import dev.sluice.task.Json;
@@ -10,9 +11,7 @@ import dev.sluice.task.Names;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.TaskType;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -31,15 +30,14 @@ final class BatchOrders {
     private BatchOrders() {}
 
     static StoredBatch.Order parse(byte[] body, String keyName, @Nullable String traceparent) {
-        Map<String, JsonNode> fields = new HashMap<>();
+        ObjectNode order = Json.MAPPER.createObjectNode();
         JsonFields.readObject(body, 0, body.length, "The body", (field, json) -> {
             switch (field) {
                 case "input_file_id", "endpoint", "completion_window", "metadata", "output_expires_after" ->
-                    fields.put(field, Json.subtree(json));
+                    order.set(field, Json.subtree(json));
                 default -> throw JsonFields.unknown(field, "a batch");
             }
         });
-        JsonNode order = Json.MAPPER.createObjectNode().setAll(fields);
         JsonNode expiry = order.path("output_expires_after");
         if (isGiven(expiry) && !expiry.isObject()) {
             throw Refusal.badField("output_expires_after", "must be an object with anchor and seconds");

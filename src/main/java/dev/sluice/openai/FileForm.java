@@ -35,7 +35,6 @@ final class FileForm implements MultipartParser.PartHandler {
             Pattern.compile("multipart/form-data.*;\\s*boundary=\"?([^\";]{1,70}).*", Pattern.CASE_INSENSITIVE);
     private static final int PART_BYTES = 256 << 10;
     private static final String FILE = "file";
-    private static final String SECONDS = "expires_after[seconds]";
 
     private final FileSink sink;
     private final Map<String, String> fields = new HashMap<>();
@@ -133,6 +132,7 @@ final class FileForm implements MultipartParser.PartHandler {
         return sink.finish(
                 filename,
                 "batch",
-                BatchOrders.keepMs("expires_after", fields.get("expires_after[anchor]"), fields.get(SECONDS)));
+                BatchOrders.keepMs(
+                        "expires_after", fields.get("expires_after[anchor]"), fields.get("expires_after[seconds]")));
     }
 }

@@ -1,7 +1,6 @@
 package dev.sluice.ops;
 
 import dev.sluice.provider.EndedRequest;
-import dev.sluice.store.Commit;
 import dev.sluice.task.Failure;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
@@ -41,17 +40,9 @@ final class Counters {
         this.modelNames = modelNames;
     }
 
-    void onCommit(Commit commit) {
-        if (!commit.own()) {
-            return;
-        }
-        for (Commit.Change change : commit.changes()) {
-            Task task = change.task();
-            if (task != null) {
-                queues.computeIfAbsent(queueNames.of(task.spec().queue()), QueueMeters::new)
-                        .count(task, change.event().at());
-            }
-        }
+    void onChange(Task task, long at) {
+        queues.computeIfAbsent(queueNames.of(task.spec().queue()), QueueMeters::new)
+                .count(task, at);
     }
 
     void onRequest(EndedRequest request) {

@@ -1,6 +1,5 @@
 package dev.sluice.ops;
 
-import dev.sluice.store.Commit;
 import dev.sluice.task.Failure;
 import dev.sluice.task.Logs;
 import dev.sluice.task.Scheduler;
@@ -19,24 +18,18 @@ final class FailureLog {
         this.throttle = new Throttle(engine, counts -> LOG.warn("More tasks failed in the last minute: " + counts));
     }
 
-    void onCommit(Commit commit) {
-        if (!commit.own()) {
-            return;
-        }
-        for (Commit.Change change : commit.changes()) {
-            Task task = change.task();
-            Failure failure = task == null || task.status() != Status.FAILED ? null : task.failure();
-            if (task != null && failure != null && throttle.admits(failure.code())) {
-                String traceparent = task.spec().traceparent();
-                LOG.warnf(
-                        "A task failed: id=%s queue=%s model=%s code=%s attempts=%d%s",
-                        Logs.quote(task.spec().id()),
-                        Logs.quote(task.spec().queue()),
-                        Logs.quote(task.next().model()),
-                        failure.code(),
-                        task.tally().attempts(),
-                        traceparent == null ? "" : " traceparent=" + traceparent);
-            }
+    void onChange(Task task) {
+        Failure failure = task.failure();
+        if (task.status() == Status.FAILED && failure != null && throttle.admits(failure.code())) {
+            String traceparent = task.spec().traceparent();
+            LOG.warnf(
+                    "A task failed: id=%s queue=%s model=%s code=%s attempts=%d%s",
+                    Logs.quote(task.spec().id()),
+                    Logs.quote(task.spec().queue()),
+                    Logs.quote(task.next().model()),
+                    failure.code(),
+                    task.tally().attempts(),
+                    traceparent == null ? "" : " traceparent=" + traceparent);
         }
     }
 }

@@ -3,7 +3,9 @@ package dev.sluice.ops;
 import dev.sluice.provider.Provider;
 import dev.sluice.provider.Providers;
 import dev.sluice.queue.Engine;
+import dev.sluice.store.Commit;
 import dev.sluice.store.Store;
+import dev.sluice.task.Task;
 import io.micrometer.prometheus.PrometheusMeterRegistry;
 import io.opentelemetry.api.OpenTelemetry;
 import io.quarkus.runtime.StartupEvent;
@@ -11,6 +13,7 @@ import io.quarkus.vertx.http.runtime.filters.Filters;
 import jakarta.annotation.Priority;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.util.function.ObjLongConsumer;
 import org.eclipse.microprofile.config.Config;
 
 /** Connects metrics, log lines and spans to what happens. With tracing off, nothing of it is connected. */
@@ -44,17 +47,33 @@ final class Operations {
         var models = new Labels();
         var counters = new Counters(registry, queues, models);
         var holds = new HoldLog(store.engine(), engine, providers);
+        var failures = new FailureLog(store.engine());
         registry.getPrometheusRegistry().register(new Gauges(store, engine, providers, queues, models));
-        store.listen(counters::onCommit);
-        store.listen(new FailureLog(store.engine())::onCommit);
+        onOwnChanges(store, (task, at) -> {
+            counters.onChange(task, at);
+            failures.onChange(task);
+        });
         for (Provider provider : providers.all()) {
             provider.watch(counters::onRequest);
             provider.watch(holds::onRequest);
         }
         if (tracing) {
             var spans = new Spans(telemetry);
-            store.listen(spans::onCommit);
+            onOwnChanges(store, (task, at) -> spans.onChange(task));
             providers.all().forEach(provider -> provider.watch(request -> spans.onRequest(provider, request)));
         }
+    }
+
+    /** Each change of status that this replica commits, with its time. Over all replicas, each is thus seen once. */
+    private static void onOwnChanges(Store store, ObjLongConsumer<Task> listener) {
+        store.listen(commit -> {
+            if (commit.own()) {
+                for (Commit.Change change : commit.changes()) {
+                    if (change.task() != null) {
+                        listener.accept(change.task(), change.event().at());
+                    }
+                }
+            }
+        });
     }
 }

@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import dev.sluice.http.Traceparent;
 import dev.sluice.provider.EndedRequest;
 import dev.sluice.provider.Provider;
-import dev.sluice.store.Commit;
 import dev.sluice.store.Ledger;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Failure;
@@ -86,20 +85,11 @@ final class Spans {
         span.end();
     }
 
-    void onCommit(Commit commit) {
-        if (!commit.own()) {
+    void onChange(Task task) {
+        TaskSpec spec = task.spec();
+        if (!task.status().finished() || spec.traceparent() == null) {
             return;
         }
-        for (Commit.Change change : commit.changes()) {
-            Task task = change.task();
-            if (task != null && task.status().finished() && task.spec().traceparent() != null) {
-                onFinish(task);
-            }
-        }
-    }
-
-    private void onFinish(Task task) {
-        TaskSpec spec = task.spec();
         Span span = tracer.spanBuilder("task " + spec.type().wireName())
                 .setParent(parent(spec.traceparent()))
                 .setSpanKind(SpanKind.CONSUMER)

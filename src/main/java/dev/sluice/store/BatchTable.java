@@ -32,6 +32,7 @@ public final class BatchTable {
     static final String YET_TO_READ = "FROM batches WHERE started_at = 0 AND finished_at = 0 AND input_file = ";
 
     private static final Bulk<String> EXISTING = Bulk.byName("SELECT id FROM batches WHERE id = :key");
+    private static final Bulk<String> INPUT_FILE = Bulk.byName("SELECT input_file FROM batches WHERE id = :key");
 
     private BatchTable() {}
 
@@ -136,7 +137,7 @@ public final class BatchTable {
     }
 
     public static void cancel(Tx tx, StoredBatch batch) {
-        stop(tx, batch, "UPDATE batches SET cancelled_at = ? WHERE id = ?");
+        stop(tx, batch, "cancelled_at");
     }
 
     /** Cancels the batches whose tasks will be in the scope once their input files are read, and returns how many. */
@@ -148,11 +149,11 @@ public final class BatchTable {
     }
 
     public static void expire(Tx tx, StoredBatch batch) {
-        stop(tx, batch, "UPDATE batches SET expired_at = ? WHERE id = ?");
+        stop(tx, batch, "expired_at");
     }
 
-    private static void stop(Tx tx, StoredBatch batch, String update) {
-        tx.sql().update(update, tx.now(), batch.id());
+    private static void stop(Tx tx, StoredBatch batch, String timeColumn) {
+        tx.sql().update("UPDATE batches SET " + timeColumn + " = ? WHERE id = ?", tx.now(), batch.id());
         tx.controlsChanged();
         Sweeps.begin(tx, batch.tasks());
     }
@@ -234,17 +235,17 @@ public final class BatchTable {
 
     /** An input file is not cut up by task, so it goes whole with any task whose prompt it holds. */
     static void dropInputsOf(Tx tx, List<Task> tasks) {
-        tasks.stream()
+        List<String> batches = tasks.stream()
                 .filter(BatchTable::isLine)
                 .map(task -> task.spec().group())
                 .distinct()
-                .map(id -> tx.sql().first("SELECT input_file FROM batches WHERE id = ?", row -> row.getString(1), id))
-                .forEach(id -> {
-                    FileTable.StoredFile input = id == null ? null : FileTable.byId(tx.sql(), id);
-                    if (input != null) {
-                        FileTable.drop(tx, input);
-                    }
-                });
+                .toList();
+        for (String file : tx.sql().lookUp(INPUT_FILE, batches, row -> row.getString(1))) {
+            FileTable.StoredFile input = FileTable.byId(tx.sql(), file);
+            if (input != null) {
+                FileTable.drop(tx, input);
+            }
+        }
     }
 
     /** Those of these groups that are batches. */

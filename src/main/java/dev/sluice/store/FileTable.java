@@ -43,7 +43,7 @@ public final class FileTable {
         return file;
     }
 
-    public static @Nullable StoredFile byId(Sql sql, String id) {
+    static @Nullable StoredFile byId(Sql sql, String id) {
         return NumberedIds.FILE.matches(id) ? sql.first(SELECT + " WHERE id = ?", FileTable::read, id) : null;
     }
 
