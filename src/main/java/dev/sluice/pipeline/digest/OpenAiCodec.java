@@ -70,7 +70,7 @@ final class OpenAiCodec {
         ChatCompletionChoice choice = firstChoice(answer);
         AssistantMessage message = choice.message();
         if (message != null && message.refusal() != null && !message.refusal().isBlank()) {
-            String reason = message.refusal().substring(0, Splitter.end(message.refusal(), 0, MAX_QUOTED_TOKENS));
+            String reason = Splitter.opening(message.refusal(), MAX_QUOTED_TOKENS);
             throw ProviderFailure.finalAnswer("refused", "The model refused: " + reason);
         }
         switch (Objects.toString(choice.finishReason(), "").toLowerCase(Locale.ROOT)) {

@@ -20,10 +20,7 @@ enum Rejection {
             "response[ _.]?(format|mime)|schema|json[ _](object|mode)|structured[ _]output|guided[ _]|grammar",
             Pattern.CASE_INSENSITIVE);
 
-    static Rejection of(Throwable thrown) {
-        if (!(thrown instanceof ProviderFailure failure)) {
-            return OTHER;
-        }
+    static Rejection of(ProviderFailure failure) {
         if (failure.status() == 413) {
             return TOO_LONG;
         }

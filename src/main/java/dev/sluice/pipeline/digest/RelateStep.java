@@ -74,7 +74,7 @@ final class RelateStep {
         var lines = new StringJoiner("\n");
         lines.add(Json.MAPPER
                 .createObjectNode()
-                .put("newNote", opening(note.gist(), share * OWN_SHARES))
+                .put("newNote", Splitter.opening(note.gist(), share * OWN_SHARES))
                 .toString());
         for (Gist candidate : candidates) {
             idsByLabel.put(label(candidate), candidate.taskId());
@@ -87,16 +87,12 @@ final class RelateStep {
         return Json.MAPPER
                 .createObjectNode()
                 .put("id", label(candidate))
-                .put("note", opening(candidate.text(), tokens))
+                .put("note", Splitter.opening(candidate.text(), tokens))
                 .toString();
     }
 
     /** Strict schemas refuse some characters in an enum, and models miscopy others, so odd ids get a stand-in. */
     private static String label(Gist candidate) {
         return PLAIN_ID.matcher(candidate.taskId()).matches() ? candidate.taskId() : "#" + candidate.task();
-    }
-
-    private static String opening(String text, int tokens) {
-        return text.substring(0, Splitter.end(text, 0, tokens));
     }
 }

@@ -31,6 +31,11 @@ final class Splitter {
         return pieces;
     }
 
+    /** The first piece of a text that is not empty. */
+    static String opening(String text, int tokens) {
+        return text.substring(0, end(text, 0, tokens));
+    }
+
     /** Where the piece that starts at {@code from} ends. It holds at least one character. */
     static int end(CharSequence text, int from, int tokens) {
         long allowed = (long) tokens * Tokens.QUARTERS;
