@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks query parameters. Each complaint names its parameter. */
 public final class Params {
+    private static final int LONGEST_WAIT_SECONDS = 3600;
+
     private Params() {}
 
     /** A misspelt, empty or repeated filter must not widen what a call touches or shows. */
@@ -40,5 +42,15 @@ public final class Params {
             throw Refusal.badField(name, "must be true or false");
         }
         return value == null ? otherwise : value.equals("true");
+    }
+
+    public static long waitMs(@Nullable String seconds) {
+        if (seconds == null) {
+            return 0;
+        }
+        if (!seconds.matches("\\d{1,9}(\\.\\d{1,9})?") || Double.parseDouble(seconds) > LONGEST_WAIT_SECONDS) {
+            throw Refusal.badField("wait", "must be a number of seconds from 0 to " + LONGEST_WAIT_SECONDS);
+        }
+        return Math.round(Double.parseDouble(seconds) * 1000);
     }
 }

@@ -32,7 +32,7 @@ public final class Problems {
                         done.complete(Response.status(refusal.status()).build())));
     }
 
-    private static Refusal refusalOf(Throwable failure) {
+    public static Refusal refusalOf(Throwable failure) {
         if (failure instanceof Refusal refusal) {
             return refusal;
         }

@@ -14,6 +14,7 @@ import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.sluice.api.SubmitRoute;
 import dev.sluice.task.Waiting;
 import dev.sluice.testing.Answer;
 import dev.sluice.testing.Client;
@@ -247,6 +248,7 @@ class OpenApiTest extends HttpTest {
 
     private static Map<String, Set<String>> routesInTheCode() {
         Map<String, Set<String>> routes = new TreeMap<>();
+        routes.put("POST " + SubmitRoute.PATH, new TreeSet<>(SubmitRoute.PARAMETERS));
         new ClassFileImporter()
                 .withImportOption(new ImportOption.DoNotIncludeTests()).importPath("target/classes").stream()
                         .filter(type -> type.isAnnotatedWith(Path.class))

@@ -1,0 +1,102 @@
+package dev.sluice.api;
+
+import dev.sluice.http.Access;
+import dev.sluice.http.Params;
+import dev.sluice.http.Problems;
+import dev.sluice.http.RequestBody;
+import dev.sluice.http.Traceparent;
+import dev.sluice.queue.Engine;
+import dev.sluice.queue.Intake;
+import dev.sluice.queue.TaskParser;
+import dev.sluice.store.Store;
+import dev.sluice.task.QueueSettings;
+import dev.sluice.task.Submission;
+import dev.sluice.task.Task;
+import dev.sluice.tracker.TaskView;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Objects;
+
+/** Takes one task. Callers send it once a task, so it sits on Vert.x's router and skips a REST resource's handlers. */
+@Singleton
+public final class SubmitRoute {
+    public static final String PATH = "/api/tasks";
+    public static final List<String> PARAMETERS = List.of("wait", "replace");
+
+    /** After access and tracing. */
+    private static final int ORDER = -500;
+
+    private static final CharSequence JSON = HttpHeaders.createOptimized("application/json");
+
+    private record Answer(int status, byte[] body) {}
+
+    private final Store store;
+    private final TaskParser parser;
+    private final TaskReader reader;
+    private final Engine engine;
+
+    SubmitRoute(Store store, TaskParser parser, TaskReader reader, Engine engine) {
+        this.store = store;
+        this.parser = parser;
+        this.reader = reader;
+        this.engine = engine;
+    }
+
+    void install(@Observes Router router) {
+        router.post(PATH).order(ORDER).handler(this::serve);
+    }
+
+    private void serve(RoutingContext context) {
+        Cancellable work = Uni.createFrom()
+                .deferred(() -> submit(context))
+                .subscribe()
+                .with(answer -> send(context, answer), failure -> Problems.send(context, Problems.refusalOf(failure)));
+        if (context.request().query() != null) {
+            // A caller who hangs up waits no longer.
+            context.addEndHandler(end -> work.cancel());
+        }
+    }
+
+    private Uni<Answer> submit(RoutingContext context) {
+        HttpServerRequest request = context.request();
+        Params.only(request, PARAMETERS.toArray(String[]::new));
+        long waitMs = Params.waitMs(request.getParam("wait"));
+        boolean replaces = Params.flag("replace", request.getParam("replace"), false);
+        var defaults =
+                new TaskParser.Defaults(QueueSettings.DEFAULT, "", Access.keyName(context), Traceparent.of(context));
+        return RequestBody.parse(
+                        request,
+                        TaskParser.MAX_BYTES,
+                        "A task",
+                        body -> parser.parse(body, 0, body.length, defaults, 0))
+                .chain(submission -> store.write(Intake.BATCH, new Intake.Order(List.of(submission), replaces))
+                        .chain(receipt -> answer(submission, receipt, waitMs)));
+    }
+
+    private Uni<Answer> answer(Submission submission, Intake.Receipt receipt, long waitMs) {
+        if (receipt.refusal() != null) {
+            throw receipt.refusal();
+        }
+        Task task = Objects.requireNonNull(receipt.first());
+        boolean accepted = receipt.accepted() > 0;
+        Uni<TaskView> view = accepted && waitMs == 0
+                ? Uni.createFrom().item(new TaskView(task, submission.input(), null, engine.whyNot(task), null))
+                : reader.await(task.spec().id(), waitMs);
+        return view.map(shown -> new Answer(accepted ? 202 : 200, shown.toJson()));
+    }
+
+    private static void send(RoutingContext context, Answer answer) {
+        context.response()
+                .setStatusCode(answer.status())
+                .putHeader(HttpHeaders.CONTENT_TYPE, JSON)
+                .end(Buffer.buffer(answer.body()));
+    }
+}
