@@ -73,14 +73,18 @@ CREATE TABLE tasks (
     error_code TEXT,
     error TEXT
 );
-CREATE UNIQUE INDEX tasks_by_id ON tasks (id);
 CREATE INDEX tasks_ready ON tasks (queue, grp, model, priority DESC, seq) WHERE status = 0 AND due_at = 0;
-CREATE INDEX tasks_by_queue ON tasks (queue, status, seq);
-CREATE INDEX tasks_by_group ON tasks (grp, status, seq) WHERE grp <> '';
+-- Running tasks are few, so one small index serves every scope.
+CREATE INDEX tasks_running ON tasks (seq) WHERE status = 1;
+CREATE INDEX tasks_by_queue ON tasks (queue, status, seq) WHERE status <> 1;
+CREATE INDEX tasks_by_group ON tasks (grp, status, seq) WHERE status <> 1 AND grp <> '';
 CREATE INDEX tasks_finished_by_queue ON tasks (queue, status, version) WHERE status >= 2;
 CREATE INDEX tasks_finished_by_group ON tasks (grp, status, version) WHERE status >= 2 AND grp <> '';
 CREATE INDEX tasks_due ON tasks (due_at) WHERE due_at > 0;
 CREATE INDEX tasks_expiring ON tasks (deadline) WHERE deadline > 0 AND status < 2;
+
+-- No index on tasks, to which PostgreSQL would add an entry at every change of status.
+CREATE TABLE task_ids (task_id ${name} PRIMARY KEY, task BIGINT NOT NULL) ${clustered};
 
 -- Bodies are large and never change, so they live apart from the rows that do.
 CREATE TABLE inputs (task ${key}, body ${blob} NOT NULL);
@@ -88,17 +92,12 @@ CREATE TABLE inputs (task ${key}, body ${blob} NOT NULL);
 CREATE TABLE results (task ${key}, http_status INTEGER NOT NULL, body ${blob} NOT NULL);
 CREATE TABLE steps (task BIGINT NOT NULL, name ${name} NOT NULL, body ${blob} NOT NULL, PRIMARY KEY (task, name));
 
-CREATE TABLE events (
-    id ${key},
-    task BIGINT NOT NULL,
-    task_id TEXT NOT NULL,
-    status INTEGER NOT NULL,
-    queue ${name} NOT NULL,
-    grp ${name} NOT NULL,
-    error TEXT,
-    at BIGINT NOT NULL
-);
-CREATE INDEX events_with_errors ON events (task) WHERE error IS NOT NULL;
+-- A few consecutive events of one commit, as a JSON array of arrays:
+-- id, task, the task's id, status, queue and group.
+CREATE TABLE events (last_id ${key}, at BIGINT NOT NULL, body ${blob} NOT NULL);
+-- Apart from the events, since erasing a task erases these.
+CREATE TABLE event_errors (event ${key}, task BIGINT NOT NULL, error TEXT NOT NULL);
+CREATE INDEX event_errors_by_task ON event_errors (task);
 
 -- The stored tasks of each group in each queue. Here an empty name means all: the row with no group counts its
 -- queue's tasks, grouped or not, and the row with neither name counts every task.
@@ -149,7 +148,7 @@ CREATE TABLE requests (
     output_tokens BIGINT,
     provider_request_id TEXT,
     PRIMARY KEY (task, attempt)
-) ${clustered};
+) ${clustered} ${updated_once};
 
 -- The ledger summed. Days count from the epoch, in UTC; a relayed call has no queue. Commits only ever add to these
 -- rows, and once they are many they are moved into both of the next two tables.

@@ -23,13 +23,12 @@ public final class Bodies {
             .number("task", Input::task)
             .bytes("body", Input::body)
             .insertInto("inputs", "");
-    private static final Bulk<Result> SAVE_RESULT = Bulk.<Result>of()
+    private static final Bulk<Result> INSERT_RESULT = Bulk.<Result>of()
             .number("task", Result::task)
             .number("http_status", Result::httpStatus)
             .bytes("body", Result::body)
-            .insertInto(
-                    "results",
-                    "ON CONFLICT (task) DO UPDATE SET http_status = excluded.http_status, body = excluded.body");
+            .insertInto("results", "");
+    private static final Bulk<Long> DELETE_RESULT = Bulk.byNumber("DELETE FROM results WHERE task = :key");
     private static final Bulk<Long> INPUTS = Bulk.byNumber("SELECT task, body FROM inputs WHERE task = :key");
     private static final Bulk<Long> RESULTS =
             Bulk.byNumber("SELECT task, http_status, body FROM results WHERE task = :key");
@@ -73,12 +72,14 @@ public final class Bodies {
         return Chunks.within(bytes, tasks, task -> task.spec().inputBytes() + resultBytes.getOrDefault(task.seq(), 0L));
     }
 
-    public static void saveResults(Sql sql, List<Result> results) {
-        sql.each(SAVE_RESULT, results);
+    /** {@code replaced} are those of the tasks that may have a result already. */
+    static void saveResults(Sql sql, List<Result> results, List<Long> replaced) {
+        sql.each(DELETE_RESULT, replaced);
+        sql.each(INSERT_RESULT, results);
     }
 
     public static void saveStep(Sql sql, long task, String name, byte[] body) {
-        sql.update(
+        sql.run(
                 "INSERT INTO steps (task, name, body) VALUES (?, ?, ?)"
                         + " ON CONFLICT (task, name) DO UPDATE SET body = excluded.body",
                 task,

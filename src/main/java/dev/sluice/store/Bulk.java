@@ -6,6 +6,7 @@ import dev.sluice.task.Json;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
@@ -23,28 +24,42 @@ public final class Bulk<T> {
     private static final Pattern PARAMETER = Pattern.compile(":([a-z_]+)");
 
     private record Column<T>(
-            String name, String type, Function<T, @Nullable Object> value, IntFunction<Object[]> array) {}
+            String name, String type, Function<T, @Nullable Object> value, Function<List<T>, Object> array) {
+        static <T> Column<T> of(
+                String name, String type, Function<T, @Nullable Object> value, IntFunction<Object[]> empty) {
+            return new Column<>(name, type, value, rows -> {
+                @Nullable Object[] values = empty.apply(rows.size());
+                Arrays.setAll(values, row -> value.apply(rows.get(row)));
+                return values;
+            });
+        }
+    }
 
     /** Names the parameters and says where each comes from. */
     public static final class Builder<T> {
         private final List<Column<T>> columns = new ArrayList<>();
 
         public Builder<T> number(String name, ToLongFunction<T> value) {
-            return optionalNumber(name, value::applyAsLong);
+            columns.add(new Column<>(name, "bigint", value::applyAsLong, rows -> {
+                var values = new long[rows.size()];
+                Arrays.setAll(values, row -> value.applyAsLong(rows.get(row)));
+                return values;
+            }));
+            return this;
         }
 
         public Builder<T> optionalNumber(String name, Function<T, @Nullable Long> value) {
-            columns.add(new Column<>(name, "bigint", value::apply, Long[]::new));
+            columns.add(Column.of(name, "bigint", value::apply, Long[]::new));
             return this;
         }
 
         public Builder<T> text(String name, Function<T, @Nullable String> value) {
-            columns.add(new Column<>(name, "text", value::apply, String[]::new));
+            columns.add(Column.of(name, "text", value::apply, String[]::new));
             return this;
         }
 
         public Builder<T> bytes(String name, Function<T, byte[]> value) {
-            columns.add(new Column<>(name, "bytea", value::apply, byte[][]::new));
+            columns.add(Column.of(name, "bytea", value::apply, byte[][]::new));
             return this;
         }
 
@@ -60,12 +75,17 @@ public final class Bulk<T> {
 
         /** Sets the column of each parameter's name, but for those that {@code where} uses. */
         public Bulk<T> update(String table, String where) {
+            return update(table, "", where);
+        }
+
+        /** {@code constants} are further assignments, each followed by a comma. */
+        Bulk<T> update(String table, String constants, String where) {
             List<String> keys =
                     PARAMETER.matcher(where).results().map(key -> key.group(1)).toList();
             List<Column<T>> set =
                     columns.stream().filter(c -> !keys.contains(c.name())).toList();
-            return statement(
-                    "UPDATE " + table + " SET " + join(set, c -> c.name() + " = :" + c.name()) + " WHERE " + where);
+            return statement("UPDATE " + table + " SET " + constants + join(set, c -> c.name() + " = :" + c.name())
+                    + " WHERE " + where);
         }
     }
 
@@ -132,14 +152,8 @@ public final class Bulk<T> {
         return new String(array, UTF_8);
     }
 
-    void bindArrays(PreparedStatement statement, List<T> rows) throws SQLException {
-        for (int i = 0; i < columns.size(); i++) {
-            Column<T> column = columns.get(i);
-            @Nullable Object[] values = column.array().apply(rows.size());
-            for (int row = 0; row < values.length; row++) {
-                values[row] = column.value().apply(rows.get(row));
-            }
-            statement.setObject(i + 1, values);
-        }
+    /** An array for each parameter. */
+    Object[] arraysOf(List<T> rows) {
+        return columns.stream().map(column -> column.array().apply(rows)).toArray();
     }
 }

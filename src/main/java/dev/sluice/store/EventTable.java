@@ -1,17 +1,18 @@
 package dev.sluice.store;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.store.Commit.Change;
 import dev.sluice.task.Event;
+import dev.sluice.task.Json;
 import dev.sluice.task.Scope;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
-import java.sql.ResultSet;
-import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** The durable history of statuses. */
+/** The durable history of statuses. Events are stored several to a row, since each task has at least three. */
 public final class EventTable {
     /**
      * A stretch of the history.
@@ -24,24 +25,41 @@ public final class EventTable {
     /** The most ids that one read covers. */
     public static final int SPAN = 1000;
 
-    private static final String BETWEEN =
-            "SELECT id, task, task_id, status, queue, grp, error, at FROM events WHERE id > ? AND id <= ?";
+    /** The most ids that one row covers, which usually keeps it inside a page of either database. */
+    private static final int ROW_SPAN = 32;
 
-    private static final Bulk<Change> INSERT = Bulk.<Change>of()
-            .number("id", change -> change.event().id())
-            .number("task", change -> change.event().taskSeq())
-            .text("task_id", change -> change.event().taskId())
-            .number("status", change -> change.event().status().code())
-            .text("queue", change -> change.event().queue())
-            .text("grp", change -> change.event().group())
-            .text("error", change -> Sql.quote(change.event().error()))
-            .number("at", change -> change.event().at())
+    private static final Bulk<List<Event>> INSERT = Bulk.<List<Event>>of()
+            .number("last_id", events -> events.get(events.size() - 1).id())
+            .number("at", events -> events.get(0).at())
+            .bytes("body", EventTable::pack)
             .insertInto("events", "");
+    private static final Bulk<Event> INSERT_ERROR = Bulk.<Event>of()
+            .number("event", Event::id)
+            .number("task", Event::taskSeq)
+            .text("error", event -> Sql.quote(event.error()))
+            .insertInto("event_errors", "");
+
+    private record Packed(long at, byte[] body) {}
 
     private EventTable() {}
 
     static void insert(Sql sql, List<Change> changes) {
-        sql.each(INSERT, changes);
+        List<List<Event>> rows = new ArrayList<>();
+        List<Event> withErrors = new ArrayList<>();
+        List<Event> row = new ArrayList<>();
+        for (Change change : changes) {
+            Event event = change.event();
+            if (row.isEmpty() || event.id() >= row.get(0).id() + ROW_SPAN) {
+                row = new ArrayList<>(ROW_SPAN);
+                rows.add(row);
+            }
+            row.add(event);
+            if (event.error() != null) {
+                withErrors.add(event);
+            }
+        }
+        sql.each(INSERT, rows);
+        sql.each(INSERT_ERROR, withErrors);
     }
 
     /** The scope's next events. A cursor of 0 means the oldest that is kept. */
@@ -60,19 +78,13 @@ public final class EventTable {
             to = groups.stream().mapToLong(CountTable.Group::lastEvent).max().orElse(0);
         }
         long through = from + SPAN < to ? from + SPAN : head.lastEvent();
-        List<Event> events = sql.list(
-                BETWEEN + " AND queue = coalesce(?, queue) AND grp = coalesce(?, grp) ORDER BY id",
-                EventTable::read,
-                from,
-                Math.min(through, to),
-                scope.queue(),
-                scope.group());
+        List<Event> events = between(sql, scope, from, Math.min(through, to));
         return new Page(events, through, false);
     }
 
     /** What other replicas have committed between two ids. */
     static List<Change> changes(Sql sql, long after, long through) {
-        List<Event> events = sql.list(BETWEEN + " ORDER BY id", EventTable::read, after, through);
+        List<Event> events = between(sql, Scope.ALL, after, through);
         List<Long> queued = events.stream()
                 .filter(event -> event.status() == Status.QUEUED)
                 .map(Event::taskSeq)
@@ -84,15 +96,57 @@ public final class EventTable {
                 .toList();
     }
 
-    private static Event read(ResultSet row) throws SQLException {
+    private static List<Event> between(Sql sql, Scope scope, long after, long through) {
+        Map<Long, String> errors = new HashMap<>();
+        sql.list(
+                        "SELECT event, error FROM event_errors WHERE event > ? AND event <= ?",
+                        row -> Map.entry(row.getLong(1), row.getString(2)),
+                        after,
+                        through)
+                .forEach(error -> errors.put(error.getKey(), error.getValue()));
+        List<Event> events = new ArrayList<>();
+        for (Packed packed : sql.list(
+                "SELECT at, body FROM events WHERE last_id > ? AND last_id < ? ORDER BY last_id",
+                row -> new Packed(row.getLong(1), row.getBytes(2)),
+                after,
+                through + ROW_SPAN)) {
+            for (JsonNode values : Json.tree(packed.body())) {
+                Event event = unpack(values, errors, packed.at());
+                if (event.id() > after && event.id() <= through && scope.covers(event.queue(), event.group())) {
+                    events.add(event);
+                }
+            }
+        }
+        return events;
+    }
+
+    private static byte[] pack(List<Event> events) {
+        return Json.write(json -> {
+            json.writeStartArray();
+            for (Event event : events) {
+                json.writeStartArray();
+                json.writeNumber(event.id());
+                json.writeNumber(event.taskSeq());
+                json.writeString(event.taskId());
+                json.writeNumber(event.status().code());
+                json.writeString(event.queue());
+                json.writeString(event.group());
+                json.writeEndArray();
+            }
+            json.writeEndArray();
+        });
+    }
+
+    private static Event unpack(JsonNode values, Map<Long, String> errors, long at) {
+        long id = values.get(0).longValue();
         return new Event(
-                row.getLong(1),
-                row.getLong(2),
-                row.getString(3),
-                Status.ofCode(row.getInt(4)),
-                row.getString(5),
-                row.getString(6),
-                Sql.unquote(row.getString(7)),
-                row.getLong(8));
+                id,
+                values.get(1).longValue(),
+                values.get(2).textValue(),
+                Status.ofCode(values.get(3).intValue()),
+                values.get(4).textValue(),
+                values.get(5).textValue(),
+                Sql.unquote(errors.get(id)),
+                at);
     }
 }

@@ -5,6 +5,7 @@ import java.util.List;
 /** Deletes what outlasts tasks, a chunk a call: old events, the ledger's rows, and the counts of emptied groups. */
 public final class Expiry {
     private static final int CHUNK = 1000;
+    private static final int EVENT_ROWS = 250;
     private static final String EMPTIED =
             "grp <> '' AND standing = 0 AND counts.last_event <= (SELECT forgotten_event FROM head)";
     private static final Bulk<String> DELETE_COUNTS = Bulk.byName("DELETE FROM counts WHERE grp = :key AND " + EMPTIED);
@@ -23,18 +24,19 @@ public final class Expiry {
         List<Row> old = tx
                 .sql()
                 .list(
-                        "SELECT id, at FROM events ORDER BY id LIMIT ?",
+                        "SELECT last_id, at FROM events ORDER BY last_id LIMIT ?",
                         row -> new Row(row.getLong(1), row.getLong(2)),
-                        CHUNK)
+                        EVENT_ROWS)
                 .stream()
                 .takeWhile(event -> event.at() < before)
                 .toList();
         if (!old.isEmpty()) {
             long through = old.get(old.size() - 1).key();
-            tx.sql().update("DELETE FROM events WHERE id <= ?", through);
-            tx.sql().update("UPDATE head SET forgotten_event = ?", through);
+            tx.sql().run("DELETE FROM events WHERE last_id <= ?", through);
+            tx.sql().run("DELETE FROM event_errors WHERE event <= ?", through);
+            tx.sql().run("UPDATE head SET forgotten_event = ?", through);
         }
-        return old.size() == CHUNK;
+        return old.size() == EVENT_ROWS;
     }
 
     /** The next erased tasks and relayed calls that have requests from before the time. Not for the writer. */

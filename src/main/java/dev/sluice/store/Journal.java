@@ -104,6 +104,7 @@ public final class Journal implements Store.Batch<Journal.Update, Journal.@Nulla
         List<Long> claimed = new ArrayList<>();
         List<Long> completedDigests = new ArrayList<>();
         List<Result> results = new ArrayList<>();
+        List<Long> replacedResults = new ArrayList<>();
         List<Spend> spends = new ArrayList<>();
         for (int i = 0; i < updates.size(); i++) {
             Update update = updates.get(i);
@@ -119,6 +120,9 @@ public final class Journal implements Store.Batch<Journal.Update, Journal.@Nulla
             }
             if (update.result != null) {
                 results.add(update.result);
+                if (row.tally().attempts() > 1 || row.spec().type() == TaskType.DIGEST) {
+                    replacedResults.add(row.seq());
+                }
             }
             if (update.claims()) {
                 claimed.add(row.seq());
@@ -129,7 +133,7 @@ public final class Journal implements Store.Batch<Journal.Update, Journal.@Nulla
             update.steps.forEach((name, body) -> Bodies.saveStep(tx.sql(), row.seq(), name, body));
             spends.addAll(update.spends);
         }
-        Bodies.saveResults(tx.sql(), results);
+        Bodies.saveResults(tx.sql(), results, replacedResults);
         Bodies.deleteSteps(tx.sql(), completedDigests);
         Spends.record(tx, spends);
         return claimed;

@@ -145,7 +145,7 @@ public final class Ledger {
         sql.each(CLOSE, closed);
         sql.each(ADD_USAGE, List.copyOf(sums.values()));
         tokensByQueue.forEach((queue, tokens) ->
-                sql.update("UPDATE queues SET tokens_used = tokens_used + ? WHERE name = ?", tokens, queue));
+                sql.run("UPDATE queues SET tokens_used = tokens_used + ? WHERE name = ?", tokens, queue));
     }
 
     /** A task's requests, in the order in which they were sent. */

@@ -74,7 +74,18 @@ public final class PostgresDatabase implements Database {
 
     @Override
     public Map<String, String> placeholders() {
-        return Map.of("key", "BIGINT PRIMARY KEY", "name", "TEXT COLLATE \"C\"", "blob", "BYTEA", "clustered", "");
+        // Room in a page lets an update leave the indexes alone.
+        return Map.of(
+                "key",
+                "BIGINT PRIMARY KEY",
+                "name",
+                "TEXT COLLATE \"C\"",
+                "blob",
+                "BYTEA",
+                "clustered",
+                "",
+                "updated_once",
+                "WITH (fillfactor = 45)");
     }
 
     @Override
@@ -105,7 +116,7 @@ public final class PostgresDatabase implements Database {
 
     @Override
     public void announce(Sql sql, long replica) {
-        sql.execute("NOTIFY " + COMMITS + ", '" + replica + "'");
+        sql.run("NOTIFY " + COMMITS + ", '" + replica + "'");
     }
 
     /** Ends the session of a replica that froze in mid-statement, which the server does not count as idle. */

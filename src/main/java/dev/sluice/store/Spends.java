@@ -25,7 +25,7 @@ public final class Spends {
         Map<String, Long> windows = new HashMap<>();
         spends.forEach(spend -> windows.put(spend.limiter(), spend.windowMs()));
         windows.forEach((limiter, windowMs) ->
-                tx.sql().update("DELETE FROM spends WHERE limiter = ? AND at < ?", limiter, tx.now() - windowMs));
+                tx.sql().run("DELETE FROM spends WHERE limiter = ? AND at < ?", limiter, tx.now() - windowMs));
         // Nothing is sent before this commit, however long the store has kept it waiting.
         tx.sql()
                 .each(

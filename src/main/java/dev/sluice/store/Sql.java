@@ -10,12 +10,18 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** A connection in a transaction. It keeps its statements prepared, so their texts must come from a fixed set. */
+/**
+ * A connection in a transaction. It keeps its statements prepared, so their texts must come from a fixed set.
+ *
+ * <p>On PostgreSQL a statement that returns nothing is held back and leaves together with the next one that does, which
+ * saves it a round trip. Its failure then shows at that later call, and ends the transaction all the same.
+ */
 public final class Sql implements AutoCloseable {
     /** Reads the current row. */
     @FunctionalInterface
@@ -28,9 +34,20 @@ public final class Sql implements AutoCloseable {
         T run() throws SQLException;
     }
 
+    /** Reads what a statement returned. */
+    @FunctionalInterface
+    private interface Outcome<T> {
+        T of(Statement executed) throws SQLException;
+    }
+
+    /** Keeps a trip far below the protocol's limit on parameters. */
+    private static final int MOST_HELD = 32;
+
     private final Database database;
     private final Connection connection;
     private final Map<String, PreparedStatement> prepared = new HashMap<>();
+    private final List<String> held = new ArrayList<>();
+    private final List<@Nullable Object> heldArguments = new ArrayList<>();
 
     Sql(Database database, Call<Connection> connect) {
         this.database = database;
@@ -50,12 +67,23 @@ public final class Sql implements AutoCloseable {
         return stored == null ? null : Json.tree(stored.getBytes(UTF_8)).textValue();
     }
 
+    /** Returns how many rows it changed. */
     public int update(String sql, @Nullable Object... arguments) {
-        return call(() -> bind(sql, arguments).executeUpdate());
+        return send(sql, arguments, Statement::getUpdateCount);
     }
 
-    /** Runs a statement without parameters and ignores what it returns. */
+    /** Runs a statement that returns nothing. */
+    public void run(String sql, @Nullable Object... arguments) {
+        if (database.shared() && held.size() < MOST_HELD) {
+            hold(sql, arguments);
+        } else {
+            update(sql, arguments);
+        }
+    }
+
+    /** Runs a statement without parameters at once, and ignores what it returns. */
     public void execute(String sql) {
+        flush();
         call(() -> {
             try (Statement statement = connection.createStatement()) {
                 return statement.execute(sql);
@@ -64,7 +92,7 @@ public final class Sql implements AutoCloseable {
     }
 
     public <T> List<T> list(String sql, Row<T> reader, @Nullable Object... arguments) {
-        return call(() -> readAll(bind(sql, arguments), reader));
+        return send(sql, arguments, executed -> readAll(executed, reader));
     }
 
     public <T> @Nullable T first(String sql, Row<T> reader, @Nullable Object... arguments) {
@@ -85,28 +113,32 @@ public final class Sql implements AutoCloseable {
 
     /** Runs an insert, update or delete for each row. */
     public <T> void each(Bulk<T> bulk, List<T> rows) {
-        if (!rows.isEmpty()) {
-            call(() -> database.shared() ? overArrays(bulk, "", rows).executeUpdate() : batch(bulk, rows).length);
+        if (rows.isEmpty()) {
+            return;
+        }
+        if (database.shared()) {
+            run(bulk.overArrays, bulk.arraysOf(rows));
+        } else {
+            batch(bulk, rows);
         }
     }
 
     /** Runs an update for each row, and returns the positions of those that matched. */
     public <T> BitSet matched(Bulk<T> bulk, List<T> rows) {
         var matched = new BitSet();
-        return rows.isEmpty()
-                ? matched
-                : call(() -> {
-                    if (database.shared()) {
-                        PreparedStatement statement = overArrays(bulk, " RETURNING r_position", rows);
-                        readAll(statement, row -> row.getInt(1) - 1).forEach(matched::set);
-                    } else {
-                        int[] changed = batch(bulk, rows);
-                        for (int i = 0; i < changed.length; i++) {
-                            matched.set(i, changed[i] > 0);
-                        }
-                    }
-                    return matched;
-                });
+        if (rows.isEmpty()) {
+            return matched;
+        }
+        if (database.shared()) {
+            list(bulk.overArrays + " RETURNING r_position", row -> row.getInt(1) - 1, bulk.arraysOf(rows))
+                    .forEach(matched::set);
+        } else {
+            int[] changed = batch(bulk, rows);
+            for (int i = 0; i < changed.length; i++) {
+                matched.set(i, changed[i] > 0);
+            }
+        }
+        return matched;
     }
 
     /** Runs a query that compares one column with {@code :key}, and returns what any key finds, in no promised order. */
@@ -115,11 +147,19 @@ public final class Sql implements AutoCloseable {
             return new ArrayList<>();
         }
         return database.shared()
-                ? call(() -> readAll(overArrays(bulk, "", keys), reader))
+                ? list(bulk.overArrays, reader, bulk.arraysOf(keys))
                 : list(bulk.overJson, reader, bulk.keysAsJson(keys));
     }
 
+    /** Sends the statements that are held back. */
+    void flush() {
+        if (!held.isEmpty()) {
+            sendHeld(Statement::getUpdateCount);
+        }
+    }
+
     void commit() {
+        flush();
         call(() -> {
             connection.commit();
             return true;
@@ -127,6 +167,8 @@ public final class Sql implements AutoCloseable {
     }
 
     void rollBack() {
+        held.clear();
+        heldArguments.clear();
         call(() -> {
             connection.rollback();
             return true;
@@ -146,37 +188,63 @@ public final class Sql implements AutoCloseable {
         });
     }
 
-    private <T> int[] batch(Bulk<T> bulk, List<T> rows) throws SQLException {
-        PreparedStatement statement = prepare(bulk.perRow);
-        for (T row : rows) {
-            bulk.bindRow(statement, row);
-            statement.addBatch();
-        }
-        return statement.executeBatch();
+    private <T> int[] batch(Bulk<T> bulk, List<T> rows) {
+        return call(() -> {
+            PreparedStatement statement = prepare(bulk.perRow);
+            for (T row : rows) {
+                bulk.bindRow(statement, row);
+                statement.addBatch();
+            }
+            return statement.executeBatch();
+        });
     }
 
-    private <T> PreparedStatement overArrays(Bulk<T> bulk, String suffix, List<T> rows) throws SQLException {
-        PreparedStatement statement = prepare(suffix.isEmpty() ? bulk.overArrays : bulk.overArrays + suffix);
-        bulk.bindArrays(statement, rows);
+    private <T> T send(String sql, @Nullable Object[] arguments, Outcome<T> outcome) {
+        if (held.isEmpty()) {
+            return call(() -> outcome.of(execute(prepare(sql), arguments)));
+        }
+        hold(sql, arguments);
+        return sendHeld(outcome);
+    }
+
+    private void hold(String sql, @Nullable Object[] arguments) {
+        held.add(sql);
+        Collections.addAll(heldArguments, arguments);
+    }
+
+    /** Returns the outcome of the last statement. */
+    private <T> T sendHeld(Outcome<T> outcome) {
+        // The texts of trips are no fixed set, so the driver's bounded cache keeps them.
+        return call(() -> {
+            try (PreparedStatement trip = connection.prepareStatement(String.join(";", held))) {
+                execute(trip, heldArguments.toArray());
+                for (int skipped = 1; skipped < held.size(); skipped++) {
+                    trip.getMoreResults();
+                }
+                return outcome.of(trip);
+            } finally {
+                held.clear();
+                heldArguments.clear();
+            }
+        });
+    }
+
+    private static Statement execute(PreparedStatement statement, @Nullable Object[] arguments) throws SQLException {
+        for (int i = 0; i < arguments.length; i++) {
+            statement.setObject(i + 1, arguments[i]);
+        }
+        statement.execute();
         return statement;
     }
 
-    private static <T> List<T> readAll(PreparedStatement query, Row<T> reader) throws SQLException {
+    private static <T> List<T> readAll(Statement query, Row<T> reader) throws SQLException {
         List<T> into = new ArrayList<>();
-        try (ResultSet rows = query.executeQuery()) {
+        try (ResultSet rows = query.getResultSet()) {
             while (rows.next()) {
                 into.add(reader.read(rows));
             }
         }
         return into;
-    }
-
-    private PreparedStatement bind(String sql, @Nullable Object... arguments) throws SQLException {
-        PreparedStatement statement = prepare(sql);
-        for (int i = 0; i < arguments.length; i++) {
-            statement.setObject(i + 1, arguments[i]);
-        }
-        return statement;
     }
 
     private PreparedStatement prepare(String sql) throws SQLException {

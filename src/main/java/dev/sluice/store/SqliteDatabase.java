@@ -83,7 +83,17 @@ public final class SqliteDatabase implements Database {
 
     @Override
     public Map<String, String> placeholders() {
-        return Map.of("key", "INTEGER PRIMARY KEY", "name", "TEXT", "blob", "BLOB", "clustered", "WITHOUT ROWID");
+        return Map.of(
+                "key",
+                "INTEGER PRIMARY KEY",
+                "name",
+                "TEXT",
+                "blob",
+                "BLOB",
+                "clustered",
+                "WITHOUT ROWID",
+                "updated_once",
+                "");
     }
 
     @Override

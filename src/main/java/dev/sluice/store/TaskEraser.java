@@ -18,8 +18,8 @@ public final class TaskEraser {
             Bulk.byNumber("DELETE FROM steps WHERE task = :key"),
             Bulk.byNumber("DELETE FROM file_parts WHERE task = :key AND task > 0"),
             Bulk.byNumber("DELETE FROM notes WHERE task = :key"));
-    private static final Bulk<Long> BLANK_ERRORS =
-            Bulk.byNumber("UPDATE events SET error = NULL WHERE task = :key AND error IS NOT NULL");
+    private static final Bulk<String> DELETE_ID = Bulk.byName("DELETE FROM task_ids WHERE task_id = :key");
+    private static final Bulk<Long> DELETE_ERRORS = Bulk.byNumber("DELETE FROM event_errors WHERE task = :key");
 
     private TaskEraser() {}
 
@@ -28,13 +28,14 @@ public final class TaskEraser {
         List<Long> seqs = tasks.stream().map(Task::seq).toList();
         STATEMENTS.forEach(statement -> tx.sql().each(statement, seqs));
         CellTable.erase(tx.sql(), seqs);
+        tx.sql().each(DELETE_ID, tasks.stream().map(task -> task.spec().id()).toList());
         BatchTable.dropInputsOf(tx, tasks);
         tasks.forEach(tx::erased);
     }
 
     /** Erases what a transaction writes last, since a task can finish and be erased in the same one. */
     static void eraseTraces(Sql sql, List<Long> tasks) {
-        sql.each(BLANK_ERRORS, tasks);
+        sql.each(DELETE_ERRORS, tasks);
         sql.each(Outbox.DELETE, tasks);
     }
 

@@ -57,16 +57,25 @@ public final class TaskPages {
         // The constant conditions select the partial indexes, and the concatenation keeps the queue's out of it.
         String range = "SELECT " + order.column + ", seq FROM tasks WHERE "
                 + (scope.group() == null ? "queue = ?" : "grp = ? AND grp <> '' AND queue || '' = coalesce(?, queue)")
-                + (order.finishedOnly() ? " AND status >= 2" : "") + " AND status = ? AND " + order.afterCursor();
+                + (order.finishedOnly() ? " AND status >= 2" : " AND status <> 1") + " AND status = ? AND "
+                + order.afterCursor();
+        String running = "SELECT seq, seq FROM tasks WHERE status = 1 AND queue = coalesce(?, queue)"
+                + " AND grp = coalesce(?, grp) AND " + order.afterCursor();
         Sql.Row<Place> place = row -> new Place(row.getLong(1), row.getLong(2));
         List<Place> places = new ArrayList<>();
         List<String> queues = scope.group() == null ? queuesOf(sql, scope) : List.of();
         for (Status status : statuses) {
-            if (scope.group() != null) {
-                places.addAll(sql.list(range, place, scope.group(), scope.queue(), status.code(), after, limit));
+            if (order.finishedOnly() && !status.finished()) {
+                continue;
             }
-            for (String queue : queues) {
-                places.addAll(sql.list(range, place, queue, status.code(), after, limit));
+            if (status == Status.PROCESSING) {
+                places.addAll(sql.list(running, place, scope.queue(), scope.group(), after, limit));
+            } else if (scope.group() != null) {
+                places.addAll(sql.list(range, place, scope.group(), scope.queue(), status.code(), after, limit));
+            } else {
+                for (String queue : queues) {
+                    places.addAll(sql.list(range, place, queue, status.code(), after, limit));
+                }
             }
         }
         Comparator<Place> ascending = Comparator.comparingLong(Place::cursor);

@@ -30,15 +30,21 @@ public final class TaskTable {
               error_code, error, traceparent""";
     static final String SELECT = "SELECT " + COLUMNS + " FROM tasks";
 
-    private static final Bulk<String> BY_ID = Bulk.byName(SELECT + " WHERE id = :key");
+    private static final String WITH_ID =
+            "SELECT " + COLUMNS + " FROM task_ids JOIN tasks ON seq = task WHERE task_id = ";
+    private static final Bulk<String> BY_ID = Bulk.byName(WITH_ID + ":key");
     private static final Bulk<Long> BY_SEQ = Bulk.byNumber(SELECT + " WHERE seq = :key");
 
     private static final Bulk<Task> INSERT =
             allColumns(Function.<Task>identity()).insertInto("tasks", "");
+    private static final Bulk<Task> INSERT_ID = Bulk.<Task>of()
+            .text("task_id", task -> task.spec().id())
+            .number("task", Task::seq)
+            .insertInto("task_ids", "");
 
-    private static final Bulk<Move> UPDATE = changingColumns(Move::to)
-            .number("known_version", move -> move.from().version())
-            .update("tasks", "seq = :seq AND version = :known_version");
+    private static final Bulk<Move> UPDATE = ifUnchanged(changingColumns(Move::to), "");
+    private static final Bulk<Move> ADVANCE =
+            ifUnchanged(progressColumns(Move::to), "due_at = 0, error_code = NULL, error = NULL, ");
 
     private TaskTable() {}
 
@@ -61,26 +67,35 @@ public final class TaskTable {
     }
 
     private static <T> Bulk.Builder<T> changingColumns(Function<T, Task> task) {
-        return Bulk.<T>of()
-                .number("seq", row -> task.apply(row).seq())
-                .number("version", row -> task.apply(row).version())
-                .number("status", row -> task.apply(row).status().code())
+        return progressColumns(task)
                 .number("deadline", row -> task.apply(row).spec().deadline())
                 .text("model", row -> task.apply(row).next().model())
                 .number("prompt_tokens", row -> task.apply(row).next().demand().promptTokens())
                 .number("output_cap", row -> task.apply(row).next().demand().outputCap())
                 .number("request_bytes", row -> task.apply(row).next().bytes())
                 .number("due_at", row -> task.apply(row).dueAt())
-                .number("owner", row -> task.apply(row).owner())
-                .number("attempts", row -> task.apply(row).tally().attempts())
                 .number("retries", row -> task.apply(row).tally().retries())
                 .number("free_retries", row -> task.apply(row).tally().freeRetries())
+                .text("error_code", row -> failurePart(task.apply(row), Failure::code))
+                .text("error", row -> Sql.quote(failurePart(task.apply(row), Failure::message)));
+    }
+
+    private static <T> Bulk.Builder<T> progressColumns(Function<T, Task> task) {
+        return Bulk.<T>of()
+                .number("seq", row -> task.apply(row).seq())
+                .number("version", row -> task.apply(row).version())
+                .number("status", row -> task.apply(row).status().code())
+                .number("owner", row -> task.apply(row).owner())
+                .number("attempts", row -> task.apply(row).tally().attempts())
                 .number("input_tokens", row -> task.apply(row).tally().usage().inputTokens())
                 .number("output_tokens", row -> task.apply(row).tally().usage().outputTokens())
                 .number("started_at", row -> task.apply(row).startedAt())
-                .number("finished_at", row -> task.apply(row).finishedAt())
-                .text("error_code", row -> failurePart(task.apply(row), Failure::code))
-                .text("error", row -> Sql.quote(failurePart(task.apply(row), Failure::message)));
+                .number("finished_at", row -> task.apply(row).finishedAt());
+    }
+
+    private static Bulk<Move> ifUnchanged(Bulk.Builder<Move> columns, String constants) {
+        return columns.number("known_version", move -> move.from().version())
+                .update("tasks", constants, "seq = :seq AND version = :known_version");
     }
 
     private static @Nullable String failurePart(Task task, Function<Failure, String> part) {
@@ -120,7 +135,7 @@ public final class TaskTable {
     }
 
     public static @Nullable Task byId(Sql sql, String id) {
-        return sql.first(SELECT + " WHERE id = ?", TaskTable::read, id);
+        return sql.first(WITH_ID + "?", TaskTable::read, id);
     }
 
     /** The tasks that exist, in the order asked for. */
@@ -145,9 +160,18 @@ public final class TaskTable {
 
     static void insert(Sql sql, List<Task> tasks) {
         sql.each(INSERT, tasks);
+        sql.each(INSERT_ID, tasks);
     }
 
+    /** Returns the positions of the moves that found their rows. */
     static BitSet update(Sql sql, List<Move> moves) {
-        return sql.matched(UPDATE, moves);
+        return sql.matched(moves.stream().allMatch(TaskTable::onlyAdvances) ? ADVANCE : UPDATE, moves);
+    }
+
+    /** The usual move: a task that is one request starts or completes, and what it asks for stays as it is. */
+    private static boolean onlyAdvances(Move move) {
+        Task task = move.to();
+        return task.spec().type() != TaskType.DIGEST
+                && (task.status() == Status.PROCESSING || task.status() == Status.COMPLETED);
     }
 }

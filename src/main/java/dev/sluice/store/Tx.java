@@ -191,7 +191,7 @@ public final class Tx {
         TaskEraser.eraseTraces(sql, erasedTasks);
         counts.write(lastEvent);
         ledger.write();
-        sql.update(
+        sql.run(
                 "UPDATE head SET last_seq = ?, last_event = ?, revision = ?, epoch = ?",
                 lastSeq,
                 lastEvent,

@@ -210,7 +210,7 @@ final class Writer implements Runnable {
         batches.values().forEach(next::addAll);
         batches.values().forEach(peers -> peers.get(0).applyWith(peers, tx));
         Commit commit = tx.finish();
-        sql.update(
+        sql.run(
                 "INSERT INTO replicas (id, last_commit) VALUES (?, ?)"
                         + " ON CONFLICT (id) DO UPDATE SET last_commit = excluded.last_commit",
                 replica,
@@ -224,6 +224,7 @@ final class Writer implements Runnable {
             scrubWanted.release();
             Memos.save(sql, Scrubber.OWED, new byte[] {'1'});
         }
+        sql.flush();
         inDoubt = next.size();
         sql.commit();
         inDoubt = 0;
