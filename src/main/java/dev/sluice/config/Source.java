@@ -2,6 +2,7 @@ package dev.sluice.config;
 
 import io.quarkus.runtime.configuration.ConfigurationException;
 import io.quarkus.runtime.configuration.DurationConverter;
+import io.smallrye.config.Expressions;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
@@ -35,10 +36,15 @@ public final class Source {
 
     @Nullable
     String text(String property) {
-        return config.getOptionalValue(property, String.class)
-                .map(String::strip)
-                .filter(value -> !value.isEmpty())
-                .orElse(null);
+        String value = config.getConfigValue(property).getValue();
+        // SmallRye takes a value that it cannot expand for unset, which for the API keys would let everyone in.
+        if (value == null
+                && Expressions.withoutExpansion(
+                                () -> config.getConfigValue(property).getValue())
+                        != null) {
+            throw wrong(property, "holds ${, which must begin the name of a setting or variable that is set.");
+        }
+        return value == null || value.isBlank() ? null : value.strip();
     }
 
     String text(String property, String otherwise) {
