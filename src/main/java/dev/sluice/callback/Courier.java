@@ -10,6 +10,7 @@ import dev.sluice.task.Alarm;
 import dev.sluice.task.Logs;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Task;
+import dev.sluice.task.Throttle;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
@@ -32,6 +33,9 @@ public final class Courier implements Leadership.Duty {
     private final CallbackSettings settings;
     private final HttpClient client;
     private final Alarm survey;
+    /** Kept here, since a route lasts only while its receiver is owed something. */
+    private final Throttle throttle;
+
     private final Map<String, Route> routes = new HashMap<>();
     private boolean onDuty;
 
@@ -43,6 +47,8 @@ public final class Courier implements Leadership.Duty {
                 new HttpClientOptions().setConnectTimeout(Post.TIMEOUT_MS),
                 new PoolOptions().setHttp1MaxSize(Route.SLOTS));
         this.survey = new Alarm(engine, this::wakeAll);
+        this.throttle =
+                new Throttle(engine, counts -> LOG.warn("More callbacks were given up in the last minute: " + counts));
         store.listen(this::onCommit);
     }
 
@@ -97,6 +103,7 @@ public final class Courier implements Leadership.Duty {
                 receiver,
                 store,
                 settings.keys(),
+                throttle,
                 webhook -> Post.send(client, settings, webhook, engine),
                 () -> routes.remove(receiver));
     }

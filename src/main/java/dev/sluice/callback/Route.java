@@ -52,6 +52,7 @@ final class Route {
             String receiver,
             Store store,
             List<byte[]> keys,
+            Throttle throttle,
             Function<Webhook, Future<Post.Result>> post,
             Runnable onEmpty) {
         this.receiver = receiver;
@@ -61,8 +62,7 @@ final class Route {
         this.post = post;
         this.onEmpty = onEmpty;
         this.alarm = new Alarm(engine, this::wake);
-        this.throttle =
-                new Throttle(engine, count -> LOG.warn("More callbacks were given up in the last minute: " + count));
+        this.throttle = throttle;
     }
 
     /** Sends what is due, as far as there is room. */

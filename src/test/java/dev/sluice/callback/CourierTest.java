@@ -11,6 +11,7 @@ import dev.sluice.store.Outbox;
 import dev.sluice.task.Delivery;
 import dev.sluice.task.Receiver;
 import dev.sluice.task.Task;
+import dev.sluice.task.Throttle;
 import dev.sluice.testing.MockProvider;
 import dev.sluice.testing.Reply;
 import dev.sluice.testing.SteppedStore;
@@ -19,6 +20,8 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.logging.Logger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -116,6 +119,26 @@ class CourierTest {
 
         assertThat(awaitAttempts(task, 2).error()).isNull();
         assertThat(receiver.calls()).hasSize(1);
+    }
+
+    @Test
+    void logsFewOfTheCallbacksThatAreGivenUpOneByOne() {
+        var lines = new AtomicInteger();
+        Logger log = Logger.getLogger(Route.class.getName());
+        log.setFilter(line -> lines.incrementAndGet() < 0);
+        try {
+            receiver.on(call -> true, call -> Reply.of(410, "{}"));
+            begin("127.0.0.1");
+            for (int i = 0; i < Throttle.LINES + 10; i++) {
+                Task task = finish(receiver, "", 1).get(0);
+                awaitAttempts(task, 1);
+                world.advance(Duration.ofMillis(Route.REST_MS));
+                throughout(Duration.ofMillis(30), () -> assertThat(lines).hasValueLessThanOrEqualTo(Throttle.LINES));
+            }
+            assertThat(lines).hasValue(Throttle.LINES);
+        } finally {
+            log.setFilter(null);
+        }
     }
 
     private Courier begin(String host) {
