@@ -32,7 +32,7 @@ final class LoanMessages {
                     .add(target.model())
                     .add(target.demand().promptTokens())
                     .add(target.demand().outputCap());
-            return (ending == null ? fields : fields.add(Json.tree(ending.toJson()))).toString();
+            return (ending == null ? fields : fields.add(ending.toTree())).toString();
         }
 
         static Status parse(String text) {
@@ -42,7 +42,7 @@ final class LoanMessages {
                     fields.path(0).asText(),
                     Phase.valueOf(fields.path(1).asText()),
                     new Target(fields.path(2).asText(), demand, 0),
-                    fields.has(5) ? Observation.fromJson(Json.bytes(fields.path(5))) : null);
+                    fields.has(5) ? Observation.fromTree(fields.path(5)) : null);
         }
     }
 

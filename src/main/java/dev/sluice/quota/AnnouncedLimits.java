@@ -11,6 +11,8 @@ import org.jspecify.annotations.Nullable;
 final class AnnouncedLimits {
     /** However empty a bucket is, a request goes this long after the last, in case its headers were wrong. */
     private static final long LONGEST_TRUST_MS = 3_600_000;
+    /** Live calls that always dipped into the reserve would keep it too low for the backlog ever to go. */
+    private static final int MOST_DIPS_IN_A_ROW = 9;
 
     private final List<Bucket> buckets = new ArrayList<>();
     private final String owner;
@@ -31,8 +33,7 @@ final class AnnouncedLimits {
         if (now >= trustedUntil) {
             return;
         }
-        // Live calls that always dipped into the reserve would keep it too low for the backlog ever to go.
-        boolean dipping = live && liveInARow < 9;
+        boolean dipping = live && liveInARow < MOST_DIPS_IN_A_ROW;
         for (Bucket bucket : buckets) {
             bucket.check(demand, live, dipping, obstacle);
         }
@@ -41,7 +42,7 @@ final class AnnouncedLimits {
 
     void spend(Send send) {
         trustedUntil = send.at + LONGEST_TRUST_MS;
-        liveInARow = send.live ? Math.min(9, liveInARow + 1) : 0;
+        liveInARow = send.live ? Math.min(MOST_DIPS_IN_A_ROW, liveInARow + 1) : 0;
         for (Bucket bucket : buckets) {
             bucket.spend(send, share);
         }

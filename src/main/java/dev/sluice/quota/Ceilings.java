@@ -7,6 +7,4 @@ package dev.sluice.quota;
  * @param tpm the most tokens in any rolling minute
  * @param share the part of the learned quota that the backlog may use; live calls are not bound by it
  */
-public record Ceilings(int rpm, long tpm, int maxConcurrency, double share) {
-    public static final Ceilings NONE = new Ceilings(0, 0, 0, 1.0);
-}
+public record Ceilings(int rpm, long tpm, int maxConcurrency, double share) {}

@@ -101,15 +101,6 @@ public final class Governor {
                 .toList();
     }
 
-    /** The backlog's requests a second that the quota is thought to admit, or 0 if no limit is known. */
-    public double sustainableRate(String model) {
-        ModelQuota quota = models.get(model);
-        double rate = quota == null
-                ? ceilings.rate(0)
-                : Math.min(share * quota.learnedRate(), ceilings.rate(quota.typicalBound()));
-        return Double.isFinite(rate) ? rate : 0;
-    }
-
     /** What has been learned, and the holds, as JSON. */
     public byte[] save() {
         long time = clock.latest();

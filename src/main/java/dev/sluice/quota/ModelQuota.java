@@ -41,7 +41,6 @@ final class ModelQuota {
     private long lastUsedAt;
     private double recentAnswers;
     private long lastAnswerAt;
-    private double typicalBound;
 
     private long requests;
     private long tokens;
@@ -100,7 +99,6 @@ final class ModelQuota {
         hidden.taken(send);
         firstContact.taken(send);
         throughput.taken(send);
-        typicalBound += ((double) habits.upperBound(demand) - typicalBound) / (double) Math.min(50, send.ordinal);
 
         lastUsedAt = now;
         return send;
@@ -217,15 +215,6 @@ final class ModelQuota {
 
     long lastUsedAt() {
         return lastUsedAt;
-    }
-
-    /** Requests a second under the learned limits; infinite if there are none. */
-    double learnedRate() {
-        return Math.min(announced.pace(), hidden.rateLimit());
-    }
-
-    double typicalBound() {
-        return typicalBound;
     }
 
     ModelReport report(SteadyClock clock, long now) {

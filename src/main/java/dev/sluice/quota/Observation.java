@@ -1,6 +1,8 @@
 package dev.sluice.quota;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.task.Json;
 import dev.sluice.task.Usage;
 import java.util.ArrayList;
@@ -39,34 +41,27 @@ public record Observation(
         return new Observation(kind, List.of(), NO_HINT, null);
     }
 
-    /** A compact form, to travel between replicas. */
-    public byte[] toJson() {
-        return Json.write(json -> {
-            json.writeStartObject();
-            json.writeStringField("kind", kind.name());
-            json.writeNumberField("retryAfterMs", retryAfterMs);
-            if (usage != null) {
-                json.writeNumberField("inputTokens", usage.inputTokens());
-                json.writeNumberField("outputTokens", usage.outputTokens());
-            }
-            json.writeArrayFieldStart("meters");
-            for (Meter meter : meters) {
-                json.writeStartArray();
-                json.writeString(meter.name());
-                json.writeString(meter.unit().name());
-                json.writeNumber(meter.limit());
-                json.writeNumber(meter.remaining());
-                json.writeNumber(meter.resetMs());
-                json.writeNumber(meter.windowMs());
-                json.writeEndArray();
-            }
-            json.writeEndArray();
-            json.writeEndObject();
-        });
+    /** The form in which it travels between replicas. */
+    public JsonNode toTree() {
+        ObjectNode tree =
+                Json.MAPPER.createObjectNode().put("kind", kind.name()).put("retryAfterMs", retryAfterMs);
+        if (usage != null) {
+            tree.put("inputTokens", usage.inputTokens()).put("outputTokens", usage.outputTokens());
+        }
+        ArrayNode rows = tree.putArray("meters");
+        for (Meter meter : meters) {
+            rows.addArray()
+                    .add(meter.name())
+                    .add(meter.unit().name())
+                    .add(meter.limit())
+                    .add(meter.remaining())
+                    .add(meter.resetMs())
+                    .add(meter.windowMs());
+        }
+        return tree;
     }
 
-    public static Observation fromJson(byte[] json) {
-        JsonNode tree = Json.tree(json);
+    public static Observation fromTree(JsonNode tree) {
         List<Meter> meters = new ArrayList<>();
         for (JsonNode meter : tree.path("meters")) {
             meters.add(new Meter(

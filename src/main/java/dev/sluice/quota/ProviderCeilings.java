@@ -87,11 +87,4 @@ final class ProviderCeilings {
     void leave() {
         inFlight--;
     }
-
-    /** Requests a second that the ceilings admit at this size; infinite if there are none. */
-    double rate(double tokensEach) {
-        return Math.min(
-                rpm == null ? Double.POSITIVE_INFINITY : rpm.perSecond(),
-                tpm == null ? Double.POSITIVE_INFINITY : tpm.perSecond() / Math.max(1, tokensEach));
-    }
 }

@@ -67,10 +67,6 @@ final class RollingCeiling {
         return new Entry(amount);
     }
 
-    double perSecond() {
-        return 1000.0 * limit / SPAN_MS;
-    }
-
     private double intervalOf(long amount) {
         return (double) Math.min(amount, limit) * SPAN_MS / limit;
     }

@@ -11,6 +11,7 @@ import java.util.List;
 /** Drives a governor by hand, one request at a time. */
 final class Desk {
     static final Demand SMALL = new Demand(100, 100);
+    static final Ceilings NO_CEILINGS = new Ceilings(0, 0, 0, 1);
 
     Governor governor;
     long now = Simulation.EPOCH;
@@ -18,7 +19,7 @@ final class Desk {
     private long nextTask = 1_000;
 
     Desk() {
-        this(Ceilings.NONE);
+        this(NO_CEILINGS);
     }
 
     Desk(Ceilings ceilings) {
@@ -86,7 +87,7 @@ final class Desk {
     void restart(long downMs) {
         byte[] saved = governor.save();
         now += downMs;
-        governor = new Governor("p", Ceilings.NONE);
+        governor = new Governor("p", NO_CEILINGS);
         governor.restore(saved, now);
     }
 

@@ -1,7 +1,6 @@
 package dev.sluice.quota;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.within;
 
 import dev.sluice.quota.Observation.Kind;
 import dev.sluice.task.Demand;
@@ -73,7 +72,6 @@ class GovernorTest {
             desk.call(Kind.ANSWERED);
         }
         assertThat(desk.report().limits()).isEmpty();
-        assertThat(desk.governor.sustainableRate("m")).isZero();
     }
 
     @Test
@@ -86,7 +84,7 @@ class GovernorTest {
         assertThat(List.of(report.requests(), report.tokens(), report.refusals()))
                 .containsExactly(1200L, 1200 * 116L, 0L);
         assertThat(report.inFlight()).isZero();
-        assertThat(sim.governor.sustainableRate("m")).isCloseTo(20, within(0.5));
+        assertThat(report.limits()).anyMatch(limit -> limit.limit() == 1200 && limit.windowMs() == 60_000);
     }
 
     @ParameterizedTest
@@ -94,7 +92,7 @@ class GovernorTest {
     void whatWasLearnedSurvivesARestart(String scenario) {
         Simulation sim = Scenario.named(scenario).run(0);
         long now = Simulation.EPOCH + sim.now;
-        var restored = new Governor("p", Ceilings.NONE);
+        var restored = new Governor("p", Desk.NO_CEILINGS);
         restored.restore(sim.governor.save(), now);
         ModelReport before = sim.governor.report(now).get(0);
         assertThat(restored.report(now).get(0).limits()).isEqualTo(before.limits());
@@ -143,7 +141,7 @@ class GovernorTest {
     void anObservationSurvivesItsJourney() {
         var full = new Observation(Kind.RATE_LIMITED, List.of(Desk.perMinute(60, 3)), 1_500, new Usage(7, 9));
         for (Observation observation : List.of(full, Observation.of(Kind.ABANDONED))) {
-            assertThat(Observation.fromJson(observation.toJson())).isEqualTo(observation);
+            assertThat(Observation.fromTree(observation.toTree())).isEqualTo(observation);
         }
     }
 

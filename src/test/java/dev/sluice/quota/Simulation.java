@@ -32,7 +32,7 @@ final class Simulation {
     final List<Job> jobs = new ArrayList<>();
     final List<Arrival> arrivals = new ArrayList<>();
     SimulatedProvider provider;
-    Governor governor = new Governor("p", Ceilings.NONE);
+    Governor governor = new Governor("p", Desk.NO_CEILINGS);
 
     /** The most that a request takes each way, and from its permit to its leaving. */
     int networkMs = 10;
