@@ -120,7 +120,7 @@ public final class Exchange {
         pass.provider().removeKey(answer.headers());
         answer.exceptionHandler(this::broken);
         if (streamer != null && outcome == null) {
-            List<Meter> meters = ReplyReader.meters(answer.headers(), engine.now());
+            List<Meter> meters = RateHeaders.meters(answer.headers(), engine.now());
             Future<Verdict> stream = streamer.stream(answer, meters);
             if (stream != null) {
                 pass.headers(meters);

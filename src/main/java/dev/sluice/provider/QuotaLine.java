@@ -136,8 +136,7 @@ public final class QuotaLine {
     public void serve() {
         if (!lines.isEmpty()) {
             List.copyOf(lines.values()).forEach(this::serve);
-            // An empty line still counts turns for a waiting backlog, or calls that come one by one would take them
-            // all.
+            // An empty line still counts turns for a waiting backlog, or calls that come singly would take them all.
             lines.values()
                     .removeIf(line ->
                             line.live.isEmpty() && line.steps.isEmpty() && (line.liveTurns == 0 || !line.backlogAsked));

@@ -1,6 +1,5 @@
 package dev.sluice.provider;
 
-import dev.sluice.quota.Meter;
 import dev.sluice.quota.Observation;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Usage;
@@ -27,11 +26,6 @@ public final class ReplyReader {
     /** A success is one JSON object that holds no error and has the shape of this endpoint's answers. */
     public static Verdict read(Endpoint endpoint, int status, MultiMap headers, byte[] body, long now) {
         return new ReplyReader(status, headers, now).judge(endpoint, body);
-    }
-
-    /** The limits that the headers announce. */
-    public static List<Meter> meters(MultiMap headers, long now) {
-        return RateHeaders.meters(headers, now);
     }
 
     /** Reads the data of one event of a streamed answer. What is no JSON object, such as the last, holds nothing. */
@@ -64,8 +58,8 @@ public final class ReplyReader {
         } else if (!scan.answers(endpoint)) {
             return invalid("an answer of " + endpoint.path(), scan.usage());
         }
-        var answered =
-                new Observation(Observation.Kind.ANSWERED, meters(headers, now), Observation.NO_HINT, scan.usage());
+        var answered = new Observation(
+                Observation.Kind.ANSWERED, RateHeaders.meters(headers, now), Observation.NO_HINT, scan.usage());
         return new Verdict(answered, null, null, requestId());
     }
 
@@ -78,7 +72,7 @@ public final class ReplyReader {
                 fault == Fault.RATE_LIMITED ? RetryHint.ofRefusal(headers, error, now) : RetryHint.stated(headers, now);
         String message = "HTTP " + status + ": " + (error.message().isEmpty() ? "no message" : error.message());
         return new Verdict(
-                new Observation(fault.kind, meters(headers, now), hint, usage),
+                new Observation(fault.kind, RateHeaders.meters(headers, now), hint, usage),
                 fault.errorCode(),
                 message,
                 requestId());

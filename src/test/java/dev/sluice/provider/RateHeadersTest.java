@@ -93,7 +93,7 @@ class RateHeadersTest {
     }
 
     private static String describe(String headers) {
-        return ReplyReader.meters(Replies.headers(headers), Replies.NOW).stream()
+        return RateHeaders.meters(Replies.headers(headers), Replies.NOW).stream()
                 .map(m -> "%s %s %d %d %d %d"
                         .formatted(m.name(), m.unit(), m.limit(), m.remaining(), m.resetMs(), m.windowMs()))
                 .collect(Collectors.joining(", "));
