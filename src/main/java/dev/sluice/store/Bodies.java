@@ -57,10 +57,6 @@ public final class Bodies {
         return results;
     }
 
-    public static @Nullable Result result(Sql sql, long task) {
-        return results(sql, List.of(task)).get(task);
-    }
-
     /** The first of these tasks, up to and including the one whose input and result fill {@code bytes}. */
     public static List<Task> within(Sql sql, long bytes, List<Task> tasks) {
         Map<Long, Long> resultBytes = new HashMap<>();

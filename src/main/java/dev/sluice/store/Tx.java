@@ -153,8 +153,6 @@ public final class Tx {
     void erased(Task task) {
         erasedText();
         erasedTasks.add(task.seq());
-        // An erasure has no event, yet the head must move whenever the counts do.
-        lastSeq++;
         counts.leave(task);
     }
 
