@@ -83,7 +83,7 @@ CREATE INDEX tasks_finished_by_group ON tasks (grp, status, version) WHERE statu
 CREATE INDEX tasks_due ON tasks (due_at) WHERE due_at > 0;
 CREATE INDEX tasks_expiring ON tasks (deadline) WHERE deadline > 0 AND status < 2;
 
--- No index on tasks, to which PostgreSQL would add an entry at every change of status.
+-- A table and not an index on tasks, to which PostgreSQL would add an entry at every change of status.
 CREATE TABLE task_ids (task_id ${name} PRIMARY KEY, task BIGINT NOT NULL) ${clustered};
 
 -- Bodies are large and never change, so they live apart from the rows that do.

@@ -120,6 +120,7 @@ public final class Journal implements Store.Batch<Journal.Update, Journal.@Nulla
             }
             if (update.result != null) {
                 results.add(update.result);
+                // A task that is one request gets at most one result for each, and a retry keeps its count.
                 if (row.tally().attempts() > 1 || row.spec().type() == TaskType.DIGEST) {
                     replacedResults.add(row.seq());
                 }

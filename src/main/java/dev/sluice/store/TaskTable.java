@@ -168,7 +168,10 @@ public final class TaskTable {
         return sql.matched(moves.stream().allMatch(TaskTable::onlyAdvances) ? ADVANCE : UPDATE, moves);
     }
 
-    /** The usual move: a task that is one request starts or completes, and what it asks for stays as it is. */
+    /**
+     * The usual move: a task that is one request starts or completes, which leaves its request, deadline and retries as
+     * they are. Comparing the two rows would not do, since a digest changes its own in memory before it writes.
+     */
     private static boolean onlyAdvances(Move move) {
         Task task = move.to();
         return task.spec().type() != TaskType.DIGEST

@@ -224,6 +224,7 @@ final class Writer implements Runnable {
             scrubWanted.release();
             Memos.save(sql, Scrubber.OWED, new byte[] {'1'});
         }
+        // A held statement that fails is a plain fault, so it must go before the commit is in doubt.
         sql.flush();
         inDoubt = next.size();
         sql.commit();
