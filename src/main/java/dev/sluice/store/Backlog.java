@@ -97,11 +97,13 @@ public final class Backlog {
     public static List<Task> after(Sql sql, LaneKey lane, Position position, int limit) {
         // Two ranges, since the index falls by priority and rises by arrival.
         List<Task> tasks = sql.list(
-                TaskTable.SELECT + IN_LANE + " AND priority = ? AND seq > ? ORDER BY priority DESC, seq LIMIT ?",
+                TaskTable.SELECT + IN_LANE + " AND " + sql.fixing("priority")
+                        + " AND seq > ? ORDER BY priority DESC, seq LIMIT ?",
                 TaskTable::read,
                 lane.queue(),
                 lane.group(),
                 lane.model(),
+                position.priority(),
                 position.priority(),
                 position.seq(),
                 limit);

@@ -67,6 +67,15 @@ public final class Sql implements AutoCloseable {
         return stored == null ? null : Json.tree(stored.getBytes(UTF_8)).textValue();
     }
 
+    /**
+     * A condition that the column has one value, which is given twice, for a query that is ordered by that column and
+     * then by {@code seq}. Given an equality, PostgreSQL drops the column from the order and may walk the primary key
+     * through all of the history. Given a range, SQLite would not seek by {@code seq}.
+     */
+    String fixing(String column) {
+        return column + (database.shared() ? " BETWEEN ? AND ?" : " = coalesce(?, ?)");
+    }
+
     /** Returns how many rows it changed. */
     public int update(String sql, @Nullable Object... arguments) {
         return send(sql, arguments, Statement::getUpdateCount);

@@ -40,9 +40,10 @@ public final class TaskPages {
             return finishedOnly() ? task.version() : task.seq();
         }
 
-        private String afterCursor() {
-            return column + (descending ? " < ?" : " > ?") + " ORDER BY " + column + (descending ? " DESC" : "")
-                    + " LIMIT ?";
+        private String afterCursor(boolean withinStatus) {
+            String direction = descending ? " DESC" : "";
+            return column + (descending ? " < ?" : " > ?") + " ORDER BY "
+                    + (withinStatus ? "status" + direction + ", " : "") + column + direction + " LIMIT ?";
         }
     }
 
@@ -52,15 +53,15 @@ public final class TaskPages {
 
     public static List<Task> page(Sql sql, Scope scope, List<Status> statuses, Order order, long after, int limit) {
         if (scope.equals(Scope.ALL) && statuses.equals(Status.ALL) && !order.finishedOnly()) {
-            return sql.list(TaskTable.SELECT + " WHERE " + order.afterCursor(), TaskTable::read, after, limit);
+            return sql.list(TaskTable.SELECT + " WHERE " + order.afterCursor(false), TaskTable::read, after, limit);
         }
         // The constant conditions select the partial indexes, and the concatenation keeps the queue's out of it.
         String range = "SELECT " + order.column + ", seq FROM tasks WHERE "
                 + (scope.group() == null ? "queue = ?" : "grp = ? AND grp <> '' AND queue || '' = coalesce(?, queue)")
-                + (order.finishedOnly() ? " AND status >= 2" : " AND status <> 1") + " AND status = ? AND "
-                + order.afterCursor();
+                + (order.finishedOnly() ? " AND status >= 2" : " AND status <> 1") + " AND " + sql.fixing("status")
+                + " AND " + order.afterCursor(true);
         String running = "SELECT seq, seq FROM tasks WHERE status = 1 AND queue = coalesce(?, queue)"
-                + " AND grp = coalesce(?, grp) AND " + order.afterCursor();
+                + " AND grp = coalesce(?, grp) AND " + order.afterCursor(false);
         Sql.Row<Place> place = row -> new Place(row.getLong(1), row.getLong(2));
         List<Place> places = new ArrayList<>();
         List<String> queues = scope.group() == null ? queuesOf(sql, scope) : List.of();
@@ -68,13 +69,14 @@ public final class TaskPages {
             if (order.finishedOnly() && !status.finished()) {
                 continue;
             }
+            int code = status.code();
             if (status == Status.PROCESSING) {
                 places.addAll(sql.list(running, place, scope.queue(), scope.group(), after, limit));
             } else if (scope.group() != null) {
-                places.addAll(sql.list(range, place, scope.group(), scope.queue(), status.code(), after, limit));
+                places.addAll(sql.list(range, place, scope.group(), scope.queue(), code, code, after, limit));
             } else {
                 for (String queue : queues) {
-                    places.addAll(sql.list(range, place, queue, status.code(), after, limit));
+                    places.addAll(sql.list(range, place, queue, code, code, after, limit));
                 }
             }
         }

@@ -1,0 +1,103 @@
+package dev.sluice.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.sluice.store.Backlog.LaneKey;
+import dev.sluice.store.Backlog.Position;
+import dev.sluice.store.TaskPages.Order;
+import dev.sluice.store.Tx.Move;
+import dev.sluice.task.Scope;
+import dev.sluice.task.Status;
+import dev.sluice.task.Task;
+import dev.sluice.testing.SteppedStore;
+import dev.sluice.testing.StoreKind;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Pages of a store that is mostly history, all in one queue and group. */
+class TaskPagesTest {
+    private static final int TASKS = 2000;
+    private static final int PAGE = 10;
+    private static final List<Scope> SCOPES =
+            List.of(Scope.ALL, new Scope("bulk", null), new Scope(null, "g"), new Scope("bulk", "g"));
+
+    @ParameterizedTest
+    @EnumSource
+    void aPageHasTheTasksOfItsStatusInOrder(StoreKind kind) throws IOException {
+        try (var world = new SteppedStore(kind)) {
+            List<Task> tasks = world.write(TaskPagesTest::fill);
+            for (Order order : Order.values()) {
+                Comparator<Task> rising = Comparator.comparingLong(order::cursorOf);
+                for (Status status : order.finishedOnly() ? Status.FINISHED : Status.ALL) {
+                    List<Task> expected = tasks.stream()
+                            .filter(task -> task.status() == status)
+                            .sorted(order.start() == 0 ? rising : rising.reversed())
+                            .limit(2 * PAGE)
+                            .toList();
+                    for (Scope scope : SCOPES) {
+                        List<Task> found = world.store.read(sql -> twoPages(sql, scope, status, order));
+                        assertThat(found).as("%s %s %s", order, status, scope).isEqualTo(expected);
+                    }
+                }
+            }
+        }
+    }
+
+    @Test
+    void statisticsDoNotLeadPostgresThroughTheHistory() throws IOException {
+        try (var world = new SteppedStore(StoreKind.POSTGRES)) {
+            world.write(TaskPagesTest::fill);
+            world.write(tx -> tx.sql().update("ANALYZE tasks"));
+
+            for (Order order : Order.values()) {
+                for (Scope scope : SCOPES) {
+                    for (Status status : Status.ALL) {
+                        assertThat(rowsRead(world, sql -> twoPages(sql, scope, status, order)))
+                                .as("%s %s %s", order, status, scope)
+                                .isLessThan(TASKS / 4);
+                    }
+                }
+            }
+            var lane = new LaneKey("bulk", "g", "m");
+            assertThat(rowsRead(world, sql -> Backlog.after(sql, lane, new Position(0, 0), PAGE)))
+                    .isLessThan(TASKS / 4);
+        }
+    }
+
+    private static List<Task> fill(Tx tx) {
+        List<Task> added = Stream.generate(() -> SteppedStore.add(tx, "g", "text", null))
+                .limit(TASKS)
+                .toList();
+        List<Move> moves = new ArrayList<>();
+        added.subList(0, TASKS - 100).forEach(task -> moves.add(new Move(task, task.completed(tx.now()))));
+        added.subList(TASKS - 100, TASKS - 50).forEach(task -> moves.add(new Move(task, task.started(1, tx.now()))));
+        tx.move(moves);
+        return TaskTable.bySeqs(tx.sql(), added.stream().map(Task::seq).toList());
+    }
+
+    private static List<Task> twoPages(Sql sql, Scope scope, Status status, Order order) {
+        List<Task> tasks = new ArrayList<>(TaskPages.page(sql, scope, List.of(status), order, order.start(), PAGE));
+        if (tasks.size() == PAGE) {
+            tasks.addAll(TaskPages.page(sql, scope, List.of(status), order, order.cursorOf(tasks.get(PAGE - 1)), PAGE));
+        }
+        return tasks;
+    }
+
+    /** How many rows of tasks a read fetches, whether it keeps them or not. */
+    private static long rowsRead(SteppedStore world, Function<Sql, List<Task>> read) {
+        String count = "SELECT sum(pg_stat_get_xact_tuples_fetched(indexrelid)) FROM pg_index"
+                + " WHERE indrelid = 'tasks'::regclass";
+        return world.store.read(sql -> {
+            long before = sql.number(count);
+            var unused = read.apply(sql);
+            return sql.number(count) - before;
+        });
+    }
+}
