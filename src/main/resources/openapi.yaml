@@ -876,8 +876,8 @@ components:
           schema: {$ref: '#/components/schemas/Problem'}
     Problem:
       description: |
-        401 without a valid key. 403 for a foreign `Host` or `Origin` where no keys are set. 503, with `Retry-After`,
-        while the store is away.
+        401 without a valid key. 403 for a foreign `Host` or `Origin` where no keys are set. 408 for a body that
+        stalled. 503, with `Retry-After`, while the store is away or if a large body found no room.
       content:
         application/problem+json:
           schema: {$ref: '#/components/schemas/Problem'}
@@ -896,7 +896,7 @@ components:
         application/json:
           schema: {$ref: '#/components/schemas/RelayError'}
     RelayError:
-      description: The provider's own status and error, or Sluice's. 502 if the provider gave no usable answer.
+      description: The provider's own status and error, or Sluice's. 502 if the provider gave no usable answer, and 504 if it gave none in an hour.
       content:
         application/json:
           schema: {$ref: '#/components/schemas/RelayError'}
@@ -1143,9 +1143,9 @@ components:
         name: {type: string, description: Cannot be changed.}
         concurrency: {type: [integer, 'null'], minimum: 1, maximum: 1000000, description: Most tasks running at once.}
         intervalCap: {type: [integer, 'null'], minimum: 1, maximum: 1000000, description: Most starts in an interval.}
-        interval: {type: [integer, 'null'], format: int64, minimum: 0, maximum: 31622400000}
+        interval: {type: [integer, 'null'], format: int64, minimum: 0, maximum: 31622400000, description: The window of `intervalCap`. 0 is no limit.}
         carryoverIntervalCount: {type: boolean, description: Running tasks count against the next window.}
-        strict: {type: boolean, description: A sliding window in place of a fixed one.}
+        strict: {type: boolean, description: A sliding window in place of a fixed one. Needs a cap and an interval.}
         paused: {type: boolean, description: Accepts tasks and starts none.}
         tokenBudget: {type: [integer, 'null'], format: int64, minimum: 0, description: Most `tokensUsed`.}
         tokensUsed:
@@ -1295,7 +1295,7 @@ components:
 
     Model:
       type: object
-      description: Its `requests`, `tokens` and `refusals` count from when the dispatcher took office.
+      description: Its `requests`, `tokens` and `refusals` count from when the current dispatcher began.
       required: [model, limits, shareInUse, concurrencyLimit, inFlight, hold, requests, tokens, refusals]
       properties:
         model: {type: string}
@@ -1400,6 +1400,7 @@ components:
 
     Metadata:
       type: [object, 'null']
+      description: A key has at most 64 characters.
       maxProperties: 16
       additionalProperties: {type: string, maxLength: 512}
 
@@ -1409,7 +1410,7 @@ components:
       properties:
         input_file_id: {type: string}
         endpoint: {type: string, enum: [/v1/chat/completions, /v1/embeddings, /v1/responses]}
-        completion_window: {type: string, pattern: '^[1-9][0-9]{0,5}[smhd]$', description: 'Such as `24h` or `7d`.'}
+        completion_window: {type: string, pattern: '^[1-9][0-9]{0,5}[smhd]$', description: 'Such as `90m` or `7d`. Only `24h` starts afresh whenever a task completes.'}
         metadata: {$ref: '#/components/schemas/Metadata'}
         output_expires_after:
           type: object
