@@ -5,9 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.knuddels.jtokkit.Encodings;
 import com.knuddels.jtokkit.api.Encoding;
 import com.knuddels.jtokkit.api.EncodingType;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Base64;
 import java.util.HexFormat;
 import java.util.Random;
@@ -18,13 +15,27 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 class TokensTest {
     private static final Encoding OPENAI = Encodings.newLazyEncodingRegistry().getEncoding(EncodingType.O200K_BASE);
+    private static final String JAVA = """
+            import java.util.List;
 
-    static Stream<Named<String>> texts() throws IOException {
+            /** Adds up the lengths of the lines that are not blank. */
+            static int lengthOf(List<String> lines) {
+                int total = 0;
+                for (int i = 0; i < lines.size(); i++) {
+                    if (!lines.get(i).isBlank()) {
+                        total += lines.get(i).length();
+                    }
+                }
+                return Math.max(total, 1);
+            }
+            """;
+
+    static Stream<Named<String>> texts() {
         byte[] noise = new byte[3000];
         new Random(1).nextBytes(noise);
         return Stream.of(
                 Named.of("English", Prompts.WHOLE),
-                Named.of("Java", Files.readString(Path.of("src/main/java/dev/sluice/pipeline/digest/Sketches.java"))),
+                Named.of("Java", JAVA),
                 Named.of("Chinese", "任务在确认之前会先写入磁盘。如果服务商返回限流错误，调度器会降低速率，稍后再试，并且不会重复已经完成的步骤。"),
                 Named.of(
                         "Russian",
