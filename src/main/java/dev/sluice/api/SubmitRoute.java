@@ -1,6 +1,7 @@
 package dev.sluice.api;
 
 import dev.sluice.http.Access;
+import dev.sluice.http.Answers;
 import dev.sluice.http.Params;
 import dev.sluice.http.Problems;
 import dev.sluice.http.RequestBody;
@@ -15,9 +16,8 @@ import dev.sluice.task.Task;
 import dev.sluice.tracker.TaskView;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
@@ -33,10 +33,6 @@ public final class SubmitRoute {
 
     /** After access and tracing. */
     private static final int ORDER = -500;
-
-    private static final CharSequence JSON = HttpHeaders.createOptimized("application/json");
-
-    private record Answer(int status, byte[] body) {}
 
     private final Store store;
     private final TaskParser parser;
@@ -58,14 +54,14 @@ public final class SubmitRoute {
         Cancellable work = Uni.createFrom()
                 .deferred(() -> submit(context))
                 .subscribe()
-                .with(answer -> send(context, answer), failure -> Problems.send(context, Problems.refusalOf(failure)));
+                .with(sent -> {}, failure -> Problems.send(context, Problems.refusalOf(failure)));
         if (context.request().query() != null) {
             // A caller who hangs up waits no longer.
             context.addEndHandler(end -> work.cancel());
         }
     }
 
-    private Uni<Answer> submit(RoutingContext context) {
+    private Uni<Void> submit(RoutingContext context) {
         HttpServerRequest request = context.request();
         Params.only(request, PARAMETERS.toArray(String[]::new));
         long waitMs = Params.waitMs(request.getParam("wait"));
@@ -78,10 +74,10 @@ public final class SubmitRoute {
                         "A task",
                         body -> parser.parse(body, 0, body.length, defaults, 0))
                 .chain(submission -> store.write(Intake.BATCH, new Intake.Order(List.of(submission), replaces))
-                        .chain(receipt -> answer(submission, receipt, waitMs)));
+                        .chain(receipt -> answer(context.response(), submission, receipt, waitMs)));
     }
 
-    private Uni<Answer> answer(Submission submission, Intake.Receipt receipt, long waitMs) {
+    private Uni<Void> answer(HttpServerResponse response, Submission submission, Intake.Receipt receipt, long waitMs) {
         if (receipt.refusal() != null) {
             throw receipt.refusal();
         }
@@ -90,13 +86,6 @@ public final class SubmitRoute {
         Uni<TaskView> view = accepted && waitMs == 0
                 ? Uni.createFrom().item(new TaskView(task, submission.input(), null, engine.whyNot(task), null))
                 : reader.await(task.spec().id(), waitMs);
-        return view.map(shown -> new Answer(accepted ? 202 : 200, shown.toJson()));
-    }
-
-    private static void send(RoutingContext context, Answer answer) {
-        context.response()
-                .setStatusCode(answer.status())
-                .putHeader(HttpHeaders.CONTENT_TYPE, JSON)
-                .end(Buffer.buffer(answer.body()));
+        return view.chain(shown -> Answers.send(response, accepted ? 202 : 200, shown::write));
     }
 }

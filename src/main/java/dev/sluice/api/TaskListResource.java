@@ -1,5 +1,6 @@
 package dev.sluice.api;
 
+import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.api.TaskReader.Listing;
 import dev.sluice.api.TaskReader.Page;
 import dev.sluice.http.Answers;
@@ -17,11 +18,11 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
+import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jboss.resteasy.reactive.RestHeader;
 import org.jboss.resteasy.reactive.RestQuery;
-import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** Many tasks: a page of them, or all as JSON Lines. */
@@ -41,7 +42,7 @@ public class TaskListResource {
 
     @GET
     @Path("/tasks")
-    public Uni<RestResponse<byte[]>> list(
+    public Uni<Void> list(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String status,
@@ -63,8 +64,8 @@ public class TaskListResource {
             var listing = new Listing(scope, statuses, order, withBodies);
             return accept != null && accept.contains(JSON_LINES)
                     ? Streams.send(response, JSON_LINES, export(listing, cursor))
-                            .replaceWith(RestResponse.<byte[]>ok())
-                    : reader.page(listing, cursor, size).map(page -> answer(page, order));
+                    : reader.page(listing, cursor, size)
+                            .chain(page -> Answers.send(response, 200, json -> write(json, page, order)));
         });
     }
 
@@ -78,11 +79,11 @@ public class TaskListResource {
     }
 
     /** Tasks go on finishing, so that order always has a next page. */
-    private static RestResponse<byte[]> answer(Page page, Order order) {
-        return Answers.object(200, json -> {
-            Answers.writeList(json, "items", page.tasks(), (same, view) -> view.write(json));
-            json.writeStringField("next", page.more() || order.finishedOnly() ? String.valueOf(page.cursor()) : null);
-        });
+    private static void write(JsonGenerator json, Page page, Order order) throws IOException {
+        json.writeStartObject();
+        Answers.writeList(json, "items", page.tasks(), (same, view) -> view.write(json));
+        json.writeStringField("next", page.more() || order.finishedOnly() ? String.valueOf(page.cursor()) : null);
+        json.writeEndObject();
     }
 
     private Multi<Buffer> export(Listing listing, long after) {

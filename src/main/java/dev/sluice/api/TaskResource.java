@@ -12,6 +12,7 @@ import dev.sluice.task.Usage;
 import dev.sluice.tracker.TaskView;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -36,22 +37,23 @@ public class TaskResource {
 
     @GET
     @Path("/tasks/{id}")
-    public Uni<RestResponse<byte[]>> read(
+    public Uni<Void> read(
             @RestPath String id, @RestQuery("wait") @Nullable String waitSeconds, HttpServerRequest request) {
         Params.only(request, "wait");
-        return reader.await(Names.check("id", id), Params.waitMs(waitSeconds)).map(TaskResource::ok);
+        return reader.await(Names.check("id", id), Params.waitMs(waitSeconds))
+                .chain(view -> show(request.response(), view));
     }
 
     @POST
     @Path("/tasks/{id}/cancel")
-    public Uni<RestResponse<byte[]>> cancel(@RestPath String id) {
-        return commands.cancel(Names.check("id", id)).chain(reader::of).map(TaskResource::ok);
+    public Uni<Void> cancel(@RestPath String id, HttpServerResponse response) {
+        return commands.cancel(Names.check("id", id)).chain(reader::of).chain(view -> show(response, view));
     }
 
     @POST
     @Path("/tasks/{id}/retry")
-    public Uni<RestResponse<byte[]>> retry(@RestPath String id) {
-        return commands.retry(Names.check("id", id)).chain(reader::of).map(TaskResource::ok);
+    public Uni<Void> retry(@RestPath String id, HttpServerResponse response) {
+        return commands.retry(Names.check("id", id)).chain(reader::of).chain(view -> show(response, view));
     }
 
     @GET
@@ -77,7 +79,7 @@ public class TaskResource {
         json.writeEndObject();
     }
 
-    private static RestResponse<byte[]> ok(TaskView view) {
-        return Answers.json(200, view.toJson());
+    private static Uni<Void> show(HttpServerResponse response, TaskView view) {
+        return Answers.send(response, 200, view::write);
     }
 }

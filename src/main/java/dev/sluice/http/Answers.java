@@ -2,9 +2,16 @@ package dev.sluice.http;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.task.Json;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.Future;
+import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerResponse;
 import jakarta.ws.rs.core.MediaType;
 import java.io.IOException;
 import java.util.Collection;
+import java.util.List;
 import org.jboss.resteasy.reactive.RestResponse;
 
 /** JSON answers, whatever the caller's {@code Accept} says. */
@@ -15,7 +22,31 @@ public final class Answers {
         void write(JsonGenerator json, T item) throws IOException;
     }
 
+    private static final CharSequence JSON = HttpHeaders.createOptimized(MediaType.APPLICATION_JSON);
+    private static final int SLICE_BYTES = 256 << 10;
+
     private Answers() {}
+
+    /** For an answer that holds inputs or results. Large ones leave slice by slice, and are never copied whole. */
+    public static Uni<Void> send(HttpServerResponse response, int status, Json.Content content) {
+        List<byte[]> pieces = Json.pieces(content);
+        response.setStatusCode(status);
+        if (pieces.size() > 1) {
+            return Streams.send(
+                    response,
+                    MediaType.APPLICATION_JSON,
+                    Multi.createFrom().iterable(pieces).onItem().transformToMultiAndConcatenate(Answers::slices));
+        }
+        Future<Void> sent = response.putHeader(HttpHeaders.CONTENT_TYPE, JSON).end(Buffer.buffer(pieces.get(0)));
+        return Uni.createFrom().emitter(done -> sent.onComplete(anyhow -> done.complete(null)));
+    }
+
+    private static Multi<Buffer> slices(byte[] piece) {
+        return Multi.createFrom().range(0, piece.length / SLICE_BYTES + 1).map(slice -> {
+            int from = slice * SLICE_BYTES;
+            return Buffer.buffer().appendBytes(piece, from, Math.min(SLICE_BYTES, piece.length - from));
+        });
+    }
 
     public static RestResponse<byte[]> json(int status, byte[] body) {
         return RestResponse.ResponseBuilder.<byte[]>create(status)

@@ -15,6 +15,7 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The one JSON configuration. It uses streams and trees only, which a native image runs without reflection. */
@@ -41,19 +42,30 @@ public final class Json {
 
     public static byte[] write(Content content) {
         var bytes = new ByteArrayBuilder();
-        try (JsonGenerator json = FACTORY.createGenerator(bytes)) {
+        write(content, bytes);
+        return bytes.toByteArray();
+    }
+
+    /** The same bytes as {@link #write}, in several arrays if that saves copying a large {@link #raw} value. */
+    public static List<byte[]> pieces(Content content) {
+        var pieces = new JsonPieces();
+        write(content, pieces);
+        return pieces.finish();
+    }
+
+    private static void write(Content content, OutputStream target) {
+        try (JsonGenerator json = FACTORY.createGenerator(target)) {
             content.writeTo(json);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        return bytes.toByteArray();
     }
 
     public static byte[] bytes(JsonNode tree) {
         return write(json -> json.writeTree(tree));
     }
 
-    /** Writes stored JSON as the next value, without reading it. For generators made by {@link #write}. */
+    /** Writes stored JSON as the next value, without reading it. For generators made by this class. */
     public static void raw(JsonGenerator json, byte[] value) throws IOException {
         json.writeRawValue("");
         json.flush();

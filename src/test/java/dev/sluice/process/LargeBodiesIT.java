@@ -3,8 +3,10 @@ package dev.sluice.process;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.chatTask;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.task.Json;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.MockProvider;
@@ -23,6 +25,7 @@ import java.net.http.HttpResponse.BodyHandlers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -100,6 +103,24 @@ class LargeBodiesIT {
                 otherFile.send(" ");
                 assertThat(file.answer() + otherFile.answer()).contains(" 408 ", "other callers waited");
             }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void comeBackWholeInSlices(StoreKind store) {
+        try (SluiceProcess sluice = start(store)) {
+            Client api = sluice.client();
+            String prompt = IntStream.range(0, 200_000).mapToObj(n -> n + "é").collect(joining());
+            JsonNode input = chatInput("m", prompt);
+
+            JsonNode accepted = api.post("/api/tasks", chatTask("m", prompt)).json();
+            String id = accepted.path("id").asText();
+            JsonNode completed = api.await(id, "completed");
+
+            assertThat(List.of(accepted, completed, api.list("queue=default").get(0)))
+                    .allMatch(task -> task.path("input").equals(input));
+            assertThat(completed.path("result").toString().contains(prompt)).isTrue();
         }
     }
 
