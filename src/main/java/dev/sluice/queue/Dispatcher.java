@@ -77,8 +77,7 @@ final class Dispatcher {
             Event event = change.event();
             Run run = runs.get(event.taskSeq());
             if (run != null && event.id() > run.task().version()) {
-                // Someone else has changed the task: a cancel, its deadline, or a dispatcher that took this one for
-                // dead.
+                // It was changed by a cancel, its deadline, or a dispatcher that took this one for dead.
                 runs.remove(event.taskSeq());
                 run.stop(event.status() == Status.CANCELLED ? Ledger.Ending.CANCELLED : outcomeOf(event));
                 run = null;
@@ -211,7 +210,11 @@ final class Dispatcher {
         Lane best = null;
         Task bestTask = null;
         for (Lanes.Demand demand : lanes.demands()) {
-            Lane lane = demand.stuckInRound == round ? null : firstInLine(demand);
+            // Comparing is far cheaper than asking gate, budget and quota, which counts when models are many.
+            if (demand.stuckInRound == round || (best != null && !demand.hasLaneAheadOf(best))) {
+                continue;
+            }
+            Lane lane = firstInLine(demand);
             Task task = lane == null ? null : candidateOf(lane);
             // Only the first in line is tried, so small requests cannot starve a large one.
             if (lane == null || (task != null && line.checkStart(task.next()) != null)) {

@@ -35,6 +35,15 @@ final class Lanes {
         final Map<String, TreeSet<Lane>> byQueue = new LinkedHashMap<>();
         /** The dispatcher's last round in which nothing of this model could start. */
         long stuckInRound = -1;
+
+        boolean hasLaneAheadOf(Lane rival) {
+            for (TreeSet<Lane> order : byQueue.values()) {
+                if (Lane.ACROSS_MODELS.compare(order.first(), rival) < 0) {
+                    return true;
+                }
+            }
+            return false;
+        }
     }
 
     /** How many of a queue's lanes are in memory, and how far the search for the others has come. */
