@@ -73,9 +73,6 @@ public final class Relay {
     }
 
     Uni<Void> relay(Endpoint endpoint, RoutingContext context) {
-        if (stopping) {
-            throw new Refusal(503, "Sluice is shutting down.");
-        }
         return RequestBody.parse(
                         context.request(),
                         TaskParser.MAX_BYTES,
@@ -91,6 +88,11 @@ public final class Relay {
         var request =
                 new LiveCall.Request(endpoint, model, call.body(), Access.keyName(context), Traceparent.of(context));
         open.incrementAndGet();
+        // Asked only now, so that a call whose body was slow is not sent after the drain has ended.
+        if (stopping) {
+            leave();
+            throw new Refusal(503, "Sluice is shutting down.");
+        }
         return new LiveCall(store, request, stream)
                 .send(Uni.createFrom().deferred(() -> quota.acquire(call.target())))
                 .onFailure(Postponed.class)
