@@ -86,6 +86,6 @@ public final class SubmitRoute {
         Uni<TaskView> view = accepted && waitMs == 0
                 ? Uni.createFrom().item(new TaskView(task, submission.input(), null, engine.whyNot(task), null))
                 : reader.await(task.spec().id(), waitMs);
-        return view.chain(shown -> Answers.send(response, accepted ? 202 : 200, shown::write));
+        return view.chain(shown -> Answers.send(response.setStatusCode(accepted ? 202 : 200), shown::write));
     }
 }

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jboss.resteasy.reactive.RestHeader;
 import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** Many tasks: a page of them, or all as JSON Lines. */
@@ -42,7 +43,7 @@ public class TaskListResource {
 
     @GET
     @Path("/tasks")
-    public Uni<Void> list(
+    public Uni<RestResponse<byte[]>> list(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String status,
@@ -64,8 +65,9 @@ public class TaskListResource {
             var listing = new Listing(scope, statuses, order, withBodies);
             return accept != null && accept.contains(JSON_LINES)
                     ? Streams.send(response, JSON_LINES, export(listing, cursor))
+                            .replaceWith(RestResponse.<byte[]>ok())
                     : reader.page(listing, cursor, size)
-                            .chain(page -> Answers.send(response, 200, json -> write(json, page, order)));
+                            .chain(page -> Answers.withBodies(response, json -> write(json, page, order)));
         });
     }
 

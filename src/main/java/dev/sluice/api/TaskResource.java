@@ -9,7 +9,6 @@ import dev.sluice.store.Store;
 import dev.sluice.task.Json;
 import dev.sluice.task.Names;
 import dev.sluice.task.Usage;
-import dev.sluice.tracker.TaskView;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
@@ -37,23 +36,27 @@ public class TaskResource {
 
     @GET
     @Path("/tasks/{id}")
-    public Uni<Void> read(
+    public Uni<RestResponse<byte[]>> read(
             @RestPath String id, @RestQuery("wait") @Nullable String waitSeconds, HttpServerRequest request) {
         Params.only(request, "wait");
         return reader.await(Names.check("id", id), Params.waitMs(waitSeconds))
-                .chain(view -> show(request.response(), view));
+                .chain(view -> Answers.withBodies(request.response(), view::write));
     }
 
     @POST
     @Path("/tasks/{id}/cancel")
-    public Uni<Void> cancel(@RestPath String id, HttpServerResponse response) {
-        return commands.cancel(Names.check("id", id)).chain(reader::of).chain(view -> show(response, view));
+    public Uni<RestResponse<byte[]>> cancel(@RestPath String id, HttpServerResponse response) {
+        return commands.cancel(Names.check("id", id))
+                .chain(reader::of)
+                .chain(view -> Answers.withBodies(response, view::write));
     }
 
     @POST
     @Path("/tasks/{id}/retry")
-    public Uni<Void> retry(@RestPath String id, HttpServerResponse response) {
-        return commands.retry(Names.check("id", id)).chain(reader::of).chain(view -> show(response, view));
+    public Uni<RestResponse<byte[]>> retry(@RestPath String id, HttpServerResponse response) {
+        return commands.retry(Names.check("id", id))
+                .chain(reader::of)
+                .chain(view -> Answers.withBodies(response, view::write));
     }
 
     @GET
@@ -77,9 +80,5 @@ public class TaskResource {
         Usage.write(json, ending == null ? null : ending.usage());
         json.writeStringField("providerRequestId", ending == null ? null : ending.providerRequestId());
         json.writeEndObject();
-    }
-
-    private static Uni<Void> show(HttpServerResponse response, TaskView view) {
-        return Answers.send(response, 200, view::write);
     }
 }

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.task.Json;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
@@ -28,17 +27,28 @@ public final class Answers {
     private Answers() {}
 
     /** For an answer that holds inputs or results. Large ones leave slice by slice, and are never copied whole. */
-    public static Uni<Void> send(HttpServerResponse response, int status, Json.Content content) {
+    public static Uni<RestResponse<byte[]>> withBodies(HttpServerResponse response, Json.Content content) {
         List<byte[]> pieces = Json.pieces(content);
-        response.setStatusCode(status);
+        return pieces.size() == 1
+                ? Uni.createFrom().item(json(200, pieces.get(0)))
+                : inSlices(response, pieces).replaceWith(RestResponse.<byte[]>ok());
+    }
+
+    /** The same for a route on the router. A resource that ended its own response would race with Quarkus. */
+    public static Uni<Void> send(HttpServerResponse response, Json.Content content) {
+        List<byte[]> pieces = Json.pieces(content);
         if (pieces.size() > 1) {
-            return Streams.send(
-                    response,
-                    MediaType.APPLICATION_JSON,
-                    Multi.createFrom().iterable(pieces).onItem().transformToMultiAndConcatenate(Answers::slices));
+            return inSlices(response, pieces);
         }
-        Future<Void> sent = response.putHeader(HttpHeaders.CONTENT_TYPE, JSON).end(Buffer.buffer(pieces.get(0)));
-        return Uni.createFrom().emitter(done -> sent.onComplete(anyhow -> done.complete(null)));
+        response.putHeader(HttpHeaders.CONTENT_TYPE, JSON).end(Buffer.buffer(pieces.get(0)));
+        return Uni.createFrom().voidItem();
+    }
+
+    private static Uni<Void> inSlices(HttpServerResponse response, List<byte[]> pieces) {
+        return Streams.send(
+                response,
+                MediaType.APPLICATION_JSON,
+                Multi.createFrom().iterable(pieces).onItem().transformToMultiAndConcatenate(Answers::slices));
     }
 
     private static Multi<Buffer> slices(byte[] piece) {
