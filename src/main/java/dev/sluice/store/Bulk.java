@@ -104,13 +104,24 @@ public final class Bulk<T> {
 
         String rows = "unnest(" + join(columns, column -> "?::" + column.type() + "[]") + ") WITH ORDINALITY AS r("
                 + join(columns, column -> "r_" + column.name()) + ", r_position)";
-        String body = PARAMETER.matcher(sql).replaceAll("r_$1");
+        String body = PARAMETER.matcher(probing(sql)).replaceAll("r_$1");
         overArrays = switch (sql.substring(0, sql.indexOf(' '))) {
             case "INSERT" -> body.replaceFirst("VALUES \\(([^)]*)\\)", "SELECT $1 FROM " + rows);
             case "UPDATE" -> body.replaceFirst("\\bWHERE\\b", "FROM " + rows + " WHERE");
             case "DELETE" -> body.replaceFirst("\\bWHERE\\b", "USING " + rows + " WHERE");
             default -> body.replaceFirst("\\bFROM\\b", "FROM " + rows + ",");
         };
+    }
+
+    /**
+     * A plain equality lets PostgreSQL walk a whole index to join it, which it does to a table that it last saw empty,
+     * however large that has grown. In this form it can only probe the index for each key.
+     */
+    private static String probing(String sql) {
+        int where = sql.indexOf("WHERE");
+        return where < 0
+                ? sql
+                : sql.substring(0, where) + sql.substring(where).replaceAll(" = (:[a-z_]+)", " = ANY(ARRAY[$1])");
     }
 
     public static <T> Builder<T> of() {

@@ -16,7 +16,7 @@ public final class NoteTable {
 
     public record Gist(long task, String taskId, String text) {}
 
-    private static final String BY_TASK = " FROM notes JOIN tasks ON tasks.seq = notes.task WHERE task = :key";
+    private static final String BY_TASK = " FROM notes" + TaskTable.JOIN + " WHERE task = :key";
     private static final Bulk<Long> POINTS = Bulk.byNumber("SELECT task, status, vector" + BY_TASK);
     private static final Bulk<Long> GISTS = Bulk.byNumber("SELECT task, tasks.id, gist" + BY_TASK);
 

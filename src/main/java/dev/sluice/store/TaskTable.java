@@ -30,8 +30,10 @@ public final class TaskTable {
               error_code, error, traceparent""";
     static final String SELECT = "SELECT " + COLUMNS + " FROM tasks";
 
-    private static final String WITH_ID =
-            "SELECT " + COLUMNS + " FROM task_ids JOIN tasks ON seq = task WHERE task_id = ";
+    /** Joins a table's {@code task} to its row. Given an equality, PostgreSQL may walk all tasks: see {@link Bulk}. */
+    static final String JOIN = " JOIN tasks ON tasks.seq BETWEEN task AND task";
+
+    private static final String WITH_ID = "SELECT " + COLUMNS + " FROM task_ids" + JOIN + " WHERE task_id = ";
     private static final Bulk<String> BY_ID = Bulk.byName(WITH_ID + ":key");
     private static final Bulk<Long> BY_SEQ = Bulk.byNumber(SELECT + " WHERE seq = :key");
 

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -68,6 +69,27 @@ class TaskPagesTest {
             var lane = new LaneKey("bulk", "g", "m");
             assertThat(rowsRead(world, sql -> Backlog.after(sql, lane, new Position(0, 0), PAGE)))
                     .isLessThan(TASKS / 4);
+        }
+    }
+
+    @Test
+    void postgresFindsTasksByKeyInATableThatItLastSawEmpty() throws IOException {
+        try (var world = new SteppedStore(StoreKind.POSTGRES)) {
+            Task erased = world.write(tx -> SteppedStore.complete(tx, SteppedStore.add(tx, "g", "text", null)));
+            world.write(tx -> {
+                TaskEraser.erase(tx, List.of(erased));
+                return true;
+            });
+            world.write(tx -> tx.sql().update("ANALYZE"));
+            Task last = world.write(TaskPagesTest::fill).get(TASKS - 1);
+
+            assertThat(rowsRead(world, sql -> TaskTable.bySeqs(sql, List.of(last.seq()))))
+                    .isOne();
+            assertThat(rowsRead(
+                            world,
+                            sql -> List.of(Objects.requireNonNull(
+                                    TaskTable.byId(sql, last.spec().id())))))
+                    .isOne();
         }
     }
 
