@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads single settings, and refuses a wrong one in a line that names it and never repeats its value. */
 public final class Source {
+    private static final int LAST_PORT = 65_535;
+
     private final Config config;
 
     public Source(Config config) {
@@ -36,13 +38,15 @@ public final class Source {
 
     @Nullable
     String text(String property) {
-        String value = config.getConfigValue(property).getValue();
-        // SmallRye takes a value that it cannot expand for unset, which for the API keys would let everyone in.
-        if (value == null
-                && Expressions.withoutExpansion(
-                                () -> config.getConfigValue(property).getValue())
-                        != null) {
-            throw wrong(property, "holds ${, which must begin the name of a setting or variable that is set.");
+        // Expanding also turns $$ into $, which would change a password.
+        String value = Expressions.withoutExpansion(
+                () -> config.getConfigValue(property).getValue());
+        if (value != null && value.contains("${")) {
+            value = config.getConfigValue(property).getValue();
+            // SmallRye takes a value that it cannot expand for unset, which for the API keys would let everyone in.
+            if (value == null) {
+                throw wrong(property, "holds ${, which must begin the name of a setting or variable that is set.");
+            }
         }
         return value == null || value.isBlank() ? null : value.strip();
     }
@@ -96,7 +100,8 @@ public final class Source {
             if (url == null
                     || (url.getScheme() != null
                             && schemes.contains(url.getScheme())
-                            && url.getRawAuthority() != null)) {
+                            && url.getRawAuthority() != null
+                            && url.getPort() <= LAST_PORT)) {
                 return url;
             }
         } catch (URISyntaxException e) {

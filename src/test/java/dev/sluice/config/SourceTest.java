@@ -24,6 +24,11 @@ class SourceTest {
         assertThat(read("app:${SECRET}").apiKeys()).containsExactly(new ApiKey("app", "s3cret"));
     }
 
+    @Test
+    void otherDollarSignsStayAsTheyAre() {
+        assertThat(read("app:pa$$wo\\$rd$").apiKeys()).containsExactly(new ApiKey("app", "pa$$wo\\$rd$"));
+    }
+
     @ParameterizedTest
     @ValueSource(strings = {"", " ", "${MISSING:}"})
     void anEmptySettingIsUnset(String keys) {
