@@ -19,7 +19,8 @@ final class JitPolicy {
     private static final int FEW_PROCESSORS = 2;
     private static final String DIRECTIVES = """
             [{match: ["com/fasterxml/*.*", "java/lang/String*.*", "com/sun/crypto/*.*", "sun/security/*.*",
-                      "dev/sluice/task/*.*", "dev/sluice/pipeline/digest/*.*"], c2: {Exclude: false}},
+                      "dev/sluice/task/*.*", "dev/sluice/queue/RecordReader.*", "dev/sluice/pipeline/digest/*.*"],
+              c2: {Exclude: false}},
              {match: "*.*", c2: {Exclude: true}}]""";
 
     private JitPolicy() {}

@@ -104,6 +104,10 @@ public final class PostgresDatabase implements Database {
         // A replica that freezes while it holds the head row must not stop the others for long.
         sql.execute("SET idle_in_transaction_session_timeout = '4s'");
         sql.execute("SET lock_timeout = '6s'");
+        // The default method takes more time than all else that a long prompt costs. Not every server has this one.
+        sql.execute("""
+                SELECT set_config(name, 'lz4', false) FROM pg_settings
+                WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)""");
     }
 
     @Override
