@@ -103,7 +103,7 @@ const benchmarks = {
   async watchers(sluice) {
     await warmUp(sluice);
     await sluice.pause(true);
-    await sluice.submit(400_000, usualTask, 'group=watched');
+    await sluice.submit(700_000, usualTask, 'group=watched');
     await sluice.pause(false);
     await sleep(4000);
     const alone = await sluice.pace('group=watched', 8);
