@@ -17,9 +17,18 @@ import org.jboss.logging.Logger;
 final class JitPolicy {
     private static final Logger LOG = Logger.getLogger(JitPolicy.class);
     private static final int FEW_PROCESSORS = 2;
+
+    /** Code that loops over bytes, rows or numbers, and calls little else. */
     private static final String DIRECTIVES = """
-            [{match: ["com/fasterxml/*.*", "java/lang/String*.*", "com/sun/crypto/*.*", "sun/security/*.*",
-                      "dev/sluice/task/*.*", "dev/sluice/queue/RecordReader.*", "dev/sluice/pipeline/digest/*.*"],
+            [{match: ["java/lang/String*.*", "java/util/HashMap*.*", "java/util/Tree*.*", "java/util/regex/*.*",
+                      "java/time/*.*", "com/sun/crypto/*.*", "sun/security/*.*",
+                      "com/fasterxml/*.*", "org/postgresql/*.*", "org/sqlite/*.*", "io/micrometer/*.*",
+                      "io/netty/buffer/*.*", "io/netty/util/internal/*.*", "io/netty/util/AsciiString.*",
+                      "io/netty/handler/codec/DefaultHeaders.*", "io/netty/handler/codec/http/HttpHeader*.*",
+                      "io/netty/handler/codec/http/HttpObjectDecoder*.*",
+                      "io/vertx/core/http/impl/headers/*.*", "io/vertx/core/net/impl/pool/*.*",
+                      "dev/sluice/task/*.*", "dev/sluice/quota/*.*", "dev/sluice/store/Bulk*.*",
+                      "dev/sluice/queue/RecordReader.*", "dev/sluice/pipeline/digest/*.*"],
               c2: {Exclude: false}},
              {match: "*.*", c2: {Exclude: true}}]""";
 
