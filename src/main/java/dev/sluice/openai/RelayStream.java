@@ -73,7 +73,7 @@ final class RelayStream implements Exchange.Streamer {
     }
 
     private Future<Void> pass(byte[] lines) {
-        byte[] clean = provider.withoutKey(lines, false);
+        byte[] clean = provider.secrets().removedFrom(lines, false);
         for (int from = 0, to = 0; from < clean.length; from = ++to) {
             while (to < clean.length && !endsLine(clean[to])) {
                 to++;

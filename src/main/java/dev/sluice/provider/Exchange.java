@@ -117,7 +117,7 @@ public final class Exchange {
 
     private void read(HttpClientResponse answer, Endpoint endpoint) {
         response = answer;
-        pass.provider().removeKey(answer.headers());
+        pass.provider().secrets().removeFrom(answer.headers());
         answer.exceptionHandler(this::broken);
         if (streamer != null && outcome == null) {
             List<Meter> meters = RateHeaders.meters(answer.headers(), engine.now());
@@ -139,7 +139,7 @@ public final class Exchange {
 
     private void judge(Endpoint endpoint, HttpClientResponse answer, byte[] body) {
         Verdict verdict = ReplyReader.read(endpoint, answer.statusCode(), answer.headers(), body, engine.now());
-        byte[] clean = pass.provider().withoutKey(body, verdict.errorCode() != null);
+        byte[] clean = pass.provider().secrets().removedFrom(body, verdict.errorCode() != null);
         conclude(
                 clean.length == body.length
                         ? verdict

@@ -1,12 +1,10 @@
 package dev.sluice.provider;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.task.Endpoint;
 import io.vertx.core.Future;
-import io.vertx.core.MultiMap;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
@@ -31,12 +29,8 @@ public final class Provider {
     private static final CharSequence JSON = HttpHeaders.createOptimized("application/json");
     private static final CharSequence SLUICE = HttpHeaders.createOptimized("sluice");
 
-    /** A shorter key is a placeholder such as "ollama", which an answer may hold by chance. */
-    private static final int SHORTEST_REAL_KEY = 20;
-
-    private static final int SHORTEST_KEY_IN_AN_ERROR = 6;
-
     private final ProviderSettings settings;
+    private final Secrets secrets;
     private final HttpClient client;
     private final String basePath;
     private final String query;
@@ -46,6 +40,7 @@ public final class Provider {
 
     Provider(ProviderSettings settings, Vertx vertx) {
         this.settings = settings;
+        this.secrets = new Secrets(settings);
         URI url = settings.baseUrl();
         boolean tls = url.getScheme().equals("https");
         // The authority is split here since URI finds no host in a name with an underscore, as containers have.
@@ -79,6 +74,10 @@ public final class Provider {
         return settings;
     }
 
+    public Secrets secrets() {
+        return secrets;
+    }
+
     /** The watcher hears of every request as it ends, on the engine's thread. */
     public void watch(Consumer<EndedRequest> watcher) {
         watchers.add(watcher);
@@ -109,25 +108,5 @@ public final class Provider {
                 ? basePath + "/"
                         + URLEncoder.encode(model, UTF_8).replace("+", "%20").replace("..", "%2E%2E")
                 : basePath;
-    }
-
-    /** Removes the headers that repeat this provider's key. */
-    void removeKey(MultiMap headers) {
-        String key = settings.apiKey();
-        if (key != null && key.length() >= SHORTEST_REAL_KEY) {
-            headers.entries().stream()
-                    .filter(header -> header.getValue().contains(key))
-                    .forEach(header -> headers.remove(header.getKey()));
-        }
-    }
-
-    /** The body without this provider's key: the same array if it held none. */
-    public byte[] withoutKey(byte[] body, boolean error) {
-        String key = settings.apiKey();
-        if (key == null || key.length() < (error ? SHORTEST_KEY_IN_AN_ERROR : SHORTEST_REAL_KEY)) {
-            return body;
-        }
-        String bytes = new String(body, ISO_8859_1);
-        return bytes.contains(key) ? bytes.replace(key, "[key]").getBytes(ISO_8859_1) : body;
     }
 }
