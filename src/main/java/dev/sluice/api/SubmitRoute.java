@@ -2,6 +2,7 @@ package dev.sluice.api;
 
 import dev.sluice.http.Access;
 import dev.sluice.http.Answers;
+import dev.sluice.http.LargeBodies;
 import dev.sluice.http.Params;
 import dev.sluice.http.Problems;
 import dev.sluice.http.RequestBody;
@@ -17,7 +18,6 @@ import dev.sluice.tracker.TaskView;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.Router;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.enterprise.event.Observes;
@@ -38,12 +38,14 @@ public final class SubmitRoute {
     private final TaskParser parser;
     private final TaskReader reader;
     private final Engine engine;
+    private final LargeBodies largeBodies;
 
-    SubmitRoute(Store store, TaskParser parser, TaskReader reader, Engine engine) {
+    SubmitRoute(Store store, TaskParser parser, TaskReader reader, Engine engine, LargeBodies largeBodies) {
         this.store = store;
         this.parser = parser;
         this.reader = reader;
         this.engine = engine;
+        this.largeBodies = largeBodies;
     }
 
     void install(@Observes Router router) {
@@ -74,10 +76,10 @@ public final class SubmitRoute {
                         "A task",
                         body -> parser.parse(body, 0, body.length, defaults, 0))
                 .chain(submission -> store.write(Intake.BATCH, new Intake.Order(List.of(submission), replaces))
-                        .chain(receipt -> answer(context.response(), submission, receipt, waitMs)));
+                        .chain(receipt -> answer(request, submission, receipt, waitMs)));
     }
 
-    private Uni<Void> answer(HttpServerResponse response, Submission submission, Intake.Receipt receipt, long waitMs) {
+    private Uni<Void> answer(HttpServerRequest request, Submission submission, Intake.Receipt receipt, long waitMs) {
         if (receipt.refusal() != null) {
             throw receipt.refusal();
         }
@@ -85,7 +87,7 @@ public final class SubmitRoute {
         boolean accepted = receipt.accepted() > 0;
         Uni<TaskView> view = accepted && waitMs == 0
                 ? Uni.createFrom().item(new TaskView(task, submission.input(), null, engine.whyNot(task), null))
-                : reader.await(task.spec().id(), waitMs);
-        return view.chain(shown -> Answers.send(response.setStatusCode(accepted ? 202 : 200), shown::write));
+                : reader.await(task.spec().id(), waitMs, largeBodies.turnToAnswer(request));
+        return view.chain(shown -> Answers.send(request.response().setStatusCode(accepted ? 202 : 200), shown::write));
     }
 }

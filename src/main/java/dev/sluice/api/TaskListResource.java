@@ -3,7 +3,9 @@ package dev.sluice.api;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.api.TaskReader.Listing;
 import dev.sluice.api.TaskReader.Page;
+import dev.sluice.http.AnswerTurn;
 import dev.sluice.http.Answers;
+import dev.sluice.http.LargeBodies;
 import dev.sluice.http.Params;
 import dev.sluice.http.Streams;
 import dev.sluice.store.TaskPages.Order;
@@ -32,13 +34,19 @@ public class TaskListResource {
     private static final String JSON_LINES = "application/x-ndjson";
     private static final int DEFAULT_LIMIT = 100;
     private static final int MOST_IN_A_PAGE = 1000;
+    private static final int PAGE_BYTES = 4 << 20;
+
+    /** An export of usual tasks needs no turn. */
+    private static final int EXPORT_PAGE_BYTES = AnswerTurn.SMALL_BYTES / 2;
 
     private final Scopes scopes;
     private final TaskReader reader;
+    private final LargeBodies largeBodies;
 
-    TaskListResource(Scopes scopes, TaskReader reader) {
+    TaskListResource(Scopes scopes, TaskReader reader, LargeBodies largeBodies) {
         this.scopes = scopes;
         this.reader = reader;
+        this.largeBodies = largeBodies;
     }
 
     @GET
@@ -61,12 +69,14 @@ public class TaskListResource {
         long cursor = Params.whole("after", after, 0, Long.MAX_VALUE, order.start());
         int size = (int) Params.whole("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         boolean withBodies = Params.flag("bodies", bodies, true);
+        boolean exports = accept != null && accept.contains(JSON_LINES);
+        AnswerTurn turn = largeBodies.turnToAnswer(request);
         return scopes.of(queue, group).chain(scope -> {
-            var listing = new Listing(scope, statuses, order, withBodies);
-            return accept != null && accept.contains(JSON_LINES)
-                    ? Streams.send(response, JSON_LINES, export(listing, cursor))
+            var listing = new Listing(scope, statuses, order, withBodies, exports ? EXPORT_PAGE_BYTES : PAGE_BYTES);
+            return exports
+                    ? Streams.send(response, JSON_LINES, export(listing, cursor, turn))
                             .replaceWith(RestResponse.<byte[]>ok())
-                    : reader.page(listing, cursor, size)
+                    : reader.page(listing, cursor, size, turn)
                             .chain(page -> Answers.withBodies(response, json -> write(json, page, order)));
         });
     }
@@ -88,20 +98,22 @@ public class TaskListResource {
         json.writeEndObject();
     }
 
-    private Multi<Buffer> export(Listing listing, long after) {
+    private Multi<Buffer> export(Listing listing, long after, AnswerTurn turn) {
         var cursor = new AtomicLong(after);
         return Multi.createBy()
                 .repeating()
-                .uni(() -> reader.page(listing, cursor.get(), MOST_IN_A_PAGE).invoke(page -> cursor.set(page.cursor())))
+                .uni(() -> reader.page(listing, cursor.get(), MOST_IN_A_PAGE, turn)
+                        .invoke(page -> cursor.set(page.cursor())))
                 .whilst(Page::more)
-                .map(page -> {
-                    Buffer lines = Buffer.buffer();
-                    for (TaskView view : page.tasks()) {
-                        // A result is kept as it came, and providers indent theirs.
-                        byte[] json = view.toJson();
-                        lines.appendBytes(Json.oneLine(json, 0, json.length)).appendByte((byte) '\n');
-                    }
-                    return lines;
-                });
+                .onItem()
+                .transformToMultiAndConcatenate(page -> Answers.slices(Json.pieces(json -> writeLines(json, page))));
+    }
+
+    private static void writeLines(JsonGenerator json, Page page) throws IOException {
+        json.setRootValueSeparator(null);
+        for (TaskView view : page.tasks()) {
+            view.onOneLine().write(json);
+            json.writeRaw('\n');
+        }
     }
 }

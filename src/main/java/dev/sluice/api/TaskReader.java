@@ -1,6 +1,8 @@
 package dev.sluice.api;
 
+import dev.sluice.http.AnswerTurn;
 import dev.sluice.store.Bodies;
+import dev.sluice.store.Chunks;
 import dev.sluice.store.Controls;
 import dev.sluice.store.Outbox;
 import dev.sluice.store.Sql;
@@ -19,15 +21,16 @@ import dev.sluice.tracker.Waits;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.function.ToLongFunction;
 
 /** Reads tasks as callers see them. */
 @Singleton
 final class TaskReader {
-    /** A page with bodies ends early once it holds this much. */
-    private static final int PAGE_BYTES = 4 << 20;
-
-    /** Which tasks, in which order, and whether with their inputs and results. */
-    record Listing(Scope scope, List<Status> statuses, Order order, boolean bodies) {}
+    /**
+     * Which tasks, in which order, and whether with their inputs and results. With those, a page ends early once it
+     * holds {@code pageBytes}.
+     */
+    record Listing(Scope scope, List<Status> statuses, Order order, boolean bodies, int pageBytes) {}
 
     /** {@code cursor} is where the next page begins, and {@code more} whether that page may hold anything yet. */
     record Page(List<TaskView> tasks, long cursor, boolean more) {}
@@ -43,14 +46,20 @@ final class TaskReader {
     }
 
     /** The task as soon as it is finished, or as it stands after the wait. */
-    Uni<TaskView> await(String id, long waitMs) {
-        Uni<TaskView> read = Uni.createFrom().deferred(() -> {
+    Uni<TaskView> await(String id, long waitMs, AnswerTurn turn) {
+        Uni<TaskView> read = turn.read(Uni.createFrom().deferred(() -> {
             Controls controls = store.controls();
-            return tracker.query((sql, waits) ->
-                    summary(sql, controls.effective(require(sql, id)), waits).withBodies(sql));
+            return tracker.query((sql, waits) -> whole(sql, controls.effective(require(sql, id)), waits, turn));
+        }));
+        if (waitMs == 0) {
+            return read;
+        }
+        Uni<Boolean> finished = Uni.createFrom().deferred(() -> {
+            Controls controls = store.controls();
+            return store.query(
+                    sql -> controls.effective(require(sql, id)).status().finished());
         });
-        return waiters.untilFinished(
-                id, waitMs, read, view -> view.task().status().finished());
+        return waiters.untilFinished(id, waitMs, finished).chain(() -> read);
     }
 
     static Task require(Sql sql, String id) {
@@ -62,22 +71,22 @@ final class TaskReader {
     }
 
     /** A row that was just written, with its bodies. */
-    Uni<TaskView> of(Task task) {
-        return tracker.query((sql, waits) -> summary(sql, task, waits).withBodies(sql));
+    Uni<TaskView> of(Task task, AnswerTurn turn) {
+        return turn.read(tracker.query((sql, waits) -> whole(sql, task, waits, turn)));
     }
 
-    Uni<Page> page(Listing listing, long after, int limit) {
+    Uni<Page> page(Listing listing, long after, int limit, AnswerTurn turn) {
         // A filter on status needs rows that a mass cancel has already reached.
         Uni<Void> settled = listing.statuses().equals(Status.ALL)
                 ? Uni.createFrom().voidItem()
                 : waiters.sweepsDone(listing.scope());
-        return settled.chain(() -> {
+        Uni<Page> read = Uni.createFrom().deferred(() -> {
             Controls controls = store.controls();
             return tracker.query((sql, waits) -> {
                 List<Task> rows =
                         TaskPages.page(sql, listing.scope(), listing.statuses(), listing.order(), after, limit + 1);
                 List<Task> asked = rows.subList(0, Math.min(limit, rows.size()));
-                List<Task> shown = listing.bodies() ? Bodies.within(sql, PAGE_BYTES, asked) : asked;
+                List<Task> shown = listing.bodies() ? loadable(sql, asked, listing.pageBytes(), turn) : asked;
                 List<TaskView> summaries = shown.stream()
                         .map(row -> summary(sql, controls.effective(row), waits))
                         .toList();
@@ -87,6 +96,19 @@ final class TaskReader {
                         shown.size() < rows.size());
             });
         });
+        return settled.chain(() -> turn.read(read));
+    }
+
+    private static List<Task> loadable(Sql sql, List<Task> tasks, int pageBytes, AnswerTurn turn) {
+        ToLongFunction<Task> size = Bodies.sizes(sql, tasks);
+        List<Task> page = Chunks.within(pageBytes, tasks, size);
+        turn.require(page.stream().mapToLong(size).sum());
+        return page;
+    }
+
+    private TaskView whole(Sql sql, Task task, Waits waits, AnswerTurn turn) {
+        turn.require(Bodies.sizes(sql, List.of(task)).applyAsLong(task));
+        return summary(sql, task, waits).withBodies(sql);
     }
 
     private TaskView summary(Sql sql, Task task, Waits waits) {

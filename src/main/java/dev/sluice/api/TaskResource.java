@@ -2,16 +2,17 @@ package dev.sluice.api;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.http.Answers;
+import dev.sluice.http.LargeBodies;
 import dev.sluice.http.Params;
 import dev.sluice.queue.Commands;
 import dev.sluice.store.Ledger;
 import dev.sluice.store.Store;
 import dev.sluice.task.Json;
 import dev.sluice.task.Names;
+import dev.sluice.task.Task;
 import dev.sluice.task.Usage;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpServerResponse;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -27,11 +28,13 @@ public class TaskResource {
     private final Store store;
     private final TaskReader reader;
     private final Commands commands;
+    private final LargeBodies largeBodies;
 
-    TaskResource(Store store, TaskReader reader, Commands commands) {
+    TaskResource(Store store, TaskReader reader, Commands commands, LargeBodies largeBodies) {
         this.store = store;
         this.reader = reader;
         this.commands = commands;
+        this.largeBodies = largeBodies;
     }
 
     @GET
@@ -39,24 +42,25 @@ public class TaskResource {
     public Uni<RestResponse<byte[]>> read(
             @RestPath String id, @RestQuery("wait") @Nullable String waitSeconds, HttpServerRequest request) {
         Params.only(request, "wait");
-        return reader.await(Names.check("id", id), Params.waitMs(waitSeconds))
+        return reader.await(Names.check("id", id), Params.waitMs(waitSeconds), largeBodies.turnToAnswer(request))
                 .chain(view -> Answers.withBodies(request.response(), view::write));
     }
 
     @POST
     @Path("/tasks/{id}/cancel")
-    public Uni<RestResponse<byte[]>> cancel(@RestPath String id, HttpServerResponse response) {
-        return commands.cancel(Names.check("id", id))
-                .chain(reader::of)
-                .chain(view -> Answers.withBodies(response, view::write));
+    public Uni<RestResponse<byte[]>> cancel(@RestPath String id, HttpServerRequest request) {
+        return commands.cancel(Names.check("id", id)).chain(task -> show(task, request));
     }
 
     @POST
     @Path("/tasks/{id}/retry")
-    public Uni<RestResponse<byte[]>> retry(@RestPath String id, HttpServerResponse response) {
-        return commands.retry(Names.check("id", id))
-                .chain(reader::of)
-                .chain(view -> Answers.withBodies(response, view::write));
+    public Uni<RestResponse<byte[]>> retry(@RestPath String id, HttpServerRequest request) {
+        return commands.retry(Names.check("id", id)).chain(task -> show(task, request));
+    }
+
+    private Uni<RestResponse<byte[]>> show(Task task, HttpServerRequest request) {
+        return reader.of(task, largeBodies.turnToAnswer(request))
+                .chain(view -> Answers.withBodies(request.response(), view::write));
     }
 
     @GET

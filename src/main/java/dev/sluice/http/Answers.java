@@ -45,13 +45,15 @@ public final class Answers {
     }
 
     private static Uni<Void> inSlices(HttpServerResponse response, List<byte[]> pieces) {
-        return Streams.send(
-                response,
-                MediaType.APPLICATION_JSON,
-                Multi.createFrom().iterable(pieces).onItem().transformToMultiAndConcatenate(Answers::slices));
+        return Streams.send(response, MediaType.APPLICATION_JSON, slices(pieces));
     }
 
-    private static Multi<Buffer> slices(byte[] piece) {
+    /** Copies each slice only when it is asked for. */
+    public static Multi<Buffer> slices(List<byte[]> pieces) {
+        return Multi.createFrom().iterable(pieces).onItem().transformToMultiAndConcatenate(Answers::slicesOf);
+    }
+
+    private static Multi<Buffer> slicesOf(byte[] piece) {
         return Multi.createFrom().range(0, piece.length / SLICE_BYTES + 1).map(slice -> {
             int from = slice * SLICE_BYTES;
             return Buffer.buffer().appendBytes(piece, from, Math.min(SLICE_BYTES, piece.length - from));

@@ -12,18 +12,14 @@ import java.util.Set;
  * engine's thread.
  */
 final class BodyRoom {
-    /** A body as it came, the input cut from it, and the commit's or the answer's copies of that. */
-    private static final int COPIES = 4;
-
     /** A call that is still open this long after its body came waits for a model, and holds one copy. */
     private static final long COPYING_MS = 5000;
 
-    private static final long LONGEST_WAIT_MS = 60_000;
     private static final long TICK_MS = 1000;
 
-    /** A body that is not read on until it is admitted. */
+    /** A body that does not move on, in or out, until it is admitted. */
     interface Guest {
-        long received();
+        long moved();
 
         void admit();
 
@@ -32,20 +28,34 @@ final class BodyRoom {
 
     private final Scheduler engine;
     private final long size;
+    private final int copies;
+    private final long longestWaitMs;
     private final Alarm alarm;
     private final Set<Claim> line = new LinkedHashSet<>();
     private final Set<Claim> admitted = new LinkedHashSet<>();
     private long used;
 
-    BodyRoom(Scheduler engine, long size) {
+    /** A request is held as it came, as the input cut from it, and in the commit's or the answer's copies of that. */
+    static BodyRoom forRequests(Scheduler engine, long size) {
+        return new BodyRoom(engine, size, 4, 60_000);
+    }
+
+    /** An answer waits for as long as it takes, since a 503 would deny work that its call may have done. */
+    static BodyRoom forAnswers(Scheduler engine, long size) {
+        return new BodyRoom(engine, size, 1, Long.MAX_VALUE);
+    }
+
+    private BodyRoom(Scheduler engine, long size, int copies, long longestWaitMs) {
         this.engine = engine;
         this.size = size;
+        this.copies = copies;
+        this.longestWaitMs = longestWaitMs;
         this.alarm = new Alarm(engine, this::tick);
     }
 
     /** Any thread may call this, and the methods of the claim. */
     Claim claim(Guest guest, long mostBytes) {
-        var claim = new Claim(guest, COPIES * mostBytes);
+        var claim = new Claim(guest, copies * mostBytes);
         engine.execute(() -> {
             line.add(claim);
             admitWhatFits();
@@ -75,14 +85,14 @@ final class BodyRoom {
         for (Claim claim : List.copyOf(admitted)) {
             if (claim.arrivedAt > 0) {
                 if (now - claim.arrivedAt >= COPYING_MS) {
-                    claim.weigh(claim.guest.received());
+                    claim.weigh(claim.guest.moved());
                 }
-            } else if (claim.pace.lags(claim.guest.received(), now) && !line.isEmpty()) {
+            } else if (claim.pace.lags(claim.guest.moved(), now) && !line.isEmpty()) {
                 claim.turnAway(Pace.refusal());
             }
         }
         for (Claim claim : List.copyOf(line)) {
-            if (line.contains(claim) && now - claim.madeAt >= LONGEST_WAIT_MS) {
+            if (line.contains(claim) && now - claim.madeAt >= longestWaitMs) {
                 claim.turnAway(
                         new Refusal(503, "Other large requests have filled the memory for a minute. Send it again."));
             }
@@ -106,7 +116,7 @@ final class BodyRoom {
         void arrived() {
             engine.execute(() -> {
                 arrivedAt = engine.now();
-                weigh(COPIES * guest.received());
+                weigh(copies * guest.moved());
                 admitWhatFits();
             });
         }

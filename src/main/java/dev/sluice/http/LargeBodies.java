@@ -17,11 +17,12 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Keeps large bodies within the heap: a file is read as a stream on one of a few threads, and a body that is held whole
- * takes a part of the {@link BodyRoom}. The others wait their turn.
+ * takes a part of a {@link BodyRoom}. The others wait their turn.
  */
 @Singleton
 public final class LargeBodies {
     private static final double ROOM_SHARE = 0.25;
+    private static final double ANSWERS_SHARE = 0.125;
     private static final double READERS_SHARE = 0.5;
     private static final int MOST_AT_ONCE = 64;
     private static final long SMALL_BYTES = 1 << 20;
@@ -50,10 +51,17 @@ public final class LargeBodies {
 
     private final Store store;
     private final BodyRoom room;
+    private final BodyRoom answers;
 
     LargeBodies(Store store) {
         this.store = store;
-        this.room = new BodyRoom(store.engine(), (long) (Runtime.getRuntime().maxMemory() * ROOM_SHARE));
+        long heap = Runtime.getRuntime().maxMemory();
+        this.room = BodyRoom.forRequests(store.engine(), (long) (heap * ROOM_SHARE));
+        this.answers = BodyRoom.forAnswers(store.engine(), (long) (heap * ANSWERS_SHARE));
+    }
+
+    public AnswerTurn turnToAnswer(HttpServerRequest request) {
+        return new AnswerTurn(answers, request);
     }
 
     /** Call on the request's event loop, where the {@code Uni} also goes on. {@code subject} begins a sentence. */

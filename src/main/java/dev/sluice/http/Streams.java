@@ -34,7 +34,6 @@ public final class Streams {
      * {@code event:} and {@code data:}, which some clients need.
      */
     public Uni<Void> sendEvents(HttpServerResponse response, Multi<Buffer> frames) {
-
         eventStreams.add(response);
         return send(unbuffered(response), EVENT_STREAM, frames).eventually(() -> {
             eventStreams.remove(response);

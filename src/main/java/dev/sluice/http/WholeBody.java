@@ -96,7 +96,7 @@ final class WholeBody implements BodyRoom.Guest {
     }
 
     @Override
-    public long received() {
+    public long moved() {
         return length;
     }
 

@@ -4,6 +4,7 @@ import dev.sluice.task.Task;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Tasks' inputs, results and saved steps: JSON, byte for byte as it came, by the task's number. */
@@ -59,13 +60,18 @@ public final class Bodies {
 
     /** The first of these tasks, up to and including the one whose input and result fill {@code bytes}. */
     public static List<Task> within(Sql sql, long bytes, List<Task> tasks) {
+        return Chunks.within(bytes, tasks, sizes(sql, tasks));
+    }
+
+    /** Tells for each of these tasks the bytes of its input and result. */
+    public static ToLongFunction<Task> sizes(Sql sql, List<Task> tasks) {
         Map<Long, Long> resultBytes = new HashMap<>();
         sql.lookUp(
                         RESULT_SIZES,
                         tasks.stream().map(Task::seq).toList(),
                         row -> Map.entry(row.getLong(1), row.getLong(2)))
                 .forEach(size -> resultBytes.put(size.getKey(), size.getValue()));
-        return Chunks.within(bytes, tasks, task -> task.spec().inputBytes() + resultBytes.getOrDefault(task.seq(), 0L));
+        return task -> task.spec().inputBytes() + resultBytes.getOrDefault(task.seq(), 0L);
     }
 
     /** {@code replaced} are those of the tasks that may have a result already. */

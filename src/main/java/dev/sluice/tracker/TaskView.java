@@ -41,6 +41,15 @@ public record TaskView(
         return withBodies(sql, List.of(this)).get(0);
     }
 
+    /** Bodies are kept as they came, and providers indent theirs. */
+    public TaskView onOneLine() {
+        return new TaskView(task, oneLine(input), oneLine(result), waiting, callback);
+    }
+
+    private static byte @Nullable [] oneLine(byte @Nullable [] body) {
+        return body == null ? null : Json.oneLine(body, 0, body.length);
+    }
+
     public byte[] toJson() {
         return Json.write(this::write);
     }

@@ -13,7 +13,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
 
 /** Callers who wait for a commit. Each is answered: by the commit, by the clock, or because Sluice stops. */
 public final class Waiters {
@@ -29,17 +28,13 @@ public final class Waiters {
         store.listen(this::onCommit);
     }
 
-    /** Reads a task, and reads it again when it finishes or the time is up, unless the first reading is final. */
-    public <T> Uni<T> untilFinished(String id, long waitMs, Uni<T> read, Predicate<T> isFinal) {
-        if (waitMs == 0) {
-            return read;
-        }
+    /** Emits when the task finishes or the time is up, and at once if {@code finished} finds it so. */
+    public Uni<Boolean> untilFinished(String id, long waitMs, Uni<Boolean> finished) {
         // It listens before it reads, so that no finish falls between the two.
         Uni<Boolean> over = Uni.createFrom().<Boolean>emitter(waiter -> listen(id, waitMs, waiter));
-        Uni<T> already = read.chain(first -> isFinal.test(first)
-                ? Uni.createFrom().item(first)
-                : Uni.createFrom().nothing());
-        return Uni.combine().any().<T>of(over.chain(() -> read), already).runSubscriptionOn(engine);
+        Uni<Boolean> already = finished.chain(
+                yes -> yes ? Uni.createFrom().item(true) : Uni.createFrom().nothing());
+        return Uni.combine().any().<Boolean>of(over, already).runSubscriptionOn(engine);
     }
 
     private void listen(String id, long waitMs, UniEmitter<? super Boolean> waiter) {

@@ -10,7 +10,7 @@ class BodyRoomTest {
     private static final long MB = 1 << 20;
 
     private final ManualScheduler clock = new ManualScheduler(1_800_000_000_000L);
-    private final BodyRoom room = new BodyRoom(clock, 64 * MB);
+    private final BodyRoom room = BodyRoom.forRequests(clock, 64 * MB);
 
     private final class Body implements BodyRoom.Guest {
         final BodyRoom.Claim claim;
@@ -31,7 +31,7 @@ class BodyRoomTest {
         }
 
         @Override
-        public long received() {
+        public long moved() {
             return received;
         }
 

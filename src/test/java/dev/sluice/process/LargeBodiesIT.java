@@ -25,6 +25,7 @@ import java.net.http.HttpResponse.BodyHandlers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -122,6 +123,42 @@ class LargeBodiesIT {
                     .allMatch(task -> task.path("input").equals(input));
             assertThat(completed.path("result").toString().contains(prompt)).isTrue();
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void areReadInTurnsThatACallerWhoStallsLoses(StoreKind store) throws IOException {
+        try (SluiceProcess sluice = start(store)) {
+            Client api = sluice.client();
+            api.post(
+                            "/api/tasks",
+                            chatTask("m", NEARLY_THE_LIMIT).put("queue", "bulk").put("id", "large"))
+                    .expect(202);
+
+            try (var stalls = new SlowPost(api, "/api/tasks/large/cancel", Client.JSON, 0)) {
+                assertThat(stalls.firstLine()).contains(" 200 ");
+                List<CompletableFuture<Long>> reads = new ArrayList<>();
+                for (int i = 0; i < 6; i++) {
+                    reads.add(bytesOf(api, "/api/tasks/large?wait=30", Client.JSON));
+                    reads.add(bytesOf(api, "/api/tasks", Client.JSON));
+                    reads.add(bytesOf(api, "/api/tasks", "application/x-ndjson"));
+                }
+
+                assertThat(reads).extracting(CompletableFuture::join).allMatch(n -> n > NEARLY_THE_LIMIT.length());
+                assertThat(stalls.bytesUntilClosed()).isLessThan(NEARLY_THE_LIMIT.length());
+                assertThat(sluice.output()).doesNotContain("OutOfMemory");
+            }
+        }
+    }
+
+    private CompletableFuture<Long> bytesOf(Client api, String path, String accept) {
+        var request =
+                HttpRequest.newBuilder(api.uri(path)).header("Accept", accept).timeout(Patience.LIMIT);
+        var bytes = new AtomicLong();
+        return http1.sendAsync(
+                        request.build(),
+                        BodyHandlers.ofByteArrayConsumer(part -> part.ifPresent(read -> bytes.addAndGet(read.length))))
+                .thenApply(answer -> bytes.get());
     }
 
     private SluiceProcess start(StoreKind store) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.Socket;
 
@@ -30,6 +31,15 @@ public final class SlowPost implements AutoCloseable {
             answer.append((char) next);
         }
         return answer.toString();
+    }
+
+    /** Leaves the rest of the answer unread. */
+    public String firstLine() throws IOException {
+        return new String(socket.getInputStream().readNBytes("HTTP/1.1 200 ".length()), UTF_8);
+    }
+
+    public long bytesUntilClosed() throws IOException {
+        return socket.getInputStream().transferTo(OutputStream.nullOutputStream());
     }
 
     @Override
