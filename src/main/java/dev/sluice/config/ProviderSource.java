@@ -50,6 +50,9 @@ final class ProviderSource {
                             property,
                             "is not a setting; a provider has base-url, api-key, models, rpm, tpm, max-concurrency and share.");
                 }
+                if (property.startsWith(PREFIX) && !property.matches("[a-z0-9.-]+")) {
+                    throw Source.wrong(property, "must be written in lower-case letters, digits and hyphens.");
+                }
                 names.add(parts.group(1));
             }
         }

@@ -35,6 +35,16 @@ class SourceTest {
         assertThat(read(keys).apiKeys()).isEmpty();
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"sluice.providers.My_Local.base-url", "sluice.providers.default.max_concurrency"})
+    void aProvidersPropertyThatWouldNotBeFoundIsRefusedByItsOwnName(String property) {
+        var config = new SmallRyeConfigBuilder().withDefaultValues(Map.of("openai.api-key", "k", property, "1"));
+
+        assertThatThrownBy(() -> Settings.read(new Source(config.build()), false))
+                .hasMessageStartingWith(property)
+                .hasMessageContaining("lower-case");
+    }
+
     private static Settings read(String keys) {
         var variables = Map.of("SLUICE_DEMO", "true", "SLUICE_API_KEYS", keys, "SECRET", "s3cret");
         var config =
