@@ -22,6 +22,7 @@ import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.io.IOException;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jboss.resteasy.reactive.RestHeader;
 import org.jboss.resteasy.reactive.RestQuery;
@@ -100,10 +101,14 @@ public class TaskListResource {
 
     private Multi<Buffer> export(Listing listing, long after, AnswerTurn turn) {
         var cursor = new AtomicLong(after);
+        var rows = new AtomicInteger(MOST_IN_A_PAGE);
         return Multi.createBy()
                 .repeating()
-                .uni(() -> reader.page(listing, cursor.get(), MOST_IN_A_PAGE, turn)
-                        .invoke(page -> cursor.set(page.cursor())))
+                .uni(() -> reader.page(listing, cursor.get(), rows.get(), turn).invoke(page -> {
+                    cursor.set(page.cursor());
+                    // Few large tasks fill a page, and the rows beyond them would be read again for the next.
+                    rows.set(Math.min(MOST_IN_A_PAGE, 1 + page.tasks().size() * 5 / 4));
+                }))
                 .whilst(Page::more)
                 .onItem()
                 .transformToMultiAndConcatenate(page -> Answers.slices(Json.pieces(json -> writeLines(json, page))));
