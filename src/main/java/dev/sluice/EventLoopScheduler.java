@@ -6,12 +6,20 @@ import io.vertx.core.Vertx;
 import io.vertx.core.impl.ContextInternal;
 import io.vertx.core.impl.VertxInternal;
 import java.time.InstantSource;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The engine's thread: one Vert.x event loop, which also carries the connections to providers. */
 final class EventLoopScheduler implements Scheduler {
+    /** After this long the loop serves its connections, and only then the rest of the actions. */
+    private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(3);
+
+    private final Queue<Runnable> actions = new ConcurrentLinkedQueue<>();
+    private final AtomicBoolean sliceDue = new AtomicBoolean();
     private final ContextInternal context;
     private final InstantSource clock;
 
@@ -27,7 +35,25 @@ final class EventLoopScheduler implements Scheduler {
 
     @Override
     public void execute(Runnable action) {
-        context.runOnContext(ignored -> action.run());
+        actions.add(action);
+        if (!sliceDue.getAndSet(true)) {
+            context.nettyEventLoop().execute(this::runSlice);
+        }
+    }
+
+    private void runSlice() {
+        long began = System.nanoTime();
+        for (Runnable action = actions.poll(); action != null; action = actions.poll()) {
+            context.dispatch(action, Runnable::run);
+            if (System.nanoTime() - began > SLICE_NANOS) {
+                break;
+            }
+        }
+        sliceDue.set(false);
+        if (!actions.isEmpty() && !sliceDue.getAndSet(true)) {
+            // Unlike a plain task, a scheduled one waits for the loop's next round.
+            var unused = context.nettyEventLoop().schedule(this::runSlice, 0, TimeUnit.NANOSECONDS);
+        }
     }
 
     /** A caller on the same loop is spared a turn of it, which under load is most of a read's time. */

@@ -233,9 +233,9 @@ final class Writer implements Runnable {
     }
 
     private void answer(List<Write<?, ?>> committed) {
-        List<Write<?, ?>> answered = List.copyOf(committed);
+        // One by one, so that the engine can serve its connections in between.
+        committed.forEach(write -> engine.execute(write::answer));
         committed.clear();
-        engine.execute(() -> answered.forEach(Write::answer));
     }
 
     private Sql connect() {
