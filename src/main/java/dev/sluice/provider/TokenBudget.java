@@ -37,7 +37,7 @@ public final class TokenBudget {
         long left = limit - used;
         return limit == QueueSettings.UNLIMITED
                 || mostOf(target) <= left
-                || (target.demand().outputCap() == Demand.UNCAPPED && inFlight == 0 && mostInputOf(target) < left);
+                || (target.demand().uncapped() && inFlight == 0 && mostInputOf(target) < left);
     }
 
     /** Returns the tokens reserved. Without a budget that is the estimate, which stands if no answer ever comes. */
@@ -73,16 +73,16 @@ public final class TokenBudget {
     /** An uncapped request that ends without a count cannot have written more than its time and its answer allow. */
     public static Ledger.Settlement bounded(Ledger.Settlement settlement, Target target, int answerBytes) {
         Ledger.Ending ending = settlement.ending();
-        if (ending.usage() != null || target.demand().outputCap() != Demand.UNCAPPED) {
+        if (ending.usage() != null || !target.demand().uncapped()) {
             return settlement;
         }
-        long most = mostInputOf(target) + Math.max(answerBytes, ending.durationMs() * MOST_TOKENS_A_MS);
+        long most = mostInputOf(target)
+                + Math.max(answerBytes, target.demand().mostOutput(ending.durationMs() * MOST_TOKENS_A_MS));
         return new Ledger.Settlement(settlement.entry(), ending, Math.min(settlement.charged(), most));
     }
 
     private static long mostOf(Target target) {
-        int cap = target.demand().outputCap();
-        return mostInputOf(target) + (cap == Demand.UNCAPPED ? LARGEST_OUTPUT : cap);
+        return mostInputOf(target) + target.demand().mostOutput(LARGEST_OUTPUT);
     }
 
     /** No tokenizer makes more than one token of a byte. Only linked images can cost more than the body's size. */

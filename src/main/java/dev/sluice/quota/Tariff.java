@@ -40,7 +40,7 @@ record Tariff(Rule rule, boolean tokenized) {
         double prompt = tokenized ? habits.input(demand) : demand.promptTokens();
         int cap = demand.outputCap();
         return switch (rule) {
-            case PROMPT_AND_CAP -> prompt + (cap == Demand.UNCAPPED ? habits.likelyOutput(demand) : cap);
+            case PROMPT_AND_CAP -> prompt + (demand.uncapped() ? habits.likelyOutput(demand) : cap);
             case LARGER_OF_PROMPT_AND_CAP -> Math.max(prompt, cap);
             case PROMPT_AND_OUTPUT -> prompt + habits.likelyOutput(demand);
             case PROMPT -> prompt;

@@ -34,12 +34,12 @@ final class TokenHabits {
     }
 
     double likelyOutput(Demand demand) {
-        return demand.outputCap() == Demand.UNCAPPED ? meanOutput : Math.min(meanOutput, demand.outputCap());
+        return demand.uncapped() ? meanOutput : Math.min(meanOutput, demand.outputCap());
     }
 
     /** A count that the request is unlikely to pass by any provider's rule. */
     long upperBound(Demand demand) {
-        double output = demand.outputCap() == Demand.UNCAPPED ? longOutput : demand.outputCap();
+        double output = demand.uncapped() ? longOutput : demand.outputCap();
         return (long) Math.ceil(Math.max(demand.promptTokens(), input(demand)) + output);
     }
 

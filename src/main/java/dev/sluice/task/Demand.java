@@ -4,8 +4,18 @@ package dev.sluice.task;
  * What a request is expected to draw from a token quota, judged from its body alone.
  *
  * @param promptTokens an estimate, which the governor corrects from what the provider reports
- * @param outputCap the most output tokens that the body allows, or {@link #UNCAPPED}; 0 for embeddings
+ * @param outputCap the most output tokens that the body allows, and 0 for embeddings; with no cap,
+ *     {@link #UNCAPPED} times the number of answers asked for
  */
 public record Demand(int promptTokens, int outputCap) {
     public static final int UNCAPPED = -1;
+
+    public boolean uncapped() {
+        return outputCap < 0;
+    }
+
+    /** The most output tokens, if an answer with no cap has at most so many. */
+    public long mostOutput(long ofAnUncappedAnswer) {
+        return uncapped() ? -outputCap * ofAnUncappedAnswer : outputCap;
+    }
 }

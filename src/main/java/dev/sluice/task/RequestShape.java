@@ -100,12 +100,12 @@ public final class RequestShape {
             throw Refusal.badField(modelField, "is required, as a string");
         }
         long mediaTokens = media * TOKENS_PER_MEDIUM;
-        long cap = endpoint == Endpoint.EMBEDDINGS ? 0 : outputCap < 0 ? Demand.UNCAPPED : outputCap * choices;
+        long cap = endpoint == Endpoint.EMBEDDINGS ? 0 : outputCap * choices;
         var demand = new Demand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap));
         return new Target(Names.check(modelField, model), demand, bytes);
     }
 
     private static int clamp(long tokens) {
-        return (int) Math.min(tokens, Integer.MAX_VALUE / 2);
+        return (int) Math.max(Integer.MIN_VALUE / 2, Math.min(tokens, Integer.MAX_VALUE / 2));
     }
 }

@@ -88,6 +88,24 @@ class BudgetTest extends HttpTest {
     }
 
     @Test
+    void aRequestWithoutACapReservesForEachAnswerThatItAsksFor() {
+        warmUp(model);
+        var latch = new Latch();
+        provider.answer(model, Reply.echo().withAmpleQuota().after(latch));
+        api.setQueue(name, "tokenBudget", 1_000_000);
+        var tasks = chats(5);
+        tasks.forEach(task -> task.withObject("/input").put("n", 3));
+        api.submitAll(tasks);
+
+        provider.awaitCalls(model, 1 + 2);
+        api.awaitWaiting(inGroup, "token_budget");
+        assertThat(provider.calls(model)).hasSize(1 + 2);
+        latch.release();
+
+        api.awaitCount(inGroup, "completed", 5);
+    }
+
+    @Test
     void useFromBeforeTheBudgetCountsAndLiftingItGoesOn() {
         provider.on(model, call -> costing(call, "", 10, CAP));
         api.complete(capped(1));
