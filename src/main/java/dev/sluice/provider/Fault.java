@@ -4,6 +4,7 @@ import dev.sluice.quota.Observation.Kind;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** What can be wrong with an answer, and how to tell. Words in a message decide only what no field tells apart. */
 enum Fault {
@@ -45,6 +46,10 @@ enum Fault {
     private static final List<String> NO_CREDIT_WORDS = List.of("your credit balance is too low");
     private static final List<String> BAD_KEY_WORDS = List.of("api key not valid", "please pass a valid api key");
     private static final List<String> UNKNOWN_MODEL_WORDS = List.of("invalid model", "model not exist");
+    private static final Pattern LLAMA_TOO_LARGE =
+            Pattern.compile("input (\\(\\d+ tokens\\) )?is too large to process");
+    private static final List<String> LLAMA_UNSUPPORTED_WORDS =
+            List.of("image input is not supported", "audio input is not supported");
 
     final Kind kind;
 
@@ -68,7 +73,9 @@ enum Fault {
     }
 
     static Fault of(int status, ErrorBody error) {
-        if (status < 400 || status >= 500 || status == 408 || status == GROQ_FLEX_TIER_FULL) {
+        if (status == 500) {
+            return ofServerError(error);
+        } else if (status < 400 || status > 500 || status == 408 || status == GROQ_FLEX_TIER_FULL) {
             return PROVIDER_ERROR;
         } else if (status == 402 || error.labelled(NO_CREDIT_LABELS)) {
             return NO_CREDIT;
@@ -85,6 +92,14 @@ enum Fault {
             return error.param().isEmpty() || error.param().equals("model") ? UNKNOWN_MODEL : REJECTED;
         }
         return status == 403 ? FORBIDDEN : ofBadRequest(error);
+    }
+
+    /** llama.cpp calls these its own errors. A few such tasks would pass for an outage, and hold their model. */
+    private static Fault ofServerError(ErrorBody error) {
+        if (LLAMA_TOO_LARGE.matcher(error.message()).lookingAt()) {
+            return TOO_LARGE;
+        }
+        return error.opensWith(LLAMA_UNSUPPORTED_WORDS) ? REJECTED : PROVIDER_ERROR;
     }
 
     private static Fault ofBadRequest(ErrorBody error) {

@@ -106,6 +106,9 @@ class ReplyReaderTest {
         Groq flex tier | 498 | {} | provider_error | UNAVAILABLE
         vLLM context | 400 | {'error':{'message':'This model\\u0027s maximum context length is 4096','code':400}} | too_large | REJECTED
         llama.cpp context | 400 | {'error':{'code':400,'type':'exceed_context_size_error'}} | too_large | REJECTED
+        llama.cpp batch size | 500 | {'error':{'code':500,'message':'input (1202 tokens) is too large to process. increase the physical batch size','type':'server_error'}} | too_large | REJECTED
+        llama.cpp with no eyes | 500 | {'error':{'code':500,'message':'image input is not supported - hint: if this is unexpected','type':'server_error'}} | rejected | REJECTED
+        llama.cpp with full slots | 500 | {'error':{'code':500,'message':'Context size has been exceeded.','type':'server_error'}} | provider_error | UNAVAILABLE
         a number in the text | 400 | {'error':{'message':'Bad value 429: rate limit, insufficient_quota, invalid model'}} | rejected | REJECTED
         a number in a server error | 500 | {'error':{'message':'upstream said 429'}} | provider_error | UNAVAILABLE
         a time-out | 408 | | provider_error | UNAVAILABLE
