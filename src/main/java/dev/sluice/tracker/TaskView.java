@@ -41,13 +41,11 @@ public record TaskView(
         return withBodies(sql, List.of(this)).get(0);
     }
 
-    /** Bodies are kept as they came, and providers indent theirs. */
+    /** An input is stored on one line, but a result as it came, and providers indent theirs. */
     public TaskView onOneLine() {
-        return new TaskView(task, oneLine(input), oneLine(result), waiting, callback);
-    }
-
-    private static byte @Nullable [] oneLine(byte @Nullable [] body) {
-        return body == null ? null : Json.oneLine(body, 0, body.length);
+        return result == null
+                ? this
+                : new TaskView(task, input, Json.oneLine(result, 0, result.length), waiting, callback);
     }
 
     public byte[] toJson() {

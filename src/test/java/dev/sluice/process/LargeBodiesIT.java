@@ -136,7 +136,7 @@ class LargeBodiesIT {
                     .expect(202);
 
             try (var stalls = new SlowPost(api, "/api/tasks/large/cancel", Client.JSON, 0)) {
-                assertThat(stalls.firstLine()).contains(" 200 ");
+                assertThat(stalls.versionAndStatus()).contains(" 200 ");
                 List<CompletableFuture<Long>> reads = new ArrayList<>();
                 for (int i = 0; i < 6; i++) {
                     reads.add(bytesOf(api, "/api/tasks/large?wait=30", Client.JSON));

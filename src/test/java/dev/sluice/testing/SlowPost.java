@@ -34,7 +34,7 @@ public final class SlowPost implements AutoCloseable {
     }
 
     /** Leaves the rest of the answer unread. */
-    public String firstLine() throws IOException {
+    public String versionAndStatus() throws IOException {
         return new String(socket.getInputStream().readNBytes("HTTP/1.1 200 ".length()), UTF_8);
     }
 
