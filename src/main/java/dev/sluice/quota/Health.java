@@ -98,7 +98,7 @@ final class Health {
             case NO_CREDIT -> Trouble.NO_CREDIT;
             case UNKNOWN_MODEL -> Trouble.UNKNOWN_MODEL;
             case FORBIDDEN -> Trouble.FORBIDDEN;
-            case ANSWERED, RATE_LIMITED, REJECTED, ABANDONED -> null;
+            case ANSWERED, RATE_LIMITED, REJECTED, UNEXPLAINED, NO_FLEX_CAPACITY, ABANDONED -> null;
         };
     }
 }

@@ -33,6 +33,10 @@ public record Observation(
         FORBIDDEN,
         /** The provider will never take this request as it is. */
         REJECTED,
+        /** A 4xx in no known form, which may be the request's fault or the account's. */
+        UNEXPLAINED,
+        /** The flex tier has no capacity now, which says nothing of the model's quota. */
+        NO_FLEX_CAPACITY,
         /** Sluice gave the request up, which says nothing of the provider. */
         ABANDONED
     }
