@@ -22,6 +22,7 @@ final class AnswerScan {
     /** An error with nothing but a word to show for it. */
     private @Nullable String failedAs;
 
+    private String finishReason = "stop";
     private boolean hasMessage;
     private boolean hasOutput;
     private boolean hasData;
@@ -64,6 +65,11 @@ final class AnswerScan {
         }
         ErrorBody whole = ErrorBody.parse(body);
         return whole.hasOwnMessage() ? whole : ErrorBody.saying("the answer ended as \"" + failedAs + "\"");
+    }
+
+    @Nullable
+    String finishReason(Endpoint endpoint) {
+        return endpoint == Endpoint.CHAT || endpoint == Endpoint.RESPONSES ? finishReason : null;
     }
 
     boolean answers(Endpoint endpoint) {
@@ -123,6 +129,8 @@ final class AnswerScan {
                 case "finish_reason" -> {
                     if (value == JsonToken.VALUE_STRING && FAILED_FINISHES.contains(parser.getText())) {
                         failedAs = parser.getText();
+                    } else if (Set.of("length", "content_filter", "tool_calls").contains(parser.getText())) {
+                        finishReason = parser.getText();
                     }
                 }
                 default -> {}

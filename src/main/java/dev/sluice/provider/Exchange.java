@@ -205,7 +205,8 @@ public final class Exchange {
                 blame,
                 observation.retryAfterMs(),
                 maybeProcessed,
-                new Ledger.Settlement(entry, ending, charged));
+                new Ledger.Settlement(entry, ending, charged),
+                verdict.finishReason());
         if (called != null) {
             pass.provider().ended(new EndedRequest(called, entry, ending, began, taskId, traceparent));
         }

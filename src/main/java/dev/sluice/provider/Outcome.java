@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param failure null if {@code body} is a good answer
  * @param retryAfterMs the provider's hint, or a negative number
  * @param maybeProcessed whether the provider may have done the work, and charged for it
+ * @param finishReason as in {@link Verdict}
  */
 public record Outcome(
         byte[] body,
@@ -19,10 +20,11 @@ public record Outcome(
         Blame blame,
         long retryAfterMs,
         boolean maybeProcessed,
-        Ledger.Settlement settlement) {
+        Ledger.Settlement settlement,
+        @Nullable String finishReason) {
 
     public Outcome settled(Ledger.Settlement other) {
-        return new Outcome(body, headers, failure, blame, retryAfterMs, maybeProcessed, other);
+        return new Outcome(body, headers, failure, blame, retryAfterMs, maybeProcessed, other, finishReason);
     }
 
     /** The same request, whose answer turned out to be of no use. */
@@ -37,6 +39,7 @@ public record Outcome(
                 Blame.TASK,
                 -1,
                 true,
-                new Ledger.Settlement(settlement.entry(), ending, settlement.charged()));
+                new Ledger.Settlement(settlement.entry(), ending, settlement.charged()),
+                finishReason);
     }
 }

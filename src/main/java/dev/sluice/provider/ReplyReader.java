@@ -60,7 +60,7 @@ public final class ReplyReader {
         }
         var answered = new Observation(
                 Observation.Kind.ANSWERED, RateHeaders.meters(headers, now), Observation.NO_HINT, scan.usage());
-        return new Verdict(answered, null, null, requestId());
+        return new Verdict(answered, null, null, requestId(), scan.finishReason(endpoint));
     }
 
     private Verdict invalid(String expected, @Nullable Usage usage) {

@@ -9,9 +9,19 @@ import org.jspecify.annotations.Nullable;
  * @param errorCode null on success, else the task's {@code errorCode}
  * @param message null on success, else the status and the provider's own words
  * @param requestId the provider's name for the request, for its support desk
+ * @param finishReason {@code stop}, {@code tool_calls}, {@code length} or {@code content_filter}; null for embeddings
+ *     and errors
  */
 public record Verdict(
         Observation observation,
         @Nullable String errorCode,
         @Nullable String message,
-        @Nullable String requestId) {}
+        @Nullable String requestId,
+        @Nullable String finishReason) {
+
+    /** Of a request that brought no completion. */
+    public Verdict(
+            Observation observation, @Nullable String errorCode, @Nullable String message, @Nullable String requestId) {
+        this(observation, errorCode, message, requestId, null);
+    }
+}
