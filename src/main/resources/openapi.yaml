@@ -73,6 +73,7 @@ paths:
         - $ref: '#/components/parameters/queue'
         - $ref: '#/components/parameters/group'
         - {name: status, in: query, schema: {$ref: '#/components/schemas/Status'}}
+        - {name: finishReason, in: query, schema: {type: string, enum: [stop, tool_calls, length, content_filter]}}
         - name: order
           in: query
           description: '`finished` lists finished tasks as they finish, misses none, and always has a `next`.'
@@ -233,6 +234,7 @@ paths:
                     status: 200
                     outcome: ok
                     usage: {inputTokens: 14, outputTokens: 2}
+                    error: null
                     providerRequestId: req_8f2a
         '404': {$ref: '#/components/responses/NotFound'}
         default: {$ref: '#/components/responses/Problem'}
@@ -427,7 +429,7 @@ paths:
               example:
                 items:
                   - {group: tickets-jan, queue: bulk, total: 9, queued: 4, processing: 1, completed: 4, failed: 0,
-                     cancelled: 0, active: 5}
+                     cancelled: 0, incomplete: 0, active: 5}
                 next: null
         '400': {$ref: '#/components/responses/BadRequest'}
         default: {$ref: '#/components/responses/Problem'}
@@ -1029,7 +1031,8 @@ components:
     Task:
       type: object
       required: [id, type, title, queue, group, priority, maxRetries, timeout, notBefore, deadline, callbackUrl, status,
-                 addedAt, startedAt, finishedAt, duration, attempts, usage, error, errorCode, waiting, callback]
+                 finishReason, addedAt, startedAt, finishedAt, duration, attempts, usage, error, errorCode, waiting,
+                 callback]
       properties:
         id: {type: string}
         type: {$ref: '#/components/schemas/TaskType'}
@@ -1043,6 +1046,10 @@ components:
         deadline: {$ref: '#/components/schemas/OptionalTime'}
         callbackUrl: {type: [string, 'null']}
         status: {$ref: '#/components/schemas/Status'}
+        finishReason:
+          type: [string, 'null']
+          description: Why the answer of a completed `chat` or `responses` task ended.
+          enum: [stop, tool_calls, length, content_filter, null]
         addedAt: {type: string, format: date-time}
         startedAt: {$ref: '#/components/schemas/OptionalTime'}
         finishedAt: {$ref: '#/components/schemas/OptionalTime'}
@@ -1058,7 +1065,7 @@ components:
         callback: {$ref: '#/components/schemas/Callback'}
         input: {$ref: '#/components/schemas/Input'}
         result:
-          description: The provider's answer with every field, or a digest's result.
+          description: The provider's answer with every field, even one that failed the task, or a digest's result.
           anyOf:
             - $ref: '#/components/schemas/DigestResult'
             - $ref: '#/components/schemas/AnyObject'
@@ -1076,6 +1083,7 @@ components:
           deadline: null
           callbackUrl: null
           status: completed
+          finishReason: stop
           addedAt: '2027-01-02T10:00:00.008Z'
           startedAt: '2027-01-02T10:00:00.012Z'
           finishedAt: '2027-01-02T10:00:00.824Z'
@@ -1122,7 +1130,7 @@ components:
 
     Request:
       type: object
-      required: [step, provider, model, sentAt, duration, status, outcome, usage, providerRequestId]
+      required: [step, provider, model, sentAt, duration, status, outcome, error, usage, providerRequestId]
       properties:
         step: {type: string, description: "The task's type, or a digest's `summary`, `embed` or `relate`."}
         provider: {type: string}
@@ -1134,6 +1142,7 @@ components:
           type: string
           description: '`ok`, an `errorCode`, `cancelled`, `not_sent`, or `unknown` while no end is recorded.'
         usage: {$ref: '#/components/schemas/Usage'}
+        error: {type: [string, 'null'], description: "Why it failed, in the provider's words if it gave any."}
         providerRequestId: {type: [string, 'null']}
 
     QueueSettings:
@@ -1147,18 +1156,20 @@ components:
         carryoverIntervalCount: {type: boolean, description: Running tasks count against the next window.}
         strict: {type: boolean, description: A sliding window in place of a fixed one. Needs a cap and an interval.}
         paused: {type: boolean, description: Accepts tasks and starts none.}
-        tokenBudget: {type: [integer, 'null'], format: int64, minimum: 0, description: Most `tokensUsed`.}
+        tokenBudget: {type: [integer, 'null'], format: int64, minimum: 0, description: Most `tokensUsed` and `tokensReserved` together.}
         tokensUsed:
           type: integer
           format: int64
-          description: Since the queue was created, with what is reserved for requests in flight. Ignored if sent.
+          description: Since the queue was created. Ignored if sent.
+        tokensReserved: {type: integer, format: int64, description: Held by requests in flight. Ignored if sent.}
 
     Queue:
       allOf: [{$ref: '#/components/schemas/QueueSettings'}]
-      required: [name, concurrency, intervalCap, interval, carryoverIntervalCount, strict, paused, tokenBudget, tokensUsed]
+      required: [name, concurrency, intervalCap, interval, carryoverIntervalCount, strict, paused, tokenBudget, tokensUsed,
+                 tokensReserved]
       examples:
         - {name: nightly, concurrency: 8, intervalCap: 500, interval: 60000, carryoverIntervalCount: false,
-           strict: false, paused: false, tokenBudget: null, tokensUsed: 57100}
+           strict: false, paused: false, tokenBudget: null, tokensUsed: 57100, tokensReserved: 2400}
 
     Done:
       type: object
@@ -1171,10 +1182,11 @@ components:
 
     Counts:
       allOf: [{$ref: '#/components/schemas/Done'}]
-      required: [queued, processing, active]
+      required: [queued, processing, incomplete, active]
       properties:
         queued: {type: integer}
         processing: {type: integer}
+        incomplete: {type: integer, description: Those of the completed whose `finishReason` is `length` or `content_filter`.}
         active: {type: integer, description: Queued and processing.}
 
     Snapshot:
@@ -1204,6 +1216,7 @@ components:
           completed: 1
           failed: 0
           cancelled: 0
+          incomplete: 0
           active: 2
           tasksPerSecond: 0.9
           etaSeconds: 6

@@ -7,6 +7,7 @@ import dev.sluice.store.CountTable;
 import dev.sluice.store.CountTable.Group;
 import dev.sluice.store.CountTable.Place;
 import dev.sluice.store.QueueTable;
+import dev.sluice.store.QueueTable.Tokens;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
 import dev.sluice.task.Counts;
@@ -30,7 +31,7 @@ final class Overview {
     private static final int GROUPS_SHOWN = 5;
 
     private record Stored(
-            List<QueueSettings> queues, Map<String, Long> tokensUsed, Map<String, Counts> counts, List<Group> groups) {
+            List<QueueSettings> queues, Map<String, Tokens> tokens, Map<String, Counts> counts, List<Group> groups) {
         Counts countsOf(QueueSettings queue) {
             return counts.getOrDefault(queue.name(), Counts.NONE);
         }
@@ -66,7 +67,7 @@ final class Overview {
     private static Stored stored(Sql sql) {
         return new Stored(
                 QueueTable.all(sql),
-                QueueTable.tokensUsed(sql),
+                QueueTable.tokens(sql),
                 CountTable.byQueue(sql),
                 CountTable.page(sql, null, Place.START, GROUPS_SHOWN));
     }
@@ -90,7 +91,7 @@ final class Overview {
         writeProgress(json, progress.get(Scope.ALL));
         Answers.writeList(json, "queues", stored.queues(), (same, queue) -> {
             json.writeStartObject();
-            QueueResource.writeFields(json, queue, stored.tokensUsed());
+            QueueResource.writeFields(json, queue, stored.tokens());
             writeCounts(json, stored.countsOf(queue));
             writeProgress(json, progress.get(scopeOf(queue)));
             json.writeEndObject();

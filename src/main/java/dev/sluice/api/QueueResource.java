@@ -6,6 +6,7 @@ import dev.sluice.http.Params;
 import dev.sluice.http.RequestBody;
 import dev.sluice.queue.QueuePatch;
 import dev.sluice.store.QueueTable;
+import dev.sluice.store.QueueTable.Tokens;
 import dev.sluice.store.Store;
 import dev.sluice.task.Json;
 import dev.sluice.task.QueueSettings;
@@ -34,8 +35,8 @@ public class QueueResource {
     @Path("/queues")
     public Uni<RestResponse<byte[]>> list() {
         return store.query(sql -> {
-            Map<String, Long> used = QueueTable.tokensUsed(sql);
-            return Answers.items(QueueTable.all(sql), (json, queue) -> write(json, queue, used));
+            Map<String, Tokens> tokens = QueueTable.tokens(sql);
+            return Answers.items(QueueTable.all(sql), (json, queue) -> write(json, queue, tokens));
         });
     }
 
@@ -46,18 +47,18 @@ public class QueueResource {
         return RequestBody.parse(request, MAX_BYTES, "A queue", body -> new QueuePatch(name, body))
                 .chain(patch -> store.write(tx -> {
                     QueueSettings queue = patch.apply(tx);
-                    Map<String, Long> used = QueueTable.tokensUsed(tx.sql());
-                    return Answers.json(200, Json.write(json -> write(json, queue, used)));
+                    Map<String, Tokens> tokens = QueueTable.tokens(tx.sql());
+                    return Answers.json(200, Json.write(json -> write(json, queue, tokens)));
                 }));
     }
 
-    private static void write(JsonGenerator json, QueueSettings queue, Map<String, Long> used) throws IOException {
+    private static void write(JsonGenerator json, QueueSettings queue, Map<String, Tokens> tokens) throws IOException {
         json.writeStartObject();
-        writeFields(json, queue, used);
+        writeFields(json, queue, tokens);
         json.writeEndObject();
     }
 
-    static void writeFields(JsonGenerator json, QueueSettings queue, Map<String, Long> used) throws IOException {
+    static void writeFields(JsonGenerator json, QueueSettings queue, Map<String, Tokens> tokens) throws IOException {
         json.writeStringField("name", queue.name());
         limit(json, "concurrency", queue.concurrency());
         limit(json, "intervalCap", queue.intervalCap());
@@ -66,7 +67,9 @@ public class QueueResource {
         json.writeBooleanField("strict", queue.strict());
         json.writeBooleanField("paused", queue.paused());
         limit(json, "tokenBudget", queue.tokenBudget());
-        json.writeNumberField("tokensUsed", used.getOrDefault(queue.name(), 0L));
+        Tokens own = tokens.getOrDefault(queue.name(), Tokens.NONE);
+        json.writeNumberField("tokensUsed", own.used());
+        json.writeNumberField("tokensReserved", own.reserved());
     }
 
     private static void limit(JsonGenerator json, String field, long limit) throws IOException {

@@ -9,6 +9,7 @@ import dev.sluice.http.LargeBodies;
 import dev.sluice.http.Params;
 import dev.sluice.http.Streams;
 import dev.sluice.store.TaskPages.Order;
+import dev.sluice.task.FinishReason;
 import dev.sluice.task.Json;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Status;
@@ -56,6 +57,7 @@ public class TaskListResource {
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String status,
+            @RestQuery @Nullable String finishReason,
             @RestQuery("order") @Nullable String orderName,
             @RestQuery @Nullable String after,
             @RestQuery @Nullable String limit,
@@ -63,17 +65,18 @@ public class TaskListResource {
             @RestHeader("Accept") @Nullable String accept,
             HttpServerRequest request,
             HttpServerResponse response) {
-        Params.only(request, "queue", "group", "status", "order", "after", "limit", "bodies");
+        Params.only(request, "queue", "group", "status", "finishReason", "order", "after", "limit", "bodies");
         Order order = orderOf(orderName);
         List<Status> statuses =
                 status != null ? List.of(Status.named(status)) : order.finishedOnly() ? Status.FINISHED : Status.ALL;
+        List<FinishReason> reasons = finishReason == null ? FinishReason.ALL : List.of(FinishReason.named(finishReason));
         long cursor = Params.whole("after", after, 0, Long.MAX_VALUE, order.start());
         int size = (int) Params.whole("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         boolean withBodies = Params.flag("bodies", bodies, true);
         boolean exports = accept != null && accept.contains(JSON_LINES);
         AnswerTurn turn = largeBodies.turnToAnswer(request);
         return scopes.of(queue, group).chain(scope -> {
-            var listing = new Listing(scope, statuses, order, withBodies, exports ? EXPORT_PAGE_BYTES : PAGE_BYTES);
+            var listing = new Listing(scope, statuses, reasons, order, withBodies, exports ? EXPORT_PAGE_BYTES : PAGE_BYTES);
             return exports
                     ? Streams.send(response, JSON_LINES, export(listing, cursor, turn))
                             .replaceWith(RestResponse.<byte[]>ok())

@@ -10,6 +10,7 @@ import dev.sluice.store.Store;
 import dev.sluice.store.TaskPages;
 import dev.sluice.store.TaskPages.Order;
 import dev.sluice.store.TaskTable;
+import dev.sluice.task.FinishReason;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scope;
 import dev.sluice.task.Status;
@@ -30,7 +31,7 @@ final class TaskReader {
      * Which tasks, in which order, and whether with their inputs and results. With those, a page ends early once it
      * holds {@code pageBytes}.
      */
-    record Listing(Scope scope, List<Status> statuses, Order order, boolean bodies, int pageBytes) {}
+    record Listing(Scope scope, List<Status> statuses, List<FinishReason> finishReasons, Order order, boolean bodies, int pageBytes) {}
 
     /** {@code cursor} is where the next page begins, and {@code more} whether that page may hold anything yet. */
     record Page(List<TaskView> tasks, long cursor, boolean more) {}
@@ -84,7 +85,7 @@ final class TaskReader {
             Controls controls = store.controls();
             return tracker.query((sql, waits) -> {
                 List<Task> rows =
-                        TaskPages.page(sql, listing.scope(), listing.statuses(), listing.order(), after, limit + 1);
+                        TaskPages.page(sql, listing.scope(), listing.statuses(), listing.finishReasons(), listing.order(), after, limit + 1);
                 List<Task> asked = rows.subList(0, Math.min(limit, rows.size()));
                 List<Task> shown = listing.bodies() ? loadable(sql, asked, listing.pageBytes(), turn) : asked;
                 List<TaskView> summaries = shown.stream()

@@ -81,6 +81,7 @@ public class TaskResource {
         Json.number(json, "duration", ending == null ? null : ending.durationMs());
         Json.number(json, "status", ending == null || ending.status() == 0 ? null : (long) ending.status());
         json.writeStringField("outcome", ending == null ? "unknown" : ending.outcome());
+        json.writeStringField("error", line.error());
         Usage.write(json, ending == null ? null : ending.usage());
         json.writeStringField("providerRequestId", ending == null ? null : ending.providerRequestId());
         json.writeEndObject();

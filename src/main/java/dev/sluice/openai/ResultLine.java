@@ -41,11 +41,11 @@ record ResultLine(
         return lines;
     }
 
-    /** A stored error body counts only if it came with the task's last request. */
+    /** An answer counts only if it completed the task, and an error's body if it came with the last request. */
     private static ResultLine of(
             Task task, String customId, Bodies.@Nullable Result result, LastRequests.@Nullable Last last) {
         boolean current =
-                result != null && (result.isAnswer() || (last != null && last.status() == result.httpStatus()));
+                result != null && (result.isAnswer() ? task.status() == Status.COMPLETED : last != null && last.status() == result.httpStatus());
         return new ResultLine(task, customId, current ? result : null, last == null ? null : last.providerRequestId());
     }
 

@@ -7,6 +7,7 @@ import dev.sluice.queue.Engine;
 import dev.sluice.quota.ModelReport;
 import dev.sluice.store.CountTable;
 import dev.sluice.store.QueueTable;
+import dev.sluice.store.QueueTable.Tokens;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
 import dev.sluice.store.StoreException;
@@ -43,7 +44,8 @@ final class Gauges extends Collector implements Collector.Describable {
         QUEUE_TASKS("Unfinished tasks.", Double::sum, "queue", "status"),
         QUEUE_OLDEST_TASK_AGE_SECONDS("Since the oldest queued task arrived.", Double::max, "queue"),
         QUEUE_WAITING("1 while ready tasks are held back for this reason.", Double::max, "queue", "reason"),
-        QUEUE_TOKENS_USED("What counts against the queue's tokenBudget.", Double::sum, "queue"),
+        QUEUE_TOKENS_USED("Tokens that the queue has used for good.", Double::sum, "queue"),
+        QUEUE_TOKENS_RESERVED("Tokens that the queue's requests in flight have reserved.", Double::sum, "queue"),
         QUEUE_TOKEN_BUDGET("The queue's tokenBudget, if it has one.", Double::sum, "queue"),
         REQUESTS_IN_FLIGHT("Requests that await their answers.", Double::sum, "provider", "model"),
         QUOTA_USED_RATIO("The share of the tightest limit that was used lately.", Double::max, "provider", "model"),
@@ -147,7 +149,7 @@ final class Gauges extends Collector implements Collector.Describable {
 
         Scrape readQueues(Sql sql) {
             long now = store.engine().now();
-            Map<String, Long> tokens = QueueTable.tokensUsed(sql);
+            Map<String, Tokens> tokens = QueueTable.tokens(sql);
             Map<String, Counts> stored = CountTable.byQueue(sql);
             for (QueueSettings settings : store.controls().queues().values()) {
                 String queue = queues.of(settings.name());
@@ -160,10 +162,9 @@ final class Gauges extends Collector implements Collector.Describable {
                 long age =
                         oldest.isEmpty() ? 0 : Math.max(0, now - oldest.get(0).addedAt());
                 set(Gauge.QUEUE_OLDEST_TASK_AGE_SECONDS, age / 1000.0, queue);
-                set(
-                        Gauge.QUEUE_TOKENS_USED,
-                        tokens.getOrDefault(settings.name(), 0L).doubleValue(),
-                        queue);
+                Tokens own = tokens.getOrDefault(settings.name(), Tokens.NONE);
+                set(Gauge.QUEUE_TOKENS_USED, (double) own.used(), queue);
+                set(Gauge.QUEUE_TOKENS_RESERVED, (double) own.reserved(), queue);
                 if (settings.tokenBudget() != QueueSettings.UNLIMITED) {
                     set(Gauge.QUEUE_TOKEN_BUDGET, (double) settings.tokenBudget(), queue);
                 }

@@ -15,6 +15,7 @@ import dev.sluice.store.Journal.Update;
 import dev.sluice.store.Ledger;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Failure;
+import dev.sluice.task.FinishReason;
 import dev.sluice.task.Logs;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scheduler;
@@ -197,7 +198,7 @@ public final class Attempt {
     }
 
     private Uni<@Nullable Applied> commit(Update update) {
-        update.closing(unrecorded == null ? null : unrecorded.settlement());
+        update.closing(unrecorded == null ? null : unrecorded.settlementWithError());
         unrecorded = null;
         return office.store().insist(Journal.BATCH, update).invoke(applied -> {
             if (applied != null) {
@@ -223,8 +224,15 @@ public final class Attempt {
         }
         Update ending = result == null
                 ? afterFailure(Objects.requireNonNull(failure))
-                : new Update(task, task.completed(engine.now())).showing(Bodies.Result.OK, result);
+                : new Update(task, task.completed(finishReason(), engine.now())).showing(Bodies.Result.OK, result);
         return commit(ending).map(Objects::nonNull);
+    }
+
+    /** A digest is many answers, and has no reason of its own. */
+    private FinishReason finishReason() {
+        return unrecorded == null || task.spec().type().endpoint() == null
+                ? FinishReason.NONE
+                : FinishReason.named(unrecorded.finishReason());
     }
 
     private Update afterFailure(Throwable cause) {
@@ -254,11 +262,15 @@ public final class Attempt {
             return new Update(task, task.withTally(again.tally()).queued(dueAt, failure));
         }
         var update = new Update(task, task.failed(failure, now));
-        byte[] body = fault.body();
-        // A batch's error file repeats the provider's answer. A digest keeps its finished parts instead.
-        return body != null && fault.status() >= 400 && task.spec().type().endpoint() != null
-                ? update.showing(fault.status(), body)
-                : update;
+        if (last == null || task.spec().type().endpoint() == null) {
+            // A digest's result is its finished parts.
+            return update;
+        }
+        // An error's body is for a batch's error file. An answer that was of no use becomes the task's result.
+        if (fault.status() >= 400) {
+            return last.body().length == 0 ? update : update.showing(fault.status(), last.body());
+        }
+        return last.bodyIsJson() ? update.showing(Bodies.Result.OK, last.body()) : update;
     }
 
     private Failure unexpected(Throwable cause) {

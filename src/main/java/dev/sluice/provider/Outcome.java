@@ -27,6 +27,16 @@ public record Outcome(
         return new Outcome(body, headers, failure, blame, retryAfterMs, maybeProcessed, other, finishReason);
     }
 
+    /** The settlement of a task's request, whose ledger row also tells why it failed. */
+    public Ledger.Settlement settlementWithError() {
+        return failure == null ? settlement : settlement.withError(failure.detail());
+    }
+
+    /** Whether the body can be shown as it is inside other JSON. */
+    public boolean bodyIsJson() {
+        return AnswerScan.of(body) != null;
+    }
+
     /** The same request, whose answer turned out to be of no use. */
     public Outcome spoiled(ProviderFailure fault) {
         Ledger.Ending was = settlement.ending();

@@ -4,7 +4,11 @@ import dev.sluice.store.Ledger;
 import dev.sluice.task.Demand;
 import dev.sluice.task.QueueSettings;
 import dev.sluice.task.Target;
+import dev.sluice.task.Waiting;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A queue's tokens. A request reserves the most that it could use, so that requests side by side cannot pass the
@@ -17,8 +21,12 @@ public final class TokenBudget {
     /** About the pace of the fastest hosted models. */
     private static final long MOST_TOKENS_A_MS = 3;
 
+    /** The reservations of the uncapped requests in flight under a limit. */
+    private final List<Long> uncapped = new ArrayList<>();
+
     private long limit;
     private long used;
+    private long held;
     private int inFlight;
     private long reservations;
     private long reservationsAtRest = -1;
@@ -40,13 +48,36 @@ public final class TokenBudget {
                 || (target.demand().uncapped() && inFlight == 0 && mostInputOf(target) < left);
     }
 
+    /** Why the queue's budget does not admit the request, or null if it does. */
+    public @Nullable Waiting whyNot(String queue, Target target) {
+        return admits(target)
+                ? null
+                : new Waiting(Waiting.Reason.TOKEN_BUDGET, Waiting.INDEFINITELY, "queue " + queue + ": " + obstacleTo(target));
+    }
+
+    private String obstacleTo(Target target) {
+        boolean noCap = target.demand().uncapped();
+        long leftAtRest = limit - used + held;
+        if (noCap ? mostInputOf(target) >= leftAtRest : mostOf(target) > leftAtRest) {
+            return "the next request could pass its token budget";
+        }
+        return noCap || !uncapped.isEmpty()
+                ? "a request with no output cap reserves up to " + LARGEST_OUTPUT
+                        + " tokens of the budget, so few run at once; set max_tokens or its like"
+                : "requests in flight have reserved the rest of its token budget";
+    }
+
     /** Returns the tokens reserved. Without a budget that is the estimate, which stands if no answer ever comes. */
     public long reserve(Target target) {
         Demand demand = target.demand();
         long tokens = limit == QueueSettings.UNLIMITED
                 ? (long) demand.promptTokens() + Math.max(0, demand.outputCap())
                 : Math.min(mostOf(target), limit - used);
+        if (demand.uncapped() && limit != QueueSettings.UNLIMITED) {
+            uncapped.add(tokens);
+        }
         used += tokens;
+        held += tokens;
         inFlight++;
         reservations++;
         return tokens;
@@ -54,6 +85,8 @@ public final class TokenBudget {
 
     public void settle(long reserved, long charged) {
         used += charged - reserved;
+        held -= reserved;
+        uncapped.remove(Long.valueOf(reserved));
         inFlight--;
     }
 

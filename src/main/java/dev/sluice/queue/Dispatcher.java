@@ -140,7 +140,7 @@ final class Dispatcher {
         });
         if (!recounts.isEmpty()) {
             office.store()
-                    .write(tx -> QueueTable.tokensUsed(tx.sql()))
+                    .write(tx -> QueueTable.tokensCounted(tx.sql()))
                     .subscribe()
                     .with(
                             used -> {

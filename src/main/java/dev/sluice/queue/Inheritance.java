@@ -39,7 +39,7 @@ record Inheritance(
         }
         return new Inheritance(
                 tx.controls(),
-                QueueTable.tokensUsed(tx.sql()),
+                QueueTable.tokensCounted(tx.sql()),
                 starts,
                 Orphans.rescue(tx),
                 new Quotas(providers, engine, tx.sql()));

@@ -38,7 +38,7 @@ public final class QueuePatch {
             case "tokenBudget" -> limits.put(field, limit(json, 0, LARGEST_BUDGET));
             case "carryoverIntervalCount", "strict", "paused" -> flags.put(field, JsonFields.flag(json));
             // A queue as it was read back may be sent again.
-            case "tokensUsed" -> {}
+            case "tokensUsed", "tokensReserved" -> {}
             case "name" -> {
                 if (!JsonFields.text(json).equals(name)) {
                     throw Refusal.badField(field, "cannot be changed");

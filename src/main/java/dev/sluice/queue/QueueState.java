@@ -71,12 +71,6 @@ final class QueueState {
 
     @Nullable
     Waiting whyNot(Task next) {
-        Waiting overBudget = budget.admits(next.next())
-                ? null
-                : new Waiting(
-                        Waiting.Reason.TOKEN_BUDGET,
-                        Waiting.INDEFINITELY,
-                        "queue " + name + ": the next request could pass its token budget");
-        return Waiting.graver(overBudget, gate.whyClosed());
+        return Waiting.graver(budget.whyNot(name, next.next()), gate.whyClosed());
     }
 }

@@ -76,8 +76,12 @@ public final class Bodies {
 
     /** {@code replaced} are those of the tasks that may have a result already. */
     static void saveResults(Sql sql, List<Result> results, List<Long> replaced) {
-        sql.each(DELETE_RESULT, replaced);
+        deleteResults(sql, replaced);
         sql.each(INSERT_RESULT, results);
+    }
+
+    static void deleteResults(Sql sql, List<Long> tasks) {
+        sql.each(DELETE_RESULT, tasks);
     }
 
     public static void saveStep(Sql sql, long task, String name, byte[] body) {

@@ -34,11 +34,11 @@ final class CountChanges {
     }
 
     void enter(Task task) {
-        add(keyOf(task), task.status(), 1);
+        add(task, 1);
     }
 
     void leave(Task task) {
-        add(keyOf(task), task.status(), -1);
+        add(task, -1);
         if (task.status().finished()) {
             departed.add(task);
         }
@@ -64,10 +64,8 @@ final class CountChanges {
             queued.computeIfPresent(new RowKey(NO_GROUP, group.queue()), (key, left) -> left - tasks);
         }
         queued.values().removeIf(tasks -> tasks == 0);
-        queued.forEach((key, tasks) -> {
-            add(key, Status.QUEUED, -tasks);
-            add(key, Status.CANCELLED, tasks);
-        });
+        queued.forEach((key, tasks) ->
+                changes.merge(key, Counts.NONE.plus(Status.QUEUED, -tasks).plus(Status.CANCELLED, tasks), Counts::plus));
         return queued.values().stream().mapToLong(Long::longValue).sum();
     }
 
@@ -75,8 +73,9 @@ final class CountChanges {
         return new RowKey(task.spec().group(), task.spec().queue());
     }
 
-    private void add(RowKey key, Status status, long tasks) {
-        changes.put(key, changes.getOrDefault(key, Counts.NONE).plus(status, tasks));
+    private void add(Task task, long tasks) {
+        RowKey key = keyOf(task);
+        changes.put(key, changes.getOrDefault(key, Counts.NONE).plus(task, tasks));
     }
 
     /** Writes the changes so far. */

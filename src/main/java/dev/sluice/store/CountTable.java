@@ -16,7 +16,7 @@ public final class CountTable {
     /** In place of a group's or a queue's name, all of them. */
     static final String ALL = "";
 
-    static final String COUNTS = "queued, processing, completed, failed, cancelled";
+    static final String COUNTS = "queued, processing, completed, failed, cancelled, incomplete";
 
     /** The tasks that were active or finished after {@code afterEvent}. */
     public record Run(Counts counts, long afterEvent) {}
@@ -55,7 +55,7 @@ public final class CountTable {
     private static final Bulk<Delta> ADD_WHILE_ACTIVE = columns().statement("""
             UPDATE counts SET queued = queued + :queued, processing = processing + :processing,
               completed = completed + :completed, failed = failed + :failed, cancelled = cancelled + :cancelled,
-              last_event = :last_event
+              incomplete = incomplete + :incomplete, last_event = :last_event
             WHERE grp = :grp AND queue = :queue
               AND queued + processing > 0 AND queued + processing + :queued + :processing > 0""");
 
@@ -66,7 +66,8 @@ public final class CountTable {
                     ON CONFLICT (grp, queue) DO UPDATE SET queued = counts.queued + excluded.queued,
                       processing = counts.processing + excluded.processing,
                       completed = counts.completed + excluded.completed, failed = counts.failed + excluded.failed,
-                      cancelled = counts.cancelled + excluded.cancelled, last_event = excluded.last_event,
+                      cancelled = counts.cancelled + excluded.cancelled,
+                      incomplete = counts.incomplete + excluded.incomplete, last_event = excluded.last_event,
                       standing = CASE
                         WHEN counts.grp = '' THEN 0
                         WHEN counts.queued + counts.processing + excluded.queued + excluded.processing > 0
@@ -86,6 +87,7 @@ public final class CountTable {
                 .number("completed", delta -> delta.counts().completed())
                 .number("failed", delta -> delta.counts().failed())
                 .number("cancelled", delta -> delta.counts().cancelled())
+                .number("incomplete", delta -> delta.counts().incomplete())
                 .number("last_event", Delta::lastEvent);
     }
 
@@ -144,10 +146,10 @@ public final class CountTable {
 
     private static Group groupOf(ResultSet row) throws SQLException {
         return new Group(
-                row.getString(6), row.getString(7), countsOf(row), row.getLong(8), row.getLong(9), row.getLong(10));
+                row.getString(7), row.getString(8), countsOf(row), row.getLong(9), row.getLong(10), row.getLong(11));
     }
 
     static Counts countsOf(ResultSet row) throws SQLException {
-        return new Counts(row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5));
+        return new Counts(row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5), row.getLong(6));
     }
 }

@@ -1,6 +1,5 @@
 package dev.sluice.store;
 
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
@@ -20,15 +19,13 @@ public final class FileParts {
             .bytes("body", Part::body)
             .insertInto("file_parts", "");
 
-    private static final Bulk<Long> LIVING = Bulk.byNumber("SELECT seq FROM tasks WHERE seq = :key");
-
     private FileParts() {}
 
     /** Leaves out the line of a task that was erased since it was read. */
     public static void insert(Sql sql, List<Part> parts) {
         List<Long> tasks =
                 parts.stream().map(Part::task).filter(task -> task > 0).toList();
-        Set<Long> living = new HashSet<>(sql.lookUp(LIVING, tasks, row -> row.getLong(1)));
+        Set<Long> living = TaskTable.existing(sql, tasks);
         sql.each(
                 INSERT,
                 parts.stream()

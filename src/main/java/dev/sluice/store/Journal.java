@@ -102,6 +102,7 @@ public final class Journal implements Store.Batch<Journal.Update, Journal.@Nulla
     /** Returns the tasks that were claimed. */
     private static List<Long> writeAttachments(Tx tx, List<Update> updates, List<@Nullable Task> rows) {
         List<Long> claimed = new ArrayList<>();
+        List<Long> resumedDigests = new ArrayList<>();
         List<Long> completedDigests = new ArrayList<>();
         List<Result> results = new ArrayList<>();
         List<Long> replacedResults = new ArrayList<>();
@@ -127,6 +128,10 @@ public final class Journal implements Store.Batch<Journal.Update, Journal.@Nulla
             }
             if (update.claims()) {
                 claimed.add(row.seq());
+                // Any other claim opens a request of its own, which hides the earlier ones.
+                if (update.opens == null && row.tally().attempts() > 0) {
+                    resumedDigests.add(row.seq());
+                }
             }
             if (row.status() == Status.COMPLETED && row.spec().type() == TaskType.DIGEST) {
                 completedDigests.add(row.seq());
@@ -136,6 +141,7 @@ public final class Journal implements Store.Batch<Journal.Update, Journal.@Nulla
         }
         Bodies.saveResults(tx.sql(), results, replacedResults);
         Bodies.deleteSteps(tx.sql(), completedDigests);
+        Ledger.writeOff(tx.sql(), resumedDigests);
         Spends.record(tx, spends);
         return claimed;
     }

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The record of every request. An instance gathers one transaction's rows, and their sums by day and by queue. */
@@ -40,8 +41,21 @@ public final class Ledger {
         public static final String CANCELLED = "cancelled";
     }
 
-    /** An entry with its ending, and what it counts against its queue's budget for good. */
-    public record Settlement(Entry entry, Ending ending, long charged) {}
+    /**
+     * An entry with its ending.
+     *
+     * @param charged what it counts against its queue's budget for good
+     * @param error why it failed, in words that may quote its input
+     */
+    public record Settlement(Entry entry, Ending ending, long charged, @Nullable String error) {
+        public Settlement(Entry entry, Ending ending, long charged) {
+            this(entry, ending, charged, null);
+        }
+
+        public Settlement withError(String text) {
+            return new Settlement(entry, ending, charged, text);
+        }
+    }
 
     /** A row as it is read back. A request that was never answered has no ending. */
     public record Line(
@@ -49,7 +63,8 @@ public final class Ledger {
             String provider,
             String model,
             long sentAt,
-            @Nullable Ending ending) {}
+            @Nullable Ending ending,
+@Nullable String error) {}
 
     private record Account(long day, String keyName, String model, String queue, String group) {
         static Account of(Entry entry) {
@@ -72,7 +87,16 @@ public final class Ledger {
             .text("model", Entry::model)
             .text("key_name", Entry::keyName)
             .number("sent_at", Entry::sentAt)
+            .number("reserved", Entry::reserved)
             .insertInto("requests", "");
+
+    private static final Bulk<Settlement> KEEP_ERROR = Bulk.<Settlement>of()
+            .number("task", row -> row.entry().task())
+            .number("attempt", row -> row.entry().attempt())
+            .text("error", row -> Sql.quote(row.error()))
+            .insertInto("request_errors", "ON CONFLICT (task, attempt) DO NOTHING");
+
+    private static final Bulk<Long> WRITE_OFF = Bulk.byNumber("UPDATE requests SET reserved = 0 WHERE task = :key");
 
     private static final Bulk<Settlement> CLOSE = Bulk.<Settlement>of()
             .number("task", row -> row.entry().task())
@@ -143,9 +167,22 @@ public final class Ledger {
         }
         sql.each(OPEN, opened);
         sql.each(CLOSE, closed);
+        keepErrors();
         sql.each(ADD_USAGE, List.copyOf(sums.values()));
         tokensByQueue.forEach((queue, tokens) ->
                 sql.run("UPDATE queues SET tokens_used = tokens_used + ? WHERE name = ?", tokens, queue));
+    }
+
+    /** Only erasing a task removes such text, so none is kept of a relayed call or of a task that is gone already. */
+    private void keepErrors() {
+        List<Settlement> failed = closed.stream().filter(row -> row.error() != null).toList();
+        Set<Long> stored = TaskTable.existing(sql, failed.stream().map(row -> row.entry().task()).toList());
+        sql.each(KEEP_ERROR, failed.stream().filter(row -> stored.contains(row.entry().task())).toList());
+    }
+
+    /** These tasks start again, so what their unanswered requests reserved is used for good. */
+    static void writeOff(Sql sql, List<Long> tasks) {
+        sql.each(WRITE_OFF, tasks);
     }
 
     /** A task's requests, in the order in which they were sent. */
@@ -153,9 +190,9 @@ public final class Ledger {
         return sql.list(
                 """
                 SELECT step, provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
-                  provider_request_id
-                FROM requests WHERE task = ? ORDER BY attempt""",
-                row -> new Line(row.getString(1), row.getString(2), row.getString(3), row.getLong(4), endingOf(row)),
+                  provider_request_id, error
+                FROM requests LEFT JOIN request_errors USING (task, attempt) WHERE task = ? ORDER BY attempt""",
+                row -> new Line(row.getString(1), row.getString(2), row.getString(3), row.getLong(4), endingOf(row), Sql.unquote(row.getString(11))),
                 task);
     }
 

@@ -14,7 +14,7 @@ import org.flywaydb.core.internal.resource.classpath.ClassPathResource;
 final class Migrations {
     /** Listed, since a native image has no class path to scan. A released file never changes. */
     private static final List<String> FILES =
-            List.of("V1__tasks.sql", "V2__notes.sql", "V3__uploads.sql", "V4__callbacks.sql");
+            List.of("V1__tasks.sql", "V2__notes.sql", "V3__uploads.sql", "V4__callbacks.sql", "V5__answers.sql");
 
     private Migrations() {}
 

@@ -7,6 +7,11 @@ import java.util.stream.Collectors;
 
 /** Queues' settings and the tokens that each has used. */
 public final class QueueTable {
+    /** {@code reserved} is held by requests in flight, and {@code used} is spent for good. */
+    public record Tokens(long used, long reserved) {
+        public static final Tokens NONE = new Tokens(0, 0);
+    }
+
     private QueueTable() {}
 
     public static List<QueueSettings> all(Sql sql) {
@@ -44,8 +49,23 @@ public final class QueueTable {
         tx.controlsChanged();
     }
 
-    /** By queue, with what is reserved for requests in flight. */
-    public static Map<String, Long> tokensUsed(Sql sql) {
+    /**
+     * By queue. Only the unanswered request of a running task holds a reservation, so one that is lost in a crash counts
+     * as used with no step of recovery.
+     */
+    public static Map<String, Tokens> tokens(Sql sql) {
+        return sql.list("""
+                SELECT name, tokens_used, coalesce(held, 0) FROM queues LEFT JOIN (
+                  SELECT queue || '' AS holder, sum((
+                    SELECT reserved FROM requests WHERE task = seq AND attempt = attempts AND duration_ms IS NULL)) AS held
+                  FROM tasks WHERE status = 1 GROUP BY 1) AS running ON holder = name""",
+                row -> Map.entry(row.getString(1), new Tokens(row.getLong(2) - row.getLong(3), row.getLong(3))))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    /** By queue, what counts against its budget: the used and the reserved together. */
+    public static Map<String, Long> tokensCounted(Sql sql) {
         return sql
                 .list("SELECT name, tokens_used FROM queues", row -> Map.entry(row.getString(1), row.getLong(2)))
                 .stream()

@@ -23,7 +23,8 @@ final class RunTable {
     }
 
     private static final Bulk<String> BY_QUEUE = Bulk.byName("SELECT " + CountTable.COUNTS
-            + ", counts.queue, earlier_completed, earlier_failed, earlier_cancelled, after_event, idle_since"
+            + ", counts.queue, earlier_completed, earlier_failed, earlier_cancelled, earlier_incomplete,"
+ + " after_event, idle_since"
             + " FROM counts LEFT JOIN runs ON runs.queue = counts.queue WHERE grp = '' AND counts.queue = :key");
 
     private static final Bulk<Row> SAVE = Bulk.<Row>of()
@@ -31,11 +32,13 @@ final class RunTable {
             .number("earlier_completed", row -> row.earlier().completed())
             .number("earlier_failed", row -> row.earlier().failed())
             .number("earlier_cancelled", row -> row.earlier().cancelled())
+            .number("earlier_incomplete", row -> row.earlier().incomplete())
             .number("after_event", Row::afterEvent)
             .number("idle_since", Row::idleSince)
             .insertInto("runs", """
                     ON CONFLICT (queue) DO UPDATE SET earlier_completed = excluded.earlier_completed,
                       earlier_failed = excluded.earlier_failed, earlier_cancelled = excluded.earlier_cancelled,
+                      earlier_incomplete = excluded.earlier_incomplete,
                       after_event = excluded.after_event, idle_since = excluded.idle_since""");
 
     private RunTable() {}
@@ -68,7 +71,7 @@ final class RunTable {
             boolean here = row.queue().equals(CountTable.ALL)
                     || row.queue().equals(task.spec().queue());
             if (here && task.version() <= afterEvent) {
-                earlier = earlier.plus(task.status(), -1);
+                earlier = earlier.plus(task, -1);
             }
         }
         // A task that a sweep counted in an earlier run, and reached only in this one, passes for one of this run's.
@@ -77,7 +80,7 @@ final class RunTable {
         return new Row(
                 row.queue(),
                 stored,
-                new Counts(0, 0, earlier.completed(), earlier.failed(), cancelled),
+                new Counts(0, 0, earlier.completed(), earlier.failed(), cancelled, earlier.incomplete()),
                 afterEvent,
                 stored.active() > 0 ? 0 : stillIdle ? row.idleSince() : now);
     }
@@ -85,10 +88,10 @@ final class RunTable {
     /** A queue's first run has no row yet, and its nulls are read as 0. */
     private static Row read(ResultSet row) throws SQLException {
         return new Row(
-                row.getString(6),
+                row.getString(7),
                 CountTable.countsOf(row),
-                new Counts(0, 0, row.getLong(7), row.getLong(8), row.getLong(9)),
-                row.getLong(10),
-                row.getLong(11));
+                new Counts(0, 0, row.getLong(8), row.getLong(9), row.getLong(10), row.getLong(11)),
+                row.getLong(12),
+                row.getLong(13));
     }
 }

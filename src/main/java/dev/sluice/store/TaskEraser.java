@@ -15,6 +15,7 @@ public final class TaskEraser {
             Bulk.byNumber("DELETE FROM tasks WHERE seq = :key"),
             Bulk.byNumber("DELETE FROM inputs WHERE task = :key"),
             Bulk.byNumber("DELETE FROM results WHERE task = :key"),
+            Bulk.byNumber("DELETE FROM request_errors WHERE task = :key"),
             Bulk.byNumber("DELETE FROM steps WHERE task = :key"),
             Bulk.byNumber("DELETE FROM file_parts WHERE task = :key AND task > 0"),
             Bulk.byNumber("DELETE FROM notes WHERE task = :key"));

@@ -1,5 +1,6 @@
 package dev.sluice.store;
 
+import dev.sluice.task.FinishReason;
 import dev.sluice.task.Scope;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
@@ -8,8 +9,8 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * Pages of tasks. A page is merged from one short index range for each queue and status, so its cost does not
- * depend on how many tasks the filter passes over.
+ * Pages of tasks. A page is merged from one short index range for each queue, status and finish reason, so its
+ * cost does not depend on how many tasks the filter passes over.
  */
 public final class TaskPages {
     /** An order, and the column that a cursor in it refers to. */
@@ -40,10 +41,10 @@ public final class TaskPages {
             return finishedOnly() ? task.version() : task.seq();
         }
 
-        private String afterCursor(boolean withinStatus) {
+        private String afterCursor(boolean withinReason) {
             String direction = descending ? " DESC" : "";
             return column + (descending ? " < ?" : " > ?") + " ORDER BY "
-                    + (withinStatus ? "status" + direction + ", " : "") + column + direction + " LIMIT ?";
+                    + (withinReason ? "finish_reason" + direction + ", " : "") + column + direction + " LIMIT ?";
         }
     }
 
@@ -52,13 +53,17 @@ public final class TaskPages {
     private TaskPages() {}
 
     public static List<Task> page(Sql sql, Scope scope, List<Status> statuses, Order order, long after, int limit) {
-        if (scope.equals(Scope.ALL) && statuses.equals(Status.ALL) && !order.finishedOnly()) {
+        return page(sql, scope, statuses, FinishReason.ALL, order, after, limit);
+    }
+
+    public static List<Task> page(Sql sql, Scope scope, List<Status> statuses, List<FinishReason> reasons, Order order, long after, int limit) {
+        if (scope.equals(Scope.ALL) && statuses.equals(Status.ALL) && reasons.equals(FinishReason.ALL) && !order.finishedOnly()) {
             return sql.list(TaskTable.SELECT + " WHERE " + order.afterCursor(false), TaskTable::read, after, limit);
         }
         // The constant conditions select the partial indexes, and the concatenation keeps the queue's out of it.
         String range = "SELECT " + order.column + ", seq FROM tasks WHERE "
                 + (scope.group() == null ? "queue = ?" : "grp = ? AND grp <> '' AND queue || '' = coalesce(?, queue)")
-                + (order.finishedOnly() ? " AND status >= 2" : " AND status <> 1") + " AND " + sql.fixing("status")
+                + (order.finishedOnly() ? " AND status >= 2" : " AND status <> 1") + " AND status = ? AND " + sql.fixing("finish_reason")
                 + " AND " + order.afterCursor(true);
         String running = "SELECT seq, seq FROM tasks WHERE status = 1 AND queue = coalesce(?, queue)"
                 + " AND grp = coalesce(?, grp) AND " + order.afterCursor(false);
@@ -69,14 +74,22 @@ public final class TaskPages {
             if (order.finishedOnly() && !status.finished()) {
                 continue;
             }
-            int code = status.code();
             if (status == Status.PROCESSING) {
-                places.addAll(sql.list(running, place, scope.queue(), scope.group(), after, limit));
-            } else if (scope.group() != null) {
-                places.addAll(sql.list(range, place, scope.group(), scope.queue(), code, code, after, limit));
-            } else {
+                if (reasons.contains(FinishReason.NONE)) {
+                    places.addAll(sql.list(running, place, scope.queue(), scope.group(), after, limit));
+                }
+                continue;
+            }
+            for (FinishReason reason : reasons) {
+                if (status != Status.COMPLETED && reason != FinishReason.NONE) {
+                    continue;
+                }
+                int code = reason.code();
+                if (scope.group() != null) {
+                    places.addAll(sql.list(range, place, scope.group(), scope.queue(), status.code(), code, code, after, limit));
+                }
                 for (String queue : queues) {
-                    places.addAll(sql.list(range, place, queue, code, code, after, limit));
+                    places.addAll(sql.list(range, place, queue, status.code(), code, code, after, limit));
                 }
             }
         }

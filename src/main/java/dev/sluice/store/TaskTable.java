@@ -3,6 +3,7 @@ package dev.sluice.store;
 import dev.sluice.store.Tx.Move;
 import dev.sluice.task.Demand;
 import dev.sluice.task.Failure;
+import dev.sluice.task.FinishReason;
 import dev.sluice.task.Status;
 import dev.sluice.task.Tally;
 import dev.sluice.task.Target;
@@ -18,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +29,7 @@ public final class TaskTable {
             seq, version, id, type, title, queue, grp, priority, max_retries, timeout_ms, not_before, deadline,
               callback_url, key_name, input_bytes, status, model, prompt_tokens, output_cap, request_bytes, due_at,
               owner, attempts, retries, free_retries, input_tokens, output_tokens, added_at, started_at, finished_at,
-              error_code, error, traceparent""";
+              error_code, error, traceparent, finish_reason""";
     static final String SELECT = "SELECT " + COLUMNS + " FROM tasks";
 
     /** Joins a table's {@code task} to its row. Given an equality, PostgreSQL may walk all tasks: see {@link Bulk}. */
@@ -36,6 +38,7 @@ public final class TaskTable {
     private static final String WITH_ID = "SELECT " + COLUMNS + " FROM task_ids" + JOIN + " WHERE task_id = ";
     private static final Bulk<String> BY_ID = Bulk.byName(WITH_ID + ":key");
     private static final Bulk<Long> BY_SEQ = Bulk.byNumber(SELECT + " WHERE seq = :key");
+    private static final Bulk<Long> EXISTING = Bulk.byNumber("SELECT seq FROM tasks WHERE seq = :key");
 
     private static final Bulk<Task> INSERT =
             allColumns(Function.<Task>identity()).insertInto("tasks", "");
@@ -87,6 +90,7 @@ public final class TaskTable {
                 .number("seq", row -> task.apply(row).seq())
                 .number("version", row -> task.apply(row).version())
                 .number("status", row -> task.apply(row).status().code())
+                .number("finish_reason", row -> task.apply(row).finishReason().code())
                 .number("owner", row -> task.apply(row).owner())
                 .number("attempts", row -> task.apply(row).tally().attempts())
                 .number("input_tokens", row -> task.apply(row).tally().usage().inputTokens())
@@ -133,7 +137,8 @@ public final class TaskTable {
                 row.getLong(28),
                 row.getLong(29),
                 row.getLong(30),
-                error == null ? null : new Failure(row.getString(31), error));
+                error == null ? null : new Failure(row.getString(31), error),
+FinishReason.ofCode(row.getInt(34)));
     }
 
     public static @Nullable Task byId(Sql sql, String id) {
@@ -147,6 +152,11 @@ public final class TaskTable {
         List<Task> tasks = new ArrayList<>(found.size());
         seqs.stream().map(found::get).filter(Objects::nonNull).forEach(tasks::add);
         return tasks;
+    }
+
+    /** Those of these numbers that a stored task has. */
+    static Set<Long> existing(Sql sql, List<Long> seqs) {
+        return Set.copyOf(sql.lookUp(EXISTING, seqs, row -> row.getLong(1)));
     }
 
     /** The tasks that exist, by id, to be changed. Any that a sweep has yet to reach is cancelled first. */

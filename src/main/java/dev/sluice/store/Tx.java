@@ -5,6 +5,7 @@ import dev.sluice.task.Event;
 import dev.sluice.task.Failure;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
+import dev.sluice.task.TaskType;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -116,11 +117,16 @@ public final class Tx {
         }
         BitSet applied = TaskTable.update(sql, versioned);
         List<@Nullable Task> rows = new ArrayList<>(moves.size());
+        List<Long> retried = new ArrayList<>();
         for (int i = 0; i < versioned.size(); i++) {
             Move move = versioned.get(i);
             rows.add(applied.get(i) ? move.to() : null);
             if (applied.get(i) && move.from().status() != move.to().status()) {
                 record(move.to());
+                // A retry drops the answer that failed the task. A digest's result is its finished parts, which stay.
+                if (move.from().status() == Status.FAILED && move.from().spec().type() != TaskType.DIGEST) {
+                    retried.add(move.from().seq());
+                }
                 // A sweep has counted its tasks as cancelled already.
                 if (controls.sweepOf(move.from()) == null) {
                     counts.leave(move.from());
@@ -130,6 +136,7 @@ public final class Tx {
                 }
             }
         }
+        Bodies.deleteResults(sql, retried);
         return rows;
     }
 

@@ -22,36 +22,41 @@ public record Task(
         long addedAt,
         long startedAt,
         long finishedAt,
-        @Nullable Failure failure) {
+        @Nullable Failure failure,
+        FinishReason finishReason) {
 
     public static Task added(long seq, long version, TaskSpec spec, Target first, long now) {
         long dueAt = spec.notBefore() > now ? spec.notBefore() : 0;
-        return new Task(seq, version, spec, Status.QUEUED, first, dueAt, 0, Tally.NONE, now, 0, 0, null);
+        return new Task(seq, version, spec, Status.QUEUED, first, dueAt, 0, Tally.NONE, now, 0, 0, null, FinishReason.NONE);
     }
 
     public Task started(long replica, long now) {
         long since = startedAt == 0 ? now : startedAt;
-        return new Task(seq, version, spec, Status.PROCESSING, next, 0, replica, tally, addedAt, since, 0, null);
+        return new Task(seq, version, spec, Status.PROCESSING, next, 0, replica, tally, addedAt, since, 0, null, FinishReason.NONE);
     }
 
     public Task queued(long due, @Nullable Failure cause) {
-        return new Task(seq, version, spec, Status.QUEUED, next, due, 0, tally, addedAt, startedAt, 0, cause);
+        return new Task(seq, version, spec, Status.QUEUED, next, due, 0, tally, addedAt, startedAt, 0, cause, FinishReason.NONE);
     }
 
     public Task completed(long now) {
-        return finished(Status.COMPLETED, null, now);
+        return completed(FinishReason.NONE, now);
+    }
+
+    public Task completed(FinishReason reason, long now) {
+        return finished(Status.COMPLETED, null, reason, now);
     }
 
     public Task failed(Failure cause, long now) {
-        return finished(Status.FAILED, cause, now);
+        return finished(Status.FAILED, cause, FinishReason.NONE, now);
     }
 
     public Task cancelled(long now) {
-        return finished(Status.CANCELLED, null, now);
+        return finished(Status.CANCELLED, null, FinishReason.NONE, now);
     }
 
-    private Task finished(Status outcome, @Nullable Failure cause, long now) {
-        return new Task(seq, version, spec, outcome, next, 0, 0, tally, addedAt, startedAt, now, cause);
+    private Task finished(Status outcome, @Nullable Failure cause, FinishReason reason, long now) {
+        return new Task(seq, version, spec, outcome, next, 0, 0, tally, addedAt, startedAt, now, cause, reason);
     }
 
     /** Queued again on request. A deadline that has passed is dropped, or the task could only expire again. */
@@ -79,16 +84,16 @@ public record Task(
     }
 
     private Task withTally(Tally spent, long added) {
-        return new Task(seq, version, spec, status, next, dueAt, owner, spent, added, startedAt, finishedAt, failure);
+        return new Task(seq, version, spec, status, next, dueAt, owner, spent, added, startedAt, finishedAt, failure, finishReason);
     }
 
     public Task withNext(Target target) {
         return new Task(
-                seq, version, spec, status, target, dueAt, owner, tally, addedAt, startedAt, finishedAt, failure);
+                seq, version, spec, status, target, dueAt, owner, tally, addedAt, startedAt, finishedAt, failure, finishReason);
     }
 
     public Task withVersion(long eventId) {
-        return new Task(seq, eventId, spec, status, next, dueAt, owner, tally, addedAt, startedAt, finishedAt, failure);
+        return new Task(seq, eventId, spec, status, next, dueAt, owner, tally, addedAt, startedAt, finishedAt, failure, finishReason);
     }
 
     /** Milliseconds from its first start to its end, if it has had both. */

@@ -56,6 +56,7 @@ public record TaskView(
         json.writeStartObject();
         writeSpec(json, task.spec());
         json.writeStringField("status", task.status().wireName());
+        json.writeStringField("finishReason", task.finishReason().wireName());
         Json.time(json, "addedAt", task.addedAt());
         Json.time(json, "startedAt", task.startedAt());
         Json.time(json, "finishedAt", task.finishedAt());

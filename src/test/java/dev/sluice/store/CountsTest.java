@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.store.CountTable.Group;
 import dev.sluice.task.Counts;
+import dev.sluice.task.FinishReason;
 import dev.sluice.task.Scope;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
@@ -52,7 +53,7 @@ class CountsTest {
             } else if (random.nextInt(5) == 0) {
                 Sweeps.begin(tx, group.isEmpty() ? BULK : new Scope(null, group));
             } else if (!task.status().finished()) {
-                SteppedStore.complete(tx, task);
+                tx.move(task, task.completed(FinishReason.ofCode(random.nextInt(FinishReason.ALL.size())), tx.now()));
             } else if (task.status() == Status.CANCELLED && random.nextBoolean()) {
                 tx.move(task, task.revived(tx.now()));
             } else {
@@ -90,7 +91,7 @@ class CountsTest {
     private static Counts count(List<Task> tasks, Predicate<Task> wanted) {
         return tasks.stream()
                 .filter(wanted)
-                .map(task -> Counts.NONE.plus(task.status(), 1))
+                .map(task -> Counts.NONE.plus(task, 1))
                 .reduce(Counts.NONE, Counts::plus);
     }
 }

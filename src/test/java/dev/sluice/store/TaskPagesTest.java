@@ -6,6 +6,7 @@ import dev.sluice.store.Backlog.LaneKey;
 import dev.sluice.store.Backlog.Position;
 import dev.sluice.store.TaskPages.Order;
 import dev.sluice.store.Tx.Move;
+import dev.sluice.task.FinishReason;
 import dev.sluice.task.Scope;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
@@ -51,6 +52,28 @@ class TaskPagesTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aPageHasTheTasksOfItsFinishReasonInOrder(StoreKind kind) throws IOException {
+        try (var world = new SteppedStore(kind)) {
+            List<Task> tasks = world.write(TaskPagesTest::fill);
+            for (Order order : Order.values()) {
+                Comparator<Task> rising = Comparator.comparingLong(order::cursorOf);
+                for (FinishReason reason : FinishReason.ALL.subList(1, FinishReason.ALL.size())) {
+                    List<Task> expected = tasks.stream()
+                            .filter(task -> task.status() == Status.COMPLETED && reasonOf(task) == reason)
+                            .sorted(order.start() == 0 ? rising : rising.reversed())
+                            .limit(PAGE)
+                            .toList();
+                    for (Scope scope : SCOPES) {
+                        List<Task> found = world.store.read(sql -> withReason(sql, scope, reason, order));
+                        assertThat(found).as("%s %s %s", order, reason, scope).isEqualTo(expected);
+                    }
+                }
+            }
+        }
+    }
+
     @Test
     void statisticsDoNotLeadPostgresThroughTheHistory() throws IOException {
         try (var world = new SteppedStore(StoreKind.POSTGRES)) {
@@ -62,6 +85,15 @@ class TaskPagesTest {
                     for (Status status : Status.ALL) {
                         assertThat(rowsRead(world, sql -> twoPages(sql, scope, status, order)))
                                 .as("%s %s %s", order, status, scope)
+                                .isLessThan(TASKS / 4);
+                    }
+                }
+            }
+            for (Order order : Order.values()) {
+                for (Scope scope : SCOPES) {
+                    for (FinishReason reason : FinishReason.ALL) {
+                        assertThat(rowsRead(world, sql -> withReason(sql, scope, reason, order)))
+                                .as("%s %s %s", order, reason, scope)
                                 .isLessThan(TASKS / 4);
                     }
                 }
@@ -98,10 +130,24 @@ class TaskPagesTest {
                 .limit(TASKS)
                 .toList();
         List<Move> moves = new ArrayList<>();
-        added.subList(0, TASKS - 100).forEach(task -> moves.add(new Move(task, task.completed(tx.now()))));
+        added.subList(0, TASKS - 100).forEach(task -> moves.add(new Move(task, task.completed(reasonOf(task), tx.now()))));
         added.subList(TASKS - 100, TASKS - 50).forEach(task -> moves.add(new Move(task, task.started(1, tx.now()))));
         tx.move(moves);
         return TaskTable.bySeqs(tx.sql(), added.stream().map(Task::seq).toList());
+    }
+
+    /** Nearly all stop by themselves, and none is filtered. */
+    private static FinishReason reasonOf(Task task) {
+        return switch ((int) (task.seq() % 300)) {
+            case 1 -> FinishReason.NONE;
+            case 2 -> FinishReason.LENGTH;
+            case 3 -> FinishReason.TOOL_CALLS;
+            default -> FinishReason.STOP;
+        };
+    }
+
+    private static List<Task> withReason(Sql sql, Scope scope, FinishReason reason, Order order) {
+        return TaskPages.page(sql, scope, Status.ALL, List.of(reason), order, order.start(), PAGE);
     }
 
     private static List<Task> twoPages(Sql sql, Scope scope, Status status, Order order) {
