@@ -10,10 +10,13 @@ import dev.sluice.http.Traceparent;
 import dev.sluice.queue.Engine;
 import dev.sluice.queue.Intake;
 import dev.sluice.queue.TaskParser;
+import dev.sluice.store.Bodies;
 import dev.sluice.store.Store;
 import dev.sluice.task.QueueSettings;
+import dev.sluice.task.Scope;
 import dev.sluice.task.Submission;
 import dev.sluice.task.Task;
+import dev.sluice.task.Threads;
 import dev.sluice.tracker.TaskView;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.Cancellable;
@@ -24,6 +27,7 @@ import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 
 /** Takes one task. Callers send it once a task, so it sits on Vert.x's router and skips a REST resource's handlers. */
 @Singleton
@@ -33,6 +37,9 @@ public final class SubmitRoute {
 
     /** After access and tracing. */
     private static final int ORDER = -500;
+
+    /** One, so that many callers who repeat the ids of large tasks hold one stored input between them. */
+    private final Executor comparer = Threads.upTo(1, "sluice-compare");
 
     private final Store store;
     private final TaskParser parser;
@@ -68,14 +75,14 @@ public final class SubmitRoute {
         Params.only(request, PARAMETERS.toArray(String[]::new));
         long waitMs = Params.waitMs(request.getParam("wait"));
         boolean replaces = Params.flag("replace", request.getParam("replace"), false);
-        var defaults =
-                new TaskParser.Defaults(QueueSettings.DEFAULT, "", Access.keyName(context), Traceparent.of(context));
+        var defaults = new TaskParser.Defaults(
+                QueueSettings.DEFAULT, Scope.ALL, null, null, Access.keyName(context), Traceparent.of(context));
         return RequestBody.parse(
                         request,
                         TaskParser.MAX_BYTES,
                         "A task",
                         body -> parser.parse(body, 0, body.length, defaults, 0))
-                .chain(submission -> store.write(Intake.BATCH, new Intake.Order(List.of(submission), replaces))
+                .chain(submission -> Intake.submit(store, submission, replaces, comparer)
                         .chain(receipt -> answer(request, submission, receipt, waitMs)));
     }
 
@@ -86,7 +93,13 @@ public final class SubmitRoute {
         Task task = Objects.requireNonNull(receipt.first());
         boolean accepted = receipt.accepted() > 0;
         Uni<TaskView> view = accepted && waitMs == 0
-                ? Uni.createFrom().item(new TaskView(task, submission.input(), null, engine.whyNot(task), null))
+                ? Uni.createFrom()
+                        .item(new TaskView(
+                                task,
+                                new Bodies.Input(task.seq(), submission.input(), submission.metadata()),
+                                null,
+                                engine.whyNot(task),
+                                null))
                 : reader.await(task.spec().id(), waitMs, largeBodies.turnToAnswer(request));
         return view.chain(shown -> Answers.send(request.response().setStatusCode(accepted ? 202 : 200), shown::write));
     }

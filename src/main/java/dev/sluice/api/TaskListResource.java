@@ -69,14 +69,16 @@ public class TaskListResource {
         Order order = orderOf(orderName);
         List<Status> statuses =
                 status != null ? List.of(Status.named(status)) : order.finishedOnly() ? Status.FINISHED : Status.ALL;
-        List<FinishReason> reasons = finishReason == null ? FinishReason.ALL : List.of(FinishReason.named(finishReason));
+        List<FinishReason> reasons =
+                finishReason == null ? FinishReason.ALL : List.of(FinishReason.named(finishReason));
         long cursor = Params.whole("after", after, 0, Long.MAX_VALUE, order.start());
         int size = (int) Params.whole("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         boolean withBodies = Params.flag("bodies", bodies, true);
         boolean exports = accept != null && accept.contains(JSON_LINES);
         AnswerTurn turn = largeBodies.turnToAnswer(request);
         return scopes.of(queue, group).chain(scope -> {
-            var listing = new Listing(scope, statuses, reasons, order, withBodies, exports ? EXPORT_PAGE_BYTES : PAGE_BYTES);
+            var listing =
+                    new Listing(scope, statuses, reasons, order, withBodies, exports ? EXPORT_PAGE_BYTES : PAGE_BYTES);
             return exports
                     ? Streams.send(response, JSON_LINES, export(listing, cursor, turn))
                             .replaceWith(RestResponse.<byte[]>ok())

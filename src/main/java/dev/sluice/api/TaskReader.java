@@ -31,7 +31,13 @@ final class TaskReader {
      * Which tasks, in which order, and whether with their inputs and results. With those, a page ends early once it
      * holds {@code pageBytes}.
      */
-    record Listing(Scope scope, List<Status> statuses, List<FinishReason> finishReasons, Order order, boolean bodies, int pageBytes) {}
+    record Listing(
+            Scope scope,
+            List<Status> statuses,
+            List<FinishReason> finishReasons,
+            Order order,
+            boolean bodies,
+            int pageBytes) {}
 
     /** {@code cursor} is where the next page begins, and {@code more} whether that page may hold anything yet. */
     record Page(List<TaskView> tasks, long cursor, boolean more) {}
@@ -84,8 +90,14 @@ final class TaskReader {
         Uni<Page> read = Uni.createFrom().deferred(() -> {
             Controls controls = store.controls();
             return tracker.query((sql, waits) -> {
-                List<Task> rows =
-                        TaskPages.page(sql, listing.scope(), listing.statuses(), listing.finishReasons(), listing.order(), after, limit + 1);
+                List<Task> rows = TaskPages.page(
+                        sql,
+                        listing.scope(),
+                        listing.statuses(),
+                        listing.finishReasons(),
+                        listing.order(),
+                        after,
+                        limit + 1);
                 List<Task> asked = rows.subList(0, Math.min(limit, rows.size()));
                 List<Task> shown = listing.bodies() ? loadable(sql, asked, listing.pageBytes(), turn) : asked;
                 List<TaskView> summaries = shown.stream()

@@ -11,8 +11,6 @@ import dev.sluice.task.Names;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.TaskType;
 import java.time.Duration;
-import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -24,7 +22,6 @@ final class BatchOrders {
     static final String USUAL_WINDOW = "24h";
 
     private static final Pattern WINDOW = Pattern.compile("([1-9]\\d{0,5})([smhd])");
-    private static final List<TaskType> TYPES = List.of(TaskType.CHAT, TaskType.RESPONSES, TaskType.EMBEDDINGS);
     private static final long LONGEST_KEPT_SECONDS = Duration.ofDays(30).toSeconds();
 
     private BatchOrders() {}
@@ -33,7 +30,7 @@ final class BatchOrders {
         ObjectNode order = Json.MAPPER.createObjectNode();
         JsonFields.readObject(body, 0, body.length, "The body", (field, json) -> {
             switch (field) {
-                case "input_file_id", "endpoint", "completion_window", "metadata", "output_expires_after" ->
+                case "input_file_id", "endpoint", "model", "completion_window", "metadata", "output_expires_after" ->
                     order.set(field, Json.subtree(json));
                 default -> throw JsonFields.unknown(field, "a batch");
             }
@@ -44,6 +41,7 @@ final class BatchOrders {
         }
         return new StoredBatch.Order(
                 typeOf(required(order, "endpoint")),
+                isGiven(order.path("model")) ? Names.check("model", required(order, "model")) : null,
                 Names.check("input_file_id", required(order, "input_file_id")),
                 required(order, "completion_window"),
                 metadata(order.path("metadata")),
@@ -53,10 +51,6 @@ final class BatchOrders {
                         expiry.path("anchor").asText(null),
                         expiry.path("seconds").asText(null)),
                 traceparent);
-    }
-
-    static String urlOf(TaskType type) {
-        return "/v1" + Objects.requireNonNull(type.endpoint()).path();
     }
 
     static long windowMs(String window) {
@@ -85,12 +79,11 @@ final class BatchOrders {
     }
 
     private static TaskType typeOf(String url) {
-        return TYPES.stream()
-                .filter(type -> urlOf(type).equals(url))
-                .findFirst()
-                .orElseThrow(() -> Refusal.badField(
-                                "endpoint", "must be /v1/chat/completions, /v1/responses or /v1/embeddings")
-                        .coded("invalid_value"));
+        TaskType type = TaskType.atUrl(url);
+        if (type == null) {
+            throw Refusal.badField("endpoint", "must be " + TaskType.URLS).coded("invalid_value");
+        }
+        return type;
     }
 
     private static String required(JsonNode order, String field) {

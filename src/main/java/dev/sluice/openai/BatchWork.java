@@ -76,23 +76,31 @@ final class BatchWork {
                 if (refusal.status() == 503) {
                     throw refusal;
                 }
-                byte[] errors = Views.errors(
-                        refusal.faults().isEmpty()
-                                ? List.of(new Refusal.Fault(0, "file_id", refusal.detail()))
-                                : refusal.faults());
                 staging.write(tx -> {
-                    BatchTable.fail(tx, batch.id(), errors);
+                    BatchTable.fail(tx, batch.id(), errorsFor(tx.sql(), refusal));
                     return upload;
                 });
             }
         }
     }
 
+    /** Errors quote the file, so one that was deleted while it was read is only reported missing. */
+    private byte[] errorsFor(Sql sql, Refusal refusal) {
+        Refusal told = refusal;
+        try {
+            FileTable.require(sql, batch.order().inputFile());
+        } catch (Refusal deleted) {
+            told = deleted;
+        }
+        return Views.errors(
+                told.faults().isEmpty() ? List.of(new Refusal.Fault(0, "file_id", told.detail())) : told.faults());
+    }
+
     private int stageLines(Staging staging) throws IOException {
         var source = new FileSource(
                 store.read(sql -> FileTable.require(sql, batch.order().inputFile())));
-        int total =
-                TaskLoader.stageUnique(staging, source.stream(store), line -> BatchLine.parse(line, batch, providers));
+        int total = TaskLoader.stageUnique(
+                store, staging, source.stream(store), line -> BatchLine.parse(line, batch, providers));
         if (total == 0) {
             throw new Refusal(400, "The input file holds no requests.").coded("empty_file");
         }

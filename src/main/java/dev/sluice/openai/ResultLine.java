@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 record ResultLine(
         Task task,
         String customId,
+        byte @Nullable [] metadata,
         Bodies.@Nullable Result answer,
         @Nullable String requestId) {
     /** The lines of those of these finished tasks that came from their batch's input file. */
@@ -31,11 +32,14 @@ record ResultLine(
                 .toList();
         Map<Long, Bodies.Result> results = Bodies.results(sql, ran);
         Map<Long, LastRequests.Last> requests = LastRequests.of(sql, ran);
+        Map<Long, byte[]> metadata =
+                Bodies.metadata(sql, tasks.stream().map(Task::seq).toList());
         List<ResultLine> lines = new ArrayList<>(tasks.size());
         for (Task task : tasks) {
             String customId = BatchLine.customIdOf(task);
             if (customId != null) {
-                lines.add(of(task, customId, results.get(task.seq()), requests.get(task.seq())));
+                lines.add(of(
+                        task, customId, metadata.get(task.seq()), results.get(task.seq()), requests.get(task.seq())));
             }
         }
         return lines;
@@ -43,10 +47,17 @@ record ResultLine(
 
     /** An answer counts only if it completed the task, and an error's body if it came with the last request. */
     private static ResultLine of(
-            Task task, String customId, Bodies.@Nullable Result result, LastRequests.@Nullable Last last) {
-        boolean current =
-                result != null && (result.isAnswer() ? task.status() == Status.COMPLETED : last != null && last.status() == result.httpStatus());
-        return new ResultLine(task, customId, current ? result : null, last == null ? null : last.providerRequestId());
+            Task task,
+            String customId,
+            byte @Nullable [] metadata,
+            Bodies.@Nullable Result result,
+            LastRequests.@Nullable Last last) {
+        boolean current = result != null
+                && (result.isAnswer()
+                        ? task.status() == Status.COMPLETED
+                        : last != null && last.status() == result.httpStatus());
+        return new ResultLine(
+                task, customId, metadata, current ? result : null, last == null ? null : last.providerRequestId());
     }
 
     byte[] toBytes(StoredBatch batch) {
@@ -54,6 +65,10 @@ record ResultLine(
             json.writeStartObject();
             json.writeStringField("id", "batch_req_" + task.seq());
             json.writeStringField("custom_id", customId);
+            if (metadata != null) {
+                json.writeFieldName("metadata");
+                Json.raw(json, metadata);
+            }
             if (answer == null) {
                 json.writeNullField("response");
                 Failure failure = failure(batch);

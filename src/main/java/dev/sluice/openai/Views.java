@@ -71,7 +71,10 @@ final class Views {
         json.writeStartObject();
         json.writeStringField("id", batch.id());
         json.writeStringField("object", "batch");
-        json.writeStringField("endpoint", BatchOrders.urlOf(batch.order().type()));
+        json.writeStringField("endpoint", batch.order().type().url());
+        if (batch.order().model() != null) {
+            json.writeStringField("model", batch.order().model());
+        }
         json.writeStringField("input_file_id", batch.order().inputFile());
         json.writeStringField("completion_window", batch.order().window());
         json.writeStringField("status", batch.status());

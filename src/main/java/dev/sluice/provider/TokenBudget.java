@@ -52,7 +52,10 @@ public final class TokenBudget {
     public @Nullable Waiting whyNot(String queue, Target target) {
         return admits(target)
                 ? null
-                : new Waiting(Waiting.Reason.TOKEN_BUDGET, Waiting.INDEFINITELY, "queue " + queue + ": " + obstacleTo(target));
+                : new Waiting(
+                        Waiting.Reason.TOKEN_BUDGET,
+                        Waiting.INDEFINITELY,
+                        "queue " + queue + ": " + obstacleTo(target));
     }
 
     private String obstacleTo(Target target) {

@@ -11,40 +11,65 @@ import dev.sluice.store.Tx;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Submission;
 import dev.sluice.task.Task;
+import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /** Stores new tasks: an order that fits one commit whole or not at all, and a larger one out of sight. */
 public final class Intake {
-    public static final Store.Batch<Order, Receipt> BATCH = Intake::admit;
+    private static final Store.Batch<Order, Receipt> BATCH = Intake::admit;
 
     /** Tasks that are few enough for one commit. {@code replace} lets them replace completed ones. */
-    public record Order(List<Submission> tasks, boolean replace) {}
+    record Order(List<Submission> tasks, boolean replace, Comparisons comparisons) {}
 
     /**
      * What became of an order.
      *
      * @param first the stored task that has the order's first id
      * @param refusal why nothing of it was stored
+     * @param uncompared what must be compared before it can be decided; empty in a receipt that a caller gets
      */
     public record Receipt(
             int accepted,
             int duplicates,
             @Nullable Task first,
-            @Nullable Refusal refusal) {}
+            @Nullable Refusal refusal,
+            List<Comparisons.Pair> uncompared) {}
 
     private Intake() {}
+
+    /** Stores the order, or says what to compare first. */
+    static Uni<Receipt> offer(Store store, Order order) {
+        return store.write(BATCH, order);
+    }
+
+    /** Stores one task. If its id is known, the inputs are compared on {@code comparer}. */
+    public static Uni<Receipt> submit(Store store, Submission task, boolean replace, Executor comparer) {
+        return submit(store, new Order(List.of(task), replace, Comparisons.NONE), comparer);
+    }
+
+    private static Uni<Receipt> submit(Store store, Order order, Executor comparer) {
+        return offer(store, order)
+                .chain(receipt -> receipt.uncompared().isEmpty()
+                        ? Uni.createFrom().item(receipt)
+                        : Uni.createFrom()
+                                .item(() -> order.comparisons().and(receipt.uncompared(), store))
+                                .runSubscriptionOn(comparer)
+                                .chain(found ->
+                                        submit(store, new Order(order.tasks(), order.replace(), found), comparer)));
+    }
 
     private static List<Receipt> admit(Tx tx, List<Order> orders) {
         var known = new KnownIds(
                 tx, orders.stream().flatMap(order -> order.tasks().stream()).toList());
         List<Verdict> verdicts = new ArrayList<>(orders.size());
-        orders.forEach(
-                order -> verdicts.add(known.weigh(order.tasks(), order.replace() ? Rule.REPLACE : Rule.ORDINARY)));
+        orders.forEach(order -> verdicts.add(
+                known.weigh(order.tasks(), order.replace() ? Rule.REPLACE : Rule.ORDINARY, order.comparisons())));
         List<Submission> fresh = verdicts.stream()
                 .filter(verdict -> verdict.refusal() == null)
                 .flatMap(verdict -> verdict.fresh().stream())
@@ -62,16 +87,18 @@ public final class Intake {
                     : added.getOrDefault(tasks.get(0).spec().id(), known.stored(tasks.get(0)));
             receipts.add(
                     verdict.refusal() == null
-                            ? new Receipt(verdict.fresh().size(), verdict.duplicates(), first, null)
-                            : new Receipt(0, 0, first, verdict.refusal()));
+                            ? new Receipt(
+                                    verdict.fresh().size(), verdict.duplicates(), first, null, verdict.uncompared())
+                            : new Receipt(0, 0, first, verdict.refusal(), List.of()));
         }
         return receipts;
     }
 
     /** Stages the sound tasks even beside faulty ones, so that later lines are still checked against them. */
-    static Verdict stage(Tx tx, long upload, List<Submission> tasks, Rule rule, SeqSet repeated) {
+    static Verdict stage(
+            Tx tx, long upload, List<Submission> tasks, Rule rule, SeqSet repeated, Comparisons comparisons) {
         var known = new KnownIds(tx, upload, tasks, repeated::contains);
-        Verdict verdict = known.weigh(tasks, rule);
+        Verdict verdict = known.weigh(tasks, rule, comparisons);
         List<Task> rows = saveInputs(tx, verdict.fresh());
         List<Staged> staged = new ArrayList<>(rows.size());
         for (int i = 0; i < rows.size(); i++) {
@@ -90,7 +117,7 @@ public final class Intake {
         for (Submission task : tasks) {
             long seq = tx.nextSeq();
             rows.add(Task.added(seq, 0, task.spec(), task.first(), tx.now()));
-            inputs.add(new Bodies.Input(seq, task.input()));
+            inputs.add(new Bodies.Input(seq, task.input(), task.metadata()));
         }
         Bodies.saveInputs(tx.sql(), inputs);
         return rows;

@@ -1,18 +1,18 @@
 package dev.sluice.queue;
 
+import dev.sluice.queue.Comparisons.Pair;
+import dev.sluice.queue.Comparisons.WithStored;
+import dev.sluice.queue.Comparisons.WithSubmitted;
 import dev.sluice.store.BatchTable;
-import dev.sluice.store.Bodies;
 import dev.sluice.store.StagedTasks;
 import dev.sluice.store.StagedTasks.Staged;
 import dev.sluice.store.TaskTable;
 import dev.sluice.store.Tx;
-import dev.sluice.task.Json;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Status;
 import dev.sluice.task.Submission;
 import dev.sluice.task.Task;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,12 +32,16 @@ final class KnownIds {
         UNIQUE
     }
 
-    /** The tasks to store, how many were duplicates, the stored tasks that those repeat, and what is wrong with the others. */
+    /**
+     * The tasks to store, how many were duplicates, the stored tasks that those repeat, and what is wrong with the
+     * others. While any pair is {@code uncompared} there is no verdict yet, and the rest is empty.
+     */
     record Verdict(
             List<Submission> fresh,
             int duplicates,
             List<Long> repeated,
-            @Nullable Refusal refusal) {}
+            @Nullable Refusal refusal,
+            List<Pair> uncompared) {}
 
     private static final long NO_UPLOAD = 0;
 
@@ -46,7 +50,6 @@ final class KnownIds {
     private final LongPredicate repeatedBefore;
     private final Map<String, Staged> reserved;
     private final Map<String, Task> stored;
-    private final Map<Long, byte[]> inputs;
     private final Map<String, Submission> accepted = new HashMap<>();
 
     /** Looks up the ids of tasks that belong to no upload. */
@@ -62,20 +65,6 @@ final class KnownIds {
         this.repeatedBefore = repeatedBefore;
         this.reserved = StagedTasks.reserved(tx, ids);
         this.stored = TaskTable.current(tx, ids);
-        this.inputs = Bodies.inputs(tx.sql(), likelyDuplicates(tasks));
-    }
-
-    /** Their inputs are read in one go. Going by size keeps that read about as small as the submission. */
-    private List<Long> likelyDuplicates(List<Submission> tasks) {
-        List<Long> seqs = new ArrayList<>();
-        for (Submission task : tasks) {
-            Staged staged = reserved.get(task.spec().id());
-            Task known = staged == null ? stored(task) : staged.task();
-            if (known != null && known.spec().inputBytes() <= 2L * task.input().length) {
-                seqs.add(known.seq());
-            }
-        }
-        return seqs;
     }
 
     static Refusal reservedRefusal(String id) {
@@ -89,33 +78,38 @@ final class KnownIds {
     }
 
     /** Unless it is refused, the fresh tasks are known to the next call. */
-    Verdict weigh(List<Submission> tasks, Rule rule) {
+    Verdict weigh(List<Submission> tasks, Rule rule, Comparisons comparisons) {
+        var contents = new Contents(comparisons, new ArrayList<>());
         Map<String, Submission> seen = new HashMap<>();
         List<Submission> fresh = new ArrayList<>(tasks.size());
         List<Long> repeated = new ArrayList<>();
         var faults = new Faults();
         for (int i = 0; i < tasks.size() && !faults.full(); i++) {
             Submission task = tasks.get(i);
+            Task known = stored(task);
             try {
                 tx.controls().requireQueue(task.spec().queue());
-                if (isNew(task, seen.putIfAbsent(task.spec().id(), task), rule)) {
-                    fresh.add(task);
-                } else if (stored(task) != null) {
-                    repeated.add(Objects.requireNonNull(stored(task)).seq());
+                if (isNew(task, seen.putIfAbsent(task.spec().id(), task), rule, contents)) {
+                    fresh.add(known == null ? task : task.replacing(known.spec()));
+                } else if (known != null) {
+                    repeated.add(known.seq());
                 }
             } catch (Refusal refusal) {
                 faults.add(refusal.status(), List.of(refusal.atLine(task.line())));
             }
         }
+        if (!contents.uncompared().isEmpty()) {
+            return new Verdict(List.of(), 0, List.of(), null, contents.uncompared());
+        }
         Refusal refusal = faults.refusal();
         if (refusal == null) {
             fresh.forEach(task -> accepted.put(task.spec().id(), task));
         }
-        return new Verdict(fresh, tasks.size() - fresh.size(), repeated, refusal);
+        return new Verdict(fresh, tasks.size() - fresh.size(), repeated, refusal, List.of());
     }
 
     /** False for a duplicate. Throws for a conflict. {@code earlier} came with the same id in the same call. */
-    private boolean isNew(Submission task, @Nullable Submission earlier, Rule rule) {
+    private boolean isNew(Submission task, @Nullable Submission earlier, Rule rule, Contents contents) {
         String id = task.spec().id();
         Staged staged = reserved.get(id);
         if (staged != null && staged.upload() != upload) {
@@ -129,18 +123,20 @@ final class KnownIds {
                 throw Refusal.badField("custom_id", "repeats that of line " + line)
                         .coded("duplicate_custom_id");
             }
-            boolean same = staged != null ? same(task, staged.task()) : same(task, Objects.requireNonNull(earlier));
+            boolean same = staged != null
+                    ? contents.same(task, staged.task())
+                    : contents.same(task, Objects.requireNonNull(earlier));
             return duplicateOrConflict(same, id, "line " + line, "");
         }
         Submission neighbour = accepted.get(id);
         if (neighbour != null) {
-            return duplicateOrConflict(same(task, neighbour), id, "a queued task", "; cancel that first");
+            return duplicateOrConflict(contents.same(task, neighbour), id, "a queued task", "; cancel that first");
         }
         Task known = stored.get(id);
         if (known == null) {
             return true;
         }
-        boolean same = same(task, known);
+        boolean same = contents.same(task, known);
         if (repeatedBefore.test(known.seq())) {
             return duplicateOrConflict(same, id, "an earlier line", "");
         }
@@ -167,19 +163,22 @@ final class KnownIds {
         return new Refusal(409, message, List.of(new Refusal.Fault(0, "id", message)));
     }
 
-    private static boolean same(Submission task, Submission other) {
-        return task.spec().type() == other.spec().type() && sameJson(task.input(), other.input());
-    }
+    /** A pair that is yet to be compared passes for the same, so that one write finds all such pairs. */
+    private record Contents(Comparisons comparisons, List<Pair> uncompared) {
+        boolean same(Submission task, Submission other) {
+            return task.spec().type() == other.spec().type() && same(new WithSubmitted(task, other));
+        }
 
-    private boolean same(Submission task, Task other) {
-        Map<Long, byte[]> source =
-                inputs.containsKey(other.seq()) ? inputs : Bodies.inputs(tx.sql(), List.of(other.seq()));
-        return task.spec().type() == other.spec().type()
-                && sameJson(task.input(), Objects.requireNonNull(source.get(other.seq())));
-    }
+        boolean same(Submission task, Task other) {
+            return task.spec().type() == other.spec().type() && same(new WithStored(task, other));
+        }
 
-    /** White space and the order of fields make no difference. */
-    private static boolean sameJson(byte[] first, byte[] second) {
-        return Arrays.equals(first, second) || Json.tree(first).equals(Json.tree(second));
+        private boolean same(Pair pair) {
+            Boolean same = comparisons.same(pair);
+            if (same == null) {
+                uncompared.add(pair);
+            }
+            return same == null || same;
+        }
     }
 }

@@ -6,10 +6,12 @@ import dev.sluice.store.Store;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Submission;
 import io.smallrye.mutiny.Uni;
+import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Takes in a file of tasks, all or nothing, holding two chunks of it at most. It blocks. */
@@ -30,17 +32,23 @@ public final class TaskLoader {
 
     public record Loaded(int accepted, int duplicates) {}
 
+    /** A write of a chunk that has begun, and how to do it again with more comparisons. */
+    private record InFlight(Uni<Verdict> verdict, Function<Comparisons, Uni<Verdict>> again) {}
+
+    private final Store store;
     private final Staging staging;
     private final Rule rule;
     private final Faults faults = new Faults();
     private final SeqSet repeated = new SeqSet();
     private List<Submission> chunk = new ArrayList<>();
     private long chunkBytes;
-    private @Nullable Uni<Verdict> inFlight;
+    private long firstLine;
+    private @Nullable InFlight inFlight;
     private int accepted;
     private int duplicates;
 
-    private TaskLoader(Staging staging, Rule rule) {
+    private TaskLoader(Store store, Staging staging, Rule rule) {
+        this.store = store;
         this.staging = staging;
         this.rule = rule;
     }
@@ -48,7 +56,7 @@ public final class TaskLoader {
     /** Returns when every task can be seen, or throws a {@link Refusal} that lists the lines at fault. */
     public static Loaded submit(Store store, InputStream file, Parser parser, boolean replace) throws IOException {
         try (var staging = new Staging(store)) {
-            var loader = new TaskLoader(staging, replace ? Rule.REPLACE : Rule.ORDINARY);
+            var loader = new TaskLoader(store, staging, replace ? Rule.REPLACE : Rule.ORDINARY);
             loader.read(file, parser);
             if (staging.isOpened()) {
                 Loaded loaded = loader.stageRest();
@@ -57,28 +65,58 @@ public final class TaskLoader {
             }
             if (loader.faults.refusal() != null) {
                 // Only weighed, so that the answer lists its conflicts too.
-                loader.inFlight = store.write(tx -> new KnownIds(tx, loader.chunk).weigh(loader.chunk, loader.rule));
+                loader.begin(comparisons -> store.write(
+                        tx -> new KnownIds(tx, loader.chunk).weigh(loader.chunk, loader.rule, comparisons)));
                 return loader.conclude();
             }
-            Intake.Receipt receipt = store.write(Intake.BATCH, new Intake.Order(loader.chunk, replace))
-                    .await()
-                    .indefinitely();
-            if (receipt.refusal() != null) {
-                throw receipt.refusal();
-            }
-            return new Loaded(receipt.accepted(), receipt.duplicates());
+            return loader.storeInOneCommit();
         }
     }
 
     /** Stages a file in which no id may come twice, for the caller to publish. Returns the number of tasks. */
-    public static int stageUnique(Staging staging, InputStream file, Parser parser) throws IOException {
-        var loader = new TaskLoader(staging, Rule.UNIQUE);
+    public static int stageUnique(Store store, Staging staging, InputStream file, Parser parser) throws IOException {
+        var loader = new TaskLoader(store, staging, Rule.UNIQUE);
         loader.read(file, parser);
         return loader.stageRest().accepted();
     }
 
+    private Loaded storeInOneCommit() {
+        Intake.Receipt receipt = untilCompared(offer(Comparisons.NONE), this::offer, Intake.Receipt::uncompared);
+        if (receipt.refusal() != null) {
+            throw receipt.refusal();
+        }
+        return new Loaded(receipt.accepted(), receipt.duplicates());
+    }
+
+    private Uni<Intake.Receipt> offer(Comparisons comparisons) {
+        return Intake.offer(store, new Intake.Order(chunk, rule == Rule.REPLACE, comparisons));
+    }
+
+    /** Awaits a write, and does it again for as long as it asks for comparisons. */
+    private <T> T untilCompared(
+            Uni<T> write, Function<Comparisons, Uni<T>> again, Function<T, List<Comparisons.Pair>> uncompared) {
+        Comparisons comparisons = Comparisons.NONE;
+        T answer = write.await().indefinitely();
+        while (!uncompared.apply(answer).isEmpty()) {
+            comparisons = comparisons.and(uncompared.apply(answer), store);
+            answer = again.apply(comparisons).await().indefinitely();
+        }
+        return answer;
+    }
+
+    private static InputStream unlessOtherFile(InputStream file) throws IOException {
+        var buffered = new BufferedInputStream(file);
+        buffered.mark(OtherFile.HEAD_BYTES);
+        OtherFile other = OtherFile.startingWith(buffered.readNBytes(OtherFile.HEAD_BYTES));
+        if (other != null) {
+            throw other.refusal();
+        }
+        buffered.reset();
+        return buffered;
+    }
+
     private void read(InputStream file, Parser parser) throws IOException {
-        var reader = new RecordReader(file, TaskParser.MAX_BYTES);
+        var reader = new RecordReader(unlessOtherFile(file), TaskParser.MAX_BYTES);
         int count = 0;
         for (var record = next(reader); record != null && !faults.full(); record = next(reader)) {
             if (++count > MAX_TASKS) {
@@ -86,6 +124,7 @@ public final class TaskLoader {
                         record.line(), null, "A file may have at most 1,000,000 tasks.", "too_many_tasks");
                 throw Refusal.of(413, List.of(fault));
             }
+            firstLine = count == 1 ? record.line() : firstLine;
             take(record, parser);
             int chunks = staging.isOpened() ? 1 : 2;
             if (chunk.size() > chunks * CHUNK_TASKS || chunkBytes > (long) chunks * CHUNK_BYTES) {
@@ -112,6 +151,10 @@ public final class TaskLoader {
             chunkBytes += record.length();
         } catch (Refusal refusal) {
             Refusal.Fault fault = refusal.atLine(record.line());
+            if (record.line() == firstLine && OtherFile.CODE.equals(fault.code())) {
+                // Every further line would only say the same.
+                throw refusal;
+            }
             String item = record.item() == 0 ? "" : " (item " + record.item() + " of the array)";
             faults.add(
                     refusal.status(),
@@ -125,12 +168,16 @@ public final class TaskLoader {
         chunkBytes = 0;
         awaitVerdict();
         long upload = staging.id();
-        inFlight = staging.start(tx -> Intake.stage(tx, upload, tasks, rule, repeated));
+        begin(comparisons -> staging.start(tx -> Intake.stage(tx, upload, tasks, rule, repeated, comparisons)));
+    }
+
+    private void begin(Function<Comparisons, Uni<Verdict>> write) {
+        inFlight = new InFlight(write.apply(Comparisons.NONE), write);
     }
 
     private void awaitVerdict() {
         if (inFlight != null) {
-            Verdict verdict = inFlight.await().indefinitely();
+            Verdict verdict = untilCompared(inFlight.verdict(), inFlight.again(), Verdict::uncompared);
             inFlight = null;
             accepted += verdict.fresh().size();
             duplicates += verdict.duplicates();

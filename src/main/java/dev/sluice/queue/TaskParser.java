@@ -10,16 +10,19 @@ import dev.sluice.store.Store;
 import dev.sluice.task.Demand;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.JsonFields;
+import dev.sluice.task.JsonMembers;
 import dev.sluice.task.JsonStrings;
 import dev.sluice.task.Names;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.RequestShape;
+import dev.sluice.task.Scope;
 import dev.sluice.task.Submission;
 import dev.sluice.task.Target;
 import dev.sluice.task.TaskSpec;
 import dev.sluice.task.TaskType;
 import java.io.IOException;
 import java.util.HexFormat;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -31,10 +34,19 @@ public final class TaskParser {
     private static final int MAX_RETRIES = 1000;
     private static final int MAX_TIMEOUT_SECONDS = 86_400;
 
-    /** What a task gets where it says nothing. {@code group} and {@code keyName} are empty for none. */
+    /**
+     * What a task gets where it says nothing.
+     *
+     * @param usualQueue where neither the task nor the call names one
+     * @param named the queue and group that the call names
+     * @param type for a request whose line does not tell
+     * @param keyName empty for none
+     */
     public record Defaults(
-            String queue,
-            String group,
+            String usualQueue,
+            Scope named,
+            @Nullable String model,
+            @Nullable TaskType type,
             String keyName,
             @Nullable String traceparent) {}
 
@@ -51,8 +63,12 @@ public final class TaskParser {
         @Nullable
         String callbackUrl;
 
+        @Nullable
         String queue;
+
+        @Nullable
         String group;
+
         int priority;
         int maxRetries = TaskSpec.DEFAULT_MAX_RETRIES;
         long timeoutMs = TaskSpec.DEFAULT_TIMEOUT_MS;
@@ -63,10 +79,12 @@ public final class TaskParser {
         RequestShape shape;
 
         byte[] input = {};
+        boolean hasMetadata;
+        byte @Nullable [] metadata;
 
         Draft(Defaults defaults) {
-            queue = defaults.queue();
-            group = defaults.group();
+            queue = defaults.named().queue();
+            group = defaults.named().group();
         }
     }
 
@@ -96,12 +114,46 @@ public final class TaskParser {
         if (draft.deadline > 0 && draft.deadline <= draft.notBefore) {
             throw Refusal.badField("deadline", "must be after notBefore");
         }
+        if (draft.hasMetadata) {
+            draft.metadata = new JsonMembers(bytes, offset, length, "A task").value("metadata");
+        }
+        if (defaults.model() != null && draft.type.endpoint() != null) {
+            draft.input = RequestLine.withModel(draft.input, defaults.model());
+            draft.shape = RequestShape.of(draft.input);
+        }
+        return submission(draft, draft.type, firstRequest(draft.type, draft.shape, draft.input), defaults, line);
+    }
+
+    /** A line of a bulk request: a task or, failing that, a {@link RequestLine}. */
+    public Submission parseLine(RecordReader.Slice slice, Defaults defaults) {
+        try {
+            return parse(slice.bytes(), slice.offset(), slice.length(), defaults, slice.line());
+        } catch (Refusal notATask) {
+            JsonMembers fields = RequestLine.fieldsOf(slice);
+            if (OtherFile.withLine(fields) == OtherFile.TASKS) {
+                throw notATask;
+            }
+            return parseRequest(new RequestLine(fields, defaults.model()), defaults, slice.line());
+        }
+    }
+
+    private Submission parseRequest(RequestLine request, Defaults defaults, long line) {
+        var draft = new Draft(defaults);
+        String customId = request.customId();
+        draft.id = customId == null ? null : id(request.idField(), customId);
+        draft.input = request.body();
+        draft.metadata = request.metadata();
+        TaskType type = request.type(defaults.type());
+        return submission(draft, type, request.target(type, providers), defaults, line);
+    }
+
+    private Submission submission(Draft draft, TaskType type, Target first, Defaults defaults, long line) {
         var spec = new TaskSpec(
                 draft.id == null ? newId() : draft.id,
-                draft.type,
+                type,
                 draft.title,
-                draft.queue,
-                draft.group,
+                Objects.requireNonNullElse(draft.queue, defaults.usualQueue()),
+                Objects.requireNonNullElse(draft.group, ""),
                 draft.priority,
                 draft.maxRetries,
                 draft.timeoutMs,
@@ -109,14 +161,14 @@ public final class TaskParser {
                 draft.deadline,
                 draft.callbackUrl == null ? null : callbacks.check(draft.callbackUrl),
                 defaults.keyName(),
-                draft.input.length,
+                Submission.storedBytes(draft.input, draft.metadata),
                 defaults.traceparent());
-        return new Submission(spec, firstRequest(draft.type, draft.shape, draft.input), draft.input, line);
+        return new Submission(spec, first, draft.input, draft.metadata, new Scope(draft.queue, draft.group), line);
     }
 
     private static void read(Draft draft, String field, JsonParser json, byte[] bytes, int offset) throws IOException {
         switch (field) {
-            case "id" -> draft.id = id(JsonFields.text(json));
+            case "id" -> draft.id = id(field, JsonFields.text(json));
             case "type" -> draft.type = TaskType.named(JsonFields.text(json));
             case "title" -> draft.title = title(JsonFields.text(json));
             case "queue" -> draft.queue = Names.check(field, JsonFields.text(json));
@@ -132,15 +184,17 @@ public final class TaskParser {
                 draft.shape = RequestShape.read(json, new JsonStrings(bytes, offset));
                 draft.input = JsonFields.objectSince(from, json, bytes, offset);
             }
+            // Any JSON value. Few tasks have one, so a second pass costs little.
+            case "metadata" -> draft.hasMetadata = true;
             default -> throw JsonFields.unknown(field, "a task");
         }
     }
 
-    private static String id(String id) {
+    private static String id(String field, String id) {
         if (id.equals(".") || id.equals("..")) {
-            throw Refusal.badField("id", "cannot be . or .., which a URL's path cannot hold");
+            throw Refusal.badField(field, "cannot be . or .., which a URL's path cannot hold");
         }
-        return Names.check("id", id);
+        return Names.check(field, id);
     }
 
     private static String title(String title) {

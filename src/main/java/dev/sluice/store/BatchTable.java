@@ -1,5 +1,7 @@
 package dev.sluice.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.task.NumberedIds;
 import dev.sluice.task.QueueSettings;
 import dev.sluice.task.Refusal;
@@ -19,7 +21,7 @@ public final class BatchTable {
     private static final String SELECT = """
             SELECT id, type, input_file, completion_window, metadata, key_name, keep_ms, created_at, expires_at, upload,
               total, started_at, cancelled_at, expired_at, finalizing_at, through_event, finished_at, errors,
-              output_file, error_file, completed, failed, token_usage, traceparent
+              output_file, error_file, completed, failed, token_usage, traceparent, model
             FROM batches""";
     private static final String RUNNING =
             " WHERE finished_at = 0 AND cancelled_at = 0 AND expired_at = 0 AND finalizing_at = 0";
@@ -30,6 +32,15 @@ public final class BatchTable {
               AND NOT EXISTS (SELECT 1 FROM uploads WHERE uploads.id = batches.upload))""";
     /** Ends a query for the batches that have yet to read the file whose id follows. */
     static final String YET_TO_READ = "FROM batches WHERE started_at = 0 AND finished_at = 0 AND input_file = ";
+
+    private static final List<String> FILE_COLUMNS = List.of("input_file", "output_file", "error_file");
+    private static final String FINISHED_WITH_NO_FILE = " AND finished_at > 0 AND NOT EXISTS"
+            + " (SELECT 1 FROM files WHERE files.id IN (input_file, output_file, error_file))";
+
+    /** Not null, since having errors is what marks a batch as failed. */
+    private static final byte[] ERASED_ERRORS = "{\"object\":\"list\",\"data\":[]}".getBytes(UTF_8);
+
+    private static final byte[] ERASED_METADATA = "null".getBytes(UTF_8);
 
     private static final Bulk<String> EXISTING = Bulk.byName("SELECT id FROM batches WHERE id = :key");
     private static final Bulk<String> INPUT_FILE = Bulk.byName("SELECT input_file FROM batches WHERE id = :key");
@@ -43,7 +54,7 @@ public final class BatchTable {
                 .update(
                         """
                         INSERT INTO batches (seq, id, type, input_file, completion_window, metadata, key_name, keep_ms,
-                          traceparent, created_at, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+                          traceparent, created_at, expires_at, model) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
                         seq,
                         id,
                         order.type().wireName(),
@@ -54,7 +65,8 @@ public final class BatchTable {
                         order.keepMs(),
                         order.traceparent(),
                         tx.now(),
-                        tx.now() + windowMs);
+                        tx.now() + windowMs,
+                        order.model());
         tx.controlsChanged();
         return require(tx.sql(), id);
     }
@@ -133,6 +145,8 @@ public final class BatchTable {
 
     public static void fail(Tx tx, String id, byte[] errors) {
         tx.sql().update("UPDATE batches SET finished_at = ?, errors = ? WHERE id = ?", tx.now(), errors, id);
+        // Its input file may have been deleted while it waited, and then no later deletion would reach it.
+        tx.sql().update("UPDATE batches SET metadata = ? WHERE id = ?" + FINISHED_WITH_NO_FILE, ERASED_METADATA, id);
         tx.controlsChanged();
     }
 
@@ -190,10 +204,19 @@ public final class BatchTable {
 
     /** Has the tasks erased of each finished batch whose last file this was. */
     static void eraseIfBare(Sql sql, String file) {
-        for (String column : List.of("input_file", "output_file", "error_file")) {
+        for (String column : FILE_COLUMNS) {
+            sql.update("UPDATE batches SET erasing = 1 WHERE " + column + " = ?" + FINISHED_WITH_NO_FILE, file);
+        }
+    }
+
+    /** Erases the metadata, and the errors that quote the input, of each finished batch whose last file this was. */
+    static void eraseTextIfBare(Sql sql, String file) {
+        for (String column : FILE_COLUMNS) {
             sql.update(
-                    "UPDATE batches SET erasing = 1 WHERE " + column + " = ? AND finished_at > 0 AND NOT EXISTS"
-                            + " (SELECT 1 FROM files WHERE files.id IN (input_file, output_file, error_file))",
+                    "UPDATE batches SET metadata = ?, errors = CASE WHEN errors IS NULL THEN errors ELSE ? END WHERE "
+                            + column + " = ?" + FINISHED_WITH_NO_FILE,
+                    ERASED_METADATA,
+                    ERASED_ERRORS,
                     file);
         }
     }
@@ -266,6 +289,7 @@ public final class BatchTable {
                 row.getString(1),
                 new StoredBatch.Order(
                         TaskType.named(row.getString(2)),
+                        row.getString(25),
                         row.getString(3),
                         row.getString(4),
                         row.getBytes(5),

@@ -4,12 +4,14 @@ import dev.sluice.task.Task;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Tasks' inputs, results and saved steps: JSON, byte for byte as it came, by the task's number. */
 public final class Bodies {
-    public record Input(long task, byte[] body) {}
+    /** {@code metadata} is the caller's own, and is never sent. */
+    public record Input(long task, byte[] body, byte @Nullable [] metadata) {}
 
     /** A result or the finished parts of one or, with a status other than 200, the provider's error body. */
     public record Result(long task, int httpStatus, byte[] body) {
@@ -24,6 +26,11 @@ public final class Bodies {
             .number("task", Input::task)
             .bytes("body", Input::body)
             .insertInto("inputs", "");
+    private static final Bulk<Input> INSERT_WITH_METADATA = Bulk.<Input>of()
+            .number("task", Input::task)
+            .bytes("body", Input::body)
+            .bytes("metadata", input -> Objects.requireNonNull(input.metadata()))
+            .insertInto("inputs", "");
     private static final Bulk<Result> INSERT_RESULT = Bulk.<Result>of()
             .number("task", Result::task)
             .number("http_status", Result::httpStatus)
@@ -31,6 +38,10 @@ public final class Bodies {
             .insertInto("results", "");
     private static final Bulk<Long> DELETE_RESULT = Bulk.byNumber("DELETE FROM results WHERE task = :key");
     private static final Bulk<Long> INPUTS = Bulk.byNumber("SELECT task, body FROM inputs WHERE task = :key");
+    private static final Bulk<Long> WITH_METADATA =
+            Bulk.byNumber("SELECT task, body, metadata FROM inputs WHERE task = :key");
+    private static final Bulk<Long> METADATA =
+            Bulk.byNumber("SELECT task, metadata FROM inputs WHERE task = :key AND metadata IS NOT NULL");
     private static final Bulk<Long> RESULTS =
             Bulk.byNumber("SELECT task, http_status, body FROM results WHERE task = :key");
     private static final Bulk<Long> RESULT_SIZES =
@@ -40,14 +51,34 @@ public final class Bodies {
     private Bodies() {}
 
     public static void saveInputs(Sql sql, List<Input> inputs) {
-        sql.each(INSERT_INPUT, inputs);
+        sql.each(
+                INSERT_INPUT,
+                inputs.stream().filter(input -> input.metadata() == null).toList());
+        sql.each(
+                INSERT_WITH_METADATA,
+                inputs.stream().filter(input -> input.metadata() != null).toList());
     }
 
     public static Map<Long, byte[]> inputs(Sql sql, List<Long> tasks) {
-        Map<Long, byte[]> inputs = new HashMap<>();
-        for (Input input : sql.lookUp(INPUTS, tasks, row -> new Input(row.getLong(1), row.getBytes(2)))) {
-            inputs.put(input.task(), input.body());
-        }
+        return byTask(sql, INPUTS, tasks);
+    }
+
+    /** Of those of these tasks that have any. */
+    public static Map<Long, byte[]> metadata(Sql sql, List<Long> tasks) {
+        return byTask(sql, METADATA, tasks);
+    }
+
+    private static Map<Long, byte[]> byTask(Sql sql, Bulk<Long> query, List<Long> tasks) {
+        Map<Long, byte[]> found = new HashMap<>();
+        sql.lookUp(query, tasks, row -> Map.entry(row.getLong(1), row.getBytes(2)))
+                .forEach(entry -> found.put(entry.getKey(), entry.getValue()));
+        return found;
+    }
+
+    public static Map<Long, Input> inputsWithMetadata(Sql sql, List<Long> tasks) {
+        Map<Long, Input> inputs = new HashMap<>();
+        sql.lookUp(WITH_METADATA, tasks, row -> new Input(row.getLong(1), row.getBytes(2), row.getBytes(3)))
+                .forEach(input -> inputs.put(input.task(), input));
         return inputs;
     }
 

@@ -64,8 +64,8 @@ final class CountChanges {
             queued.computeIfPresent(new RowKey(NO_GROUP, group.queue()), (key, left) -> left - tasks);
         }
         queued.values().removeIf(tasks -> tasks == 0);
-        queued.forEach((key, tasks) ->
-                changes.merge(key, Counts.NONE.plus(Status.QUEUED, -tasks).plus(Status.CANCELLED, tasks), Counts::plus));
+        queued.forEach((key, tasks) -> changes.merge(
+                key, Counts.NONE.plus(Status.QUEUED, -tasks).plus(Status.CANCELLED, tasks), Counts::plus));
         return queued.values().stream().mapToLong(Long::longValue).sum();
     }
 

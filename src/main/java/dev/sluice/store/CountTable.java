@@ -150,6 +150,7 @@ public final class CountTable {
     }
 
     static Counts countsOf(ResultSet row) throws SQLException {
-        return new Counts(row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5), row.getLong(6));
+        return new Counts(
+                row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5), row.getLong(6));
     }
 }

@@ -74,6 +74,7 @@ public final class FileTable {
     /** The file is gone at once, and its bytes follow in chunks. */
     static void drop(Tx tx, StoredFile file) {
         tx.sql().update("DELETE FROM files WHERE id = ?", file.id());
+        BatchTable.eraseTextIfBare(tx.sql(), file.id());
         Uploads.insert(tx, new Uploads.Upload(file.content(), Uploads.NOBODY, Uploads.State.DISCARDED));
     }
 

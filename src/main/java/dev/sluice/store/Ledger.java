@@ -47,7 +47,11 @@ public final class Ledger {
      * @param charged what it counts against its queue's budget for good
      * @param error why it failed, in words that may quote its input
      */
-    public record Settlement(Entry entry, Ending ending, long charged, @Nullable String error) {
+    public record Settlement(
+            Entry entry,
+            Ending ending,
+            long charged,
+            @Nullable String error) {
         public Settlement(Entry entry, Ending ending, long charged) {
             this(entry, ending, charged, null);
         }
@@ -64,7 +68,7 @@ public final class Ledger {
             String model,
             long sentAt,
             @Nullable Ending ending,
-@Nullable String error) {}
+            @Nullable String error) {}
 
     private record Account(long day, String keyName, String model, String queue, String group) {
         static Account of(Entry entry) {
@@ -175,9 +179,15 @@ public final class Ledger {
 
     /** Only erasing a task removes such text, so none is kept of a relayed call or of a task that is gone already. */
     private void keepErrors() {
-        List<Settlement> failed = closed.stream().filter(row -> row.error() != null).toList();
-        Set<Long> stored = TaskTable.existing(sql, failed.stream().map(row -> row.entry().task()).toList());
-        sql.each(KEEP_ERROR, failed.stream().filter(row -> stored.contains(row.entry().task())).toList());
+        List<Settlement> failed =
+                closed.stream().filter(row -> row.error() != null).toList();
+        Set<Long> stored = TaskTable.existing(
+                sql, failed.stream().map(row -> row.entry().task()).toList());
+        sql.each(
+                KEEP_ERROR,
+                failed.stream()
+                        .filter(row -> stored.contains(row.entry().task()))
+                        .toList());
     }
 
     /** These tasks start again, so what their unanswered requests reserved is used for good. */
@@ -192,7 +202,13 @@ public final class Ledger {
                 SELECT step, provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
                   provider_request_id, error
                 FROM requests LEFT JOIN request_errors USING (task, attempt) WHERE task = ? ORDER BY attempt""",
-                row -> new Line(row.getString(1), row.getString(2), row.getString(3), row.getLong(4), endingOf(row), Sql.unquote(row.getString(11))),
+                row -> new Line(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getString(3),
+                        row.getLong(4),
+                        endingOf(row),
+                        Sql.unquote(row.getString(11))),
                 task);
     }
 

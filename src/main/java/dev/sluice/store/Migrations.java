@@ -13,8 +13,13 @@ import org.flywaydb.core.internal.resource.classpath.ClassPathResource;
 /** Brings a database's schema up to date. Flyway's lock lets one of several replicas do it. */
 final class Migrations {
     /** Listed, since a native image has no class path to scan. A released file never changes. */
-    private static final List<String> FILES =
-            List.of("V1__tasks.sql", "V2__notes.sql", "V3__uploads.sql", "V4__callbacks.sql", "V5__answers.sql");
+    private static final List<String> FILES = List.of(
+            "V1__tasks.sql",
+            "V2__notes.sql",
+            "V3__uploads.sql",
+            "V4__callbacks.sql",
+            "V5__answers.sql",
+            "V6__request_files.sql");
 
     private Migrations() {}
 

@@ -54,12 +54,14 @@ public final class QueueTable {
      * as used with no step of recovery.
      */
     public static Map<String, Tokens> tokens(Sql sql) {
-        return sql.list("""
+        return sql
+                .list(
+                        """
                 SELECT name, tokens_used, coalesce(held, 0) FROM queues LEFT JOIN (
                   SELECT queue || '' AS holder, sum((
                     SELECT reserved FROM requests WHERE task = seq AND attempt = attempts AND duration_ms IS NULL)) AS held
                   FROM tasks WHERE status = 1 GROUP BY 1) AS running ON holder = name""",
-                row -> Map.entry(row.getString(1), new Tokens(row.getLong(2) - row.getLong(3), row.getLong(3))))
+                        row -> Map.entry(row.getString(1), new Tokens(row.getLong(2) - row.getLong(3), row.getLong(3))))
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }

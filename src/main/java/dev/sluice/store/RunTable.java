@@ -24,7 +24,7 @@ final class RunTable {
 
     private static final Bulk<String> BY_QUEUE = Bulk.byName("SELECT " + CountTable.COUNTS
             + ", counts.queue, earlier_completed, earlier_failed, earlier_cancelled, earlier_incomplete,"
- + " after_event, idle_since"
+            + " after_event, idle_since"
             + " FROM counts LEFT JOIN runs ON runs.queue = counts.queue WHERE grp = '' AND counts.queue = :key");
 
     private static final Bulk<Row> SAVE = Bulk.<Row>of()

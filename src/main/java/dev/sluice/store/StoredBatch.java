@@ -29,9 +29,15 @@ public record StoredBatch(
         byte @Nullable [] errors,
         Results results) {
 
-    /** What the caller asked for. {@code keepMs} is how long the result files are kept, or 0 for good. */
+    /**
+     * What the caller asked for.
+     *
+     * @param model for lines that name none
+     * @param keepMs how long the result files are kept, or 0 for good
+     */
     public record Order(
             TaskType type,
+            @Nullable String model,
             String inputFile,
             String window,
             byte[] metadata,

@@ -56,14 +56,25 @@ public final class TaskPages {
         return page(sql, scope, statuses, FinishReason.ALL, order, after, limit);
     }
 
-    public static List<Task> page(Sql sql, Scope scope, List<Status> statuses, List<FinishReason> reasons, Order order, long after, int limit) {
-        if (scope.equals(Scope.ALL) && statuses.equals(Status.ALL) && reasons.equals(FinishReason.ALL) && !order.finishedOnly()) {
+    public static List<Task> page(
+            Sql sql,
+            Scope scope,
+            List<Status> statuses,
+            List<FinishReason> reasons,
+            Order order,
+            long after,
+            int limit) {
+        if (scope.equals(Scope.ALL)
+                && statuses.equals(Status.ALL)
+                && reasons.equals(FinishReason.ALL)
+                && !order.finishedOnly()) {
             return sql.list(TaskTable.SELECT + " WHERE " + order.afterCursor(false), TaskTable::read, after, limit);
         }
         // The constant conditions select the partial indexes, and the concatenation keeps the queue's out of it.
         String range = "SELECT " + order.column + ", seq FROM tasks WHERE "
                 + (scope.group() == null ? "queue = ?" : "grp = ? AND grp <> '' AND queue || '' = coalesce(?, queue)")
-                + (order.finishedOnly() ? " AND status >= 2" : " AND status <> 1") + " AND status = ? AND " + sql.fixing("finish_reason")
+                + (order.finishedOnly() ? " AND status >= 2" : " AND status <> 1") + " AND status = ? AND "
+                + sql.fixing("finish_reason")
                 + " AND " + order.afterCursor(true);
         String running = "SELECT seq, seq FROM tasks WHERE status = 1 AND queue = coalesce(?, queue)"
                 + " AND grp = coalesce(?, grp) AND " + order.afterCursor(false);
@@ -86,7 +97,8 @@ public final class TaskPages {
                 }
                 int code = reason.code();
                 if (scope.group() != null) {
-                    places.addAll(sql.list(range, place, scope.group(), scope.queue(), status.code(), code, code, after, limit));
+                    places.addAll(sql.list(
+                            range, place, scope.group(), scope.queue(), status.code(), code, code, after, limit));
                 }
                 for (String queue : queues) {
                     places.addAll(sql.list(range, place, queue, status.code(), code, code, after, limit));

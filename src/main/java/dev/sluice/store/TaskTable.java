@@ -138,7 +138,7 @@ public final class TaskTable {
                 row.getLong(29),
                 row.getLong(30),
                 error == null ? null : new Failure(row.getString(31), error),
-FinishReason.ofCode(row.getInt(34)));
+                FinishReason.ofCode(row.getInt(34)));
     }
 
     public static @Nullable Task byId(Sql sql, String id) {

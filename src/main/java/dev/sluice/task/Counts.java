@@ -34,11 +34,17 @@ public record Counts(long queued, long processing, long completed, long failed, 
                 completed + other.completed,
                 failed + other.failed,
                 cancelled + other.cancelled,
-incomplete + other.incomplete);
+                incomplete + other.incomplete);
     }
 
     public Counts minus(Counts other) {
-        return plus(new Counts(-other.queued, -other.processing, -other.completed, -other.failed, -other.cancelled, -other.incomplete));
+        return plus(new Counts(
+                -other.queued,
+                -other.processing,
+                -other.completed,
+                -other.failed,
+                -other.cancelled,
+                -other.incomplete));
     }
 
     /** Writes the counts as fields of an open object. */

@@ -116,7 +116,11 @@ public final class Json {
 
     /** Copies well-formed JSON onto one line. A raw line break can only be white space between tokens. */
     public static byte[] oneLine(byte[] json, int from, int to) {
-        byte[] line = Arrays.copyOfRange(json, from, to);
+        return joinLines(Arrays.copyOfRange(json, from, to));
+    }
+
+    /** The same in place. */
+    static byte[] joinLines(byte[] line) {
         for (int i = 0; i < line.length; i++) {
             if (line[i] == '\n' || line[i] == '\r') {
                 line[i] = ' ';

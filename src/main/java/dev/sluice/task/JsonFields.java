@@ -5,7 +5,13 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
 import java.time.DateTimeException;
+import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
+import java.time.format.ResolverStyle;
+import java.time.temporal.TemporalAccessor;
+import java.util.Locale;
 
 /** Reads a caller's JSON object field by field. Each complaint is a {@link Refusal} that names its field. */
 public final class JsonFields {
@@ -14,6 +20,16 @@ public final class JsonFields {
     public interface Reader {
         void read(String field, JsonParser json) throws IOException;
     }
+
+    /** The offset may lack its colon or its minutes, as strftime and PostgreSQL write it. */
+    private static final DateTimeFormatter TIME = new DateTimeFormatterBuilder()
+            .parseCaseInsensitive()
+            .append(DateTimeFormatter.ISO_LOCAL_DATE_TIME)
+            .optionalStart()
+            .parseLenient()
+            .appendOffset("+HH", "Z")
+            .toFormatter(Locale.ROOT)
+            .withResolverStyle(ResolverStyle.STRICT);
 
     private JsonFields() {}
 
@@ -82,10 +98,18 @@ public final class JsonFields {
         return (long) number;
     }
 
-    /** An RFC 3339 time in epoch milliseconds, and never 0, which stands for none. */
+    /** An RFC 3339 time, with a T or a space, in epoch milliseconds. Never 0, which stands for none. */
     public static long time(JsonParser json) throws IOException {
         try {
-            return Math.max(1, OffsetDateTime.parse(text(json)).toInstant().toEpochMilli());
+            TemporalAccessor time =
+                    TIME.parseBest(text(json).replace(' ', 'T'), OffsetDateTime::from, LocalDateTime::from);
+            if (time instanceof OffsetDateTime placed) {
+                return Math.max(1, placed.toInstant().toEpochMilli());
+            }
+            throw Refusal.badField(
+                    json.currentName(),
+                    "\"" + json.getText()
+                            + "\" has no time zone; end it with Z for UTC, or with an offset such as +01:00");
         } catch (DateTimeException | ArithmeticException e) {
             throw Refusal.badField(json.currentName(), "must be an RFC 3339 time such as 2030-01-31T09:00:00Z");
         }

@@ -27,16 +27,43 @@ public record Task(
 
     public static Task added(long seq, long version, TaskSpec spec, Target first, long now) {
         long dueAt = spec.notBefore() > now ? spec.notBefore() : 0;
-        return new Task(seq, version, spec, Status.QUEUED, first, dueAt, 0, Tally.NONE, now, 0, 0, null, FinishReason.NONE);
+        return new Task(
+                seq, version, spec, Status.QUEUED, first, dueAt, 0, Tally.NONE, now, 0, 0, null, FinishReason.NONE);
     }
 
     public Task started(long replica, long now) {
         long since = startedAt == 0 ? now : startedAt;
-        return new Task(seq, version, spec, Status.PROCESSING, next, 0, replica, tally, addedAt, since, 0, null, FinishReason.NONE);
+        return new Task(
+                seq,
+                version,
+                spec,
+                Status.PROCESSING,
+                next,
+                0,
+                replica,
+                tally,
+                addedAt,
+                since,
+                0,
+                null,
+                FinishReason.NONE);
     }
 
     public Task queued(long due, @Nullable Failure cause) {
-        return new Task(seq, version, spec, Status.QUEUED, next, due, 0, tally, addedAt, startedAt, 0, cause, FinishReason.NONE);
+        return new Task(
+                seq,
+                version,
+                spec,
+                Status.QUEUED,
+                next,
+                due,
+                0,
+                tally,
+                addedAt,
+                startedAt,
+                0,
+                cause,
+                FinishReason.NONE);
     }
 
     public Task completed(long now) {
@@ -84,16 +111,54 @@ public record Task(
     }
 
     private Task withTally(Tally spent, long added) {
-        return new Task(seq, version, spec, status, next, dueAt, owner, spent, added, startedAt, finishedAt, failure, finishReason);
+        return new Task(
+                seq,
+                version,
+                spec,
+                status,
+                next,
+                dueAt,
+                owner,
+                spent,
+                added,
+                startedAt,
+                finishedAt,
+                failure,
+                finishReason);
     }
 
     public Task withNext(Target target) {
         return new Task(
-                seq, version, spec, status, target, dueAt, owner, tally, addedAt, startedAt, finishedAt, failure, finishReason);
+                seq,
+                version,
+                spec,
+                status,
+                target,
+                dueAt,
+                owner,
+                tally,
+                addedAt,
+                startedAt,
+                finishedAt,
+                failure,
+                finishReason);
     }
 
     public Task withVersion(long eventId) {
-        return new Task(seq, eventId, spec, status, next, dueAt, owner, tally, addedAt, startedAt, finishedAt, failure, finishReason);
+        return new Task(
+                seq,
+                eventId,
+                spec,
+                status,
+                next,
+                dueAt,
+                owner,
+                tally,
+                addedAt,
+                startedAt,
+                finishedAt,
+                failure,
+                finishReason);
     }
 
     /** Milliseconds from its first start to its end, if it has had both. */

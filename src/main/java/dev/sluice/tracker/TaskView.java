@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A task as callers see it. Without an input it is a summary, which leaves out both bodies. */
 public record TaskView(
         Task task,
-        byte @Nullable [] input,
+        Bodies.@Nullable Input input,
         byte @Nullable [] result,
         @Nullable Waiting waiting,
         @Nullable Delivery callback) {
@@ -26,7 +26,7 @@ public record TaskView(
     /** These summaries with their inputs and results, which two queries fetch for all of them. */
     public static List<TaskView> withBodies(Sql sql, List<TaskView> summaries) {
         List<Long> seqs = summaries.stream().map(view -> view.task.seq()).toList();
-        Map<Long, byte[]> inputs = Bodies.inputs(sql, seqs);
+        Map<Long, Bodies.Input> inputs = Bodies.inputsWithMetadata(sql, seqs);
         Map<Long, Bodies.Result> results = Bodies.results(sql, seqs);
         return summaries.stream()
                 .map(view -> {
@@ -70,7 +70,11 @@ public record TaskView(
         Delivery.write(json, callback);
         if (input != null) {
             json.writeFieldName("input");
-            Json.raw(json, input);
+            Json.raw(json, input.body());
+            if (input.metadata() != null) {
+                json.writeFieldName("metadata");
+                Json.raw(json, input.metadata());
+            }
             json.writeFieldName("result");
             if (result == null) {
                 json.writeNull();

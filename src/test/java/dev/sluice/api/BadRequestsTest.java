@@ -44,6 +44,7 @@ class BadRequestsTest extends HttpTest {
             timeout    | "soon"
             notBefore  | "tomorrow"
             deadline   | "2027-01-02"
+            deadline   | "2127-02-30 10:00:00Z"
             prioirty   | 1
             """)
     void aBadFieldIsNamed(String field, String value) {
@@ -54,6 +55,12 @@ class BadRequestsTest extends HttpTest {
     @ValueSource(strings = {"type", "input"})
     void aMissingFieldIsNamed(String field) {
         api.post("/api/tasks", chat("a").without(field)).expectProblem(400, field);
+    }
+
+    @Test
+    void aTimeWithoutAZoneIsNotGuessed() {
+        api.post("/api/tasks", chat("a").put("notBefore", "2126-03-04 10:00:00.250000"))
+                .expectProblem(400, "notBefore", "no time zone");
     }
 
     @Test

@@ -21,6 +21,8 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @QuarkusTest
 class BulkTest extends HttpTest {
@@ -48,6 +50,20 @@ class BulkTest extends HttpTest {
             assertThat(api.send("POST", BULK, "text/plain", saved).expect(202))
                     .isEqualTo(object("accepted", 0, "duplicates", 2));
         }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "2126-03-04 10:00:00+00:00, 2126-03-04T10:00:00Z",
+        "2126-03-04 10:00:00.250999-05:30, 2126-03-04T15:30:00.250Z",
+        "2126-03-04T10:00:00+0130, 2126-03-04T08:30:00Z",
+        "2126-03-04 10:00:00+02, 2126-03-04T08:00:00Z",
+        "2126-03-04t10:00z, 2126-03-04T10:00:00Z"
+    })
+    void takesTimesAsProgramsWriteThem(String written, String meant) {
+        api.submitAll(List.of(chat("a").put("notBefore", written)));
+
+        assertThat(api.task(id("a")).path("notBefore").asText()).isEqualTo(meant);
     }
 
     @Test

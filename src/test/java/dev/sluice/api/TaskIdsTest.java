@@ -2,6 +2,7 @@ package dev.sluice.api;
 
 import static dev.sluice.testing.Background.inBackground;
 import static dev.sluice.testing.Bodies.chatInput;
+import static dev.sluice.testing.Bodies.lines;
 import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.Bodies.said;
 import static dev.sluice.testing.Client.JSON;
@@ -20,6 +21,8 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One id is one task. */
 @QuarkusTest
@@ -108,6 +111,53 @@ class TaskIdsTest extends HttpTest {
         api.submit(changed());
 
         assertReplaced();
+    }
+
+    @Test
+    void aNumberIsTheSameHoweverItIsSpelledAndToItsLastDigit() {
+        String task = chat("a")
+                .set("input", chatInput(model, "a").put("top_p", 1).put("seed", 9007199254740993L))
+                .toString();
+        api.post("/api/tasks", JSON, task).expect(202);
+
+        api.post("/api/tasks", JSON, task.replace("\"top_p\":1", "\"top_p\":1.0"))
+                .expect(200);
+        api.post("/api/tasks", JSON, task.replace("9007199254740993", "9007199254740992"))
+                .expectProblem(409);
+    }
+
+    @Test
+    void aReplacedTaskKeepsTheQueueAndGroupThatTheCallDoesNotName() {
+        api.complete(chat("a"));
+
+        JsonNode kept = api.post("/api/tasks?replace=true&wait=30", changed().without(List.of("queue", "group")))
+                .expect(202);
+        JsonNode moved = api.post(
+                        "/api/tasks?replace=true",
+                        chat("a").put("queue", "bulk").without("group"))
+                .expect(202);
+
+        assertThat(List.of(kept.path("queue").asText(), kept.path("group").asText()))
+                .containsExactly(name, name);
+        assertThat(List.of(moved.path("queue").asText(), moved.path("group").asText()))
+                .containsExactly("bulk", name);
+    }
+
+    /** In one commit, and staged. */
+    @ParameterizedTest
+    @ValueSource(ints = {2, 2100})
+    void soDoTheTasksThatABulkRequestReplaces(int count) {
+        api.setQueue(name, "paused", true);
+        api.submitAll(chats(count));
+        api.post("/api/queue/cancel?" + inGroup).expect(200);
+        List<ObjectNode> corrected = chats(count);
+        corrected.forEach(task -> task.remove(List.of("queue", "group")).set("input", chatInput(model, "changed")));
+
+        api.post("/api/tasks/bulk?replace=true&group=" + id("new"), JSON, lines(corrected))
+                .expect(202);
+
+        assertThat(api.snapshot(inQueue + "&group=" + id("new")).path("queued").asInt())
+                .isEqualTo(count);
     }
 
     private void assertReplaced() {

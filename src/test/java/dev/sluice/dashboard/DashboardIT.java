@@ -145,6 +145,21 @@ class DashboardIT {
     }
 
     @Test
+    void uploadsRequestsThatNameNoModel() {
+        open("");
+        screen.press("Upload");
+        screen.chooseFile(
+                name + ".jsonl",
+                Bodies.lines(List.of(Bodies.object("custom_id", name, "body", Bodies.object("input", "a")))));
+        screen.dialog().getByLabel("Model").fill(name);
+        screen.find(COMBOBOX, "Type").selectOption("embeddings");
+        screen.press("Queue 1 task");
+
+        screen.sees("Queued 1 task.");
+        assertThat(api.await(name, "completed").path("type").asText()).isEqualTo("embeddings");
+    }
+
+    @Test
     void offersAQueueThatWasMadeWhileTheUploadFormIsOpen() {
         open("");
         screen.press("Upload");

@@ -49,9 +49,13 @@ final class Sdk implements AutoCloseable {
     }
 
     String upload(String file) {
+        return upload(file.getBytes(UTF_8));
+    }
+
+    String upload(byte[] file) {
         return client.files()
                 .create(FileCreateParams.builder()
-                        .file(file.getBytes(UTF_8))
+                        .file(file)
                         .purpose(FilePurpose.BATCH)
                         .build())
                 .id();

@@ -27,6 +27,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -148,6 +149,26 @@ class LargeBodiesIT {
                 assertThat(stalls.bytesUntilClosed()).isLessThan(NEARLY_THE_LIMIT.length());
                 assertThat(sluice.output()).doesNotContain("OutOfMemory");
             }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void areComparedWhenTheyComeAgainInAnotherOrder(StoreKind store) {
+        try (SluiceProcess sluice = start(store)) {
+            Client api = sluice.client();
+            String task = "{\"id\":\"large\",\"queue\":\"bulk\",\"type\":\"embeddings\",\"input\":{%s,%s}}";
+            String model = "\"model\":\"m\"";
+            String input = "\"input\":[\"" + "x".repeat(9 << 20) + "\"" + ",\"a\"".repeat(9 << 18) + "]";
+
+            assertThat(Stream.of(
+                                    task.formatted(model, input),
+                                    task.formatted(input, model),
+                                    task.formatted(input.replace("a\"]", "b\"]"), model))
+                            .map(body -> post(http1, api, "/api/tasks", BodyPublishers.ofString(body))
+                                    .join()))
+                    .containsExactly(202, 200, 409);
+            assertThat(sluice.output()).doesNotContain("OutOfMemory");
         }
     }
 

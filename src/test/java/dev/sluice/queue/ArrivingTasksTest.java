@@ -66,7 +66,7 @@ class ArrivingTasksTest {
             long upload = Uploads.open(tx, world.store.replica());
             // First, since an open upload would be discarded: this replica holds no lease.
             Uploads.publish(tx, upload);
-            Intake.stage(tx, upload, tasks, KnownIds.Rule.ORDINARY, new SeqSet());
+            Intake.stage(tx, upload, tasks, KnownIds.Rule.ORDINARY, new SeqSet(), Comparisons.NONE);
             return upload;
         });
     }
@@ -74,6 +74,6 @@ class ArrivingTasksTest {
     private static Submission task(int line) {
         var spec =
                 new TaskSpec("line-" + line, TaskType.CHAT, "", "bulk", "arriving", 0, 0, 1, 0, 0, null, "", 2, null);
-        return new Submission(spec, new Target("m", new Demand(1, 1), 1), new byte[] {'{', '}'}, line);
+        return new Submission(spec, new Target("m", new Demand(1, 1), 1), new byte[] {'{', '}'}, null, GROUP, line);
     }
 }

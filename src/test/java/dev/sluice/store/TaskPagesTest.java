@@ -130,7 +130,8 @@ class TaskPagesTest {
                 .limit(TASKS)
                 .toList();
         List<Move> moves = new ArrayList<>();
-        added.subList(0, TASKS - 100).forEach(task -> moves.add(new Move(task, task.completed(reasonOf(task), tx.now()))));
+        added.subList(0, TASKS - 100)
+                .forEach(task -> moves.add(new Move(task, task.completed(reasonOf(task), tx.now()))));
         added.subList(TASKS - 100, TASKS - 50).forEach(task -> moves.add(new Move(task, task.started(1, tx.now()))));
         tx.move(moves);
         return TaskTable.bySeqs(tx.sql(), added.stream().map(Task::seq).toList());

@@ -54,7 +54,7 @@ public final class SteppedStore implements Scheduler, AutoCloseable {
         byte[] input = Json.write(json -> json.writeString(text));
         var spec = new TaskSpec(
                 "task-" + seq, TaskType.CHAT, text, "bulk", group, 0, 0, 1, 0, 0, callbackUrl, "", input.length, null);
-        Bodies.saveInputs(tx.sql(), List.of(new Bodies.Input(seq, input)));
+        Bodies.saveInputs(tx.sql(), List.of(new Bodies.Input(seq, input, null)));
         return tx.add(List.of(Task.added(seq, 0, spec, new Target("m", new Demand(1, 1), 1), tx.now())))
                 .get(0);
     }

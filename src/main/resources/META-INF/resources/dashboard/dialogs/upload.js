@@ -9,6 +9,12 @@ import { queueChoices, Select } from "../parts/select.js";
 
 const EXAMPLE = `{"id": "t1", "type": "chat", "input": {"model": "gpt-4o-mini", "messages": [{"role": "user", "content": "Hello"}]}}`;
 
+const TYPES = [
+  ["", "From the line"],
+  ["embeddings", "embeddings"],
+  ["responses", "responses"],
+];
+
 /** Undefined until the file has been read, and null if it cannot be counted. */
 function useLineCount(file) {
   const [counted, setCounted] = useState({});
@@ -28,13 +34,16 @@ function Upload() {
   const [file, setFile] = useState();
   const [queue, setQueue] = useState("bulk");
   const [typedGroup, setGroup] = useState();
+  const [model, setModel] = useState("");
+  const [type, setType] = useState("");
   const [sent, setSent] = useState(null);
   const lines = useLineCount(file);
   const group = typedGroup ?? file?.name.replace(/\.[^.]*$/, "") ?? "";
 
   async function submit(_, signal) {
     setSent(0);
-    const receipt = await upload(file, { queue, group }, { onProgress: setSent, signal }).finally(() => setSent(null));
+    const query = { queue, group, model: model.trim(), type };
+    const receipt = await upload(file, query, { onProgress: setSent, signal }).finally(() => setSent(null));
     go("");
     const known = receipt.duplicates ? ` Skipped ${count(receipt.duplicates, "duplicate")}.` : "";
     return `Queued ${count(receipt.accepted, "task")}.${known}`;
@@ -44,7 +53,7 @@ function Upload() {
   return html`
     <${Dialog} title="Upload tasks" verb=${verb} ready=${lines > 0 || lines === null} submit=${submit}>
       <label>
-        JSON Lines file, one task a line
+        JSON Lines file, one task or OpenAI request a line
         <input type="file" onChange=${(event) => setFile(event.target.files[0])} />
       </label>
       ${lines === 0 ? html`<p class="failures">The file is empty.</p>` : html`<div class="text code">${EXAMPLE}</div>`}
@@ -52,7 +61,11 @@ function Upload() {
         <${Select} label="Queue" value=${queue} choices=${now ? queueChoices(now) : []} onChoose=${setQueue} />
         <label>Group<input value=${group} placeholder="None" onInput=${(event) => setGroup(event.target.value)} /></label>
       </div>
-      <p class="muted">These apply to lines that name no queue or group of their own. If any line is at fault, nothing is queued.</p>
+      <div class="pairs">
+        <label>Model<input value=${model} placeholder="From the line" onInput=${(event) => setModel(event.target.value)} /></label>
+        <${Select} label="Type" value=${type} choices=${TYPES} onChoose=${setType} />
+      </div>
+      <p class="muted">These apply to lines that name none of their own. If any line is at fault, nothing is queued.</p>
       ${
         sent !== null &&
         html`

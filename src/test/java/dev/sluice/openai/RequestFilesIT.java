@@ -1,0 +1,6 @@
+package dev.sluice.openai;
+
+import io.quarkus.test.junit.QuarkusIntegrationTest;
+
+@QuarkusIntegrationTest
+class RequestFilesIT extends RequestFilesTest {}
