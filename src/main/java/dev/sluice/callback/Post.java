@@ -1,7 +1,7 @@
 package dev.sluice.callback;
 
 import dev.sluice.config.CallbackSettings;
-import dev.sluice.provider.RetryHint;
+import dev.sluice.provider.wire.RetryHint;
 import dev.sluice.task.Receiver;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scheduler;

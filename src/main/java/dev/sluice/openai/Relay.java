@@ -13,12 +13,14 @@ import dev.sluice.provider.Postponed;
 import dev.sluice.provider.Provider;
 import dev.sluice.provider.ProviderFailure;
 import dev.sluice.provider.Providers;
+import dev.sluice.provider.wire.Fault;
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.queue.TaskParser;
+import dev.sluice.quota.Observation.Kind;
 import dev.sluice.store.Store;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Json;
 import dev.sluice.task.Refusal;
-import dev.sluice.task.RequestShape;
 import dev.sluice.task.Target;
 import dev.sluice.task.Waiting;
 import io.smallrye.mutiny.Uni;
@@ -28,11 +30,13 @@ import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.inject.Singleton;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** Passes live calls to their providers, through the same quota and ledger as the backlog. */
 @Singleton
@@ -41,8 +45,12 @@ public final class Relay {
             "x-request-id|retry-after(-ms)?|x-should-retry|x-ratelimit-.*|openai-processing-ms",
             Pattern.CASE_INSENSITIVE);
     private static final long RETRY_AFTER_UNKNOWN_MS = 10_000;
+    private static final Duration WAIT_FOR_MODELS = Duration.ofSeconds(5);
 
     private record Call(Target target, byte[] body) {}
+
+    /** The models that Sluice would send to one provider, or why it listed none. */
+    private record Listing(List<JsonNode> models, @Nullable Refusal failure) {}
 
     private final Store store;
     private final Providers providers;
@@ -77,7 +85,7 @@ public final class Relay {
                         context.request(),
                         TaskParser.MAX_BYTES,
                         "A request",
-                        body -> new Call(RequestShape.of(body).target(endpoint, body.length, "model"), body))
+                        body -> new Call(WireFormat.OPENAI.estimate(endpoint, body), body))
                 .chain(call -> send(endpoint, call, context));
     }
 
@@ -122,7 +130,7 @@ public final class Relay {
 
     /** The provider's own answer, unless it is missing or hides a failure behind a 200. */
     private static void answer(Outcome outcome, HttpServerResponse response) {
-        ProviderFailure failure = outcome.failure();
+        ProviderFailure failure = errorIn(outcome);
         if (!response.headWritten()) {
             passHeaders(outcome.headers(), response);
         }
@@ -135,6 +143,13 @@ public final class Relay {
         response.setStatusCode(failure == null ? 200 : failure.status())
                 .putHeader(HttpHeaders.CONTENT_TYPE, json ? "application/json" : "text/plain")
                 .end(Buffer.buffer(outcome.body()));
+    }
+
+    /** An answer that a filter or the cap left empty fails a task, but a live caller gets it as it is. */
+    private static @Nullable ProviderFailure errorIn(Outcome outcome) {
+        ProviderFailure failure = outcome.failure();
+        Fault fault = failure == null ? null : failure.fault();
+        return fault != null && fault.kind() == Kind.ANSWERED ? null : failure;
     }
 
     private static Refusal refusalOf(ProviderFailure failure) {
@@ -155,33 +170,45 @@ public final class Relay {
         }
     }
 
-    /** Of each provider that answers, the models that Sluice would send to it. */
+    /** Of each provider that answers in time, the models that Sluice would send to it. */
     Uni<byte[]> models(String keyName) {
         var request = new LiveCall.Request(Endpoint.MODELS, "(list)", new byte[0], keyName, null);
-        List<Uni<Outcome>> asked = providers.all().stream()
-                .map(provider ->
-                        new LiveCall(store, request, null).send(Uni.createFrom().item(LiveCall.free(provider))))
-                .toList();
-        return Uni.join().all(asked).andFailFast().map(this::merge);
+        List<Uni<Listing>> asked =
+                providers.all().stream().map(provider -> ask(provider, request)).toList();
+        return Uni.join().all(asked).andFailFast().map(Relay::merge);
     }
 
-    private byte[] merge(List<Outcome> outcomes) {
-        ProviderFailure first = outcomes.get(0).failure();
-        if (first != null && outcomes.stream().allMatch(outcome -> outcome.failure() != null)) {
-            throw refusalOf(first);
+    private Uni<Listing> ask(Provider provider, LiveCall.Request request) {
+        return new LiveCall(store, request, null)
+                .send(Uni.createFrom().item(LiveCall.free(provider)))
+                .map(outcome -> listing(provider, outcome))
+                .ifNoItem()
+                .after(WAIT_FOR_MODELS)
+                .recoverWithItem(() -> new Listing(
+                        List.of(), new Refusal(504, "Provider " + provider.name() + " did not list its models in time.")));
+    }
+
+    private Listing listing(Provider provider, Outcome outcome) {
+        ProviderFailure failure = outcome.failure();
+        if (failure != null) {
+            return new Listing(List.of(), refusalOf(failure));
+        }
+        JsonNode answer = Json.tree(outcome.body());
+        List<JsonNode> routed = (answer.isArray() ? answer : answer.path("data"))
+                .valueStream()
+                .filter(model -> provider.equals(providers.find(model.path("id").asText())))
+                .toList();
+        return new Listing(routed, null);
+    }
+
+    private static byte[] merge(List<Listing> listings) {
+        Refusal first = listings.get(0).failure();
+        if (first != null && listings.stream().allMatch(listing -> listing.failure() != null)) {
+            throw first;
         }
         ObjectNode list = Json.MAPPER.createObjectNode().put("object", "list");
         ArrayNode data = list.putArray("data");
-        for (int i = 0; i < outcomes.size(); i++) {
-            Provider provider = providers.all().get(i);
-            if (outcomes.get(i).failure() == null) {
-                for (JsonNode model : Json.tree(outcomes.get(i).body()).path("data")) {
-                    if (provider.equals(providers.find(model.path("id").asText()))) {
-                        data.add(model);
-                    }
-                }
-            }
-        }
+        listings.forEach(listing -> data.addAll(listing.models()));
         return Json.bytes(list);
     }
 }

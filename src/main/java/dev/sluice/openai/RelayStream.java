@@ -1,40 +1,34 @@
 package dev.sluice.openai;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static dev.sluice.provider.StreamedAnswer.endsLine;
 
 import dev.sluice.http.Streams;
-import dev.sluice.provider.Chunk;
 import dev.sluice.provider.Exchange;
 import dev.sluice.provider.Provider;
-import dev.sluice.provider.ReplyReader;
-import dev.sluice.provider.Verdict;
+import dev.sluice.provider.StreamedAnswer;
+import dev.sluice.provider.wire.Verdict;
 import dev.sluice.quota.Meter;
 import dev.sluice.quota.Observation;
-import dev.sluice.task.Usage;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Passes a streamed answer on line by line, no faster than the caller reads, and notes its usage and any error. */
+/** Passes a streamed answer on line by line, no faster than the caller reads. */
 final class RelayStream implements Exchange.Streamer {
-    private static final byte[] DATA = "data:".getBytes(US_ASCII);
     private static final int LONGEST_LINE = 32 << 20;
 
-    private final Provider provider;
+    private final StreamedAnswer events;
     private final HttpServerResponse caller;
     private final Promise<Verdict> end = Promise.promise();
     private Buffer unfinishedLine = Buffer.buffer();
-    private @Nullable Usage usage;
-    private @Nullable Verdict failure;
 
     RelayStream(Provider provider, HttpServerResponse caller) {
-        this.provider = provider;
+        this.events = new StreamedAnswer(provider.secrets());
         this.caller = caller;
     }
 
@@ -49,7 +43,8 @@ final class RelayStream implements Exchange.Streamer {
         answer.handler(part -> forward(answer, part));
         answer.endHandler(finished -> {
             pass(unfinishedLine.getBytes());
-            var answered = new Observation(Observation.Kind.ANSWERED, meters, Observation.NO_HINT, usage);
+            var answered = new Observation(Observation.Kind.ANSWERED, meters, Observation.NO_HINT, events.usage());
+            Verdict failure = events.failure();
             end.tryComplete(
                     failure == null ? new Verdict(answered, null, null, answer.getHeader("x-request-id")) : failure);
         });
@@ -73,26 +68,12 @@ final class RelayStream implements Exchange.Streamer {
     }
 
     private Future<Void> pass(byte[] lines) {
-        byte[] clean = provider.secrets().removedFrom(lines, false);
-        for (int from = 0, to = 0; from < clean.length; from = ++to) {
-            while (to < clean.length && !endsLine(clean[to])) {
-                to++;
-            }
-            if (to - from > DATA.length && Arrays.equals(clean, from, from + DATA.length, DATA, 0, DATA.length)) {
-                Chunk chunk = ReplyReader.readChunk(Arrays.copyOfRange(clean, from + DATA.length, to));
-                usage = chunk.usage() == null ? usage : chunk.usage();
-                failure = failure == null ? chunk.failure() : failure;
-            }
-        }
-        return caller.closed() || caller.ended() ? Future.succeededFuture() : caller.write(Buffer.buffer(clean));
+        Buffer clean = events.read(lines);
+        return caller.closed() || caller.ended() ? Future.succeededFuture() : caller.write(clean);
     }
 
     /** Whether the provider ended its stream in good order, even if with an error event. */
     boolean endedInOrder() {
         return end.future().succeeded();
-    }
-
-    private static boolean endsLine(byte next) {
-        return next == '\n' || next == '\r';
     }
 }

@@ -1,5 +1,7 @@
 package dev.sluice.provider;
 
+import dev.sluice.provider.wire.Verdict;
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.quota.Blame;
 import dev.sluice.quota.Meter;
 import dev.sluice.quota.Observation;
@@ -17,6 +19,7 @@ import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -111,16 +114,16 @@ public final class Exchange {
         request = opened;
         pass.sent();
         onSent.run();
-        opened.response().onComplete(answer -> read(answer, endpoint), this::broken);
+        opened.response().onComplete(answer -> read(answer, endpoint, body), this::broken);
         (body.length == 0 ? opened.end() : opened.end(Buffer.buffer(body))).onFailure(this::broken);
     }
 
-    private void read(HttpClientResponse answer, Endpoint endpoint) {
+    private void read(HttpClientResponse answer, Endpoint endpoint, byte[] sent) {
         response = answer;
         pass.provider().secrets().removeFrom(answer.headers());
         answer.exceptionHandler(this::broken);
         if (streamer != null && outcome == null) {
-            List<Meter> meters = RateHeaders.meters(answer.headers(), engine.now());
+            List<Meter> meters = WireFormat.OPENAI.meters(answer.headers(), engine.now());
             Future<Verdict> stream = streamer.stream(answer, meters);
             if (stream != null) {
                 pass.headers(meters);
@@ -134,17 +137,16 @@ public final class Exchange {
                 cut(Kind.REJECTED, "answer_too_large", "The answer is larger than " + (LARGEST_ANSWER >> 20) + " MB.");
             }
         });
-        answer.endHandler(end -> judge(endpoint, answer, parts.joined()));
+        answer.endHandler(end -> judge(endpoint, sent, answer, parts.joined()));
     }
 
-    private void judge(Endpoint endpoint, HttpClientResponse answer, byte[] body) {
-        Verdict verdict = ReplyReader.read(endpoint, answer.statusCode(), answer.headers(), body, engine.now());
-        byte[] clean = pass.provider().secrets().removedFrom(body, verdict.errorCode() != null);
-        conclude(
-                clean.length == body.length
-                        ? verdict
-                        : ReplyReader.read(endpoint, answer.statusCode(), answer.headers(), clean, engine.now()),
-                clean);
+    private void judge(Endpoint endpoint, byte[] sent, HttpClientResponse answer, byte[] body) {
+        Function<byte[], Verdict> verdictOn = bytes ->
+                WireFormat.OPENAI.judge(endpoint, sent, answer.statusCode(), answer.headers(), bytes, engine.now());
+        Verdict verdict = verdictOn.apply(body);
+        byte[] clean =
+                pass.provider().secrets().removedFrom(body, verdict.observation().kind() != Kind.ANSWERED);
+        conclude(clean.length == body.length ? verdict : verdictOn.apply(clean), clean);
     }
 
     private void broken(Throwable cause) {
@@ -185,14 +187,11 @@ public final class Exchange {
         }
         int status = response == null ? 0 : response.statusCode();
         String code = verdict.errorCode();
-        ProviderFailure failure = code == null
-                ? null
-                : new ProviderFailure(
-                        code,
-                        String.valueOf(verdict.message()),
-                        kind == Kind.RATE_LIMITED || kind == Kind.UNAVAILABLE,
-                        status,
-                        body.length == 0 ? null : body);
+        ProviderFailure failure = ProviderFailure.of(verdict, status, body);
+        if (failure != null && kind == Kind.ANSWERED) {
+            // The governor saw a provider at work. That the answer is of no use is down to the request.
+            blame = Blame.TASK;
+        }
         // Without a count from the provider, a request that it may have worked on costs all that was reserved.
         Usage usage = observation.usage();
         long charged = usage != null ? usage.total() : maybeProcessed && status < 400 ? entry.reserved() : 0;

@@ -1,5 +1,6 @@
 package dev.sluice.provider;
 
+import dev.sluice.provider.wire.AnswerScan;
 import dev.sluice.quota.Blame;
 import dev.sluice.store.Ledger;
 import io.vertx.core.MultiMap;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param failure null if {@code body} is a good answer
  * @param retryAfterMs the provider's hint, or a negative number
  * @param maybeProcessed whether the provider may have done the work, and charged for it
- * @param finishReason as in {@link Verdict}
+ * @param finishReason as in the verdict
  */
 public record Outcome(
         byte[] body,
@@ -34,7 +35,7 @@ public record Outcome(
 
     /** Whether the body can be shown as it is inside other JSON. */
     public boolean bodyIsJson() {
-        return AnswerScan.of(body) != null;
+        return AnswerScan.isOneObject(body);
     }
 
     /** The same request, whose answer turned out to be of no use. */

@@ -1,5 +1,8 @@
 package dev.sluice.provider;
 
+import dev.sluice.provider.wire.Fault;
+import dev.sluice.provider.wire.Verdict;
+import dev.sluice.quota.Observation.Kind;
 import org.jspecify.annotations.Nullable;
 
 /** A request that brought no usable answer. */
@@ -10,6 +13,7 @@ public final class ProviderFailure extends RuntimeException {
     private final boolean retryable;
     private final int status;
     private final byte @Nullable [] body;
+    private @Nullable Fault fault;
 
     public ProviderFailure(String code, String message, boolean retryable, int status, byte @Nullable [] body) {
         super(message, null, false, false);
@@ -17,6 +21,20 @@ public final class ProviderFailure extends RuntimeException {
         this.retryable = retryable;
         this.status = status;
         this.body = body;
+    }
+
+    /** Null if the verdict is a success. */
+    static @Nullable ProviderFailure of(Verdict verdict, int status, byte[] body) {
+        String code = verdict.errorCode();
+        if (code == null) {
+            return null;
+        }
+        Kind kind = verdict.observation().kind();
+        boolean retryable = kind == Kind.RATE_LIMITED || kind == Kind.NO_FLEX_CAPACITY || kind == Kind.UNAVAILABLE;
+        var failure = new ProviderFailure(
+                code, String.valueOf(verdict.message()), retryable, status, body.length == 0 ? null : body);
+        failure.fault = verdict.fault();
+        return failure;
     }
 
     /** An answer that came with a 200 and is of no use, though asking again may help. */
@@ -27,6 +45,11 @@ public final class ProviderFailure extends RuntimeException {
     /** An answer that came with a 200 and would be no better the next time, such as a refusal. */
     public static ProviderFailure finalAnswer(String code, String message) {
         return new ProviderFailure(code, message, false, 200, null);
+    }
+
+    /** What was wrong with the answer, or null if no whole answer came. */
+    public @Nullable Fault fault() {
+        return fault;
     }
 
     /** The task's {@code errorCode}. */

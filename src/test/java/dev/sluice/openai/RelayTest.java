@@ -28,6 +28,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -114,6 +115,17 @@ class RelayTest extends HttpTest {
         assertThat(openAi.models().list().data())
                 .extracting(found -> found.id())
                 .containsExactly("default-a");
+    }
+
+    @Test
+    void modelsComeFromABareArrayAndDoNotWaitForAProviderThatHangs() {
+        var once = new AtomicBoolean(true);
+        provider.on(call -> call.method().equals("GET"), call -> Reply.of(200, "[{\"id\":\"default-b\"}]"));
+        provider.on(call -> call.path().equals("/spare/v1/models") && once.getAndSet(false), call -> Reply.stall());
+
+        assertThat(openAi.models().list().data())
+                .extracting(found -> found.id())
+                .containsExactly("default-b");
     }
 
     @Test

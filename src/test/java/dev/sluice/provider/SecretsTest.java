@@ -44,8 +44,28 @@ class SecretsTest {
         assertThat(clean(URL, KEY, answer, true)).isEqualTo(answer);
     }
 
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "data: {\"error\":{\"message\":\"No such key: hunter22\"}}",
+                "event: error\r\ndata: {\"message\":\"No such key: hunter22\"}",
+                "data: No such key: hunter22",
+                "{\"error\":\"No such key: hunter22\"}"
+            })
+    void aStreamedErrorIsCleanedAsStrictlyAsAWholeOne(String error) {
+        String answer = "data: {\"choices\":[{\"delta\":{\"content\":\"hunter22\"}}]}\n\n";
+        var stream = new StreamedAnswer(secrets(URL, "hunter22"));
+
+        assertThat(stream.read((answer + error).getBytes(UTF_8)))
+                .hasToString(answer + error.replace("hunter22", "[key]"));
+        assertThat(String.valueOf(stream.failure())).doesNotContain("hunter22");
+    }
+
+    private static Secrets secrets(String url, String key) {
+        return new Secrets(new ProviderSettings("p", URI.create(url), key, List.of("*"), 0, 0, 0, 1, false));
+    }
+
     private static String clean(String url, String key, String body, boolean error) {
-        var settings = new ProviderSettings("p", URI.create(url), key, List.of("*"), 0, 0, 0, 1, false);
-        return new String(new Secrets(settings).removedFrom(body.getBytes(UTF_8), error), UTF_8);
+        return new String(secrets(url, key).removedFrom(body.getBytes(UTF_8), error), UTF_8);
     }
 }

@@ -1,4 +1,4 @@
-package dev.sluice.provider;
+package dev.sluice.provider.wire;
 
 import dev.sluice.quota.Meter;
 import io.vertx.core.MultiMap;
@@ -45,10 +45,9 @@ final class RateHeaders {
         for (Map.Entry<String, String> header : headers) {
             String suffix = suffixAfter(LIMIT, header.getKey());
             if (suffix != null) {
-                long reset = HeaderTimes.millisUntil(headers.get(RESET + suffix), now);
-                long renewal = HeaderTimes.millisUntil(headers.get(RENEWAL + suffix), now);
                 String name = suffix.isEmpty() ? "requests" : suffix.substring(1);
-                long window = renewal > 0 ? renewal : windowIn(name);
+                long window = window(headers, suffix, now);
+                long reset = reset(headers.get(RESET + suffix), window, now);
                 add(meters, name, header.getValue(), headers.get(REMAINING + suffix), reset, window);
             }
         }
@@ -68,10 +67,25 @@ final class RateHeaders {
             String suffix = suffixAfter(RESET, header.getKey());
             String remaining = suffix == null ? null : headers.get(REMAINING + suffix);
             if (suffix != null && (remaining == null || HeaderTimes.number(remaining) < 1)) {
-                longest = Math.max(longest, HeaderTimes.millisUntil(header.getValue(), now));
+                longest = Math.max(longest, reset(header.getValue(), window(headers, suffix, now), now));
             }
         }
         return longest;
+    }
+
+    private static long window(MultiMap headers, String suffix, long now) {
+        long renewal = HeaderTimes.millisUntil(headers.get(RENEWAL + suffix), now);
+        return renewal > 0 ? renewal : windowIn(suffix);
+    }
+
+    /** A bare number is seconds, unless that lies far beyond the limit's window: Azure has sent milliseconds. */
+    private static long reset(@Nullable String header, long window, long now) {
+        long reset = HeaderTimes.millisUntil(header, now);
+        double bare = HeaderTimes.number(header);
+        if (window <= 0 || reset <= 2 * window || Double.isNaN(bare)) {
+            return reset;
+        }
+        return Math.min(window, (long) Math.ceil(bare));
     }
 
     private static @Nullable String suffixAfter(String prefix, String header) {

@@ -1,4 +1,4 @@
-package dev.sluice.provider;
+package dev.sluice.provider.wire;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
@@ -7,30 +7,36 @@ import dev.sluice.task.Endpoint;
 import dev.sluice.task.Json;
 import dev.sluice.task.Usage;
 import java.io.IOException;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** One streaming pass over an answer or a chunk of one, which finds its usage and any error, and skips its content. */
-final class AnswerScan {
-    private static final Set<String> FAILED_FINISHES = Set.of("error", "insufficient_system_resource", "aborted");
+/** One streaming pass over an answer or a chunk of one, which finds its usage, any error and its shape. */
+public final class AnswerScan {
     private static final long MOST_TOKENS = Integer.MAX_VALUE;
 
     private final JsonParser parser;
+    private final byte[] body;
+    private final Completion completion;
     private @Nullable Usage usage;
     private @Nullable JsonNode error;
 
     /** An error with nothing but a word to show for it. */
     private @Nullable String failedAs;
 
-    private String finishReason = "stop";
+    private boolean unfinished;
     private boolean hasMessage;
     private boolean hasOutput;
     private boolean hasData;
     private int items;
     private int vectors;
 
-    private AnswerScan(JsonParser parser) {
+    private AnswerScan(JsonParser parser, byte[] body) {
         this.parser = parser;
+        this.body = body;
+        this.completion = new Completion(parser, body);
+    }
+
+    public static boolean isOneObject(byte[] body) {
+        return of(body) != null;
     }
 
     /** Null unless the bytes are exactly one JSON object in UTF-8, which is how they are stored and passed on. */
@@ -42,7 +48,7 @@ final class AnswerScan {
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 return null;
             }
-            var scan = new AnswerScan(parser);
+            var scan = new AnswerScan(parser, body);
             scan.readAnswer();
             return parser.nextToken() == null ? scan : null;
         } catch (IOException malformed) {
@@ -57,28 +63,38 @@ final class AnswerScan {
 
     /** The error that the answer holds, if any. */
     @Nullable
-    ErrorBody error(byte[] body) {
+    ErrorBody error() {
+        String word = failedAs == null ? completion.brokenOffAs() : failedAs;
         if (error != null) {
             return ErrorBody.of(error);
-        } else if (failedAs == null) {
+        } else if (word == null) {
             return null;
         }
         ErrorBody whole = ErrorBody.parse(body);
-        return whole.hasOwnMessage() ? whole : ErrorBody.saying("the answer ended as \"" + failedAs + "\"");
+        return whole.hasOwnMessage() ? whole : ErrorBody.saying("the answer ended as \"" + word + "\"");
     }
 
-    @Nullable
-    String finishReason(Endpoint endpoint) {
-        return endpoint == Endpoint.CHAT || endpoint == Endpoint.RESPONSES ? finishReason : null;
+    Completion completion() {
+        return completion;
     }
 
-    boolean answers(Endpoint endpoint) {
-        return switch (endpoint) {
-            case CHAT -> hasMessage;
-            case EMBEDDINGS -> vectors > 0 && vectors == items;
-            case RESPONSES -> hasOutput;
-            case MODELS -> hasData;
-        };
+    /** Whether it has a chat message or a response's output, even an empty one. */
+    boolean hasCompletion(Endpoint endpoint) {
+        return endpoint == Endpoint.CHAT ? hasMessage : hasOutput;
+    }
+
+    /** Whether it is a response that the provider is still working on. */
+    boolean unfinished() {
+        return unfinished;
+    }
+
+    boolean hasData() {
+        return hasData;
+    }
+
+    /** The number of embeddings, or 0 if any of them is missing or empty. */
+    int vectors() {
+        return vectors == items ? vectors : 0;
     }
 
     private void readAnswer() throws IOException {
@@ -91,9 +107,14 @@ final class AnswerScan {
                     hasData |= value == JsonToken.START_ARRAY && field.equals("data");
                     readItems();
                 }
-                case "output" -> hasOutput = value == JsonToken.START_ARRAY;
+                case "output" -> {
+                    hasOutput = value == JsonToken.START_ARRAY;
+                    completion.readOutput();
+                }
+                case "incomplete_details" ->
+                    completion.endedAs(Json.subtree(parser).path("reason").asText(""));
                 case "object", "type" -> failIf("error");
-                case "status" -> failIf("failed");
+                case "status" -> readStatus();
                 // Streams wrap the usage and the error in these.
                 case "response", "x_groq" -> {
                     if (value == JsonToken.START_OBJECT) {
@@ -122,19 +143,35 @@ final class AnswerScan {
         for (String field; (field = parser.nextFieldName()) != null; parser.skipChildren()) {
             JsonToken value = parser.nextToken();
             switch (field) {
-                case "message" -> hasMessage |= value == JsonToken.START_OBJECT;
-                case "embedding" ->
-                    vectors += value == JsonToken.START_ARRAY || value == JsonToken.VALUE_STRING ? 1 : 0;
-                case "error" -> readError();
-                case "finish_reason" -> {
-                    if (value == JsonToken.VALUE_STRING && FAILED_FINISHES.contains(parser.getText())) {
-                        failedAs = parser.getText();
-                    } else if (Set.of("length", "content_filter", "tool_calls").contains(parser.getText())) {
-                        finishReason = parser.getText();
+                case "message" -> {
+                    if (value == JsonToken.START_OBJECT) {
+                        hasMessage = true;
+                        completion.readMessage();
                     }
                 }
+                case "embedding" -> vectors += isVector(value) ? 1 : 0;
+                case "error" -> readError();
+                case "finish_reason" -> completion.endedAs(parser.getValueAsString(""));
                 default -> {}
             }
+        }
+    }
+
+    /** Numbers or base64. A server that computed NaN writes nulls. */
+    private boolean isVector(JsonToken value) {
+        byte first = Completion.firstByteInside(parser, body);
+        return value == JsonToken.START_ARRAY
+                ? first != ']' && first != 'n'
+                : value == JsonToken.VALUE_STRING && first != '"';
+    }
+
+    private void readStatus() throws IOException {
+        switch (parser.getValueAsString("")) {
+            case "failed", "cancelled" -> failedAs = parser.getText();
+            case "queued", "in_progress" -> unfinished = true;
+            // A filter, if that is the reason given, takes precedence.
+            case "incomplete" -> completion.endedAs("length");
+            default -> {}
         }
     }
 

@@ -1,4 +1,4 @@
-package dev.sluice.provider;
+package dev.sluice.provider.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -9,6 +9,8 @@ import io.vertx.core.MultiMap;
 final class Replies {
     /** 2027-01-15T08:00:00Z. */
     static final long NOW = 1_800_000_000_000L;
+
+    static final String REQUEST = "{'model':'m','messages':[],'max_tokens':100,'previous_response_id':'r'}";
 
     private Replies() {}
 
@@ -26,6 +28,10 @@ final class Replies {
     }
 
     static Verdict chat(int status, String headers, String body) {
-        return ReplyReader.read(Endpoint.CHAT, status, headers(headers), json(body), NOW);
+        return WireFormat.OPENAI.judge(Endpoint.CHAT, json(REQUEST), status, headers(headers), json(body), NOW);
+    }
+
+    static Verdict judge(Endpoint endpoint, String request, int status, String body) {
+        return WireFormat.OPENAI.judge(endpoint, json(request), status, headers(null), json(body), NOW);
     }
 }

@@ -1,4 +1,4 @@
-package dev.sluice.provider;
+package dev.sluice.provider.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,19 +15,20 @@ class ReplyReaderTest {
     private static final String ANSWER = "{'choices':[{'message':{'content':'hi'},'finish_reason':'stop'}]}";
 
     private static Verdict read(Endpoint endpoint, byte[] body) {
-        return ReplyReader.read(endpoint, 200, Replies.headers(null), body, Replies.NOW);
+        return WireFormat.OPENAI.judge(endpoint, Replies.json(Replies.REQUEST), 200, Replies.headers(null), body, Replies.NOW);
     }
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
         CHAT | {'choices':[{'message':{'content':'error 429'},'finish_reason':'length'}],'usage':{'prompt_tokens':7,'completion_tokens':3,'prompt_tokens_details':{'input_tokens':99}}} | 7 | 3
-        CHAT | {'error':null,'usage':{'prompt_tokens':7,'completion_tokens':3,'total_tokens':50},'choices':[{'message':{'content':null,'refusal':'No.','error':'x'}}]} | 7 | 43
+        CHAT | {'error':null,'usage':{'prompt_tokens':7,'completion_tokens':3,'total_tokens':50},'choices':[{'message':{'content':'Yes.','refusal':null,'error':'x'}}]} | 7 | 43
         CHAT | {'error':{},'choices':[{'error':'','message':{}}],'usage':{'prompt_tokens':'7','completion_tokens':-3}} | |
         CHAT | {'choices':[{'message':{}}],'usage':null} | |
         EMBEDDINGS | {'data':[{'embedding':[0.1,-2e-3]},{'index':1,'embedding':'AAAA'}],'usage':{'prompt_tokens':5,'total_tokens':5}} | 5 | 0
         EMBEDDINGS | {'data':[{'embedding':[1]}],'usage':{'total_tokens':8}} | 8 | 0
         RESPONSES | {'object':'response','status':'incomplete','error':null,'output':[{'type':'error'}],'usage':{'input_tokens':4,'output_tokens':2}} | 4 | 2
         MODELS | {'object':'list','data':[]} | |
+        MODELS | [{'id':'a'}] | |
         """)
     void readsAnswersAndTheirUsage(Endpoint endpoint, String body, Long input, Long output) {
         Verdict verdict = read(endpoint, Replies.json("\n \r\n" + body + "\n\n"));
@@ -99,17 +100,17 @@ class ReplyReaderTest {
         Anthropic overload | 529 | {'type':'error','error':{'type':'overloaded_error'}} | provider_error | UNAVAILABLE
         DeepSeek balance | 402 | {'error':{'type':'unknown_error','code':'invalid_request_error'}} | no_credit | NO_CREDIT
         OpenRouter model | 400 | {'error':{'code':400,'message':'gtp-4 is not a valid model ID'}} | unknown_model | UNKNOWN_MODEL
-        OpenRouter moderation | 403 | {'error':{'code':403,'metadata':{'reasons':['x']}}} | forbidden | FORBIDDEN
+        OpenRouter moderation | 403 | {'error':{'code':403,'metadata':{'reasons':['x']}}} | forbidden | REJECTED
         Mistral model | 400 | {'object':'error','message':'Invalid model: x','type':'invalid_model','code':'1500'} | unknown_model | UNKNOWN_MODEL
         Mistral field | 422 | {'object':'error','message':{'detail':[{'type':'extra_forbidden'}]}} | rejected | REJECTED
         Cerebras rate | 429 | {'message':'Tokens per day limit exceeded','code':'token_quota_exceeded'} | rate_limited | RATE_LIMITED
-        Groq flex tier | 498 | {} | provider_error | UNAVAILABLE
+        Groq flex tier | 498 | {} | rate_limited | NO_FLEX_CAPACITY
         vLLM context | 400 | {'error':{'message':'This model\\u0027s maximum context length is 4096','code':400}} | too_large | REJECTED
         llama.cpp context | 400 | {'error':{'code':400,'type':'exceed_context_size_error'}} | too_large | REJECTED
         llama.cpp batch size | 500 | {'error':{'code':500,'message':'input (1202 tokens) is too large to process. increase the physical batch size','type':'server_error'}} | too_large | REJECTED
         llama.cpp with no eyes | 500 | {'error':{'code':500,'message':'image input is not supported - hint: if this is unexpected','type':'server_error'}} | rejected | REJECTED
         llama.cpp with full slots | 500 | {'error':{'code':500,'message':'Context size has been exceeded.','type':'server_error'}} | provider_error | UNAVAILABLE
-        a number in the text | 400 | {'error':{'message':'Bad value 429: rate limit, insufficient_quota, invalid model'}} | rejected | REJECTED
+        a number in the text | 400 | {'error':{'message':'Bad value 429: rate limit, insufficient_quota, invalid model'}} | rejected | UNEXPLAINED
         a number in a server error | 500 | {'error':{'message':'upstream said 429'}} | provider_error | UNAVAILABLE
         a time-out | 408 | | provider_error | UNAVAILABLE
         a redirect | 301 | | provider_error | UNAVAILABLE
@@ -119,7 +120,7 @@ class ReplyReaderTest {
         429 inside, by name | 200 | {'error':{'code':'rate_limit_exceeded'}} | rate_limited | RATE_LIMITED
         429 inside an array | 200 | [{'error':{'code':429}}] | rate_limited | RATE_LIMITED
         402 inside | 200 | {'error':{'code':402}} | no_credit | NO_CREDIT
-        400 inside | 200 | {'error':{'type':'invalid_request_error'}} | rejected | REJECTED
+        400 inside | 200 | {'error':{'type':'invalid_request_error'}} | rejected | UNEXPLAINED
         a word inside | 200 | {'error':'it broke'} | provider_error | UNAVAILABLE
         unwrapped inside | 200 | {'object':'error','message':'Busy','code':429} | rate_limited | RATE_LIMITED
         inside a choice | 200 | {'choices':[{'message':{'content':'Half'},'error':{'code':502},'finish_reason':'error'}]} | provider_error | UNAVAILABLE
@@ -182,7 +183,7 @@ class ReplyReaderTest {
         {'error':{'code':429},'usage':{'total_tokens':7}} | 7 | rate_limited
         """)
     void readsAChunkOfAStream(String data, Long tokens, String code) {
-        Chunk chunk = ReplyReader.readChunk(Replies.json(data));
+        Chunk chunk = WireFormat.OPENAI.judgeChunk(Replies.json(data));
         assertThat(chunk.usage() == null ? null : chunk.usage().total()).isEqualTo(tokens);
         assertThat(chunk.failure() == null ? null : chunk.failure().errorCode()).isEqualTo(code);
     }

@@ -1,4 +1,4 @@
-package dev.sluice.provider;
+package dev.sluice.provider.wire;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
@@ -14,20 +14,23 @@ import java.util.regex.Pattern;
 /** A provider's error, whichever way it was wrapped. */
 final class ErrorBody {
     private static final int LONGEST_MESSAGE = 2_000;
+    private static final int LONGEST_TEXT = 8 * LONGEST_MESSAGE;
+    private static final List<String> LABEL_PATHS =
+            List.of("/code", "/type", "/status", "/details/error_code", "/metadata/error_type", "/metadata/reason");
     private static final Pattern ORGANISATION =
             Pattern.compile("\\borg[-_][A-Za-z0-9]{6,}|(?<=organization[ (`']{1,3})[0-9a-f]{8}-[0-9a-f-]{27}");
 
     private final JsonNode error;
     private final String message;
-    private final String lowerCaseMessage;
+    private final String text;
     private final List<String> labels = new ArrayList<>();
 
-    private ErrorBody(JsonNode error, String fallback) {
+    private ErrorBody(JsonNode error, String text) {
         this.error = error;
+        this.text = text.substring(0, Math.min(text.length(), LONGEST_TEXT));
         JsonNode own = ownMessage(error);
-        message = tidy(own.isMissingNode() ? fallback : own.isTextual() ? own.asText() : own.toString());
-        lowerCaseMessage = message.toLowerCase(Locale.ROOT);
-        for (String path : List.of("/code", "/type", "/status", "/details/error_code", "/metadata/error_type")) {
+        message = tidy(own.isMissingNode() ? text : own.isTextual() ? own.asText() : own.toString());
+        for (String path : LABEL_PATHS) {
             labels.add(error.at(path).asText().toLowerCase(Locale.ROOT));
         }
         details().forEach(detail -> labels.add(detail.path("reason").asText().toLowerCase(Locale.ROOT)));
@@ -44,7 +47,7 @@ final class ErrorBody {
         JsonNode outer = tree.isArray() ? tree.path(0) : tree;
         JsonNode inner = outer.path("error");
         boolean wrapped = inner.isObject() || (inner.isTextual() && !outer.hasNonNull("message"));
-        int length = Math.min(body.length, 8 * LONGEST_MESSAGE);
+        int length = Math.min(body.length, LONGEST_TEXT);
         return new ErrorBody(wrapped ? inner : outer, new String(body, 0, length, StandardCharsets.UTF_8));
     }
 
@@ -89,9 +92,14 @@ final class ErrorBody {
         return labels.stream().anyMatch(names::contains);
     }
 
-    /** Only the opening words count, since later ones may quote the user's text. */
-    boolean opensWith(List<String> phrases) {
-        return phrases.stream().anyMatch(lowerCaseMessage::startsWith);
+    /** The error as it came, with all its fields. */
+    String text() {
+        return text;
+    }
+
+    /** OpenRouter lists why it flagged a prompt. */
+    boolean givesModerationReasons() {
+        return !error.at("/metadata/reasons").isEmpty();
     }
 
     /** The HTTP status that its code stands for, or 0. */

@@ -1,4 +1,4 @@
-package dev.sluice.provider;
+package dev.sluice.provider.wire;
 
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeFormatter;

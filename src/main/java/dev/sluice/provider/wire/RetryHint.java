@@ -1,4 +1,4 @@
-package dev.sluice.provider;
+package dev.sluice.provider.wire;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.vertx.core.MultiMap;

@@ -1,4 +1,4 @@
-package dev.sluice.provider;
+package dev.sluice.provider.wire;
 
 import dev.sluice.quota.Observation;
 import org.jspecify.annotations.Nullable;
@@ -11,17 +11,19 @@ import org.jspecify.annotations.Nullable;
  * @param requestId the provider's name for the request, for its support desk
  * @param finishReason {@code stop}, {@code tool_calls}, {@code length} or {@code content_filter}; null for embeddings
  *     and errors
+ * @param fault null on success, and where no whole answer came
  */
 public record Verdict(
         Observation observation,
         @Nullable String errorCode,
         @Nullable String message,
         @Nullable String requestId,
-        @Nullable String finishReason) {
+        @Nullable String finishReason,
+        @Nullable Fault fault) {
 
-    /** Of a request that brought no completion. */
+    /** Of a stream, or of a request that brought no whole answer. */
     public Verdict(
             Observation observation, @Nullable String errorCode, @Nullable String message, @Nullable String requestId) {
-        this(observation, errorCode, message, requestId, null);
+        this(observation, errorCode, message, requestId, null, null);
     }
 }

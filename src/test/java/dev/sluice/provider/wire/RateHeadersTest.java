@@ -1,4 +1,4 @@
-package dev.sluice.provider;
+package dev.sluice.provider.wire;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -17,6 +17,8 @@ class RateHeadersTest {
         Groq | X-RateLimit-Limit-Requests=1000; X-RateLimit-Remaining-Requests=999; X-RateLimit-Reset-Requests=1m26.4s | requests REQUESTS 1000 999 86400 -1
         hours | ~limit-requests=50; ~remaining-requests=1; ~reset-requests=23h31m12.5s | requests REQUESTS 50 1 84672500 -1
         Azure | ~limit-tokens=30000; ~remaining-tokens=29000; ~reset-tokens=41; ~renewalperiod-tokens=60 | tokens TOKENS 30000 29000 41000 60000
+        Azure in milliseconds | ~limit-tokens=30000; ~remaining-tokens=0; ~reset-tokens=41000; ~renewalperiod-tokens=60 | tokens TOKENS 30000 0 41000 60000
+        far past a named window | ~limit-req-minute=60; ~remaining-req-minute=0; ~reset-req-minute=900000 | req-minute REQUESTS 60 0 60000 60000
         Azure placeholder | ~limit-tokens=-1; ~remaining-tokens=-1; ~reset-tokens=0 |
         Anthropic | anthropic-ratelimit-requests-limit=50; anthropic-ratelimit-requests-remaining=49; anthropic-ratelimit-output-tokens-limit=8000; anthropic-ratelimit-output-tokens-remaining=8000; ~limit-requests=50; ~remaining-requests=49 | requests REQUESTS 50 49 1200 60000, output-tokens TOKENS 8000 8000 0 60000
         a date | ~limit-requests=50; ~remaining-requests=40; ~reset-requests=2027-01-15T08:00:12Z | requests REQUESTS 50 40 12000 -1
@@ -81,6 +83,7 @@ class RateHeadersTest {
         Gemini's day | | [{'error':{'code':429,'details':[{'violations':[{'quotaId':'RequestsPerDayPerModel'}]},{'retryDelay':'36s'}]}}] | 3600000
         Together | ~reset=2 | {} | 2000
         the limit that ran out | ~remaining-requests=0; ~reset-requests=1.5s; ~remaining-tokens=900; ~reset-tokens=50s | {} | 1500
+        a reset in milliseconds | ~remaining-tokens=0; ~reset-tokens=3600; ~renewalperiod-tokens=60 | {} | 3600
         room before the reset | ~remaining-requests=0; ~reset-requests=1m0s | {'error':{'message':'Please try again in 120ms.'}} | 120
         OpenRouter | | {'error':{'code':429,'metadata':{'headers':{'X-RateLimit-Reset':'1800000020000'}}}} | 20000
         Groq's words | | {'error':{'message':'(TPD): Please try again in 9m38.016s. Need more?'}} | 578016

@@ -1,0 +1,31 @@
+package dev.sluice.provider.wire;
+
+import dev.sluice.quota.Meter;
+import dev.sluice.task.Endpoint;
+import dev.sluice.task.RequestShape;
+import dev.sluice.task.Target;
+import io.vertx.core.MultiMap;
+import java.util.List;
+
+/** OpenAI's protocol, as OpenAI and the providers that imitate it speak it. */
+final class OpenAiFormat implements WireFormat {
+    @Override
+    public Target estimate(Endpoint endpoint, byte[] request) {
+        return RequestShape.of(request).target(endpoint, request.length, "model");
+    }
+
+    @Override
+    public List<Meter> meters(MultiMap headers, long now) {
+        return RateHeaders.meters(headers, now);
+    }
+
+    @Override
+    public Verdict judge(Endpoint endpoint, byte[] request, int status, MultiMap headers, byte[] body, long now) {
+        return new ReplyReader(new SentRequest(request), status, headers, now).judge(endpoint, body);
+    }
+
+    @Override
+    public Chunk judgeChunk(byte[] data) {
+        return ReplyReader.judgeChunk(data);
+    }
+}
