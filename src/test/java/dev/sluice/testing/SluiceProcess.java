@@ -26,6 +26,7 @@ public final class SluiceProcess implements AutoCloseable {
     private final Path log = folder.resolve("output.log");
     private final Map<String, String> environment = new HashMap<>();
     private final List<String> options = new ArrayList<>();
+    private Path jar = Path.of("target", "quarkus-app", "quarkus-run.jar").toAbsolutePath();
     private @Nullable Process process;
 
     /** A service, not yet started, with a new store and this one provider. */
@@ -41,6 +42,12 @@ public final class SluiceProcess implements AutoCloseable {
 
     public SluiceProcess with(Map<String, String> variables) {
         environment.putAll(variables);
+        return this;
+    }
+
+    /** Runs another release. */
+    public SluiceProcess fromJar(Path other) {
+        jar = other.toAbsolutePath();
         return this;
     }
 
@@ -157,7 +164,6 @@ public final class SluiceProcess implements AutoCloseable {
     private List<String> command() {
         String binary = System.getProperty("native.image.path");
         Path java = Path.of(System.getProperty("java.home"), "bin", "java");
-        Path jar = Path.of("target", "quarkus-app", "quarkus-run.jar").toAbsolutePath();
         List<String> command = new ArrayList<>(List.of(binary == null ? java.toString() : binary));
         command.addAll(options);
         if (binary == null) {
