@@ -38,7 +38,7 @@ class BudgetTest extends HttpTest {
         api.awaitCount(inGroup, "completed", 5);
 
         assertThat(api.awaitWaiting(inGroup, "token_budget").path("detail").asText())
-                .contains(name);
+                .contains(name, "could pass");
         assertThat(api.task(id(19)).at("/waiting/reason").asText()).isEqualTo("token_budget");
         throughout(A_WHILE, () -> assertThat(provider.calls(model)).hasSize(1 + 5));
         assertThat(used()).isEqualTo(5050);
@@ -82,9 +82,22 @@ class BudgetTest extends HttpTest {
 
         provider.awaitCalls(model, 2);
         throughout(A_WHILE, () -> assertThat(provider.calls(model)).hasSize(2));
+        assertThat(api.awaitWaiting(inGroup, "token_budget").path("detail").asText()).contains("no output cap");
+        assertTokens(0, 50_000);
         latch.release();
 
         api.awaitCount(inGroup, "completed", 5);
+        assertTokens(50, 0);
+    }
+
+    @Test
+    void aTaskWithACapIsToldWhenOneWithoutHoldsTheBudget() {
+        provider.answer(model, Reply.stall());
+        api.setQueue(name, "tokenBudget", 50_000);
+        api.submitAll(List.of(chat("open"), capped(1)));
+        provider.awaitCalls(model, 1);
+
+        assertThat(api.awaitWaiting(inGroup, "token_budget").path("detail").asText()).contains("no output cap");
     }
 
     @Test
@@ -148,6 +161,10 @@ class BudgetTest extends HttpTest {
         JsonNode usage = object("prompt_tokens", input, "completion_tokens", output, "total_tokens", input + output);
         return Reply.of(200, Echo.chat(call, content).<JsonNode>set("usage", usage))
                 .withAmpleQuota();
+    }
+
+    private void assertTokens(int used, int reserved) {
+        assertThat(api.setQueue(name).properties()).containsAll(object("tokensUsed", used, "tokensReserved", reserved).properties());
     }
 
     private long used() {

@@ -8,7 +8,9 @@ import static dev.sluice.testing.Patience.throughout;
 import static dev.sluice.testing.SharedService.CALLBACK_SECRET;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Call;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.MockProvider;
@@ -44,6 +46,9 @@ class KeepingIT {
             api.setQueue("frugal", "tokenBudget", 3500);
             api.submitAll(IntStream.range(0, 6).mapToObj(KeepingIT::capped).toList());
             provider.awaitCalls("m", 1 + 3);
+            JsonNode before = api.setQueue("frugal");
+            assertThat(before.path("tokensUsed").asLong()).isZero();
+            assertThat(before.path("tokensReserved").asLong()).isGreaterThan(3000);
 
             sluice.kill();
             provider.on(call -> true, call -> Reply.echo().withAmpleQuota());
@@ -58,6 +63,9 @@ class KeepingIT {
             throughout(
                     Duration.ofMillis(500),
                     () -> assertThat(provider.calls("m")).hasSize(1 + 3));
+            JsonNode after = api.setQueue("frugal");
+            assertThat(after.path("tokensUsed")).isEqualTo(before.path("tokensReserved"));
+            assertThat(after.path("tokensReserved").asLong()).isZero();
             api.setQueue("frugal", "tokenBudget", 10_000);
             api.awaitCount("group=frugal", "completed", 6);
         }
@@ -75,6 +83,8 @@ class KeepingIT {
                     .put("callbackUrl", provider.url("/hook?PRIVATE")));
             provider.answer("bad", Reply.error(400, "invalid_request_error", "PRIVATE error"));
             api.await(api.submit(task("bad", "PRIVATE").put("group", "g")), "failed");
+            provider.answer("live", Reply.error(400, "invalid_request_error", "PRIVATE words of a relayed call"));
+            api.post("/v1/chat/completions", Bodies.chatInput("live", "PRIVATE")).expect(400);
             provider.answer(
                     "writer",
                     Reply.saying(text(object("title", "PRIVATE", "summary", "PRIVATE summary")

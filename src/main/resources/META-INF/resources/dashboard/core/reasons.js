@@ -6,7 +6,7 @@ const REASONS = {
   store_unavailable: ["bad", "Store unavailable", "Check the disk or the database."],
   handover: ["warn", "Handing over", "Another replica is taking over."],
   outage: ["bad", "Provider is down", "Work goes on by itself once the provider answers."],
-  token_budget: ["warn", "Token budget spent", "Raise the queue's budget to go on."],
+  token_budget: ["warn", "Token budget", "A higher budget lets more start."],
   paused: ["warn", "Paused", "Resume the queue to go on."],
   rate_limit: ["calm", "Provider's rate limit"],
   provider_concurrency: ["calm", "Provider's concurrency"],

@@ -41,7 +41,8 @@ function Limits({ queue }) {
         <label class="check"><input type="checkbox" name=${name} defaultChecked=${queue[name]} />${label}</label>`,
       )}
       <p class="muted">
-        ${number(queue.tokensUsed)} tokens count against the budget so far. Whatever its limits, a queue keeps to the provider's quota.
+        ${number(queue.tokensUsed)} tokens are used, and requests in flight have reserved ${number(queue.tokensReserved)}.
+        Whatever its limits, a queue keeps to the provider's quota.
       </p>
     <//>`;
 }

@@ -12,6 +12,8 @@ import { Status } from "../parts/progress.js";
 import { Timeline } from "../parts/timeline.js";
 import { act } from "../parts/toasts.js";
 
+const CUT_SHORT = { length: "It reached the output cap.", content_filter: "A content filter stopped it." };
+
 const isActive = (task) => task.status === "queued" || task.status === "processing";
 
 async function read(id, signal) {
@@ -35,9 +37,11 @@ function Actions({ task }) {
 
 function Trouble({ task }) {
   const wait = task.waiting && explain(task.waiting);
+  const cut = CUT_SHORT[task.finishReason];
   const until = wait?.tone === "calm" && task.waiting.until && ` until ${moment(task.waiting.until)}`;
   return html`
     ${wait && html`<${Notice} tone=${wait.tone} title=${wait.title}>${wait.detail}${until}. ${wait.advice}<//>`}
+    ${cut && html`<${Notice} tone="warn" title="Incomplete answer">${cut}<//>`}
     ${task.error && html`<${Notice} tone=${task.status === "failed" ? "bad" : "warn"} title=${plainWords(task.errorCode)}>${task.error}<//>`}`;
 }
 

@@ -36,6 +36,7 @@ export const Legend = ({ counts, scope }) => html`
         <b>${number(counts[status])}</b> ${name.toLowerCase()}
       </a>`,
     )}
+    ${counts.incomplete > 0 && html`<span class="muted"><b>${number(counts.incomplete)}</b> of the completed cut short</span>`}
   </div>`;
 
 export function Reason({ waiting }) {

@@ -10,6 +10,7 @@ function limitsOf(queue) {
     queue.concurrency && `${number(queue.concurrency)} at a time`,
     queue.intervalCap && queue.interval && `${count(queue.intervalCap, "start")} per ${duration(queue.interval)}`,
     queue.tokenBudget !== null && `${compact(queue.tokensUsed)} of its ${compact(queue.tokenBudget)} token budget`,
+    queue.tokenBudget !== null && queue.tokensReserved > 0 && `${compact(queue.tokensReserved)} reserved`,
   ];
   return limits.filter(Boolean).join(" · ") || "No limits of its own";
 }

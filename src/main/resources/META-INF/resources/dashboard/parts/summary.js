@@ -34,7 +34,7 @@ function Wait({ progress: { active, waiting } }) {
   return html`<${Tile} label="Held back by" value=${title} tone="words ${tone}">${detail}<//>`;
 }
 
-/** From the ledger, since a queue's `tokensUsed` also counts what is reserved against its budget. */
+/** From the ledger, since a queue's `tokensUsed` also counts lost requests at all that they reserved. */
 function Cost({ scope = {} }) {
   const usage = useLoad(scope, (signal) => get("usage", scope, signal)).data?.items[0];
   return html`

@@ -43,6 +43,7 @@ export function Timeline({ task, requests, now }) {
             <td>
               <span class="pill ${request.tone}">${request.words}</span>
               <div class="muted small">${request.providerRequestId}</div>
+              ${request.error && html`<div class="muted small" dir="auto">${request.error}</div>`}
             </td>
             <td class="wide">
               <div class="track">
