@@ -26,7 +26,7 @@ class ArchitectureTest {
             packages("quota"),
             packages("store"),
             packages("config"),
-            packages("task"));
+            packages("task", "support"));
 
     @ArchTest
     static void importsRunDownward(JavaClasses code) {

@@ -38,8 +38,8 @@ public class TaskListResource {
     private static final int MOST_IN_A_PAGE = 1000;
     private static final int PAGE_BYTES = 4 << 20;
 
-    /** An export of usual tasks needs no turn. */
-    private static final int EXPORT_PAGE_BYTES = AnswerTurn.SMALL_BYTES / 2;
+    /** A reader who stalls holds a page, so an export has small ones. */
+    private static final int EXPORT_PAGE_BYTES = 512 << 10;
 
     private final Scopes scopes;
     private final TaskReader reader;

@@ -42,6 +42,9 @@ final class TaskReader {
     /** {@code cursor} is where the next page begins, and {@code more} whether that page may hold anything yet. */
     record Page(List<TaskView> tasks, long cursor, boolean more) {}
 
+    /** About what a task takes without its input and result. */
+    private static final long SUMMARY_BYTES = 600;
+
     private final Store store;
     private final Tracker tracker;
     private final Waiters waiters;
@@ -99,7 +102,7 @@ final class TaskReader {
                         after,
                         limit + 1);
                 List<Task> asked = rows.subList(0, Math.min(limit, rows.size()));
-                List<Task> shown = listing.bodies() ? loadable(sql, asked, listing.pageBytes(), turn) : asked;
+                List<Task> shown = loadable(sql, asked, listing, turn);
                 List<TaskView> summaries = shown.stream()
                         .map(row -> summary(sql, controls.effective(row), waits))
                         .toList();
@@ -112,10 +115,10 @@ final class TaskReader {
         return settled.chain(() -> turn.read(read));
     }
 
-    private static List<Task> loadable(Sql sql, List<Task> tasks, int pageBytes, AnswerTurn turn) {
-        ToLongFunction<Task> size = Bodies.sizes(sql, tasks);
-        List<Task> page = Chunks.within(pageBytes, tasks, size);
-        turn.require(page.stream().mapToLong(size).sum());
+    private static List<Task> loadable(Sql sql, List<Task> tasks, Listing listing, AnswerTurn turn) {
+        ToLongFunction<Task> size = listing.bodies() ? Bodies.sizes(sql, tasks) : task -> 0;
+        List<Task> page = Chunks.within(listing.pageBytes(), tasks, size);
+        turn.require(page.stream().mapToLong(size).sum() + SUMMARY_BYTES * page.size());
         return page;
     }
 

@@ -21,6 +21,9 @@ public final class Answers {
         void write(JsonGenerator json, T item) throws IOException;
     }
 
+    /** A body of up to this size is no more than its connection's buffers, and is not counted against the budget. */
+    static final int SMALL_BYTES = 64 << 10;
+
     private static final CharSequence JSON = HttpHeaders.createOptimized(MediaType.APPLICATION_JSON);
     private static final int SLICE_BYTES = 256 << 10;
 
@@ -29,23 +32,27 @@ public final class Answers {
     /** For an answer that holds inputs or results. Large ones leave slice by slice, and are never copied whole. */
     public static Uni<RestResponse<byte[]>> withBodies(HttpServerResponse response, Json.Content content) {
         List<byte[]> pieces = Json.pieces(content);
-        return pieces.size() == 1
+        return isSmall(pieces)
                 ? Uni.createFrom().item(json(200, pieces.get(0)))
-                : inSlices(response, pieces).replaceWith(RestResponse.<byte[]>ok());
+                : send(response, JSON, pieces).replaceWith(RestResponse.<byte[]>ok());
     }
 
     /** The same for a route on the router. A resource that ended its own response would race with Quarkus. */
     public static Uni<Void> send(HttpServerResponse response, Json.Content content) {
-        List<byte[]> pieces = Json.pieces(content);
-        if (pieces.size() > 1) {
-            return inSlices(response, pieces);
+        return send(response, JSON, Json.pieces(content));
+    }
+
+    /** Emits when the caller has read all but a little of the body, or has left. */
+    static Uni<Void> send(HttpServerResponse response, CharSequence type, List<byte[]> pieces) {
+        if (!isSmall(pieces)) {
+            return Streams.send(response, type.toString(), slices(pieces));
         }
-        response.putHeader(HttpHeaders.CONTENT_TYPE, JSON).end(Buffer.buffer(pieces.get(0)));
+        response.putHeader(HttpHeaders.CONTENT_TYPE, type).end(Buffer.buffer(pieces.get(0)));
         return Uni.createFrom().voidItem();
     }
 
-    private static Uni<Void> inSlices(HttpServerResponse response, List<byte[]> pieces) {
-        return Streams.send(response, MediaType.APPLICATION_JSON, slices(pieces));
+    private static boolean isSmall(List<byte[]> pieces) {
+        return pieces.size() == 1 && pieces.get(0).length <= SMALL_BYTES;
     }
 
     /** Copies each slice only when it is asked for. */

@@ -1,5 +1,6 @@
 package dev.sluice.http;
 
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.task.Alarm;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scheduler;
@@ -8,141 +9,142 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * The memory that large bodies share while they are held whole. They take it in turn, and any one fits. Lives on the
- * engine's thread.
+ * The callers who hold a part of the memory budget, or wait for one. One who stalls while others wait loses its part.
+ * Any thread may call.
  */
 final class BodyRoom {
+    /** A request is held as it came, as the input cut from it, and in the commit's or the answer's copies of that. */
+    static final int REQUEST_COPIES = 4;
+
+    /** Only for a request. An answer waits as long as it takes, since a 503 would deny work that its call has done. */
+    static final long LONGEST_WAIT_MS = 60_000;
+
     /** A call that is still open this long after its body came waits for a model, and holds one copy. */
     private static final long COPYING_MS = 5000;
 
     private static final long TICK_MS = 1000;
 
-    /** A body that does not move on, in or out, until it is admitted. */
+    /** The caller at the other end of a body, in or out. */
     interface Guest {
         long moved();
 
-        void admit();
+        /** False while the caller waits for Sluice. */
+        boolean setsThePace();
 
         void refuse(Refusal refusal);
     }
 
     private final Scheduler engine;
-    private final long size;
-    private final int copies;
-    private final long longestWaitMs;
     private final Alarm alarm;
-    private final Set<Claim> line = new LinkedHashSet<>();
-    private final Set<Claim> admitted = new LinkedHashSet<>();
-    private long used;
+    private final Set<Stay> stays = new LinkedHashSet<>();
 
-    /** A request is held as it came, as the input cut from it, and in the commit's or the answer's copies of that. */
-    static BodyRoom forRequests(Scheduler engine, long size) {
-        return new BodyRoom(engine, size, 4, 60_000);
-    }
-
-    /** An answer waits for as long as it takes, since a 503 would deny work that its call may have done. */
-    static BodyRoom forAnswers(Scheduler engine, long size) {
-        return new BodyRoom(engine, size, 1, Long.MAX_VALUE);
-    }
-
-    private BodyRoom(Scheduler engine, long size, int copies, long longestWaitMs) {
+    BodyRoom(Scheduler engine) {
         this.engine = engine;
-        this.size = size;
-        this.copies = copies;
-        this.longestWaitMs = longestWaitMs;
         this.alarm = new Alarm(engine, this::tick);
     }
 
-    /** Any thread may call this, and the methods of the claim. */
-    Claim claim(Guest guest, long mostBytes) {
-        var claim = new Claim(guest, copies * mostBytes);
-        engine.execute(() -> {
-            line.add(claim);
-            admitWhatFits();
-        });
-        return claim;
+    /** Watches the guest until the stay is ended, which releases the claim. */
+    synchronized Stay enter(Guest guest, MemoryBudget.Claim claim, long longestWaitMs) {
+        var stay = new Stay(guest, claim, longestWaitMs);
+        if (stays.isEmpty()) {
+            engine.execute(() -> alarm.ringBy(engine.now() + TICK_MS));
+        }
+        stays.add(stay);
+        return stay;
     }
 
-    private void admitWhatFits() {
-        while (!line.isEmpty()) {
-            Claim next = line.iterator().next();
-            if (!admitted.isEmpty() && used + next.weight > size) {
-                break;
-            }
-            line.remove(next);
-            admitted.add(next);
-            used += next.weight;
-            next.pace = new Pace(engine.now());
-            next.guest.admit();
-        }
-        if (!admitted.isEmpty()) {
-            alarm.ringBy(engine.now() + TICK_MS);
-        }
-    }
-
-    private void tick() {
+    private synchronized void tick() {
         long now = engine.now();
-        for (Claim claim : List.copyOf(admitted)) {
-            if (claim.arrivedAt > 0) {
-                if (now - claim.arrivedAt >= COPYING_MS) {
-                    claim.weigh(claim.guest.moved());
-                }
-            } else if (claim.pace.lags(claim.guest.moved(), now) && !line.isEmpty()) {
-                claim.turnAway(Pace.refusal());
-            }
+        List.copyOf(stays).forEach(stay -> stay.check(now));
+        if (!stays.isEmpty()) {
+            alarm.ringBy(now + TICK_MS);
         }
-        for (Claim claim : List.copyOf(line)) {
-            if (line.contains(claim) && now - claim.madeAt >= longestWaitMs) {
-                claim.turnAway(
-                        new Refusal(503, "Other large requests have filled the memory for a minute. Send it again."));
-            }
-        }
-        admitWhatFits();
     }
 
-    final class Claim {
-        private final Guest guest;
-        private final long madeAt = engine.now();
-        private Pace pace = new Pace(madeAt);
-        private long weight;
+    final class Stay {
+        private final MemoryBudget.Claim claim;
+        private final long longestWaitMs;
+        private Guest guest;
+        private Pace pace = new Pace(engine.now());
+        private boolean inLine;
+        private long inLineSince;
+        private long arrivedBytes;
         private long arrivedAt;
 
-        private Claim(Guest guest, long weight) {
+        private Stay(Guest guest, MemoryBudget.Claim claim, long longestWaitMs) {
             this.guest = guest;
-            this.weight = weight;
+            this.claim = claim;
+            this.longestWaitMs = longestWaitMs;
         }
 
-        /** The whole body is there, and its size is known even if it was not declared. */
-        void arrived() {
-            engine.execute(() -> {
-                arrivedAt = engine.now();
-                weigh(copies * guest.moved());
-                admitWhatFits();
-            });
+        /** Returns whether the guest has this much now. A stay that has ended holds nothing, and waits for nothing. */
+        boolean tryHold(long bytes) {
+            synchronized (BodyRoom.this) {
+                return !stays.contains(this) || claim.tryResize(bytes);
+            }
+        }
+
+        /** The same, but after false the guest is in line, and {@code admitted} runs on the engine's thread. */
+        boolean hold(long bytes, Runnable admitted) {
+            synchronized (BodyRoom.this) {
+                inLineSince = engine.now();
+                inLine = stays.contains(this)
+                        && !claim.resize(bytes, () -> {
+                            leaveLine();
+                            admitted.run();
+                        });
+                return !inLine;
+            }
+        }
+
+        /** The request's whole body is there. From now on its caller has only to read the answer. */
+        void arrived(Guest recipient) {
+            synchronized (BodyRoom.this) {
+                if (stays.contains(this)) {
+                    arrivedBytes = guest.moved();
+                    arrivedAt = engine.now();
+                    guest = recipient;
+                    leaveLine();
+                    claim.set(REQUEST_COPIES * arrivedBytes);
+                }
+            }
         }
 
         /** Harmless a second time. */
-        void release() {
-            engine.execute(this::leave);
+        void end() {
+            synchronized (BodyRoom.this) {
+                stays.remove(this);
+                claim.release();
+            }
         }
 
-        private void weigh(long bytes) {
-            if (admitted.contains(this)) {
-                used += bytes - weight;
-                weight = bytes;
+        private void leaveLine() {
+            synchronized (BodyRoom.this) {
+                inLine = false;
+                pace = new Pace(engine.now());
+            }
+        }
+
+        private void check(long now) {
+            if (arrivedBytes > 0 && now - arrivedAt >= COPYING_MS && stays.contains(this)) {
+                claim.set(arrivedBytes);
+                arrivedBytes = 0;
+            }
+            if (inLine) {
+                if (now - inLineSince >= longestWaitMs) {
+                    turnAway(new Refusal(
+                            503, "Other large requests have filled the memory for a minute. Send it again."));
+                }
+            } else if (!guest.setsThePace()) {
+                pace = new Pace(now);
+            } else if (pace.lags(guest.moved(), now) && claim.keepsOthersWaiting()) {
+                turnAway(Pace.refusal());
             }
         }
 
         private void turnAway(Refusal refusal) {
             guest.refuse(refusal);
-            leave();
-        }
-
-        private void leave() {
-            weigh(0);
-            admitted.remove(this);
-            line.remove(this);
-            admitWhatFits();
+            end();
         }
     }
 }

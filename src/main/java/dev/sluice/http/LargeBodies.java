@@ -1,6 +1,9 @@
 package dev.sluice.http;
 
 import dev.sluice.store.Store;
+import dev.sluice.store.StoreFaults;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.MemoryBudget.Use;
 import dev.sluice.task.Threads;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
@@ -11,19 +14,17 @@ import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Keeps large bodies within the heap: a file is read as a stream on one of a few threads, and a body that is held whole
- * takes a part of a {@link BodyRoom}. The others wait their turn.
+ * takes a part of the {@link MemoryBudget}. The others wait their turn.
  */
 @Singleton
 public final class LargeBodies {
-    private static final double ROOM_SHARE = 0.25;
-    private static final double ANSWERS_SHARE = 0.125;
-    private static final double READERS_SHARE = 0.5;
     private static final int MOST_AT_ONCE = 64;
     private static final long SMALL_BYTES = 1 << 20;
     private static final int SMALL_AT_ONCE = 8;
@@ -44,36 +45,38 @@ public final class LargeBodies {
         }
     }
 
-    private final Readers large = new Readers(Threads.fileReaders(READERS_SHARE, 2, MOST_AT_ONCE), "sluice-upload");
+    private final Readers large;
 
     /** Bodies that are declared small do not wait behind slow large ones. */
     private final Readers small = new Readers(SMALL_AT_ONCE, "sluice-small-upload");
 
     private final Store store;
     private final BodyRoom room;
-    private final BodyRoom answers;
+    private final MemoryBudget memory;
 
     LargeBodies(Store store) {
         this.store = store;
-        long heap = Runtime.getRuntime().maxMemory();
-        this.room = BodyRoom.forRequests(store.engine(), (long) (heap * ROOM_SHARE));
-        this.answers = BodyRoom.forAnswers(store.engine(), (long) (heap * ANSWERS_SHARE));
+        this.memory = store.memory();
+        this.room = new BodyRoom(store.engine());
+        this.large = new Readers(memory.fileReaders(2, MOST_AT_ONCE), "sluice-upload");
     }
 
     public AnswerTurn turnToAnswer(HttpServerRequest request) {
-        return new AnswerTurn(answers, request);
+        return new AnswerTurn(room, memory, request);
     }
 
     /** Call on the request's event loop, where the {@code Uni} also goes on. {@code subject} begins a sentence. */
     public <T> Uni<T> read(HttpServerRequest request, long limit, String subject, Reader<T> reader) {
-        Readers readers = RequestBody.accept(request, limit, subject) <= SMALL_BYTES ? small : large;
+        long mostBytes = RequestBody.accept(request, limit, subject);
+        Readers readers = mostBytes <= SMALL_BYTES ? small : large;
         Context context = Vertx.currentContext();
         var body = new BodyStream(request, limit, subject, readers::keepOthersWaiting);
         readers.bodies().incrementAndGet();
         // Not on the Uni's subscription, whose cancelling would interrupt the thread while it tidies up.
         CompletableFuture<T> read = CompletableFuture.supplyAsync(
                 () -> {
-                    try {
+                    try (MemoryBudget.Claim claim = memory.claim(Use.FILES)) {
+                        claim.set(Math.min(MemoryBudget.FILE_READER_BYTES, BodyRoom.REQUEST_COPIES * mostBytes));
                         return reader.read(body);
                     } catch (IOException e) {
                         throw new UncheckedIOException(e);
@@ -85,20 +88,34 @@ public final class LargeBodies {
         return Uni.createFrom().completionStage(read).emitOn(next -> context.runOnContext(now -> next.run()));
     }
 
-    /** The claim lasts until the call is answered or its caller leaves. */
-    BodyRoom.Claim claimRoom(HttpServerRequest request, BodyRoom.Guest body, long mostBytes) {
-        BodyRoom.Claim claim = room.claim(body, mostBytes);
+    /** Sends an answer that the claim counts. A caller who stops reading it while others wait is disconnected. */
+    public Uni<Void> send(HttpServerRequest request, String type, byte[] body, MemoryBudget.Claim claim) {
+        Uni<Void> sent = Answers.send(request.response(), type, List.of(body));
+        return body.length <= Answers.SMALL_BYTES
+                ? sent
+                : sent.eventually(room.enter(new Recipient(request), claim, Long.MAX_VALUE)::end);
+    }
+
+    /** The stay lasts until the call is answered or its caller leaves. */
+    BodyRoom.Stay admit(HttpServerRequest request, BodyRoom.Guest body) {
+        BodyRoom.Stay stay = room.enter(body, memory.claim(Use.REQUESTS), BodyRoom.LONGEST_WAIT_MS);
+        // The body of a caller who left may still wait for the writer, which takes writes in order.
+        endWithCall(
+                request,
+                stay::end,
+                () -> store.write(tx -> stay)
+                        .eventually(stay::end)
+                        .subscribe()
+                        .with(written -> {}, StoreFaults.logUnlessOutage("Waiting for the writer")));
+        return stay;
+    }
+
+    static void endWithCall(HttpServerRequest request, Runnable onAnswered, Runnable onLeft) {
+        ((WebServerRequest) request)
+                .routingContext()
+                .addEndHandler(end -> (end.succeeded() ? onAnswered : onLeft).run());
         if (request.response().closed()) {
-            claim.release();
+            onLeft.run();
         }
-        ((WebServerRequest) request).routingContext().addEndHandler(end -> {
-            if (end.succeeded()) {
-                claim.release();
-            } else {
-                // The body may still wait for the writer, which takes writes in order.
-                store.write(tx -> claim).subscribe().with(BodyRoom.Claim::release, storeAway -> claim.release());
-            }
-        });
-        return claim;
     }
 }

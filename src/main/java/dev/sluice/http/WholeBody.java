@@ -1,5 +1,7 @@
 package dev.sluice.http;
 
+import dev.sluice.support.Fatal;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.task.Refusal;
 import io.quarkus.arc.Arc;
 import io.smallrye.mutiny.Uni;
@@ -7,14 +9,15 @@ import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a body into one array. Once it proves large, the rest waits in the socket for the {@link BodyRoom}. */
 final class WholeBody implements BodyRoom.Guest {
-    /** About what a connection's buffers hold anyway. */
-    private static final int SMALL_BYTES = 256 << 10;
+    /** A body of unknown length counts as this much at first, which keeps it out of the line of large ones. */
+    private static final int MEDIUM_BYTES = MemoryBudget.SMALL_CLAIM_BYTES / BodyRoom.REQUEST_COPIES;
 
     private static final byte[] NOTHING = {};
 
@@ -23,7 +26,8 @@ final class WholeBody implements BodyRoom.Guest {
     private final int mostBytes;
     private final String subject;
     private @Nullable UniEmitter<? super byte[]> reader;
-    private BodyRoom.@Nullable Claim claim;
+    private BodyRoom.@Nullable Stay stay;
+    private int allowed = Answers.SMALL_BYTES;
     private byte[] bytes = NOTHING;
     private volatile int length;
 
@@ -42,7 +46,10 @@ final class WholeBody implements BodyRoom.Guest {
                 body.end();
             } else {
                 request.handler(body::receive)
-                        .exceptionHandler(cut -> body.fail(RequestBody.cutOff()))
+                        .exceptionHandler(cut -> {
+                            Fatal.exitIfOutOfMemory(cut);
+                            body.fail(RequestBody.cutOff());
+                        })
                         .endHandler(end -> body.end())
                         .resume();
             }
@@ -62,10 +69,20 @@ final class WholeBody implements BodyRoom.Guest {
         }
         part.getBytes(bytes, length);
         length = total;
-        if (total > SMALL_BYTES && claim == null) {
-            request.pause();
+        if (total > allowed) {
+            makeRoom();
+        }
+    }
+
+    private void makeRoom() {
+        if (stay == null) {
             // Looked up here, so that a small body has nothing to do with it.
-            claim = Arc.container().instance(LargeBodies.class).get().claimRoom(request, this, mostBytes);
+            stay = Arc.container().instance(LargeBodies.class).get().admit(request, this);
+        }
+        boolean declared = request.headers().contains(HttpHeaders.CONTENT_LENGTH);
+        allowed = declared || length > MEDIUM_BYTES ? mostBytes : Math.min(mostBytes, MEDIUM_BYTES);
+        if (!stay.hold((long) BodyRoom.REQUEST_COPIES * allowed, this::resume)) {
+            request.pause();
         }
     }
 
@@ -73,8 +90,8 @@ final class WholeBody implements BodyRoom.Guest {
         byte[] whole = bytes;
         UniEmitter<? super byte[]> waiting = letGo();
         if (waiting != null) {
-            if (claim != null) {
-                claim.arrived();
+            if (stay != null) {
+                stay.arrived(new Recipient(request));
             }
             waiting.complete(whole.length == length ? whole : Arrays.copyOf(whole, length));
         }
@@ -101,7 +118,11 @@ final class WholeBody implements BodyRoom.Guest {
     }
 
     @Override
-    public void admit() {
+    public boolean setsThePace() {
+        return true;
+    }
+
+    private void resume() {
         context.runOnContext(now -> {
             if (reader != null) {
                 request.resume();

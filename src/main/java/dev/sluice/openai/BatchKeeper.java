@@ -7,9 +7,12 @@ import dev.sluice.store.Commit;
 import dev.sluice.store.FileTable;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
+import dev.sluice.store.StoreFaults;
 import dev.sluice.store.StoredBatch;
 import dev.sluice.store.TaskPages;
 import dev.sluice.store.Tx;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.MemoryBudget.Use;
 import dev.sluice.task.Alarm;
 import dev.sluice.task.Event;
 import dev.sluice.task.Logs;
@@ -36,7 +39,6 @@ import org.jboss.logging.Logger;
 @Singleton
 public final class BatchKeeper implements Leadership.Duty {
     private static final Logger LOG = Logger.getLogger(BatchKeeper.class);
-    private static final double HEAP_SHARE = 0.25;
     private static final int MOST_AT_ONCE = 3;
     private static final long AFTER_FAULT_MS = 5000;
 
@@ -53,7 +55,7 @@ public final class BatchKeeper implements Leadership.Duty {
     private final Scheduler engine;
     private final Providers providers;
     private final Alarm alarm;
-    private final Executor threads = Threads.upTo(Threads.fileReaders(HEAP_SHARE, 1, MOST_AT_ONCE), "sluice-batch");
+    private final Executor threads;
     private final Set<String> inHand = new HashSet<>();
     /** By batch, the tasks that have finished since the last look began. */
     private final Map<String, Long> finished = new HashMap<>();
@@ -69,6 +71,7 @@ public final class BatchKeeper implements Leadership.Duty {
         this.store = store;
         this.engine = store.engine();
         this.providers = providers;
+        this.threads = Threads.upTo(store.memory().fileReaders(1, MOST_AT_ONCE), "sluice-batch");
         this.alarm = new Alarm(engine, this::look);
         store.listen(this::onCommit);
     }
@@ -129,7 +132,9 @@ public final class BatchKeeper implements Leadership.Duty {
                     looking = false;
                 })
                 .subscribe()
-                .with(this::follow, storeAway -> lookIn(AFTER_FAULT_MS));
+                .with(
+                        this::follow,
+                        StoreFaults.logUnlessOutage("Looking at batches").andThen(failure -> lookIn(AFTER_FAULT_MS)));
     }
 
     private void follow(Agenda agenda) {
@@ -152,7 +157,8 @@ public final class BatchKeeper implements Leadership.Duty {
 
     private void work(String id, long term) {
         long pauseMs = AFTER_FAULT_MS;
-        try {
+        try (MemoryBudget.Claim claim = store.memory().claim(Use.FILES)) {
+            claim.set(MemoryBudget.FILE_READER_BYTES);
             // Read again, since the batch may have moved on while it waited for a thread.
             for (StoredBatch batch : store.read(sql -> BatchTable.ripe(sql, id))) {
                 new BatchWork(store, providers, term, batch).run();

@@ -1,5 +1,6 @@
 package dev.sluice.openai;
 
+import dev.sluice.http.AnswerTurn;
 import dev.sluice.http.Answers;
 import dev.sluice.http.LargeBodies;
 import dev.sluice.http.Params;
@@ -14,13 +15,13 @@ import dev.sluice.task.NumberedIds;
 import dev.sluice.task.Refusal;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
+import java.util.List;
 import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
@@ -71,16 +72,18 @@ public class FileResource {
 
     @GET
     @Path("/{id}/content")
-    public Uni<RestResponse<byte[]>> content(String id, HttpServerResponse response) {
+    public Uni<RestResponse<byte[]>> content(String id, HttpServerRequest request, HttpServerResponse response) {
+        AnswerTurn turn = bodies.turnToAnswer(request);
         return store.query(sql -> new FileSource(FileTable.require(sql, id)))
                 .chain(source -> Streams.send(
                         response.putHeader("X-Content-Type-Options", "nosniff"),
                         "application/octet-stream",
                         Multi.createBy()
                                 .repeating()
-                                .uni(() -> store.query(source::next))
+                                .uni(() -> turn.read(store.query(sql -> source.next(sql, turn::require))))
                                 .until(page -> page.length == 0)
-                                .map(Buffer::buffer)))
+                                .onItem()
+                                .transformToMultiAndConcatenate(page -> Answers.slices(List.of(page)))))
                 .replaceWith(RestResponse.<byte[]>ok());
     }
 

@@ -11,6 +11,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
 import java.io.SequenceInputStream;
 import java.util.Enumeration;
+import java.util.List;
+import java.util.function.LongConsumer;
 
 /** Reads a stored file from start to end, a page at a time. One that is deleted meanwhile fails rather than ends. */
 final class FileSource {
@@ -21,11 +23,14 @@ final class FileSource {
         this.file = file;
     }
 
-    /** Empty at the end. */
-    byte[] next(Sql sql) {
+    /** Empty at the end. {@code beforeKeeping} is told the page's size, and may throw to leave it for later. */
+    byte[] next(Sql sql, LongConsumer beforeKeeping) {
         FileTable.require(sql, file.id());
-        var page = new ByteArrayOutputStream();
-        for (Part part : FileParts.after(sql, file.content(), place)) {
+        List<Part> parts = FileParts.after(sql, file.content(), place);
+        int bytes = parts.stream().mapToInt(part -> part.body().length).sum();
+        beforeKeeping.accept(bytes);
+        var page = new ByteArrayOutputStream(bytes);
+        for (Part part : parts) {
             page.writeBytes(part.body());
             place = part.place();
         }
@@ -45,7 +50,7 @@ final class FileSource {
 
             @Override
             public InputStream nextElement() {
-                byte[] page = store.read(FileSource.this::next);
+                byte[] page = store.read(sql -> next(sql, bytes -> {}));
                 more = page.length > 0;
                 return new ByteArrayInputStream(page);
             }

@@ -1,18 +1,19 @@
 package dev.sluice.queue;
 
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.MemoryBudget.Use;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Task;
 import dev.sluice.task.TaskType;
-import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.LinkedHashSet;
-import java.util.Map;
 import java.util.Set;
 
 /** How much this process can run at once, whatever the gates and quotas would allow. */
 final class Capacity {
-    /** A connection and its buffers. */
-    private static final long BYTES_A_TASK = 16 * 1024;
-    /** An input or answer is in memory as a row, a body and a buffer. A digest adds its text, its parts and its vectors. */
+    /** A connection, its buffers, and the start of an answer, which arrives before its size is known. */
+    private static final long BYTES_A_TASK = 48 * 1024;
+    /** An input is in memory as a row, a body and a buffer. A digest adds its text, its parts and its vectors. */
     private static final int COPIES = 3;
 
     private static final int DIGEST_COPIES = 8;
@@ -26,23 +27,40 @@ final class Capacity {
 
     private final Scheduler engine;
     private final Runnable wake;
-    private final long mostBytes;
+    private final MemoryBudget memory;
+    private final MemoryBudget.Claim claim;
     private final Set<Share> unclaimed = new LinkedHashSet<>();
-    /** By type, the largest of the recent answers. Embeddings can be a thousand times the size of their input. */
-    private final Map<TaskType, Long> answerBytes = new EnumMap<>(TaskType.class);
+    private final Set<TaskType> lastAnsweredLarge = EnumSet.noneOf(TaskType.class);
 
     private long bytes;
     private int tasks;
 
+    /** With a budget that nothing else shares. */
     Capacity(Scheduler engine, long heapBytes, Runnable wake) {
+        this(engine, new MemoryBudget(engine, heapBytes), wake);
+    }
+
+    Capacity(Scheduler engine, MemoryBudget memory, Runnable wake) {
         this.engine = engine;
         this.wake = wake;
-        this.mostBytes = heapBytes / 3;
+        this.memory = memory;
+        this.claim = memory.claim(Use.TASKS);
     }
 
     /** Any one task fits. */
     boolean fits(Task task) {
-        return tasks == 0 || (tasks < MOST_TASKS && bytes + weightOf(task) <= mostBytes);
+        if (tasks == 0) {
+            return true;
+        }
+        // More large answers would only lengthen the wait in the sockets, which a provider does not bear for ever.
+        if (tasks >= MOST_TASKS || (lastAnsweredLarge.contains(task.spec().type()) && memory.congested(Use.ANSWERS))) {
+            return false;
+        }
+        if (weightOf(task) > claim.room()) {
+            memory.whenFreed(wake);
+            return false;
+        }
+        return true;
     }
 
     /** Whether the store has yet to catch up with the starts so far. */
@@ -58,16 +76,17 @@ final class Capacity {
     Share take(Task task) {
         var share = new Share(task.spec().type(), weightOf(task), engine.now());
         bytes += share.weight;
+        claim.set(bytes);
         tasks++;
         unclaimed.add(share);
         return share;
     }
 
-    private long weightOf(Task task) {
+    private static long weightOf(Task task) {
         long input = task.spec().inputBytes();
-        TaskType type = task.spec().type();
-        return COPIES * answerBytes.getOrDefault(type, 0L)
-                + (type == TaskType.DIGEST ? BYTES_A_DIGEST + DIGEST_COPIES * input : BYTES_A_TASK + COPIES * input);
+        return task.spec().type() == TaskType.DIGEST
+                ? BYTES_A_DIGEST + DIGEST_COPIES * input
+                : BYTES_A_TASK + COPIES * input;
     }
 
     final class Share {
@@ -87,12 +106,17 @@ final class Capacity {
         }
 
         void answered(long size) {
-            answerBytes.merge(type, size, (largest, latest) -> Math.max(latest, largest - largest / 16));
+            if (size > BYTES_A_TASK) {
+                lastAnsweredLarge.add(type);
+            } else {
+                lastAnsweredLarge.remove(type);
+            }
         }
 
         void release() {
             unclaimed.remove(this);
             bytes -= weight;
+            claim.set(bytes);
             tasks--;
             wake.run();
         }

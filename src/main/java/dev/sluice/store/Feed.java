@@ -1,16 +1,15 @@
 package dev.sluice.store;
 
+import dev.sluice.support.Listeners;
 import dev.sluice.task.Scheduler;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
 
 /** Hands every commit to the listeners once and in order, reading back those that other replicas made. */
 final class Feed {
     private static final long FAR_BEHIND = 10L * EventTable.SPAN;
 
     private final Scheduler engine;
-    final List<Consumer<Commit>> listeners = new CopyOnWriteArrayList<>();
+    final Listeners<Commit> listeners = new Listeners<>();
     private volatile Controls controls;
     private volatile long lastEvent;
 
@@ -64,6 +63,6 @@ final class Feed {
     }
 
     private void deliver(Commit commit) {
-        engine.execute(() -> listeners.forEach(listener -> listener.accept(commit)));
+        engine.execute(() -> listeners.tell(commit));
     }
 }

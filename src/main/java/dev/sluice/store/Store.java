@@ -1,5 +1,7 @@
 package dev.sluice.store;
 
+import dev.sluice.store.Write.Persistence;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.task.Scheduler;
 import io.agroal.api.AgroalDataSource;
 import io.agroal.api.configuration.AgroalConnectionPoolConfiguration.ConnectionValidator;
@@ -34,6 +36,7 @@ public final class Store implements AutoCloseable {
 
     private final Database database;
     private final Scheduler engine;
+    private final MemoryBudget memory;
     private final AgroalDataSource readers;
     private final long replica = new SecureRandom().nextLong(1, Long.MAX_VALUE);
     private final Feed feed;
@@ -45,6 +48,7 @@ public final class Store implements AutoCloseable {
     public Store(Database database, Scheduler engine) {
         this.database = database;
         this.engine = engine;
+        this.memory = MemoryBudget.ofHeap(engine);
         this.readers = poolFor(database);
         Migrations.apply(database, readers);
         this.feed = read(sql -> new Feed(sql, engine));
@@ -104,16 +108,35 @@ public final class Store implements AutoCloseable {
     }
 
     public <I, O extends @Nullable Object> Uni<O> write(Batch<I, O> batch, I item) {
-        return Uni.createFrom().emitter(caller -> writer.submit(new Write<>(batch, item, false, caller)));
+        return Uni.createFrom().emitter(caller -> writer.submit(new Write<>(batch, item, Persistence.NONE, caller)));
     }
 
-    /** Writes what must not be lost: it waits out any outage, and is applied exactly once. */
+    /**
+     * Writes what must not be lost: it waits out any outage, and is applied exactly once. One that the database keeps
+     * refusing is given up, which stops the process.
+     */
     public <T extends @Nullable Object> Uni<T> insist(Function<Tx, T> work) {
         return insist(alone(), work);
     }
 
     public <I, O extends @Nullable Object> Uni<O> insist(Batch<I, O> batch, I item) {
-        return Uni.createFrom().emitter(caller -> writer.submit(new Write<>(batch, item, true, caller)));
+        return Uni.createFrom().emitter(caller -> writer.submit(new Write<>(batch, item, Persistence.VITAL, caller)));
+    }
+
+    /** Insists for a caller who has another way out, so a write that is given up only fails. */
+    public <I, O extends @Nullable Object> Uni<O> insistOrFail(Batch<I, O> batch, I item) {
+        return Uni.createFrom()
+                .emitter(caller -> writer.submit(new Write<>(batch, item, Persistence.INSISTENT, caller)));
+    }
+
+    /** The action runs on the engine's thread when a write of {@link #insist} is given up. */
+    public void onWriteGivenUp(Runnable action) {
+        writer.onGivenUp = action;
+    }
+
+    /** The action runs on the writer's thread, as its last. */
+    public void onWriterDeath(Consumer<Throwable> action) {
+        writerThread.setUncaughtExceptionHandler((thread, fault) -> action.accept(fault));
     }
 
     /** A batch that no other write shares. */
@@ -133,8 +156,7 @@ public final class Store implements AutoCloseable {
 
     /** The listener is called on the engine's thread, until the returned action is run. */
     public Runnable listen(Consumer<Commit> listener) {
-        feed.listeners.add(listener);
-        return () -> feed.listeners.remove(listener);
+        return feed.listeners.add(listener);
     }
 
     /** Looks for commits by other replicas. */
@@ -163,6 +185,11 @@ public final class Store implements AutoCloseable {
 
     public Scheduler engine() {
         return engine;
+    }
+
+    /** What bodies on their way to and from the store are counted against. */
+    public MemoryBudget memory() {
+        return memory;
     }
 
     /** Commits what is waiting, and lets go of the database. */

@@ -7,17 +7,32 @@ import org.jspecify.annotations.Nullable;
 
 /** One caller's part of a commit. */
 final class Write<I, O> {
+    /** What becomes of a write that cannot be committed. */
+    enum Persistence {
+        /** It fails at once. */
+        NONE,
+        /** It waits out an outage, and fails if it meets a fault again and again. */
+        INSISTENT,
+        /** The same, and the process cannot go on without it. */
+        VITAL
+    }
+
     final Store.Batch<I, O> batch;
     final boolean insistent;
+    final boolean vital;
+    /** How often it has failed alone, while the store was available. */
+    int faults;
+
     private final I item;
     private final UniEmitter<? super O> caller;
     private @Nullable O result;
     private @Nullable Refusal refusal;
 
-    Write(Store.Batch<I, O> batch, I item, boolean insistent, UniEmitter<? super O> caller) {
+    Write(Store.Batch<I, O> batch, I item, Persistence persistence, UniEmitter<? super O> caller) {
         this.batch = batch;
         this.item = item;
-        this.insistent = insistent;
+        this.insistent = persistence != Persistence.NONE;
+        this.vital = persistence == Persistence.VITAL;
         this.caller = caller;
     }
 

@@ -1,5 +1,7 @@
 package dev.sluice.store;
 
+import dev.sluice.support.Fatal;
+import dev.sluice.task.Logs;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scheduler;
 import java.util.ArrayList;
@@ -21,7 +23,10 @@ import org.jspecify.annotations.Nullable;
 final class Writer implements Runnable {
     private static final Logger LOG = Logger.getLogger(Writer.class);
     private static final long RETRY_MS = 250;
-    private static final long FAULT_RETRY_MS = 2000;
+    /** It doubles, so a faulty write is given up after about 15 seconds. */
+    private static final long FIRST_FAULT_RETRY_MS = 500;
+
+    private static final int MOST_FAULTS = 6;
     private static final int MOST_WRITES = 4096;
 
     /** How long a caller waits to learn whether a commit happened. After a 503 they would send the same work again. */
@@ -47,6 +52,8 @@ final class Writer implements Runnable {
 
     /** The scrubber sleeps on this while it owes nothing. */
     final Semaphore scrubWanted = new Semaphore(0);
+
+    volatile Runnable onGivenUp = () -> {};
 
     private @Nullable Sql connection;
     private long commits;
@@ -144,9 +151,11 @@ final class Writer implements Runnable {
                 healthy = true;
                 feed.repeatControls();
             }
-        } catch (RuntimeException | OutOfMemoryError e) {
+        } catch (RuntimeException e) {
+            Fatal.exitIfOutOfMemory(e);
             if (healthy) {
                 LOG.errorf("The store cannot commit: %s", e.getMessage());
+                StoreFaults.logUnlessOutage("The writer").accept(e);
                 failingSince = engine.now();
             }
             healthy = false;
@@ -165,7 +174,7 @@ final class Writer implements Runnable {
             List<Write<?, ?>> next = writes.subList(0, Math.min(together, writes.size()));
             try {
                 commit(sql, next);
-            } catch (RuntimeException | OutOfMemoryError fault) {
+            } catch (RuntimeException fault) {
                 if (inDoubt > 0 || next.isEmpty() || (fault instanceof StoreException e && e.unavailable())) {
                     throw fault;
                 }
@@ -178,16 +187,20 @@ final class Writer implements Runnable {
         } while (!writes.isEmpty());
     }
 
-    /** The engine cannot go on without its own writes, and a fault such as a full heap may pass. */
+    /** A fault may pass, and an insistent write may hold an answer that was paid for, so it gets several tries. */
     private void setAside(Write<?, ?> faulty, Throwable fault) {
-        if (faulty.insistent) {
-            LOG.errorf(
-                    "A write failed and will be tried again: %s",
-                    fault instanceof StoreException ? fault : fault.getClass());
-            engine.at(engine.now() + FAULT_RETRY_MS, () -> submit(faulty));
-        } else {
-            engine.execute(() -> faulty.fail(fault));
+        if (faulty.insistent && ++faulty.faults < MOST_FAULTS) {
+            Logs.fault(LOG, "A write failed and will be tried again.", fault);
+            engine.at(engine.now() + (FIRST_FAULT_RETRY_MS << (faulty.faults - 1)), () -> submit(faulty));
+            return;
         }
+        if (faulty.insistent) {
+            LOG.errorf("A write is given up after %d tries.", MOST_FAULTS);
+        }
+        if (faulty.vital) {
+            engine.execute(onGivenUp);
+        }
+        engine.execute(() -> faulty.fail(fault));
     }
 
     private void commit(Sql sql, List<Write<?, ?>> next) {

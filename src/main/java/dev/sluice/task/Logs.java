@@ -1,6 +1,7 @@
 package dev.sluice.task;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import dev.sluice.support.Fatal;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Arrays;
@@ -40,6 +41,7 @@ public final class Logs {
      * A bug that meets every task of a backlog is logged only now and then.
      */
     public static void fault(Logger log, String line, Throwable fault) {
+        Fatal.exitIfOutOfMemory(fault);
         List<StackTraceElement> place =
                 Arrays.stream(fault.getStackTrace()).limit(FRAMES_OF_A_PLACE).toList();
         long now = System.nanoTime();

@@ -7,15 +7,7 @@ import java.util.concurrent.TimeUnit;
 
 /** Threads for long work that blocks, apart from the shared workers so that it holds up no query. */
 public final class Threads {
-    private static final long HEAP_FOR_A_FILE_READER = 64 << 20;
-
     private Threads() {}
-
-    /** How many threads that each hold the longest lines of a file fit into that share of the heap. */
-    public static int fileReaders(double heapShare, int least, int most) {
-        long fitting = (long) (Runtime.getRuntime().maxMemory() * heapShare) / HEAP_FOR_A_FILE_READER;
-        return (int) Math.max(least, Math.min(most, fitting));
-    }
 
     /** They end when idle, and do not keep the process alive. */
     public static Executor upTo(int count, String name) {

@@ -7,6 +7,7 @@ import dev.sluice.store.CountTable;
 import dev.sluice.store.Memos;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
+import dev.sluice.store.StoreFaults;
 import dev.sluice.store.TaskPages;
 import dev.sluice.store.TaskPages.Order;
 import dev.sluice.task.Counts;
@@ -103,7 +104,9 @@ public final class Tracker {
                     .emitOn(engine)
                     .eventually(() -> tickAt(Math.max(time + TICK_MS, engine.now()), view, audience))
                     .subscribe()
-                    .with(snapshot -> audience.forEach(watcher -> watcher.emit(snapshot)), storeAway -> {});
+                    .with(
+                            snapshot -> audience.forEach(watcher -> watcher.emit(snapshot)),
+                            StoreFaults.logUnlessOutage("A snapshot"));
         });
     }
 

@@ -2,6 +2,8 @@ package dev.sluice.http;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.MemoryBudget.Use;
 import dev.sluice.task.Refusal;
 import dev.sluice.testing.ManualScheduler;
 import org.junit.jupiter.api.Test;
@@ -10,15 +12,22 @@ class BodyRoomTest {
     private static final long MB = 1 << 20;
 
     private final ManualScheduler clock = new ManualScheduler(1_800_000_000_000L);
-    private final BodyRoom room = BodyRoom.forRequests(clock, 64 * MB);
+    /** Large requests may hold 64 MB of it. */
+    private final MemoryBudget memory = new MemoryBudget(clock, 342 * MB);
+
+    private final BodyRoom room = new BodyRoom(clock);
 
     private final class Body implements BodyRoom.Guest {
-        final BodyRoom.Claim claim;
+        final BodyRoom.Stay stay;
+        boolean setsThePace = true;
         long received;
         String state = "waiting";
 
         Body(long megabytes) {
-            claim = room.claim(this, megabytes * MB);
+            stay = room.enter(this, memory.claim(Use.REQUESTS), BodyRoom.LONGEST_WAIT_MS);
+            if (stay.hold(BodyRoom.REQUEST_COPIES * megabytes * MB, this::admit)) {
+                admit();
+            }
             clock.advance(0);
         }
 
@@ -36,7 +45,11 @@ class BodyRoomTest {
         }
 
         @Override
-        public void admit() {
+        public boolean setsThePace() {
+            return setsThePace;
+        }
+
+        private void admit() {
             state = "admitted";
         }
 
@@ -72,9 +85,22 @@ class BodyRoomTest {
     }
 
     @Test
+    void aCallerWhoNeverReadsItsAnswerLosesTheRoomOfItsRequest() {
+        Body call = new Body(20).sendsEachSecond(20 * MB, 1);
+        call.stay.arrived(call);
+        var next = new Body(20);
+
+        clock.advance(15_000);
+
+        assertThat(call.state).isEqualTo("408");
+        assertThat(next.state).isEqualTo("admitted");
+    }
+
+    @Test
     void aCallThatWaitsForItsModelHoldsOneCopyUntilItEnds() {
         Body call = new Body(20).sendsEachSecond(20 * MB, 1);
-        call.claim.arrived();
+        call.stay.arrived(call);
+        call.setsThePace = false;
         var fitsBeside = new Body(10);
         var tooLarge = new Body(4);
         assertThat(fitsBeside.state).isEqualTo("waiting");
@@ -83,7 +109,7 @@ class BodyRoomTest {
         assertThat(fitsBeside.state).isEqualTo("admitted");
         assertThat(tooLarge.state).isEqualTo("waiting");
 
-        call.claim.release();
+        call.stay.end();
         clock.advance(0);
         assertThat(call.state).isEqualTo("admitted");
         assertThat(tooLarge.state).isEqualTo("admitted");

@@ -5,6 +5,8 @@ import dev.sluice.store.CellTable.Version;
 import dev.sluice.store.NoteTable.Space;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.MemoryBudget.Use;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import java.time.Duration;
 import java.util.HashMap;
@@ -21,7 +23,6 @@ final class CellCache {
     private static final Logger LOG = Logger.getLogger(CellCache.class);
 
     static final Duration KEPT = Duration.ofMinutes(10);
-    private static final int HEAP_SHARE = 3;
     private static final int SWEEP_SECONDS = 10;
 
     private static final class Held {
@@ -38,17 +39,19 @@ final class CellCache {
     }
 
     private final Store store;
-    private final long budgetBytes;
+    private final long mostBytes;
+    private final MemoryBudget.Claim claim;
     private final Map<Space, Held> leastRecentFirst = new LinkedHashMap<>();
     private boolean sweepScheduled;
 
     CellCache(Store store) {
-        this(store, Runtime.getRuntime().maxMemory() / HEAP_SHARE);
+        this(store, Long.MAX_VALUE);
     }
 
-    CellCache(Store store, long budgetBytes) {
+    CellCache(Store store, long mostBytes) {
         this.store = store;
-        this.budgetBytes = budgetBytes;
+        this.mostBytes = mostBytes;
+        this.claim = store.memory().claim(Use.CACHE);
     }
 
     /** Visits these cells, which are all of a space's. Those that do not fit in memory are read every time. */
@@ -56,7 +59,9 @@ final class CellCache {
         Held held = leastRecentFirst.containsKey(space) ? leastRecentFirst.remove(space) : new Held();
         held.keepOnly(versions);
         held.usedAt = store.engine().now();
-        long free = budgetBytes - bytes() - held.bytes();
+        long cached = bytes() + held.bytes();
+        claim.set(cached);
+        long free = Math.min(mostBytes - cached, claim.room());
         for (Version version : versions) {
             Cell cell = held.cells.get(version);
             if (cell == null) {
@@ -75,7 +80,15 @@ final class CellCache {
         if (!held.cells.isEmpty()) {
             leastRecentFirst.put(space, held);
             scheduleSweep();
+            store.memory()
+                    .whenScarce(() -> Infrastructure.getDefaultWorkerPool().execute(this::clear));
         }
+        claim.set(bytes());
+    }
+
+    private synchronized void clear() {
+        leastRecentFirst.clear();
+        claim.release();
     }
 
     private static Cell read(Sql sql, long cell) {
@@ -90,6 +103,7 @@ final class CellCache {
     synchronized void sweep() {
         leastRecentFirst.values().removeIf(held -> store.engine().now() - held.usedAt >= KEPT.toMillis());
         leastRecentFirst.forEach((space, held) -> held.keepOnly(store.read(sql -> CellTable.versions(sql, space))));
+        claim.set(bytes());
     }
 
     private void scheduleSweep() {
@@ -106,7 +120,7 @@ final class CellCache {
             sweep();
         } catch (RuntimeException e) {
             LOG.debug("Dropping the notes' sketches, since the store cannot say which are erased.", e);
-            leastRecentFirst.clear();
+            clear();
         }
         scheduleSweep();
     }
