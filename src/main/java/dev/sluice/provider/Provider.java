@@ -18,6 +18,7 @@ import java.net.URLEncoder;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One provider's address, key and pool of connections. It follows no redirect and retries nothing. */
@@ -28,6 +29,8 @@ public final class Provider {
     private static final int CONNECT_TIMEOUT_MS = 20_000;
     private static final CharSequence JSON = HttpHeaders.createOptimized("application/json");
     private static final CharSequence SLUICE = HttpHeaders.createOptimized("sluice");
+    private static final Pattern AZURE_OPENAI_HOST =
+            Pattern.compile("(?i).+\\.(openai|cognitiveservices|services\\.ai)\\.azure\\.(com|us|cn)\\.?(:\\d+)?");
 
     private final ProviderSettings settings;
     private final Secrets secrets;
@@ -51,19 +54,23 @@ public final class Provider {
                         .setDefaultHost(address[0])
                         .setDefaultPort(address.length == 2 ? Integer.parseInt(address[1]) : tls ? 443 : 80)
                         .setConnectTimeout(CONNECT_TIMEOUT_MS)
-                        .setTcpKeepAlive(true)
                         .setMaxHeaderSize(64 * 1024)
                         .setMaxChunkSize(64 * 1024)
                         .setDecompressionSupported(tls),
                 new PoolOptions().setHttp1MaxSize(MOST_CONNECTIONS));
         this.basePath = url.getRawPath().replaceAll("/+$", "");
         this.query = url.getRawQuery() == null ? "" : "?" + url.getRawQuery();
-        boolean azure = address[0].endsWith(".azure.com")
-                || basePath.contains("/openai/deployments")
-                || query.contains("api-version=");
+        boolean azure = isAzureOpenAi(url);
         String key = settings.apiKey();
         this.keyHeader = HttpHeaders.createOptimized(azure ? "api-key" : "authorization");
         this.keyValue = key == null ? null : HttpHeaders.createOptimized(azure ? key : "Bearer " + key);
+    }
+
+    /** By its host, or by the form of its URL, which a gateway in front of it keeps. */
+    static boolean isAzureOpenAi(URI url) {
+        return AZURE_OPENAI_HOST.matcher(url.getRawAuthority()).matches()
+                || url.getRawPath().contains("/openai/deployments")
+                || (url.getRawQuery() != null && url.getRawQuery().contains("api-version="));
     }
 
     public String name() {
