@@ -31,7 +31,7 @@ class TracingIT {
     private final MockCollector collector = new MockCollector();
     private final SluiceProcess sluice = SluiceProcess.on(StoreKind.selected(), provider)
             .with("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url())
-            .with("OTEL_EXPORTER_OTLP_HEADERS", "Authorization=Bearer token")
+            .with("OTEL_EXPORTER_OTLP_HEADERS", "Authorization=Bearer%20to%2Cken")
             .with("OTEL_SERVICE_NAME", "backlog")
             .with("OTEL_RESOURCE_ATTRIBUTES", "team=search,region=north");
     private String trace;
@@ -90,7 +90,7 @@ class TracingIT {
                 .filteredOn(span -> span.trace().equals(trace))
                 .hasSize(3);
         assertThat(collector.exports).allSatisfy(export -> {
-            assertThat(export.authorization()).isEqualTo("Bearer token");
+            assertThat(export.authorization()).isEqualTo("Bearer to,ken");
             assertThat(export.resource())
                     .containsEntry("service.name", "backlog")
                     .containsEntry("region", "north");
