@@ -18,7 +18,7 @@ x-replica: &replica
     postgres:
       condition: service_healthy
   # Longer than SLUICE_SHUTDOWN_GRACE and the last writes after it.
-  stop_grace_period: 45s
+  stop_grace_period: 10m15s
   restart: unless-stopped
   mem_limit: 1g
 

@@ -21,7 +21,7 @@ spec:
         app.kubernetes.io/name: sluice
     spec:
       # The pause before SIGTERM, SLUICE_SHUTDOWN_GRACE, and the last writes after it.
-      terminationGracePeriodSeconds: 50
+      terminationGracePeriodSeconds: 620
       # Kubernetes would set SLUICE_PORT and the like, among Sluice's own settings.
       enableServiceLinks: false
       automountServiceAccountToken: false

@@ -69,9 +69,6 @@ public final class Lifecycle implements HealthCheck {
             History history) {
         // No callback needs a request context, and carrying one along is costly.
         Infrastructure.clearInterceptors();
-        if (!settings.fullJit()) {
-            JitPolicy.apply();
-        }
         leadership.assign(engine);
         leadership.assign(courier);
         leadership.assign(new UploadKeeper(store));
@@ -95,19 +92,28 @@ public final class Lifecycle implements HealthCheck {
     /** The server still answers while this runs, as it no longer does at the {@link ShutdownEvent}. */
     void drain(@Observes ShutdownDelayInitiatedEvent event) throws InterruptedException {
         stopping = true;
-        CompletableFuture<Void> liveCalls =
-                relay.drain().completeOnTimeout(null, settings.shutdownGrace().toMillis(), TimeUnit.MILLISECONDS);
-        try {
-            engine.drain(settings.shutdownGrace())
-                    .await()
-                    .atMost(settings.shutdownGrace().plus(LAST_WRITES));
-        } catch (TimeoutException e) {
-            LOG.warn("Some running tasks could not be queued again. The next dispatcher counts them as interrupted.");
-        }
-        liveCalls.join();
+        finishRequests();
         store.engine().execute(waiters::release);
         streams.endEventStreams();
         Thread.sleep(LAST_ANSWERS.toMillis());
+    }
+
+    /** Waits for the requests in flight until the grace ends or a second signal comes, and cuts off the rest. */
+    private void finishRequests() {
+        Duration grace = settings.shutdownGrace();
+        var cutOff = new CompletableFuture<Void>().completeOnTimeout(null, grace.toMillis(), TimeUnit.MILLISECONDS);
+        try (var unused = new StopSignals(() -> cutOff.complete(null))) {
+            LOG.infof("Stopping. Requests in flight have %d s; a second signal cuts them off.", grace.toSeconds());
+            CompletableFuture<Void> liveCalls = relay.drain();
+            CompletableFuture<Void> tasks = engine.drain(grace).subscribeAsCompletionStage();
+            CompletableFuture.anyOf(CompletableFuture.allOf(tasks, liveCalls), cutOff)
+                    .join();
+            if (!tasks.isDone()) {
+                engine.drain(Duration.ZERO).await().atMost(LAST_WRITES);
+            }
+        } catch (TimeoutException e) {
+            LOG.warn("Some running tasks could not be queued again. The next dispatcher counts them as interrupted.");
+        }
     }
 
     void stop(@Observes ShutdownEvent event) {

@@ -26,8 +26,7 @@ public record Settings(
         Duration shutdownGrace,
         String chatModel,
         String embeddingModel,
-        int digestPartTokens,
-        boolean fullJit) {
+        int digestPartTokens) {
 
     public static Settings read(Source source, boolean devMode) {
         List<ProviderSettings> providers = ProviderSource.read(source);
@@ -53,11 +52,10 @@ public record Settings(
                 keys,
                 CallbackSettings.read(source),
                 retention(source),
-                source.duration("sluice.shutdown-grace", Duration.ofSeconds(25)),
+                source.duration("sluice.shutdown-grace", Duration.ofMinutes(10)),
                 source.text("sluice.chat-model", "gpt-4o-mini"),
                 source.text("sluice.embedding-model", "text-embedding-3-small"),
-                (int) source.whole("sluice.digest-part-tokens", 200, 2_000_000, 8000),
-                source.flag("sluice.full-jit", false));
+                (int) source.whole("sluice.digest-part-tokens", 200, 2_000_000, 8000));
     }
 
     private static List<ApiKey> apiKeys(Source source) {

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.testing.Answer;
+import dev.sluice.testing.Call;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.Latch;
 import dev.sluice.testing.MockProvider;
@@ -21,6 +22,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -76,6 +78,35 @@ class ShutdownIT {
             assertThat(Instant.now())
                     .as("an idle service does not sit out its grace")
                     .isBefore(signalled.plusSeconds(20));
+        }
+    }
+
+    @Test
+    void aSecondSignalCutsOffAndTheTasksKeepTheirPlaces() {
+        provider.answer("first", Reply.stall(), Reply.echo());
+        provider.answer("live", Reply.stall());
+        try (SluiceProcess sluice =
+                SluiceProcess.on(StoreKind.selected(), provider).start()) {
+            Client api = sluice.client();
+            api.setQueue("pair", "concurrency", 1);
+            api.submitAll(List.of(task("first").put("maxRetries", 1), task("second")));
+            var liveCall = inBackground(() -> api.post("/v1/chat/completions", Client.JSON, """
+                    {"model": "live", "messages": [{"role": "user", "content": "Hello"}]}"""));
+            provider.awaitCalls(call -> true, 2);
+
+            sluice.terminate();
+            eventually(() -> assertThat(sluice.output()).contains("Requests in flight have 600 s"));
+            throughout(ofMillis(500), () -> assertThat(provider.calls()).allMatch(Call::inFlight));
+            sluice.terminate();
+
+            assertThat(sluice.awaitExit()).isIn(CLEAN_EXITS);
+            eventually(() -> assertThat(liveCall).isDone());
+            assertThat(sluice.output()).doesNotContain("ERROR", "WARN");
+            sluice.start();
+            api.awaitCount("group=all", "completed", 2);
+            assertThat(provider.calls(call -> !call.model().equals("live")))
+                    .map(Call::model)
+                    .containsExactly("first", "first", "second");
         }
     }
 

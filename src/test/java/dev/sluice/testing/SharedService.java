@@ -41,6 +41,8 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
         settings.put("sluice.providers.narrow.max-concurrency", "2");
         settings.put("sluice.callback-hosts", "127.0.0.1");
         settings.put("sluice.callback-secret", CALLBACK_SECRET);
+        // Tests leave requests that are never answered.
+        settings.put("sluice.shutdown-grace", "1s");
         return settings;
     }
 
