@@ -2,15 +2,23 @@ package dev.sluice.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.net.URI;
 import java.net.URLDecoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Driver;
 import java.sql.SQLException;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Properties;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.ssl.DefaultJavaSSLFactory;
 
 /** The store that replicas share. */
+@RegisterForReflection(targets = DefaultJavaSSLFactory.class)
 public final class PostgresDatabase implements Database {
     /** The channel on which a commit is announced, with the id of its replica. */
     public static final String COMMITS = "sluice_commits";
@@ -58,6 +66,14 @@ public final class PostgresDatabase implements Database {
         properties.setProperty("connectTimeout", "5");
         properties.setProperty("socketTimeout", "30");
         properties.setProperty("tcpKeepAlive", "true");
+        // The driver finds a factory only through its own class loader, which in dev mode is not Sluice's.
+        if (Objects.equals(
+                org.postgresql.Driver.class.getClassLoader(), getClass().getClassLoader())) {
+            properties.setProperty("socketFactory", KeepAliveSockets.class.getName());
+        }
+        if (verifiesByTrustStore()) {
+            properties.setProperty("sslfactory", DefaultJavaSSLFactory.class.getName());
+        }
         // The server's detail quotes rows, and rows hold prompts.
         properties.setProperty("logServerErrorDetail", "false");
         // A queue's tables change faster than their statistics, and every statement here has an index to use.
@@ -66,6 +82,25 @@ public final class PostgresDatabase implements Database {
                 "-c enable_seqscan=off -c enable_bitmapscan=off -c enable_hashjoin=off -c enable_mergejoin=off"
                         + " -c enable_sort=off -c jit=off -c plan_cache_mode=force_generic_plan");
         return properties;
+    }
+
+    /**
+     * Left alone, the driver trusts only a root certificate in a file. A mode that does not check the host's name is
+     * left so, since anyone can get a certificate from a public authority. So is a client certificate, which only the
+     * driver's own factory sends.
+     */
+    private boolean verifiesByTrustStore() {
+        String mode = option("sslmode");
+        String root = option("sslrootcert");
+        Path usualRoot = Path.of(System.getProperty("user.home"), ".postgresql", "root.crt");
+        return (mode == null ? "true".equals(option("ssl")) : mode.equalsIgnoreCase("verify-full"))
+                && (root == null ? !Files.exists(usualRoot) : root.equals("system"))
+                && option("sslkey") == null;
+    }
+
+    private @Nullable String option(String name) {
+        Matcher option = Pattern.compile("[?&]" + name + "=([^&]*)").matcher(url());
+        return option.find() ? option.group(1) : null;
     }
 
     private static String decode(String part) {

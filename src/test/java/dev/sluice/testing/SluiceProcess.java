@@ -56,6 +56,11 @@ public final class SluiceProcess implements AutoCloseable {
         return this;
     }
 
+    public SluiceProcess withProperty(String name, String value) {
+        options.add("-D" + name + "=" + value);
+        return this;
+    }
+
     /** What {@code with} has set. Another service given the same is a replica of this one. */
     public Map<String, String> environment() {
         return Map.copyOf(environment);
