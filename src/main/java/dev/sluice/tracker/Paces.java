@@ -11,7 +11,10 @@ import java.util.List;
 import java.util.Map;
 
 /** How fast each scope has been finishing tasks lately. Lives on the engine's thread. */
-final class Paces {
+public final class Paces {
+    /** Tasks finished a second, and by how much running ones have been silent for longer than usual. */
+    public record Pace(double perSecond, double overdueSeconds) {}
+
     private static final int MOST_SCOPES = 8192;
     /** Seconds in which something finished. Slow work is thus judged over a longer time than fast work. */
     private static final int SAMPLES = 20;
@@ -31,13 +34,20 @@ final class Paces {
         }
     }
 
-    private static final class Pace {
+    private static final class Meter {
         final Deque<Sample> samples = new ArrayDeque<>();
         /** The first start, and after that the last finish. */
         long mark;
+        /** The first start since the provider last answered, or 0. */
+        long awaitedSince;
 
         void note(Event event) {
             Status status = event.status();
+            if (status == Status.PROCESSING) {
+                awaitedSince = awaitedSince == 0 ? event.at() : awaitedSince;
+            } else if (status.finished() || event.error() != null) {
+                awaitedSince = 0;
+            }
             if (status == Status.QUEUED && event.at() - mark > SILENCE_MS) {
                 samples.clear();
                 mark = 0;
@@ -57,48 +67,53 @@ final class Paces {
         }
     }
 
-    private final Map<Scope, Pace> paces = new LinkedHashMap<>(64, 0.75f, true) {
+    private final Map<Scope, Meter> meters = new LinkedHashMap<>(64, 0.75f, true) {
         @Override
-        protected boolean removeEldestEntry(Map.Entry<Scope, Pace> eldest) {
+        protected boolean removeEldestEntry(Map.Entry<Scope, Meter> eldest) {
             return size() > MOST_SCOPES;
         }
     };
 
     void onCommit(Commit commit) {
+        note(commit.changes().stream().map(Commit.Change::event).toList());
+    }
+
+    public void note(List<Event> events) {
         Event previous = null;
-        List<Pace> covering = List.of();
-        for (Commit.Change change : commit.changes()) {
-            Event event = change.event();
+        List<Meter> covering = List.of();
+        for (Event event : events) {
             if (previous == null
                     || !previous.queue().equals(event.queue())
                     || !previous.group().equals(event.group())) {
                 covering = List.of(
-                        paceOf(Scope.ALL),
-                        paceOf(new Scope(event.queue(), null)),
-                        paceOf(new Scope(null, event.group())),
-                        paceOf(new Scope(event.queue(), event.group())));
+                        meterOf(Scope.ALL),
+                        meterOf(new Scope(event.queue(), null)),
+                        meterOf(new Scope(null, event.group())),
+                        meterOf(new Scope(event.queue(), event.group())));
             }
             previous = event;
-            for (Pace pace : covering) {
-                pace.note(event);
+            for (Meter meter : covering) {
+                meter.note(event);
             }
         }
     }
 
-    private Pace paceOf(Scope scope) {
-        return paces.computeIfAbsent(scope, absent -> new Pace());
+    private Meter meterOf(Scope scope) {
+        return meters.computeIfAbsent(scope, absent -> new Meter());
     }
 
     /** It falls while nothing finishes for longer than usual. */
-    double tasksPerSecond(Scope scope, long now) {
-        Pace pace = paces.get(scope);
-        if (pace == null || pace.samples.isEmpty()) {
-            return 0;
+    public Pace of(Scope scope, long now) {
+        Meter meter = meters.getOrDefault(scope, new Meter());
+        long awaitedMs = meter.awaitedSince == 0 ? 0 : Math.max(0, now - meter.awaitedSince);
+        if (meter.samples.isEmpty()) {
+            return new Pace(0, awaitedMs / 1000.0);
         }
         long finished =
-                pace.samples.stream().mapToLong(sample -> sample.finished).sum();
-        double span = pace.mark - pace.samples.getFirst().from;
-        double overdue = Math.max(0, now - pace.mark - span / finished);
-        return finished * 1000.0 / Math.max(span + overdue, 1);
+                meter.samples.stream().mapToLong(sample -> sample.finished).sum();
+        double span = meter.mark - meter.samples.getFirst().from;
+        double usualMs = span / finished;
+        double lateMs = Math.max(0, now - meter.mark - usualMs);
+        return new Pace(finished * 1000.0 / Math.max(span + lateMs, 1), Math.max(0, awaitedMs - usualMs) / 1000);
     }
 }

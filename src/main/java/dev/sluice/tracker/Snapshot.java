@@ -9,11 +9,13 @@ import dev.sluice.task.Task;
 import dev.sluice.task.Waiting;
 import java.io.IOException;
 import java.util.List;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /** How a scope stood at a time. It is rendered once, however many clients watch. */
 public record Snapshot(long at, Counts counts, byte[] json) {
-    static Snapshot of(long at, Counts counts, double pace, @Nullable Waiting waiting, List<Task> tasks) {
+    static Snapshot of(
+            long at, Counts counts, double pace, OptionalDouble eta, @Nullable Waiting waiting, List<Task> tasks) {
         return new Snapshot(at, counts, Json.write(json -> {
             json.writeStartObject();
             counts.write(json);
@@ -21,11 +23,11 @@ public record Snapshot(long at, Counts counts, byte[] json) {
             json.writeFieldName("etaSeconds");
             if (counts.active() == 0) {
                 json.writeNumber(0);
-            } else if (pace == 0 || (waiting != null && waiting.reason().needsAttention())) {
+            } else if (eta.isEmpty() || (waiting != null && waiting.reason().needsAttention())) {
                 json.writeNull();
             } else {
                 long wait = waiting == null || waiting.until() == Waiting.INDEFINITELY ? 0 : waiting.until() - at;
-                json.writeNumber((long) Math.ceil(Math.max(counts.active() / pace, wait / 1000.0)));
+                json.writeNumber((long) Math.ceil(Math.max(eta.getAsDouble(), wait / 1000.0)));
             }
             Waiting.write(json, "waiting", waiting);
             json.writeArrayFieldStart("tasks");

@@ -4,7 +4,7 @@ import dev.sluice.store.Backlog;
 import dev.sluice.store.Backlog.LaneKey;
 import dev.sluice.store.Controls;
 import dev.sluice.store.CountTable;
-import dev.sluice.store.Memos;
+import dev.sluice.store.LaneSizes;
 import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
 import dev.sluice.store.StoreFaults;
@@ -16,6 +16,7 @@ import dev.sluice.task.Scope;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
 import dev.sluice.task.Waiting;
+import dev.sluice.tracker.Paces.Pace;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.BackPressureStrategy;
@@ -26,6 +27,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalDouble;
 import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
@@ -43,13 +45,20 @@ public final class Tracker {
     private final Scheduler engine;
     private final Supplier<@Nullable Waits> localWaits;
     private final Paces paces = new Paces();
+    private final Forecaster forecaster;
     private final Map<View, Set<MultiEmitter<? super Snapshot>>> watchers = new HashMap<>();
 
-    /** {@code localWaits} is asked on the engine's thread, and gives null where another replica dispatches. */
+    /** For a replica that goes by the outlooks in the store. */
     public Tracker(Store store, Supplier<@Nullable Waits> localWaits) {
+        this(store, localWaits, () -> null);
+    }
+
+    /** The suppliers are asked on the engine's thread, and give null where another replica dispatches. */
+    public Tracker(Store store, Supplier<@Nullable Waits> localWaits, Supplier<@Nullable Outlooks> localOutlooks) {
         this.store = store;
         this.engine = store.engine();
         this.localWaits = localWaits;
+        this.forecaster = new Forecaster(store, paces, localWaits, localOutlooks);
         store.listen(paces::onCommit);
     }
 
@@ -59,17 +68,18 @@ public final class Tracker {
     }
 
     private <T extends @Nullable Object> Uni<T> query(@Nullable Waits local, BiFunction<Sql, Waits, T> work) {
-        return store.query(sql -> work.apply(sql, local == null ? remote(sql) : local));
-    }
-
-    private static Waits remote(Sql sql) {
-        byte[] memo = Memos.read(sql, Waits.MEMO);
-        return memo == null ? Waits.NONE : Waits.fromJson(memo);
+        return store.query(sql -> work.apply(sql, local == null ? Waits.published(sql) : local));
     }
 
     public Uni<Snapshot> snapshot(Scope scope, int tasks) {
-        return engine.call(() -> paces.tasksPerSecond(scope, engine.now()))
-                .chain(pace -> query(localWaits.get(), (sql, waits) -> read(sql, new View(scope, tasks), pace, waits)));
+        return engine.call(forecaster::current)
+                .chain(forecast -> forecast)
+                .emitOn(engine)
+                .chain(forecast -> {
+                    Pace pace = paces.of(scope, engine.now());
+                    return query(
+                            localWaits.get(), (sql, waits) -> read(sql, new View(scope, tasks), pace, forecast, waits));
+                });
     }
 
     /**
@@ -110,7 +120,7 @@ public final class Tracker {
         });
     }
 
-    private Snapshot read(Sql sql, View view, double pace, Waits waits) {
+    private Snapshot read(Sql sql, View view, Pace pace, Forecast forecast, Waits waits) {
         long now = engine.now();
         Scope scope = view.scope();
         CountTable.Run run = CountTable.covered(sql, scope, now);
@@ -140,7 +150,12 @@ public final class Tracker {
             tasks.addAll(delayed(sql, scope, view.tasks() - tasks.size(), view.tasks()));
         }
         Waiting waiting = counts.queued() == 0 ? null : whyWaiting(sql, scope, lanes, waits, now);
-        return Snapshot.of(now, counts, pace, waiting, tasks);
+        // A task that may not start yet is in no lane, and still the end must wait for it.
+        double delay = scope.equals(Scope.ALL) ? (LaneSizes.lastDue(sql) - now) / 1000.0 : 0;
+        OptionalDouble eta = forecast.seconds(scope, counts, pace).stream()
+                .map(seconds -> Math.max(seconds, delay))
+                .findAny();
+        return Snapshot.of(now, counts, pace.perSecond(), eta, waiting, tasks);
     }
 
     private @Nullable Waiting whyWaiting(Sql sql, Scope scope, List<LaneKey> lanes, Waits waits, long now) {

@@ -1,6 +1,8 @@
 package dev.sluice.tracker;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.store.Memos;
+import dev.sluice.store.Sql;
 import dev.sluice.task.Json;
 import dev.sluice.task.Status;
 import dev.sluice.task.Task;
@@ -53,7 +55,11 @@ public record Waits(Map<Key, Waiting> reasons) {
         });
     }
 
-    static Waits fromJson(byte[] json) {
+    static Waits published(Sql sql) {
+        byte[] json = Memos.read(sql, MEMO);
+        if (json == null) {
+            return NONE;
+        }
         Map<Key, Waiting> reasons = new HashMap<>();
         for (JsonNode entry : Json.tree(json)) {
             reasons.put(new Key(entry.path(0).asText(), entry.path(1).asText()), Waiting.fromTree(entry.path(2)));

@@ -31,7 +31,8 @@ class AnswersTest extends HttpTest {
         for (String reason : REASONS) {
             assertThat(api.task(id(reason)).path("finishReason").asText()).isEqualTo(reason);
             assertThat(api.ids(inGroup + "&finishReason=" + reason)).containsExactly(id(reason));
-            assertThat(api.ids(inQueue + "&order=newest&finishReason=" + reason)).containsExactly(id(reason));
+            assertThat(api.ids(inQueue + "&order=newest&finishReason=" + reason))
+                    .containsExactly(id(reason));
         }
         assertThat(api.task(id("later")).path("finishReason").isNull()).isTrue();
         assertThat(api.ids(inGroup + "&status=queued&finishReason=length")).isEmpty();
@@ -46,7 +47,8 @@ class AnswersTest extends HttpTest {
 
     @Test
     void embeddingsHaveNoFinishReason() {
-        JsonNode task = api.complete(chat(1).put("type", "embeddings").set("input", object("model", model, "input", "a")));
+        JsonNode task =
+                api.complete(chat(1).put("type", "embeddings").set("input", object("model", model, "input", "a")));
 
         assertThat(task.path("finishReason").isNull()).isTrue();
     }
@@ -70,12 +72,16 @@ class AnswersTest extends HttpTest {
     void anAnswerThatIsNoJsonIsNoResult() {
         provider.answer(model, Reply.of(200, "<html>Sign in to the hotel's network</html>"));
 
-        assertThat(api.await(api.submit(chat(1).put("maxRetries", 0)), "failed").path("result").isNull()).isTrue();
+        assertThat(api.await(api.submit(chat(1).put("maxRetries", 0)), "failed")
+                        .path("result")
+                        .isNull())
+                .isTrue();
     }
 
     @Test
     void theLedgerKeepsTheWordsOfAFailureThatARetryPutRight() {
-        provider.answer(model, Reply.error(500, "oops", "The shard \0 fell over.").header("retry-after-ms", 1), Reply.echo());
+        provider.answer(
+                model, Reply.error(500, "oops", "The shard \0 fell over.").header("retry-after-ms", 1), Reply.echo());
 
         api.complete(chat(1));
 
@@ -88,7 +94,8 @@ class AnswersTest extends HttpTest {
     private void assertIncomplete(int tasks) {
         JsonNode listed = api.get("/api/groups?" + inQueue).expect(200).at("/items/0");
         assertThat(Stream.of(api.snapshot(inGroup), api.snapshot(inQueue), listed))
-                .allSatisfy(counts -> assertThat(counts.path("incomplete").asInt(-1)).isEqualTo(tasks));
+                .allSatisfy(counts ->
+                        assertThat(counts.path("incomplete").asInt(-1)).isEqualTo(tasks));
     }
 
     private static Reply endingAsPrompted(Call call) {

@@ -82,7 +82,8 @@ class BudgetTest extends HttpTest {
 
         provider.awaitCalls(model, 2);
         throughout(A_WHILE, () -> assertThat(provider.calls(model)).hasSize(2));
-        assertThat(api.awaitWaiting(inGroup, "token_budget").path("detail").asText()).contains("no output cap");
+        assertThat(api.awaitWaiting(inGroup, "token_budget").path("detail").asText())
+                .contains("no output cap");
         assertTokens(0, 50_000);
         latch.release();
 
@@ -97,7 +98,8 @@ class BudgetTest extends HttpTest {
         api.submitAll(List.of(chat("open"), capped(1)));
         provider.awaitCalls(model, 1);
 
-        assertThat(api.awaitWaiting(inGroup, "token_budget").path("detail").asText()).contains("no output cap");
+        assertThat(api.awaitWaiting(inGroup, "token_budget").path("detail").asText())
+                .contains("no output cap");
     }
 
     @Test
@@ -164,7 +166,9 @@ class BudgetTest extends HttpTest {
     }
 
     private void assertTokens(int used, int reserved) {
-        assertThat(api.setQueue(name).properties()).containsAll(object("tokensUsed", used, "tokensReserved", reserved).properties());
+        assertThat(api.setQueue(name).properties())
+                .containsAll(
+                        object("tokensUsed", used, "tokensReserved", reserved).properties());
     }
 
     private long used() {

@@ -87,6 +87,18 @@ class BatchTest extends HttpTest {
     }
 
     @Test
+    void anAnswerThatFailedItsTaskIsAnErrorAndNoResponse() throws IOException {
+        provider.answer(model, Reply.of(200, object("choices", List.of(object("finish_reason", "content_filter")))));
+
+        Batch batch = sdk.await(sdk.start(List.of(line("a", CHAT, chatInput(model, "a")))), Batch.Status.COMPLETED);
+
+        JsonNode error = sdk.results(batch.errorFileId()).get(0);
+        assertThat(batch.outputFileId()).isEmpty();
+        assertThat(error.path("response").isNull()).isTrue();
+        assertThat(error.at("/error/code").asText()).isEqualTo("refused");
+    }
+
+    @Test
     void runsTheOtherEndpointsAndLetsBatchesShareCustomIds() throws IOException {
         for (String url : List.of("/v1/embeddings", "/v1/responses")) {
             String file = sdk.upload(lines(List.of(line("same", url, object("model", model, "input", "hi")))));

@@ -84,7 +84,8 @@ class KeepingIT {
             provider.answer("bad", Reply.error(400, "invalid_request_error", "PRIVATE error"));
             api.await(api.submit(task("bad", "PRIVATE").put("group", "g")), "failed");
             provider.answer("live", Reply.error(400, "invalid_request_error", "PRIVATE words of a relayed call"));
-            api.post("/v1/chat/completions", Bodies.chatInput("live", "PRIVATE")).expect(400);
+            api.post("/v1/chat/completions", Bodies.chatInput("live", "PRIVATE"))
+                    .expect(400);
             provider.answer(
                     "writer",
                     Reply.saying(text(object("title", "PRIVATE", "summary", "PRIVATE summary")

@@ -1,0 +1,212 @@
+package dev.sluice.tracker;
+
+import dev.sluice.quota.Allowance;
+import dev.sluice.quota.Outlook;
+import dev.sluice.store.LaneSizes.Size;
+import dev.sluice.task.Counts;
+import dev.sluice.task.QueueSettings;
+import dev.sluice.task.Scope;
+import dev.sluice.task.TaskType;
+import dev.sluice.task.Waiting;
+import dev.sluice.task.Waiting.Reason;
+import dev.sluice.tracker.Paces.Pace;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalDouble;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How long the backlog will take.
+ *
+ * <pre>
+ * ahead(lane, limit) = sum over the lanes under that limit: all of a higher priority, and up to as many as the lane's
+ *                      own of an equal one, since those take turns
+ * wait(lane)         = max over its limits: (ahead - left) / refill rate
+ * seconds(scope)     = max over its lanes: wait + processing / pace     where limits set the pace
+ *                      the larger of that and active / pace             elsewhere
+ *                      + the time by which an answer is overdue
+ * seconds(all)       = max over the queues
+ * </pre>
+ *
+ * The pace lately seen says little while limits set it: it was made of allowance that is now spent.
+ */
+public final class Forecast {
+    /** A queue that has unfinished tasks. */
+    public record Queue(QueueSettings settings, Counts counts, Pace pace, List<Size> lanes) {
+        boolean isFull() {
+            return settings.concurrency() != QueueSettings.UNLIMITED && counts.processing() >= settings.concurrency();
+        }
+    }
+
+    /** Each round corrects the wait for what slower queues cannot send within it. */
+    private static final int ROUNDS = 4;
+
+    private record Lane(
+            Queue queue,
+            Size size,
+            @Nullable Outlook outlook,
+            @Nullable Waiting waiting) {
+        String model() {
+            return size.lane().model();
+        }
+
+        boolean heldBy(Reason reason) {
+            return waiting != null && waiting.reason() == reason;
+        }
+    }
+
+    /** An allowance, and the lanes that draw on it. */
+    private record Limit(Allowance allowance, Predicate<Lane> covers) {}
+
+    private final long now;
+    private final List<Queue> queues;
+    private final List<Lane> lanes = new ArrayList<>();
+
+    public Forecast(long now, List<Queue> queues, Outlooks outlooks, Waits waits) {
+        this.now = now;
+        this.queues = queues;
+        for (Queue queue : queues) {
+            for (Size size : queue.lanes()) {
+                String model = size.lane().model();
+                lanes.add(new Lane(
+                        queue,
+                        size,
+                        outlooks.byModel().get(model),
+                        waits.of(size.lane().queue(), model)));
+            }
+        }
+    }
+
+    /** Seconds until the scope, which has these counts and this pace, is done. Empty if there is nothing to go by. */
+    public OptionalDouble seconds(Scope scope, Counts counts, Pace pace) {
+        List<Queue> covered = scope.group() != null
+                ? List.of()
+                : queues.stream()
+                        .filter(queue -> scope.covers(queue.settings().name(), ""))
+                        .toList();
+        return covered.isEmpty()
+                ? secondsAsOne(scope, counts, pace)
+                : covered.stream()
+                        .flatMapToDouble(queue ->
+                                secondsAsOne(new Scope(queue.settings().name(), null), queue.counts(), queue.pace())
+                                        .stream())
+                        .max();
+    }
+
+    private OptionalDouble secondsAsOne(Scope scope, Counts counts, Pace pace) {
+        List<Lane> own = lanes.stream()
+                .filter(lane ->
+                        scope.covers(lane.size.lane().queue(), lane.size.lane().group()))
+                .toList();
+        double wait = 0;
+        double rate = pace.perSecond();
+        boolean limited = !own.isEmpty();
+        for (Lane lane : own) {
+            List<Limit> limits = limitsOf(lane);
+            double laneWait = waitOf(lane, limits);
+            limited &= laneWait > 0 && limitsSetThePace(lane);
+            wait = Math.max(wait, Math.max(laneWait, pauseOf(lane)));
+            rate = Math.max(
+                    rate,
+                    limits.stream()
+                            .mapToDouble(limit -> limit.allowance.perSecond())
+                            .min()
+                            .orElse(0));
+        }
+        if (pace.perSecond() == 0) {
+            return limited ? OptionalDouble.of(wait + pace.overdueSeconds()) : OptionalDouble.empty();
+        }
+        double seconds = Math.max(wait + counts.processing() / rate, limited ? 0 : counts.active() / pace.perSecond());
+        return OptionalDouble.of(seconds + pace.overdueSeconds());
+    }
+
+    /** Not so where latency has a say, or where a task is an unknown number of requests. */
+    private static boolean limitsSetThePace(Lane lane) {
+        QueueSettings settings = lane.queue.settings();
+        if (lane.queue.isFull() || (lane.outlook != null && lane.outlook.crowded())) {
+            return false;
+        }
+        return lane.heldBy(Reason.INTERVAL)
+                ? !settings.carryoverIntervalCount()
+                : lane.heldBy(Reason.RATE_LIMIT) && lane.size.type() != TaskType.DIGEST;
+    }
+
+    private List<Limit> limitsOf(Lane lane) {
+        List<Limit> limits = new ArrayList<>();
+        QueueSettings settings = lane.queue.settings();
+        if (settings.limitsRate()) {
+            double cap = (double) settings.intervalCap();
+            Allowance starts = lane.waiting != null && lane.heldBy(Reason.INTERVAL)
+                    ? new Allowance(0, cap, settings.interval(), lane.waiting.until())
+                    : new Allowance(cap, cap, settings.interval(), Allowance.EVENLY);
+            limits.add(new Limit(starts, rival -> rival.queue.settings().equals(settings)));
+        }
+        Outlook outlook = lane.outlook;
+        if (outlook != null) {
+            outlook.own()
+                    .forEach(own ->
+                            limits.add(new Limit(own, rival -> rival.model().equals(lane.model()))));
+            outlook.ceilings()
+                    .forEach(ceiling -> limits.add(new Limit(
+                            ceiling,
+                            rival -> rival.outlook != null
+                                    && rival.outlook.provider().equals(outlook.provider()))));
+        }
+        return limits;
+    }
+
+    private double waitOf(Lane lane, List<Limit> limits) {
+        double wait = Double.MAX_VALUE;
+        for (int round = 0; round < ROUNDS; round++) {
+            double within = wait;
+            wait = limits.stream()
+                    .mapToDouble(limit -> limit.allowance.secondsFor(ahead(lane, limit, within), now))
+                    .max()
+                    .orElse(0);
+            if (wait == within) {
+                break;
+            }
+        }
+        return wait;
+    }
+
+    /** A pause that a refusal asked for shows in no allowance. */
+    private double pauseOf(Lane lane) {
+        Waiting waiting = lane.waiting;
+        return waiting == null || waiting.until() == Waiting.INDEFINITELY ? 0 : (waiting.until() - now) / 1000.0;
+    }
+
+    /** The requests that pass the limit up to the lane's last one, if that goes within so many seconds. */
+    private double ahead(Lane lane, Limit limit, double within) {
+        double requests = 0;
+        for (Lane rival : lanes) {
+            int rank = Integer.compare(rival.size.priority(), lane.size.priority());
+            if (rank < 0 || !limit.covers.test(rival)) {
+                continue;
+            }
+            double tasks = (double) (rank > 0 ? rival.size.tasks() : Math.min(rival.size.tasks(), lane.size.tasks()));
+            boolean sameQueue =
+                    rival.size.lane().queue().equals(lane.size.lane().queue());
+            requests += sameQueue ? tasks : Math.min(tasks, mostStarts(rival, within));
+        }
+        return requests;
+    }
+
+    /** What the lane's queue lets it start within so many seconds. */
+    private static double mostStarts(Lane lane, double seconds) {
+        QueueSettings settings = lane.queue.settings();
+        if (lane.waiting != null && lane.waiting.reason().needsAttention()) {
+            return 0;
+        }
+        double perSecond = settings.limitsRate()
+                ? 1000.0 * settings.intervalCap() / settings.interval()
+                : Double.POSITIVE_INFINITY;
+        if (lane.queue.isFull()) {
+            perSecond = Math.min(perSecond, lane.queue.pace().perSecond());
+        }
+        return Double.isInfinite(perSecond)
+                ? perSecond
+                : perSecond * seconds / lane.queue.lanes().size();
+    }
+}

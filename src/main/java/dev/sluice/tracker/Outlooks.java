@@ -1,0 +1,64 @@
+package dev.sluice.tracker;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.quota.Allowance;
+import dev.sluice.quota.Outlook;
+import dev.sluice.store.Memos;
+import dev.sluice.store.Sql;
+import dev.sluice.task.Json;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The outlook of each model that has a backlog, as the dispatcher sees it. */
+public record Outlooks(Map<String, Outlook> byModel) {
+    /** Where the dispatcher leaves it for the other replicas. */
+    public static final String MEMO = "outlooks";
+
+    public byte[] toJson() {
+        ObjectNode json = Json.MAPPER.createObjectNode();
+        byModel.forEach((model, outlook) -> {
+            ObjectNode entry =
+                    json.putObject(model).put("provider", outlook.provider()).put("crowded", outlook.crowded());
+            write(entry.putArray("own"), outlook.own());
+            write(entry.putArray("ceilings"), outlook.ceilings());
+        });
+        return Json.bytes(json);
+    }
+
+    private static void write(ArrayNode json, List<Allowance> allowances) {
+        allowances.forEach(one -> json.addArray()
+                .add(one.left())
+                .add(one.perWindow())
+                .add(one.windowMs())
+                .add(one.resetsAt()));
+    }
+
+    static Outlooks published(Sql sql) {
+        byte[] memo = Memos.read(sql, MEMO);
+        Map<String, Outlook> byModel = new HashMap<>();
+        if (memo != null) {
+            Json.tree(memo)
+                    .forEachEntry((model, entry) -> byModel.put(
+                            model,
+                            new Outlook(
+                                    entry.path("provider").asText(),
+                                    read(entry.path("own")),
+                                    read(entry.path("ceilings")),
+                                    entry.path("crowded").asBoolean())));
+        }
+        return new Outlooks(byModel);
+    }
+
+    private static List<Allowance> read(JsonNode json) {
+        return json.valueStream()
+                .map(one -> new Allowance(
+                        one.path(0).asDouble(),
+                        one.path(1).asDouble(),
+                        one.path(2).asLong(),
+                        one.path(3).asLong()))
+                .toList();
+    }
+}

@@ -1,0 +1,106 @@
+package dev.sluice.tracker;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
+
+import dev.sluice.quota.Allowance;
+import dev.sluice.quota.Outlook;
+import dev.sluice.store.Backlog.LaneKey;
+import dev.sluice.store.LaneSizes.Size;
+import dev.sluice.store.Memos;
+import dev.sluice.task.Counts;
+import dev.sluice.task.Json;
+import dev.sluice.task.QueueSettings;
+import dev.sluice.task.Scope;
+import dev.sluice.task.Status;
+import dev.sluice.task.TaskType;
+import dev.sluice.task.Waiting;
+import dev.sluice.task.Waiting.Reason;
+import dev.sluice.testing.Patience;
+import dev.sluice.testing.SteppedStore;
+import dev.sluice.testing.StoreKind;
+import dev.sluice.tracker.Paces.Pace;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Queues and groups that share a model whose allowance is spent, and refills by ten requests a second. */
+class ForecastTest {
+    private static final Outlooks SPENT = new Outlooks(Map.of(
+            "m", new Outlook("p", List.of(new Allowance(0, 600, 60_000, Allowance.EVENLY)), List.of(), false)));
+    private static final Waiting RATIONED = new Waiting(Reason.RATE_LIMIT, 1, "");
+    private static final Pace BURST = new Pace(70, 0);
+
+    @Test
+    void groupsTakeTurnsAndAHigherPriorityGoesFirst() {
+        var queue = queue(
+                QueueSettings.open("q"),
+                lane("q", "urgent", 1, 100),
+                lane("q", "small", 0, 200),
+                lane("q", "large", 0, 1000));
+        var forecast = new Forecast(0, List.of(queue), SPENT, new Waits(Map.of(new Waits.Key("q", "m"), RATIONED)));
+
+        assertThat(Stream.of("urgent", "small", "large").map(group -> seconds(forecast, new Scope(null, group))))
+                .containsExactly(10.0, 50.0, 130.0);
+        assertThat(seconds(forecast, Scope.ALL)).isEqualTo(130);
+    }
+
+    @Test
+    void aSlowQueueSetsTheEndOfAllAndTakesLittleFromAFastOne() {
+        var slow = queue(new QueueSettings("slow", -1, 1, 1000, false, false, false, -1), lane("slow", "", 0, 5000));
+        var fast = queue(QueueSettings.open("fast"), lane("fast", "", 0, 900));
+        var waits = new Waits(Map.of(
+                new Waits.Key("slow", "m"),
+                new Waiting(Reason.INTERVAL, 1000, ""),
+                new Waits.Key("fast", "m"),
+                RATIONED));
+        var forecast = new Forecast(0, List.of(slow, fast), SPENT, waits);
+
+        assertThat(seconds(forecast, new Scope("fast", null))).isCloseTo(100, withinPercentage(1));
+        assertThat(seconds(forecast, new Scope("slow", null))).isEqualTo(5000);
+        assertThat(seconds(forecast, Scope.ALL)).isEqualTo(5000);
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aReplicaThatDoesNotDispatchGoesByTheMemos(StoreKind kind) throws IOException {
+        try (var world = new SteppedStore(kind)) {
+            world.write(tx -> {
+                IntStream.range(0, 300).forEach(i -> SteppedStore.add(tx, i < 50 ? "few" : "", "text", null));
+                Memos.save(tx.sql(), Outlooks.MEMO, SPENT.toJson());
+                Memos.save(tx.sql(), Waits.MEMO, new Waits(Map.of(new Waits.Key("bulk", "m"), RATIONED)).toJson());
+                return true;
+            });
+            var tracker = new Tracker(world.store, () -> null, () -> null);
+
+            assertThat(Stream.of(Scope.ALL, new Scope(null, "few"))
+                            .map(scope -> tracker.snapshot(scope, 0).await().atMost(Patience.LIMIT))
+                            .map(snapshot -> Json.tree(snapshot.json())
+                                    .path("etaSeconds")
+                                    .asInt()))
+                    .containsExactly(30, 10);
+        }
+    }
+
+    private static double seconds(Forecast forecast, Scope scope) {
+        return forecast.seconds(scope, Counts.NONE, BURST).orElseThrow();
+    }
+
+    private static Size lane(String queue, String group, int priority, long tasks) {
+        return new Size(new LaneKey(queue, group, "m"), priority, TaskType.CHAT, tasks);
+    }
+
+    private static Forecast.Queue queue(QueueSettings settings, Size... lanes) {
+        return new Forecast.Queue(
+                settings,
+                Counts.NONE.plus(
+                        Status.QUEUED, Stream.of(lanes).mapToLong(Size::tasks).sum()),
+                BURST,
+                List.of(lanes));
+    }
+}
