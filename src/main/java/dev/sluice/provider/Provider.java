@@ -3,6 +3,7 @@ package dev.sluice.provider;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.config.ProviderSettings;
+import dev.sluice.support.Listeners;
 import dev.sluice.task.Endpoint;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -15,8 +16,6 @@ import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
 import java.net.URI;
 import java.net.URLEncoder;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +38,7 @@ public final class Provider {
     private final String query;
     private final CharSequence keyHeader;
     private final @Nullable CharSequence keyValue;
-    private final List<Consumer<EndedRequest>> watchers = new CopyOnWriteArrayList<>();
+    private final Listeners<EndedRequest> watchers = new Listeners<>();
 
     Provider(ProviderSettings settings, Vertx vertx) {
         this.settings = settings;
@@ -91,7 +90,7 @@ public final class Provider {
     }
 
     void ended(EndedRequest request) {
-        watchers.forEach(watcher -> watcher.accept(request));
+        watchers.tell(request);
     }
 
     /** A request with a connection, of which nothing has been sent yet. */

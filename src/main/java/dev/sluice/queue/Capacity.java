@@ -19,6 +19,7 @@ final class Capacity {
     private static final int DIGEST_COPIES = 8;
     private static final long BYTES_A_DIGEST = 128 * 1024;
     private static final int MOST_TASKS = 8192;
+    private static final int LARGEST_ANSWERS_UNDER_WAY = 4;
     /** While a claim has waited this long for the store, more would only pile up and then leave in a burst. */
     private static final long STALLED_MS = 100;
 
@@ -32,6 +33,10 @@ final class Capacity {
     private final Set<Share> unclaimed = new LinkedHashSet<>();
     private final Set<TaskType> lastAnsweredLarge = EnumSet.noneOf(TaskType.class);
 
+    /** Embeddings can be a thousand times the size of their input, and grow with it. */
+    private double embeddingBytesAnInputByte;
+
+    private long expectedAnswerBytes;
     private long bytes;
     private int tasks;
 
@@ -52,8 +57,7 @@ final class Capacity {
         if (tasks == 0) {
             return true;
         }
-        // More large answers would only lengthen the wait in the sockets, which a provider does not bear for ever.
-        if (tasks >= MOST_TASKS || (lastAnsweredLarge.contains(task.spec().type()) && memory.congested(Use.ANSWERS))) {
+        if (tasks >= MOST_TASKS || wouldWaitLongInItsSocket(task)) {
             return false;
         }
         if (weightOf(task) > claim.room()) {
@@ -61,6 +65,23 @@ final class Capacity {
             return false;
         }
         return true;
+    }
+
+    /**
+     * The budget alone keeps answers out of the heap. This only keeps their wait short, since a provider does not bear
+     * it for ever, and the kernel's buffers have an end too.
+     */
+    private boolean wouldWaitLongInItsSocket(Task task) {
+        long expected = expectedAnswerOf(task);
+        return (expected > 0 && expectedAnswerBytes + expected > LARGEST_ANSWERS_UNDER_WAY * claim.largestBody())
+                || (lastAnsweredLarge.contains(task.spec().type()) && memory.congested(Use.ANSWERS));
+    }
+
+    private long expectedAnswerOf(Task task) {
+        return task.spec().type() == TaskType.EMBEDDINGS
+                ? Math.min(claim.largestBody(), (long)
+                        (embeddingBytesAnInputByte * task.spec().inputBytes()))
+                : 0;
     }
 
     /** Whether the store has yet to catch up with the starts so far. */
@@ -74,7 +95,8 @@ final class Capacity {
     }
 
     Share take(Task task) {
-        var share = new Share(task.spec().type(), weightOf(task), engine.now());
+        var share = new Share(task);
+        expectedAnswerBytes += share.expectedAnswer;
         bytes += share.weight;
         claim.set(bytes);
         tasks++;
@@ -91,13 +113,17 @@ final class Capacity {
 
     final class Share {
         private final TaskType type;
+        private final long inputBytes;
         private final long weight;
+        private final long expectedAnswer;
         private final long takenAt;
 
-        private Share(TaskType type, long weight, long takenAt) {
-            this.type = type;
-            this.weight = weight;
-            this.takenAt = takenAt;
+        private Share(Task task) {
+            this.type = task.spec().type();
+            this.inputBytes = task.spec().inputBytes();
+            this.weight = weightOf(task);
+            this.expectedAnswer = expectedAnswerOf(task);
+            this.takenAt = engine.now();
         }
 
         void claimed() {
@@ -106,6 +132,9 @@ final class Capacity {
         }
 
         void answered(long size) {
+            if (type == TaskType.EMBEDDINGS && size > 0) {
+                embeddingBytesAnInputByte = (double) size / inputBytes;
+            }
             if (size > BYTES_A_TASK) {
                 lastAnsweredLarge.add(type);
             } else {
@@ -115,6 +144,7 @@ final class Capacity {
 
         void release() {
             unclaimed.remove(this);
+            expectedAnswerBytes -= expectedAnswer;
             bytes -= weight;
             claim.set(bytes);
             tasks--;
