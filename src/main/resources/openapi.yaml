@@ -1112,7 +1112,7 @@ components:
       properties:
         reason:
           type: string
-          enum: [bad_key, no_credit, unknown_model, store_unavailable, handover, outage, token_budget, paused,
+          enum: [bad_key, no_credit, unknown_model, rejected, store_unavailable, handover, outage, token_budget, paused,
                  rate_limit, provider_concurrency, interval, concurrency, capacity, retry, not_before]
         until: {$ref: '#/components/schemas/OptionalTime', description: 'When Sluice will look again, if it knows.'}
         detail: {type: string}

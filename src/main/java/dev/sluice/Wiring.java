@@ -11,12 +11,12 @@ import dev.sluice.pipeline.digest.DigestSettings;
 import dev.sluice.pipeline.digest.NoteIndex;
 import dev.sluice.provider.LiveQuota;
 import dev.sluice.provider.Providers;
-import dev.sluice.provider.RetryPolicy;
 import dev.sluice.provider.demo.DemoProvider;
 import dev.sluice.queue.Commands;
 import dev.sluice.queue.Engine;
 import dev.sluice.queue.Erasure;
 import dev.sluice.queue.TaskParser;
+import dev.sluice.queue.TaskRunner;
 import dev.sluice.store.PostgresDatabase;
 import dev.sluice.store.SqliteDatabase;
 import dev.sluice.store.Store;
@@ -104,8 +104,8 @@ final class Wiring {
             Bus bus,
             Providers providers,
             DigestSettings digest,
-            RetryPolicy retries) {
-        return new Engine(store, leadership, bus, providers, new Digest(digest, new NoteIndex(store)), retries);
+            TaskRunner runner) {
+        return new Engine(store, leadership, bus, providers, new Digest(digest, new NoteIndex(store)), runner);
     }
 
     @Singleton

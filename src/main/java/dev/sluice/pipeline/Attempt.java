@@ -1,13 +1,13 @@
 package dev.sluice.pipeline;
 
 import dev.sluice.provider.Exchange;
+import dev.sluice.provider.FailedRequest;
 import dev.sluice.provider.Outcome;
 import dev.sluice.provider.Pass;
 import dev.sluice.provider.Postponed;
 import dev.sluice.provider.ProviderFailure;
 import dev.sluice.provider.RetryPolicy;
 import dev.sluice.provider.TokenBudget;
-import dev.sluice.quota.Blame;
 import dev.sluice.store.Bodies;
 import dev.sluice.store.Journal;
 import dev.sluice.store.Journal.Applied;
@@ -20,6 +20,7 @@ import dev.sluice.task.Logs;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Status;
+import dev.sluice.task.Tally;
 import dev.sluice.task.Target;
 import dev.sluice.task.Task;
 import dev.sluice.task.Usage;
@@ -38,14 +39,7 @@ import org.jspecify.annotations.Nullable;
 public final class Attempt {
     private static final Logger LOG = Logger.getLogger(Attempt.class);
 
-    /** The attempt must not go on: the task is someone else's now, or Sluice is stopping. */
-    private static final class Stopped extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-
-        Stopped() {
-            super(null, null, false, false);
-        }
-    }
+    private static final RetryPolicy RETRY_POLICY = new RetryPolicy();
 
     private final Office office;
     private final Scheduler engine;
@@ -56,6 +50,8 @@ public final class Attempt {
     private @Nullable Exchange exchange;
     /** The last request's outcome, until a write takes it to the ledger. */
     private @Nullable Outcome unrecorded;
+
+    private @Nullable FailedRequest failedRequest;
 
     public Attempt(Office office, Task task, Start start) {
         this.office = office;
@@ -69,8 +65,8 @@ public final class Attempt {
         return task;
     }
 
-    /** Emits whether the attempt wrote its own ending. If not, the task was never or is no longer its own. */
-    public Uni<Boolean> run() {
+    /** Ends once the outcome is on disk, with a {@link FailedRequest} if that is what it was. */
+    public Uni<Void> runPipeline() {
         Endpoint endpoint = task.spec().type().endpoint();
         return (endpoint == null ? digest() : passThrough(endpoint))
                 .onItemOrFailure()
@@ -79,7 +75,7 @@ public final class Attempt {
 
     /** Closes the provider's connection, if there is one, and sends nothing more. */
     public void stop(String outcome) {
-        stopped.completeExceptionally(new Stopped());
+        stopped.completeExceptionally(Stopped.INSTANCE);
         if (exchange != null) {
             exchange.abort(outcome);
         }
@@ -107,7 +103,7 @@ public final class Attempt {
         // The dispatcher could only guess at this request, so it goes through the line like any other.
         returnPrepaid();
         if (stopped.isDone()) {
-            return Uni.createFrom().failure(new Stopped());
+            return Uni.createFrom().failure(Stopped.INSTANCE);
         }
         task = task.withNext(target);
         if (!start.budget().admits(target)) {
@@ -177,7 +173,7 @@ public final class Attempt {
         }
         ProviderFailure failure = outcome.failure();
         if (failure != null) {
-            throw stopped.isDone() ? new Stopped() : failure;
+            throw stopped.isDone() ? Stopped.INSTANCE : failure;
         }
         return outcome.body();
     }
@@ -191,7 +187,7 @@ public final class Attempt {
     private Uni<Applied> write(Update update) {
         return commit(update).map(applied -> {
             if (applied == null) {
-                throw new Stopped();
+                throw Stopped.INSTANCE;
             }
             return applied;
         });
@@ -215,17 +211,18 @@ public final class Attempt {
         }
     }
 
-    private Uni<Boolean> conclude(byte @Nullable [] result, @Nullable Throwable failure) {
+    private Uni<Void> conclude(byte @Nullable [] result, @Nullable Throwable failure) {
         returnPrepaid();
         if (task.status() != Status.PROCESSING) {
-            return failure instanceof Stopped
-                    ? Uni.createFrom().item(false)
-                    : Uni.createFrom().failure(failure);
+            return Uni.createFrom().failure(failure);
         }
         Update ending = result == null
                 ? afterFailure(Objects.requireNonNull(failure))
                 : new Update(task, task.completed(finishReason(), engine.now())).showing(Bodies.Result.OK, result);
-        return commit(ending).map(Objects::nonNull);
+        return write(ending)
+                .chain(() -> failedRequest == null
+                        ? Uni.createFrom().voidItem()
+                        : Uni.createFrom().failure(failedRequest));
     }
 
     /** A digest is many answers, and has no reason of its own. */
@@ -254,12 +251,17 @@ public final class Attempt {
             unrecorded = last;
         }
         var failure = new Failure(fault.code(), fault.detail());
-        RetryPolicy.Again again = last == null
-                ? null
-                : RetryPolicy.decide(last, task.tally(), task.spec().maxRetries(), office.random());
-        if (again != null && last != null) {
-            long dueAt = last.blame() == Blame.NOBODY ? 0 : now + again.delayMs();
-            return new Update(task, task.withTally(again.tally()).queued(dueAt, failure));
+        if (last != null) {
+            failedRequest = new FailedRequest(
+                    last.cause(),
+                    task.tally(),
+                    task.spec().maxRetries(),
+                    office.random().nextDouble());
+            Tally tally = RETRY_POLICY.tallyForRetry(failedRequest);
+            if (tally != null) {
+                long delay = RETRY_POLICY.nextDelayInMillis(failedRequest);
+                return new Update(task, task.withTally(tally).queued(delay == 0 ? 0 : now + delay, failure));
+            }
         }
         var update = new Update(task, task.failed(failure, now));
         if (last == null || task.spec().type().endpoint() == null) {

@@ -144,8 +144,9 @@ public final class Exchange {
         Function<byte[], Verdict> verdictOn = bytes ->
                 WireFormat.OPENAI.judge(endpoint, sent, answer.statusCode(), answer.headers(), bytes, engine.now());
         Verdict verdict = verdictOn.apply(body);
-        byte[] clean =
-                pass.provider().secrets().removedFrom(body, verdict.observation().kind() != Kind.ANSWERED);
+        byte[] clean = pass.provider()
+                .secrets()
+                .removedFrom(body, verdict.observation().kind() != Kind.ANSWERED);
         conclude(clean.length == body.length ? verdict : verdictOn.apply(clean), clean);
     }
 
@@ -183,7 +184,7 @@ public final class Exchange {
         if (request == null && kind == Kind.ABANDONED) {
             pass.refund();
         } else {
-            blame = pass.settle(observation);
+            blame = pass.settle(observation.saying(verdict.message()));
         }
         int status = response == null ? 0 : response.statusCode();
         String code = verdict.errorCode();

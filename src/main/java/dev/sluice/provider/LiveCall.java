@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One relayed request: its pass, its ledger row, and the exchange. It is never retried; that is its caller's part. */
 public final class LiveCall {
-    /** The caller's own time-out is the one that counts, since hanging up aborts the request. */
-    private static final long TIMEOUT_MS = Duration.ofHours(1).toMillis();
+    /** A caller's own time-out is the one that counts, since hanging up aborts the request. */
+    private long timeoutMs = Duration.ofHours(1).toMillis();
 
     private static final Store.Batch<LiveCall, Ledger.Entry> OPEN = (tx, calls) -> {
         List<Spend> spends = new ArrayList<>();
@@ -69,6 +69,11 @@ public final class LiveCall {
                 .invoke(() -> engine.execute(this::hangUp));
     }
 
+    LiveCall within(long limitMs) {
+        timeoutMs = limitMs;
+        return this;
+    }
+
     /** A pass for a request that draws on no quota. */
     public static Pass free(Provider provider) {
         return new Pass() {
@@ -106,7 +111,7 @@ public final class LiveCall {
                     if (hungUp) {
                         opened.abort(Exchange.NOT_SENT);
                     }
-                    return opened.send(request.endpoint(), request.body(), TIMEOUT_MS);
+                    return opened.send(request.endpoint(), request.body(), timeoutMs);
                 })
                 .subscribe()
                 .with(

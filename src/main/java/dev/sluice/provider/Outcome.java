@@ -38,6 +38,16 @@ public record Outcome(
         return AnswerScan.isOneObject(body);
     }
 
+    /** What the retry policy goes by, for a request that failed. */
+    public FailedRequest.Cause cause() {
+        FailedRequest.Exposure exposure = !maybeProcessed
+                ? FailedRequest.Exposure.UNPROCESSED
+                : settlement.ending().status() < 300
+                        ? FailedRequest.Exposure.MAYBE_BILLED
+                        : FailedRequest.Exposure.MAYBE_PROCESSED;
+        return new FailedRequest.Cause(blame, failure != null && failure.retryable(), exposure, retryAfterMs);
+    }
+
     /** The same request, whose answer turned out to be of no use. */
     public Outcome spoiled(ProviderFailure fault) {
         Ledger.Ending was = settlement.ending();

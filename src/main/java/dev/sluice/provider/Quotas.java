@@ -7,6 +7,7 @@ import dev.sluice.quota.Governor;
 import dev.sluice.quota.Meter;
 import dev.sluice.quota.Observation;
 import dev.sluice.quota.Permit;
+import dev.sluice.quota.Probe;
 import dev.sluice.store.Memos;
 import dev.sluice.store.Spends;
 import dev.sluice.store.Spends.Spend;
@@ -19,6 +20,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The dispatcher's governors, one for each provider, and what of them is kept in the store. */
@@ -82,6 +84,26 @@ public final class Quotas {
         return provider == null
                 ? new Waiting(Reason.UNKNOWN_MODEL, Waiting.INDEFINITELY, target.model() + ": no provider lists it")
                 : governor(provider).check(target.model(), target.demand(), live, engine.now());
+    }
+
+    /** The same for a task that only someone's question is about. It changes nothing. */
+    public @Nullable Waiting peek(Target target) {
+        Provider provider = providers.find(target.model());
+        return provider == null
+                ? check(target, false)
+                : governor(provider).peek(target.model(), target.demand(), engine.now());
+    }
+
+    /** Null unless the model is held. */
+    public @Nullable Probe nextProbe(String model) {
+        Provider provider = providers.find(model);
+        return provider == null ? null : governor(provider).nextProbe(model);
+    }
+
+    /** Ends the holds that have had no task behind them for a while. Returns whether any hold is left. */
+    public boolean lapseHolds(Predicate<String> hasTasks) {
+        governors.values().forEach(governor -> unsaved |= governor.lapseHolds(hasTasks, engine.now()));
+        return governors.values().stream().anyMatch(Governor::holdsAny);
     }
 
     Pass take(Target target, long taskKey, boolean live) {

@@ -1,82 +1,69 @@
 package dev.sluice.provider;
 
+import dev.sluice.provider.FailedRequest.Exposure;
 import dev.sluice.quota.Blame;
 import dev.sluice.task.Tally;
-import io.smallrye.faulttolerance.api.CustomBackoff;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.faulttolerance.api.CustomBackoffStrategy;
-import io.smallrye.mutiny.Uni;
-import jakarta.inject.Singleton;
 import java.time.Duration;
-import java.util.function.Supplier;
-import java.util.random.RandomGenerator;
-import org.eclipse.microprofile.faulttolerance.Retry;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one retry policy. {@link #decide} says whether and when, from counts that the task's row keeps across
- * restarts, and the annotations on {@link #retrying} do the waiting and the calling again.
+ * The one retry policy. {@code @RetryWhen} asks it whether to retry and {@code @CustomBackoff} when. An attempt writes
+ * the same answers to the task's row, for whoever finds the task after a restart.
  */
-@Singleton
-public class RetryPolicy {
+@RegisterForReflection
+public final class RetryPolicy implements Predicate<Throwable>, CustomBackoffStrategy {
     /** Failures of one step that cost no retry because they were not the task's fault. */
     public static final int FREE_RETRIES = 20;
+
+    /** These do not lengthen the back-off, or the end of a backlog would wait minutes for its few unlucky tasks. */
+    private static final int QUICK_FREE_RETRIES = 5;
 
     private static final long FIRST_DELAY_MS = 1000;
     private static final long LONGEST_BACKOFF_MS = 60_000;
     private static final long LONGEST_HINT_MS = Duration.ofDays(1).toMillis();
     private static final double JITTER = 0.25;
 
-    /** Another attempt, after a delay, with the counts that it leaves. */
-    public record Again(Tally tally, long delayMs) {}
+    @Override
+    public boolean test(Throwable failure) {
+        return failure instanceof FailedRequest failed && tallyForRetry(failed) != null;
+    }
 
-    /** Asks {@link #retrying} for another attempt. */
-    public static final class Later extends RuntimeException {
-        private static final long serialVersionUID = 1L;
-
-        private final long delayMs;
-
-        public Later(long delayMs) {
-            super(null, null, false, false);
-            this.delayMs = delayMs;
+    /** The provider's hint, or else 1, 2, 4 s and so on. A task that is not at fault waits for the governor alone. */
+    @Override
+    public long nextDelayInMillis(Throwable failure) {
+        var failed = (FailedRequest) failure;
+        if (blameOf(failed) == Blame.NOBODY) {
+            return 0;
         }
+        int earlier = failed.tally.retries() + Math.max(0, failed.tally.freeRetries() - QUICK_FREE_RETRIES);
+        long delay = failed.cause.hintMs() > 0
+                ? Math.min(failed.cause.hintMs(), LONGEST_HINT_MS)
+                : Math.min(FIRST_DELAY_MS << Math.min(earlier, 16), LONGEST_BACKOFF_MS);
+        return delay + (long) (Math.min(delay, LONGEST_BACKOFF_MS) * JITTER * failed.jitter);
     }
 
-    /** Waits as long as the failed attempt asked. */
-    public static final class AsAsked implements CustomBackoffStrategy {
-        @Override
-        public void init(long initialDelayInMillis) {}
+    @Override
+    public void init(long initialDelayInMillis) {}
 
-        @Override
-        public long nextDelayInMillis(Throwable failure) {
-            return ((Later) failure).delayMs;
-        }
-    }
-
-    /** Cancelling the result does not stop the retries: an attempt ends them by succeeding. */
-    @Retry(maxRetries = -1, maxDuration = 0, jitter = 0, retryOn = Later.class)
-    @CustomBackoff(AsAsked.class)
-    public <T> Uni<T> retrying(Supplier<Uni<T>> attempt) {
-        return attempt.get();
-    }
-
-    /** What follows a failed request, or null if the failure is final. */
-    public static @Nullable Again decide(Outcome outcome, Tally tally, int maxRetries, RandomGenerator random) {
-        if (maxRetries == 0 && outcome.maybeProcessed()) {
+    /** The task's counts once it has paid for the failure, or null if the failure is final. */
+    public @Nullable Tally tallyForRetry(FailedRequest failed) {
+        Tally tally = failed.tally;
+        Blame blame = blameOf(failed);
+        if (failed.maxRetries == 0 && failed.cause.exposure() != Exposure.UNPROCESSED) {
             return null;
+        } else if (blame == Blame.NOBODY) {
+            return tally;
+        } else if (blame == Blame.FREE && tally.freeRetries() < FREE_RETRIES) {
+            return tally.retriedFree();
         }
-        if (outcome.blame() == Blame.NOBODY) {
-            return new Again(tally, 0);
-        }
-        long delay = outcome.retryAfterMs() > 0
-                ? Math.min(outcome.retryAfterMs(), LONGEST_HINT_MS)
-                : Math.min(FIRST_DELAY_MS << Math.min(tally.retries() + tally.freeRetries(), 16), LONGEST_BACKOFF_MS);
-        delay += (long) (Math.min(delay, LONGEST_BACKOFF_MS) * JITTER * random.nextDouble());
-        if (outcome.blame() == Blame.FREE && tally.freeRetries() < FREE_RETRIES) {
-            return new Again(tally.retriedFree(), delay);
-        }
-        ProviderFailure failure = outcome.failure();
-        return failure != null && failure.retryable() && tally.retries() < maxRetries
-                ? new Again(tally.retried(), delay)
-                : null;
+        return failed.cause.retryable() && tally.retries() < failed.maxRetries ? tally.retried() : null;
+    }
+
+    /** Whoever is at fault, {@code maxRetries} bounds what a task can be billed for. */
+    private static Blame blameOf(FailedRequest failed) {
+        return failed.cause.exposure() == Exposure.MAYBE_BILLED ? Blame.TASK : failed.cause.blame();
     }
 }

@@ -7,7 +7,7 @@ import dev.sluice.task.Target;
 import dev.sluice.task.Waiting;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.LongConsumer;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +48,13 @@ public final class TokenBudget {
                 || (target.demand().uncapped() && inFlight == 0 && mostInputOf(target) < left);
     }
 
+    /** Whether the request will fit once those in flight have ended, if they turn out to use nothing. */
+    public boolean admitsAtRest(Target target) {
+        long left = limit - used + held;
+        return limit == QueueSettings.UNLIMITED
+                || (target.demand().uncapped() ? mostInputOf(target) < left : mostOf(target) <= left);
+    }
+
     /** Why the queue's budget does not admit the request, or null if it does. */
     public @Nullable Waiting whyNot(String queue, Target target) {
         return admits(target)
@@ -59,12 +66,10 @@ public final class TokenBudget {
     }
 
     private String obstacleTo(Target target) {
-        boolean noCap = target.demand().uncapped();
-        long leftAtRest = limit - used + held;
-        if (noCap ? mostInputOf(target) >= leftAtRest : mostOf(target) > leftAtRest) {
+        if (!admitsAtRest(target)) {
             return "the next request could pass its token budget";
         }
-        return noCap || !uncapped.isEmpty()
+        return target.demand().uncapped() || !uncapped.isEmpty()
                 ? "a request with no output cap reserves up to " + LARGEST_OUTPUT
                         + " tokens of the budget, so few run at once; set max_tokens or its like"
                 : "requests in flight have reserved the rest of its token budget";
@@ -100,10 +105,14 @@ public final class TokenBudget {
         return rested && limit != QueueSettings.UNLIMITED;
     }
 
-    /** Takes the store's count when it comes, unless a request has been made meanwhile. */
-    public LongConsumer recount() {
+    /** Takes the store's count when it comes, unless a request has been made meanwhile, and tells whether it was lower. */
+    public LongPredicate recount() {
         long before = reservations;
-        return stored -> used = reservations == before ? stored : used;
+        return stored -> {
+            long counted = used;
+            used = reservations == before ? stored : used;
+            return used < counted;
+        };
     }
 
     /** An uncapped request that ends without a count cannot have written more than its time and its answer allow. */

@@ -67,13 +67,7 @@ final class Admission implements Start {
         share.answered(bytes);
     }
 
-    /** A task that was cancelled just before its claim uses no slot of the interval. */
     void end() {
         share.release();
-        if (claimed) {
-            permit.release();
-        } else {
-            permit.refund();
-        }
     }
 }

@@ -1,13 +1,15 @@
 package dev.sluice.queue;
 
 import dev.sluice.pipeline.Office;
+import dev.sluice.pipeline.Stopped;
+import dev.sluice.provider.FailedRequest;
 import dev.sluice.provider.QuotaLine;
 import dev.sluice.provider.Quotas;
-import dev.sluice.provider.RetryPolicy;
 import dev.sluice.store.Commit;
 import dev.sluice.store.Controls;
 import dev.sluice.store.Ledger;
 import dev.sluice.store.QueueTable;
+import dev.sluice.store.StoreFaults;
 import dev.sluice.task.Event;
 import dev.sluice.task.Failure;
 import dev.sluice.task.Logs;
@@ -17,17 +19,21 @@ import dev.sluice.task.Task;
 import dev.sluice.task.Waiting;
 import dev.sluice.task.Waiting.Reason;
 import dev.sluice.tracker.Waits;
+import io.smallrye.mutiny.Uni;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/** Starts tasks: in turn, from the lanes whose gate, budget and quota all allow one. Lives on the engine's thread. */
+/** Sends tasks to their gates in the {@link StartOrder}, and stops those that a commit takes away. Lives on the engine's thread. */
 final class Dispatcher {
     private static final Logger LOG = Logger.getLogger(Dispatcher.class);
     private static final int MOST_IN_BACKOFF = 4096;
@@ -36,29 +42,34 @@ final class Dispatcher {
     private final Scheduler engine;
     private final Quotas quotas;
     private final QuotaLine line;
-    private final RetryPolicy retryPolicy;
+    private final TaskRunner runner;
     private final Consumer<Task> watchTime;
     private final Map<String, QueueState> queues = new HashMap<>();
-    private final Map<Long, Run> runs = new HashMap<>();
+    private final Map<Long, TaskRun> runs = new HashMap<>();
     private final Capacity capacity;
     private final Lanes lanes;
+    private final Prober prober;
+    private final StartOrder order;
     private long revision = -1;
-    private long round;
+    /** The queue to whose gate a task is being sent at this moment. */
+    private @Nullable QueueState starting;
+
     private boolean woken;
     private boolean stopped;
     private Runnable onIdle = () -> {};
 
     /** {@code watchTime} is given each queued task that only the clock can move on. */
-    Dispatcher(
-            Office office, Quotas quotas, RetryPolicy retryPolicy, Inheritance inheritance, Consumer<Task> watchTime) {
+    Dispatcher(Office office, Quotas quotas, TaskRunner runner, Inheritance inheritance, Consumer<Task> watchTime) {
         this.office = office;
         this.engine = office.store().engine();
         this.quotas = quotas;
         this.line = office.line();
-        this.retryPolicy = retryPolicy;
+        this.runner = runner;
         this.watchTime = watchTime;
         this.capacity = new Capacity(engine, Runtime.getRuntime().maxMemory(), this::wake);
-        this.lanes = new Lanes(office.store(), inheritance.controls(), runs::containsKey, this::wake);
+        this.lanes = new Lanes(office.store(), inheritance.controls(), this::attempting, this::wake);
+        this.prober = new Prober(office.store(), quotas, line, this::attempting, this::wake);
+        this.order = new StartOrder(lanes, queues, quotas, line, prober);
         follow(inheritance.controls(), inheritance.tokensUsed());
         inheritance.starts().forEach((queue, starts) -> queue(queue).gate.recall(starts));
     }
@@ -75,16 +86,16 @@ final class Dispatcher {
         follow(commit.controls(), Map.of());
         for (Commit.Change change : commit.changes()) {
             Event event = change.event();
-            Run run = runs.get(event.taskSeq());
+            TaskRun run = runs.get(event.taskSeq());
             if (run != null && event.id() > run.task().version()) {
                 // It was changed by a cancel, its deadline, or a dispatcher that took this one for dead.
                 runs.remove(event.taskSeq());
                 run.stop(event.status() == Status.CANCELLED ? Ledger.Ending.CANCELLED : outcomeOf(event));
-                run = null;
             }
             lanes.withdraw(event.taskSeq(), event.id());
+            prober.withdraw(event);
             Task task = change.task();
-            if (run == null && task != null && task.status() == Status.QUEUED && !stopped) {
+            if (task != null && task.status() == Status.QUEUED && !stopped) {
                 watchTime.accept(task);
                 offer(task);
             }
@@ -96,17 +107,24 @@ final class Dispatcher {
         return (Failure.EXPIRED.message().equals(event.error()) ? Failure.EXPIRED : Failure.INTERRUPTED).code();
     }
 
-    /** Queues a task if it is ready and not in hand. */
+    /** Queues a task if it is ready. */
     void offer(Task task) {
-        if (task.ready() && !runs.containsKey(task.seq())) {
-            readmit(task);
+        if (task.ready() && !attempting(task.seq())) {
+            lanes.offer(task);
+            wake();
         }
     }
 
-    /** Queues a task in hand, whose back-off has ended. */
-    void readmit(Task task) {
-        lanes.offer(task);
-        wake();
+    private boolean attempting(long seq) {
+        TaskRun run = runs.get(seq);
+        return run != null && run.attempting();
+    }
+
+    /** Ends the holds that no task is behind. Returns whether any is left. */
+    boolean lapseHolds() {
+        Set<String> inHand =
+                runs.values().stream().map(run -> run.task().next().model()).collect(Collectors.toSet());
+        return quotas.lapseHolds(model -> inHand.contains(model) || lanes.hasTasksFor(model));
     }
 
     /** Whether a task may wait out its back-off in memory. On a held model it leaves only its row. */
@@ -116,7 +134,7 @@ final class Dispatcher {
                 && !quotas.probing(task.next().model());
     }
 
-    void letGo(Run run) {
+    void letGo(TaskRun run) {
         runs.remove(run.task().seq(), run);
     }
 
@@ -135,7 +153,12 @@ final class Dispatcher {
         Map<String, LongConsumer> recounts = new HashMap<>();
         queues.forEach((name, queue) -> {
             if (queue.budget.isAtRest()) {
-                recounts.put(name, queue.budget.recount());
+                LongPredicate recount = queue.budget.recount();
+                recounts.put(name, stored -> {
+                    if (recount.test(stored)) {
+                        reconsider(name);
+                    }
+                });
             }
         });
         if (!recounts.isEmpty()) {
@@ -147,7 +170,7 @@ final class Dispatcher {
                                 recounts.forEach((name, recount) -> recount.accept(used.getOrDefault(name, 0L)));
                                 wake();
                             },
-                            storeAway -> {});
+                            StoreFaults.logUnlessOutage("Recounting budgets"));
         }
     }
 
@@ -165,7 +188,7 @@ final class Dispatcher {
         List.copyOf(runs.values()).forEach(this::interrupt);
     }
 
-    private void interrupt(Run run) {
+    private void interrupt(TaskRun run) {
         run.stop(Failure.INTERRUPTED.code());
     }
 
@@ -174,13 +197,21 @@ final class Dispatcher {
             return;
         }
         revision = controls.revision();
-        controls.queues()
-                .forEach((name, settings) -> queues.computeIfAbsent(
-                                name,
-                                absent ->
-                                        new QueueState(settings, tokensUsed.getOrDefault(name, 0L), engine, this::wake))
-                        .configure(settings));
         lanes.follow(controls);
+        controls.queues().forEach((name, settings) -> {
+            queues.computeIfAbsent(name, absent -> new QueueState(settings, tokensUsed.getOrDefault(name, 0L), engine));
+            if (queue(name).configure(settings)) {
+                reconsider(name);
+            }
+        });
+    }
+
+    /** Brings back the tasks that the queue's budget had too little for. */
+    private void reconsider(String name) {
+        if (!queue(name).overBudget.isEmpty()) {
+            queue(name).overBudget.clear();
+            lanes.reload(name);
+        }
     }
 
     private QueueState queue(String name) {
@@ -196,95 +227,95 @@ final class Dispatcher {
             return;
         }
         line.serve();
-        if (office.store().healthy() && office.inOffice().getAsBoolean()) {
-            round++;
-            for (Task task = next(); task != null && capacity.fits(task) && !capacity.behind(); task = next()) {
-                start(task);
-            }
+        order.beginRound();
+        for (Task task = next(); task != null; task = next()) {
+            starting = queue(task.spec().queue());
+            start(task, starting);
         }
-        queues.forEach((name, queue) -> queue.settle(lanes.hasBacklog(name)));
+        starting = null;
     }
 
-    /** The task to start now, or null if there is none, or if it is still being loaded. */
+    /** The task whose turn it is, if this process can start it now. */
     private @Nullable Task next() {
-        Lane best = null;
-        Task bestTask = null;
-        for (Lanes.Demand demand : lanes.demands()) {
-            // Comparing is far cheaper than asking gate, budget and quota, which counts when models are many.
-            if (demand.stuckInRound == round || (best != null && !demand.hasLaneAheadOf(best))) {
-                continue;
-            }
-            Lane lane = firstInLine(demand);
-            Task task = lane == null ? null : candidateOf(lane);
-            // Only the first in line is tried, so small requests cannot starve a large one.
-            if (lane == null || (task != null && line.checkStart(task.next()) != null)) {
-                demand.stuckInRound = round;
-            } else if (best == null || Lane.ACROSS_MODELS.compare(lane, best) < 0) {
-                best = lane;
-                bestTask = task;
-            }
+        if (stopped || !office.store().healthy() || !office.inOffice().getAsBoolean()) {
+            return null;
         }
-        return bestTask;
+        Task task = order.next();
+        // A task past its deadline is about to be failed by the timekeeper.
+        for (; task != null && (task.overdue(engine.now()) || !order.fitsSomeday(task)); task = order.next()) {
+            if (!order.fitsSomeday(task)) {
+                queue(task.spec().queue()).overBudget.put(task.next().model(), task.next());
+            }
+            prober.started(task);
+            lanes.setAside(task);
+        }
+        return task != null && capacity.fits(task) && !capacity.behind() ? task : null;
     }
 
-    private @Nullable Lane firstInLine(Lanes.Demand demand) {
-        Lane first = null;
-        for (TreeSet<Lane> order : demand.byQueue.values()) {
-            Lane lane = order.first();
-            QueueState queue = queue(lane.key.queue());
-            if ((first == null || Lane.TURNS.compare(lane, first) < 0)
-                    && queue.mayStart()
-                    && !lanes.searching(lane.key.queue())) {
-                Task task = candidateOf(lane);
-                first = task == null || queue.budget.admits(task.next()) ? lane : first;
-            }
-        }
-        return first;
-    }
-
-    private @Nullable Task candidateOf(Lane lane) {
-        return quotas.probing(lane.key.model()) ? lane.leastTried() : lane.head();
-    }
-
-    private void start(Task task) {
-        lanes.take(task);
-        if (task.overdue(engine.now())) {
-            // The timekeeper is about to fail it.
-            return;
-        }
-        QueueState queue = queue(task.spec().queue());
-        queue.permit().subscribe().with(permit -> {
-            var admission =
-                    new Admission(task, permit, line.takeStart(task.next(), task.seq()), queue.budget, capacity);
-            Run retrying = runs.get(task.seq());
-            if (retrying != null) {
-                retrying.admit(admission);
+    /** Sends the task to its gate. It stays in its lane until it has a permit. */
+    private void start(Task task, QueueState queue) {
+        TaskRun retrying = runs.remove(task.seq());
+        queue.taskAtGate = true;
+        if (retrying != null) {
+            if (retrying.takeTurn(task)) {
                 return;
             }
-            var run = new Run(this, office, task);
-            runs.put(task.seq(), run);
-            run.admit(admission);
-            run.toTheEnd(retryPolicy)
-                    .subscribe()
-                    .with(
-                            done -> {},
-                            fault -> Logs.fault(
-                                    LOG,
-                                    "A task could not be written: id="
-                                            + Logs.quote(task.spec().id()),
-                                    fault));
+            interrupt(retrying);
+        }
+        runner.run(new TaskRun(this, office, queue.gate, task)).subscribe().with(done -> {}, failure -> {
+            if (!(failure instanceof FailedRequest || failure instanceof Stopped)) {
+                Logs.fault(
+                        LOG,
+                        "A task could not be written: id="
+                                + Logs.quote(task.spec().id()),
+                        failure);
+            }
         });
+    }
+
+    /** Gives a task that has its permit all else that it needs. After a wait at the gate it must still be the next. */
+    Uni<Admission> admit(TaskRun run, Gate.Permit permit) {
+        QueueState queue = queue(run.task().spec().queue());
+        if (queue.equals(starting)) {
+            queue.taskAtGate = false;
+            return Uni.createFrom().item(admission(run, permit, queue));
+        }
+        return Uni.createFrom()
+                .item(() -> {
+                    queue.taskAtGate = false;
+                    wake();
+                    order.beginRound();
+                    Task next = next();
+                    if (next == null
+                            || next.seq() != run.task().seq()
+                            || next.version() != run.task().version()) {
+                        throw Stopped.INSTANCE;
+                    }
+                    return admission(run, permit, queue);
+                })
+                .runSubscriptionOn(engine);
+    }
+
+    private Admission admission(TaskRun run, Gate.Permit permit, QueueState queue) {
+        Task task = run.task();
+        runs.put(task.seq(), run);
+        prober.started(task);
+        lanes.take(task);
+        return new Admission(task, permit, line.takeStart(task.next(), task.seq()), queue.budget, capacity);
     }
 
     /** Why each queue's tasks for each model are held back. */
     Waits waits() {
         Map<Waits.Key, Waiting> reasons = new HashMap<>();
-        for (Lanes.Demand demand : lanes.demands()) {
-            for (TreeSet<Lane> order : demand.byQueue.values()) {
-                Task head = order.first().head();
-                Waiting reason = head == null ? null : whyNot(head);
-                if (head != null && reason != null) {
-                    reasons.put(new Waits.Key(head.spec().queue(), head.next().model()), reason);
+        queues.forEach((name, queue) -> queue.overBudget.forEach(
+                (model, target) -> reasons.compute(new Waits.Key(name, model), (key, none) -> queue.whyNot(target))));
+        for (ModelLanes model : lanes.byModel()) {
+            for (TreeSet<Lane> turns : model.byQueue.values()) {
+                Task head = turns.first().head();
+                if (head != null) {
+                    reasons.compute(
+                            new Waits.Key(head.spec().queue(), head.next().model()),
+                            (key, other) -> Waiting.graver(other, whyNot(head)));
                 }
             }
         }
@@ -297,7 +328,7 @@ final class Dispatcher {
         if (!queues.containsKey(task.spec().queue())) {
             return null;
         }
-        Waiting reason = Waiting.graver(queue(task.spec().queue()).whyNot(task), quotas.check(task.next(), false));
+        Waiting reason = Waiting.graver(queue(task.spec().queue()).whyNot(task.next()), quotas.peek(task.next()));
         return reason != null || capacity.fits(task)
                 ? reason
                 : new Waiting(Reason.CAPACITY, Waiting.INDEFINITELY, "Sluice runs as many tasks as its memory allows");

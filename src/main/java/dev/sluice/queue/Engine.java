@@ -7,9 +7,9 @@ import dev.sluice.provider.ProviderReport;
 import dev.sluice.provider.Providers;
 import dev.sluice.provider.QuotaLine;
 import dev.sluice.provider.Quotas;
-import dev.sluice.provider.RetryPolicy;
 import dev.sluice.store.Memos;
 import dev.sluice.store.Store;
+import dev.sluice.store.StoreFaults;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Task;
 import dev.sluice.task.Waiting;
@@ -34,9 +34,8 @@ public final class Engine implements Leadership.Duty {
     private long epoch;
     private @Nullable Term term;
 
-    public Engine(
-            Store store, Leadership leadership, Bus bus, Providers providers, Digest digest, RetryPolicy retryPolicy) {
-        this.services = new Term.Services(store, providers, digest, retryPolicy);
+    public Engine(Store store, Leadership leadership, Bus bus, Providers providers, Digest digest, TaskRunner runner) {
+        this.services = new Term.Services(store, providers, digest, runner);
         this.store = store;
         this.thread = store.engine();
         this.leadership = leadership;
@@ -109,7 +108,7 @@ public final class Engine implements Leadership.Duty {
     /** Hands over, lets attempts under way finish within the grace, and then queues the rest again. */
     public Uni<Void> drain(Duration grace) {
         return thread.call(() -> {
-                    leadership.resign().subscribe().with(resigned -> {}, storeAway -> {});
+                    leadership.resign().subscribe().with(resigned -> {}, StoreFaults.logUnlessOutage("Handing over"));
                     thread.at(thread.now() + grace.toMillis(), () -> draining.forEach(Term::interruptAll));
                     return CompletableFuture.allOf(
                             draining.stream().map(ended -> ended.drained).toArray(CompletableFuture[]::new));

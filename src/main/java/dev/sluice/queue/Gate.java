@@ -58,7 +58,7 @@ final class Gate {
         });
     }
 
-    boolean isOpen() {
+    private boolean isOpen() {
         return !settings.paused() && !allHeld() && intervalOpensAt() <= engine.now();
     }
 
@@ -168,9 +168,10 @@ final class Gate {
         return settings.carryoverIntervalCount() ? running : 0;
     }
 
-    /** Leave to run one task. It ends with one call of {@link #release} or {@link #refund}. */
+    /** Leave to run one task. It ends with one call of {@link #release}. */
     final class Permit {
         private long at;
+        private boolean started;
         private @Nullable Window countedIn;
 
         private void count() {
@@ -195,6 +196,7 @@ final class Gate {
 
         /** The task is really starting now. A slow commit or connection must not let later starts crowd it. */
         void used() {
+            started = true;
             long now = engine.now();
             if (countedIn == null || now - at < LATE_MS) {
                 return;
@@ -211,23 +213,18 @@ final class Gate {
             recent.add(this);
         }
 
-        /** The task has ended. Its start stays counted. */
+        /** A start stays counted. A permit that no task started with takes no place in the interval. */
         void release() {
-            advance();
-            running--;
-            emit();
-        }
-
-        /** The task never started. */
-        void refund() {
-            if (countedIn != null) {
+            if (!started && countedIn != null) {
                 countedIn.count--;
                 recent.removeLastOccurrence(this);
                 if (countedIn.count == 0 && countedIn.equals(window)) {
                     window = null;
                 }
             }
-            release();
+            advance();
+            running--;
+            emit();
         }
     }
 }

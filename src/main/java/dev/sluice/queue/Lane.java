@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** The first few ready tasks of one queue, group and model. The rest stay in the store. */
+/** The first few ready tasks of one queue, group, model and tier. The rest stay in the store. */
 final class Lane {
     /** Among the lanes of one model: the higher priority, then the one that has waited longest for a turn. */
     static final Comparator<Lane> TURNS =
@@ -65,7 +65,7 @@ final class Lane {
         return first == null ? null : first.getValue();
     }
 
-    /** The best probe of a held model: one task that fails by its own fault must not keep up the hold. */
+    /** What to send while requests are being refused, so that no one task uses up its retries on that. */
     @Nullable
     Task leastTried() {
         return window.values().stream()

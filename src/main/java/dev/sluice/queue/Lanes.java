@@ -7,6 +7,7 @@ import dev.sluice.store.Controls;
 import dev.sluice.store.Store;
 import dev.sluice.task.Scope;
 import dev.sluice.task.Task;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -25,53 +26,18 @@ final class Lanes {
     private static final int TASKS_IN_ALL = 32_768;
     private static final int MOST_IN_A_LANE = 2048;
     private static final int LEAST_IN_A_LANE = 2;
-    /** In one queue. Further lanes join as these empty. */
-    private static final int MOST_LANES = 20_000;
-
-    private static final int LANES_A_SEARCH = 1000;
-
-    /** The lanes that wait for one model, by queue. */
-    static final class Demand {
-        final Map<String, TreeSet<Lane>> byQueue = new LinkedHashMap<>();
-        /** The dispatcher's last round in which nothing of this model could start. */
-        long stuckInRound = -1;
-
-        boolean hasLaneAheadOf(Lane rival) {
-            for (TreeSet<Lane> order : byQueue.values()) {
-                if (Lane.ACROSS_MODELS.compare(order.first(), rival) < 0) {
-                    return true;
-                }
-            }
-            return false;
-        }
-    }
-
-    /** How many of a queue's lanes are in memory, and how far the search for the others has come. */
-    private static final class Census {
-        int lanes;
-        boolean missed = true;
-        boolean searching;
-
-        @Nullable
-        String nextGroup;
-
-        boolean whole() {
-            return !missed && !searching && nextGroup == null;
-        }
-    }
-
     private final Store store;
     private final LongPredicate running;
     private final Runnable wake;
     private final Map<LaneKey, Lane> lanes = new HashMap<>();
     private final Map<String, Lane.Group> groups = new HashMap<>();
-    private final Map<String, Demand> demands = new LinkedHashMap<>();
-    private final Map<String, Census> censuses = new HashMap<>();
+    private final Map<ModelLanes.Key, ModelLanes> byModel = new LinkedHashMap<>();
+    private final Map<String, LaneSearch> searches = new HashMap<>();
     private final Map<Long, Task> held = new HashMap<>();
     private Controls controls;
     private long turns;
 
-    /** {@code running} tells the tasks that the dispatcher has in hand, which must not be queued a second time. */
+    /** {@code running} tells the tasks whose claim may not be on disk yet, and which must not be queued a second time. */
     Lanes(Store store, Controls controls, LongPredicate running, Runnable wake) {
         this.store = store;
         this.controls = controls;
@@ -80,17 +46,18 @@ final class Lanes {
         follow(controls);
     }
 
-    Collection<Demand> demands() {
-        return demands.values();
+    Collection<ModelLanes> byModel() {
+        return byModel.values();
     }
 
-    boolean hasBacklog(String queue) {
-        return census(queue).lanes > 0;
+    boolean hasTasksFor(String model) {
+        return byModel.containsKey(new ModelLanes.Key(model, false))
+                || byModel.containsKey(new ModelLanes.Key(model, true));
     }
 
-    /** While lanes are being looked for, it is not known which should go first. */
-    boolean searching(String queue) {
-        return census(queue).searching;
+    /** Whether enough of the queue's lanes are known to say which should go first. */
+    boolean inOrder(String queue) {
+        return searchOf(queue).inOrder();
     }
 
     /** Takes in new queues, and drops all that a new sweep has cancelled. */
@@ -104,28 +71,43 @@ final class Lanes {
             lanes.values().stream()
                     .filter(lane -> scope.covers(lane.key.queue(), lane.key.group()))
                     .toList()
-                    .forEach(this::empty);
+                    .forEach(lane -> empty(lane, Position.END));
         }
-        changed.queues().keySet().forEach(this::search);
+        changed.queues().keySet().forEach(queue -> searchOf(queue).proceed(null));
     }
 
-    private void empty(Lane lane) {
+    /** Reads the queue from its beginning, so that the tasks which were set aside come back. */
+    void reload(String queue) {
+        for (Lane lane : List.copyOf(lanes.values())) {
+            if (lane.key.queue().equals(queue)) {
+                empty(lane, Position.START);
+            }
+        }
+        searchOf(queue).restart();
+    }
+
+    private void empty(Lane lane, Position horizon) {
         lane.window.values().forEach(task -> held.remove(task.seq()));
         lane.window.clear();
-        lane.horizon = Position.END;
+        lane.horizon = horizon;
         changed(lane, false);
     }
 
-    /** A task has become ready. One that is in hand is always taken, since no load would bring it. */
+    /** A task has become ready. */
     void offer(Task task) {
         if (controls.sweepOf(task) != null) {
             return;
         }
         withdraw(task.seq(), task.version());
-        boolean inHand = running.test(task.seq());
-        Lane lane = laneFor(LaneKey.of(task), inHand);
+        LaneKey key = LaneKey.of(task);
+        Lane lane = lanes.get(key);
+        if (lane == null) {
+            // A lane that may have been left to the store can hold older tasks.
+            long priority = task.spec().priority();
+            lane = open(key, priority, searchOf(key.queue()).complete() ? Position.END : Position.START);
+        }
         if (lane != null) {
-            if (inHand || Position.of(task).compareTo(lane.horizon) <= 0) {
+            if (Position.of(task).compareTo(lane.horizon) <= 0) {
                 hold(lane, task);
                 trim(lane);
             }
@@ -144,6 +126,11 @@ final class Lanes {
     /** Takes the task out for a start, which uses its lane's turn. */
     void take(Task task) {
         remove(task, true);
+    }
+
+    /** Leaves the task to the store until {@link #reload}. */
+    void setAside(Task task) {
+        remove(task, false);
     }
 
     private void remove(Task task, boolean started) {
@@ -165,8 +152,7 @@ final class Lanes {
     }
 
     private void trim(Lane lane) {
-        while (lane.window.size() > capacity()
-                && !running.test(lane.window.lastKey().seq())) {
+        while (lane.window.size() > capacity()) {
             Position last = lane.window.pollLastEntry().getKey();
             held.remove(last.seq());
             var before = new Position(last.priority(), last.seq() - 1);
@@ -174,27 +160,49 @@ final class Lanes {
         }
     }
 
-    private @Nullable Lane laneFor(LaneKey key, boolean always) {
-        Lane lane = lanes.get(key);
-        if (lane != null) {
-            return lane;
+    /** Takes in the lanes that a search has found. */
+    void found(List<Backlog.LaneHead> heads) {
+        List<Lane> opened = new ArrayList<>();
+        for (Backlog.LaneHead head : heads) {
+            Lane lane = lanes.containsKey(head.key())
+                    ? null
+                    : open(head.key(), head.priority(), new Position(head.priority(), 0));
+            if (lane != null) {
+                opened.add(lane);
+            }
         }
-        Census census = census(key.queue());
-        if (census.lanes >= MOST_LANES && !always) {
-            census.missed = true;
+        opened.stream().filter(lane -> lane.equals(lanes.get(lane.key))).forEach(lane -> changed(lane, false));
+        wake.run();
+    }
+
+    private @Nullable Lane open(LaneKey key, long priority, Position horizon) {
+        if (!searchOf(key.queue()).admits(key, priority)) {
             return null;
         }
         Lane.Group group = groups.computeIfAbsent(key.group(), name -> new Lane.Group(++turns));
-        lane = new Lane(key, group, census.whole() ? Position.END : Position.START, ++turns);
+        var lane = new Lane(key, group, horizon, ++turns);
         group.lanes++;
-        census.lanes++;
         lanes.put(key, lane);
         order(key).add(lane);
         return lane;
     }
 
+    /** The lane whose turn would come last. */
+    @Nullable
+    Lane lastLane(String queue, ModelLanes.Key model) {
+        ModelLanes ofModel = byModel.get(model);
+        TreeSet<Lane> order = ofModel == null ? null : ofModel.byQueue.get(queue);
+        return order == null ? null : order.last();
+    }
+
+    /** Leaves the lane to the store, where the search will find it again. */
+    void evict(Lane lane) {
+        lane.window.values().forEach(task -> held.remove(task.seq()));
+        drop(lane);
+    }
+
     private Set<Lane> order(LaneKey key) {
-        return demands.computeIfAbsent(key.model(), model -> new Demand())
+        return byModel.computeIfAbsent(ModelLanes.Key.of(key), model -> new ModelLanes())
                 .byQueue
                 .computeIfAbsent(key.queue(), queue -> new TreeSet<>(Lane.TURNS));
     }
@@ -203,6 +211,7 @@ final class Lanes {
     private void changed(Lane lane, boolean tookTurn) {
         if (lane.window.isEmpty() && lane.complete()) {
             drop(lane);
+            searchOf(lane.key.queue()).proceed(lane.key);
             return;
         }
         if (tookTurn || lane.priority != lane.front().priority()) {
@@ -226,13 +235,12 @@ final class Lanes {
         if (--lane.group.lanes == 0) {
             groups.remove(key.group());
         }
-        demands.computeIfPresent(key.model(), (model, demand) -> {
-            demand.byQueue.computeIfPresent(
+        byModel.computeIfPresent(ModelLanes.Key.of(key), (model, ofModel) -> {
+            ofModel.byQueue.computeIfPresent(
                     key.queue(), (queue, order) -> order.remove(lane) && order.isEmpty() ? null : order);
-            return demand.byQueue.isEmpty() ? null : demand;
+            return ofModel.byQueue.isEmpty() ? null : ofModel;
         });
-        census(key.queue()).lanes--;
-        search(key.queue());
+        searchOf(key.queue()).dropped(key);
     }
 
     private void load(Lane lane) {
@@ -258,29 +266,7 @@ final class Lanes {
                 });
     }
 
-    private Census census(String queue) {
-        return censuses.computeIfAbsent(queue, name -> new Census());
-    }
-
-    /** Looks in the store for lanes that are not in memory, as long as there is room for them. */
-    private void search(String queue) {
-        Census census = census(queue);
-        if (census.whole() || census.searching || census.lanes > MOST_LANES - LANES_A_SEARCH) {
-            return;
-        }
-        String from = census.nextGroup == null ? "" : census.nextGroup;
-        census.missed &= census.nextGroup != null;
-        census.searching = true;
-        store.insist(tx -> Backlog.lanesFrom(tx.sql(), queue, from, LANES_A_SEARCH))
-                .subscribe()
-                .with(page -> {
-                    List<Lane> found =
-                            page.lanes().stream().map(key -> laneFor(key, true)).toList();
-                    found.forEach(lane -> changed(lane, false));
-                    census.searching = false;
-                    census.nextGroup = page.nextGroup();
-                    search(queue);
-                    wake.run();
-                });
+    private LaneSearch searchOf(String queue) {
+        return searches.computeIfAbsent(queue, name -> new LaneSearch(store, name, this));
     }
 }

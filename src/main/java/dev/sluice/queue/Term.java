@@ -7,10 +7,10 @@ import dev.sluice.provider.ProviderReport;
 import dev.sluice.provider.Providers;
 import dev.sluice.provider.QuotaLine;
 import dev.sluice.provider.Quotas;
-import dev.sluice.provider.RetryPolicy;
 import dev.sluice.store.Commit;
 import dev.sluice.store.Memos;
 import dev.sluice.store.Store;
+import dev.sluice.store.StoreFaults;
 import dev.sluice.task.Alarm;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Task;
@@ -29,7 +29,7 @@ final class Term {
     private static final long CHORES_EVERY_MS = 1000;
 
     /** What outlasts a term. */
-    record Services(Store store, Providers providers, Digest digest, RetryPolicy retryPolicy) {}
+    record Services(Store store, Providers providers, Digest digest, TaskRunner runner) {}
 
     final Quotas quotas;
     final QuotaLine line;
@@ -63,7 +63,7 @@ final class Term {
         this.sweeper = new Sweeper(store);
         var office = new Office(
                 store, epoch, () -> leadership.holds(epoch), line, services.digest(), new SplittableRandom());
-        this.dispatcher = new Dispatcher(office, quotas, services.retryPolicy(), inheritance, timekeeper::watch);
+        this.dispatcher = new Dispatcher(office, quotas, services.runner(), inheritance, timekeeper::watch);
         this.orphans = new Orphans(inheritance.running(), dispatcher);
         this.stopListening = store.listen(this::onCommit);
         quotas.onChange(this::wake);
@@ -106,6 +106,9 @@ final class Term {
         if (ended) {
             return;
         }
+        if (dispatcher.lapseHolds()) {
+            chores.ringBy(engine.now() + CHORES_EVERY_MS);
+        }
         Map<String, byte[]> memos = quotas.takeUnsaved();
         if (store.database().shared()) {
             memos.put(Waits.MEMO, waits().toJson());
@@ -117,7 +120,7 @@ final class Term {
         if (orphans.any()) {
             store.write(tx -> leadership.mayJudgeOthers(tx) ? Orphans.rescue(tx) : List.of())
                     .subscribe()
-                    .with(running -> {}, storeAway -> {});
+                    .with(running -> {}, StoreFaults.logUnlessOutage("Rescuing tasks"));
         }
     }
 
@@ -131,7 +134,7 @@ final class Term {
                         return memos;
                     })
                     .subscribe()
-                    .with(published::putAll, storeAway -> {});
+                    .with(published::putAll, StoreFaults.logUnlessOutage("Saving what was learned"));
         }
     }
 

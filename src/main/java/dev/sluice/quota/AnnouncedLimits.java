@@ -3,6 +3,7 @@ package dev.sluice.quota;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.sluice.task.Demand;
+import dev.sluice.task.StoredNames;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -114,10 +115,8 @@ final class AnnouncedLimits {
         buckets.clear();
         trustedUntil = now + LONGEST_TRUST_MS;
         for (JsonNode limit : saved) {
-            add(
-                            limit.path("name").asText(),
-                            Meter.Unit.valueOf(limit.path("unit").asText()))
-                    .restore(limit, savedAt, now);
+            StoredNames.read(Meter.Unit.values(), limit.path("unit"))
+                    .ifPresent(unit -> add(limit.path("name").asText(), unit).restore(limit, savedAt, now));
         }
     }
 

@@ -6,6 +6,6 @@ public enum Blame {
     TASK,
     /** It was plainly not the task's fault, and is one of its free failures. */
     FREE,
-    /** It costs nothing: the key, the credit or the model's name is at fault, or nothing failed. */
+    /** It costs nothing: the provider is held, judgement is suspended, or nothing failed. */
     NOBODY
 }

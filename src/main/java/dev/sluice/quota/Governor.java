@@ -9,6 +9,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,8 +42,19 @@ public final class Governor {
     /** Null if the request may go now, else why not and when to ask again. A settled permit may change the answer. */
     public @Nullable Waiting check(String model, Demand demand, boolean live, long now) {
         long time = clock.read(now);
-        ModelQuota quota = quotaOf(model, time);
-        obstacle.clear(time);
+        obstacle.clear(time, true);
+        return obstacleTo(quotaOf(model, time), demand, live, time);
+    }
+
+    /** What {@link #check} would say of a task. It changes nothing, so whoever reads a status teaches nothing. */
+    public @Nullable Waiting peek(String model, Demand demand, long now) {
+        long time = clock.read(now);
+        ModelQuota known = models.get(model);
+        obstacle.clear(time, false);
+        return obstacleTo(known == null ? newQuota(model, time) : known, demand, false, time);
+    }
+
+    private @Nullable Waiting obstacleTo(ModelQuota quota, Demand demand, boolean live, long time) {
         quota.check(demand, live, time, obstacle);
         if (!obstacle.found()) {
             ceilings.check(quota.habits.upperBound(demand), live, time, obstacle);
@@ -84,6 +96,35 @@ public final class Governor {
         return accountHold != null || (quota != null && quota.probing());
     }
 
+    /** What a model that has been checked should be sent next, or null if it is not held. */
+    public @Nullable Probe nextProbe(String model) {
+        ModelQuota quota = models.get(model);
+        return quota == null ? null : quota.health.nextProbe();
+    }
+
+    /** Ends the holds that have had no task behind them for a while. Returns whether any ended. */
+    public boolean lapseHolds(Predicate<String> hasTasks, long now) {
+        long time = clock.read(now);
+        boolean accountNeeded = accountHold != null && models.keySet().stream().anyMatch(hasTasks);
+        boolean any = false;
+        for (ModelQuota quota : models.values()) {
+            Hold hold = quota.health.hold();
+
+            if (hold != null && hold.lapses(hasTasks.test(quota.model) || (accountNeeded && hold.ofAccount()), time)) {
+                quota.health.endHold();
+                any = true;
+            }
+        }
+        if (accountHold != null && models.values().stream().noneMatch(Governor::heldForAccount)) {
+            accountHold = null;
+        }
+        return any;
+    }
+
+    public boolean holdsAny() {
+        return models.values().stream().anyMatch(quota -> quota.health.hold() != null);
+    }
+
     /** Ends every hold and pause. */
     public void resume(long now) {
         clock.read(now);
@@ -96,7 +137,7 @@ public final class Governor {
         long time = clock.read(now);
         return models.values().stream()
                 .filter(ModelQuota::used)
-                .map(quota -> inheriting(quota).report(clock, time))
+                .map(quota -> quota.report(clock, time))
                 .sorted(Comparator.comparing(ModelReport::model))
                 .toList();
     }
@@ -130,15 +171,21 @@ public final class Governor {
     }
 
     Blame settle(ModelQuota quota, Send send, Observation observation, long now) {
-        Hold before = inheriting(quota).health.hold();
+        boolean before = heldForAccount(quota);
         Blame blame = quota.settle(send, observation, now);
-        Hold after = quota.health.hold();
-        if (before == null && after != null && after.trouble.ofAccount()) {
-            accountHold = after;
-        } else if (before != null && after == null && accountHold != null) {
+        Hold hold = quota.health.hold();
+        if (!before && hold != null && hold.ofAccount()) {
+            accountHold = hold;
+            models.values().forEach(other -> other.health.inherit(hold, now));
+        } else if (before && !heldForAccount(quota) && accountHold != null) {
             accountWorks();
         }
         return blame;
+    }
+
+    private static boolean heldForAccount(ModelQuota quota) {
+        Hold hold = quota.health.hold();
+        return hold != null && hold.ofAccount();
     }
 
     /** A model that failed by itself keeps its hold until its own probe succeeds: a key may lack just that model. */
@@ -146,17 +193,18 @@ public final class Governor {
         accountHold = null;
         for (ModelQuota quota : models.values()) {
             Hold hold = quota.health.hold();
-            if (hold != null && hold.inherited) {
-                quota.endHold();
-            } else if (hold != null && hold.trouble.ofAccount()) {
+            if (hold != null && hold.inherited()) {
+                quota.health.endHold();
+            } else if (hold != null && hold.ofAccount()) {
                 hold.probeNow();
             }
         }
     }
 
-    private ModelQuota inheriting(ModelQuota quota) {
-        if (accountHold != null && quota.health.hold() == null) {
-            quota.holdFor(accountHold.trouble, true, accountHold.since);
+    private ModelQuota newQuota(String model, long now) {
+        var quota = new ModelQuota(provider, model, share, now);
+        if (accountHold != null) {
+            quota.health.inherit(accountHold, now);
         }
         return quota;
     }
@@ -167,10 +215,10 @@ public final class Governor {
             if (models.size() >= sweepAt) {
                 forgetLeastUsed();
             }
-            quota = new ModelQuota(provider, model, share, now);
+            quota = newQuota(model, now);
             models.put(model, quota);
         }
-        return inheriting(quota);
+        return quota;
     }
 
     private void forgetLeastUsed() {

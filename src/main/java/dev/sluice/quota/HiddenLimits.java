@@ -32,7 +32,7 @@ final class HiddenLimits {
     void checkRate(boolean live, long now, Obstacle obstacle) {
         pacer.check(live, obstacle);
         pause.check(obstacle);
-        rationedUntil = obstacle.until() > now ? obstacle.until() : rationedUntil;
+        rationedUntil = obstacle.requested() && obstacle.until() > now ? obstacle.until() : rationedUntil;
     }
 
     void checkSlots(int inFlight, boolean live, long now, Obstacle obstacle) {

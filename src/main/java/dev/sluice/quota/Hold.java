@@ -1,67 +1,110 @@
 package dev.sluice.quota;
 
 import dev.sluice.task.Waiting;
+import org.jspecify.annotations.Nullable;
 
-/** Keeps a model's backlog waiting, and lets one request through now and then to see whether the trouble is over. */
+/**
+ * Keeps a model's backlog waiting, and lets one probe through at a time. It begins as a mere pause for an experiment,
+ * and is reported only once its first probes have failed too.
+ */
 final class Hold {
-    /** Why a model is held. */
-    enum Trouble {
-        OUTAGE(Waiting.Reason.OUTAGE, "the provider is failing"),
-        BAD_KEY(Waiting.Reason.BAD_KEY, "the provider does not accept the API key"),
-        NO_CREDIT(Waiting.Reason.NO_CREDIT, "the account is out of credit"),
-        UNKNOWN_MODEL(Waiting.Reason.UNKNOWN_MODEL, "the provider does not know this model"),
-        FORBIDDEN(Waiting.Reason.BAD_KEY, "the provider forbids these requests");
-
-        private final Waiting.Reason reason;
-        private final String words;
-
-        Trouble(Waiting.Reason reason, String words) {
-            this.reason = reason;
-            this.words = words;
-        }
-
-        boolean ofAccount() {
-            return this == BAD_KEY || this == NO_CREDIT;
-        }
-    }
-
-    /** Between probes of something that a person has to put right. */
-    private static final long PATIENT_MS = 30_000;
-
     /** A probe that takes longer may hang, and no longer keeps the next from going. */
     private static final long PROBE_WAIT_MS = 15_000;
 
-    final Trouble trouble;
+    /** Long enough for a task that has just failed to be queued again. */
+    private static final long LAPSE_MS = 5_000;
+
+    private static final int LONGEST_QUOTE = 500;
+
     final long since;
 
-    /** Whether it was another model of the account that failed. */
-    final boolean inherited;
-
-    private final Obstacle.Cause cause;
+    private final String owner;
+    private final Obstacle.Cause experiment;
+    private Trouble trouble;
+    private String quote;
+    private Obstacle.Cause cause;
+    private boolean inherited;
+    private int unconfirmedFor;
+    private int failedProbes;
     private long probeAt;
-    private long probe;
+    private long lastProbe;
+    private long neededAt;
 
-    Hold(Trouble trouble, String owner, boolean inherited, long since) {
+    /** @param quote the provider's own words, or the empty string */
+    Hold(String owner, Trouble trouble, String quote, long since, long now) {
+        this.owner = owner;
         this.trouble = trouble;
-        this.inherited = inherited;
+        this.quote = quote;
         this.since = since;
-        cause = new Obstacle.Cause(trouble.reason, owner + ": " + trouble.words);
-        probeAt = since + intervalMs(since);
+        experiment = new Obstacle.Cause(
+                Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": finding out whose fault the last failures were");
+        cause = causeOf(owner, trouble, quote);
+        unconfirmedFor = trouble.probesToConfirm;
+        probeAt = confirmed() ? since + intervalMs(since) : since;
+        neededAt = now;
+    }
+
+    /** This hold of an account, for another of its models. */
+    Hold inheritedBy(String otherOwner, long now) {
+        var hold = new Hold(otherOwner, trouble, quote, since, now).confirm();
+        hold.inherited = true;
+        hold.probeAt = since + intervalMs(since);
+        return hold;
+    }
+
+    Hold confirm() {
+        unconfirmedFor = 0;
+        return this;
+    }
+
+    Trouble trouble() {
+        return trouble;
+    }
+
+    boolean confirmed() {
+        return unconfirmedFor == 0;
+    }
+
+    boolean ofAccount() {
+        return confirmed() && trouble.ofAccount();
+    }
+
+    /** Whether only another model of the account has failed. */
+    boolean inherited() {
+        return inherited;
+    }
+
+    int failedProbes() {
+        return failedProbes;
     }
 
     void check(Obstacle obstacle) {
-        obstacle.add(cause, probeAt);
+        obstacle.add(confirmed() ? cause : experiment, probeAt);
     }
 
     void probeSent(Send send) {
-        probe = send.ordinal;
+        send.probe = true;
+        lastProbe = send.ordinal;
         probeAt = send.at + Math.max(PROBE_WAIT_MS, intervalMs(send.at));
     }
 
-    /** @param conclusive false if the request ended in a way that says nothing of the trouble */
-    void ended(Send send, boolean conclusive, long now) {
-        if (send.ordinal == probe) {
-            probeAt = conclusive ? now + intervalMs(now) : now + (send.refunded ? 0 : 1_000);
+    /** The hold goes by the latest answer, so a key that was put right no longer hides an outage. */
+    void probeFailed(Send send, Trouble latest, String words, long now) {
+        trouble = latest;
+        quote = words;
+        cause = causeOf(owner, latest, words);
+        inherited = false;
+        failedProbes++;
+        unconfirmedFor = Math.max(0, unconfirmedFor - 1);
+        if (send.ordinal == lastProbe) {
+            probeAt = confirmed() ? now + intervalMs(now) : now;
+        }
+    }
+
+    /** The request ended in a way that says nothing of the trouble. */
+    void inconclusive(Send send, long now) {
+        if (send.ordinal == lastProbe) {
+            probeAt = now + (send.refunded || !confirmed() ? 0 : 1_000);
         }
     }
 
@@ -69,17 +112,26 @@ final class Hold {
         probeAt = 0;
     }
 
+    /** Whether no task has been behind it for a while. Nothing would probe it, and it would stand for ever. */
+    boolean lapses(boolean needed, long now) {
+        neededAt = needed ? now : neededAt;
+        return now - neededAt >= LAPSE_MS;
+    }
+
+    @Nullable
     Waiting describe(SteadyClock clock, long now) {
-        return new Waiting(cause.reason(), clock.toWall(Math.max(now, probeAt)), cause.detail());
+        return confirmed() ? new Waiting(cause.reason(), clock.toWall(Math.max(now, probeAt)), cause.detail()) : null;
     }
 
     private long intervalMs(long now) {
-        long lasted = now - since;
-        return switch (trouble) {
-            case OUTAGE -> Math.max(Math.max(1_000, Math.min(5_000, lasted / 4)), Math.min(60_000, lasted / 20));
-            // It may have been a few moderated prompts in a row.
-            case FORBIDDEN -> Math.max(1_000, Math.min(PATIENT_MS, lasted));
-            case BAD_KEY, NO_CREDIT, UNKNOWN_MODEL -> PATIENT_MS;
-        };
+        return trouble.probeIntervalMs(now - since);
+    }
+
+    private static Obstacle.Cause causeOf(String owner, Trouble trouble, String quote) {
+        String shown = quote.codePointCount(0, quote.length()) <= LONGEST_QUOTE
+                ? quote
+                : quote.substring(0, quote.offsetByCodePoints(0, LONGEST_QUOTE)) + "…";
+        return new Obstacle.Cause(
+                trouble.reason, owner + ": " + trouble.words + (shown.isEmpty() ? "" : " (" + shown + ")"));
     }
 }

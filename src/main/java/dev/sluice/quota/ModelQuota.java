@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.quota.Observation.Kind;
 import dev.sluice.task.Demand;
+import dev.sluice.task.StoredNames;
 import dev.sluice.task.Usage;
 import dev.sluice.task.Waiting;
 import java.util.ArrayList;
@@ -20,6 +21,7 @@ final class ModelQuota {
     private final SendLog log = new SendLog();
     private final AnnouncedLimits announced;
     private final HiddenLimits hidden;
+    private final FlexCapacity flex;
     private final FirstContact firstContact = new FirstContact();
     private final ThroughputLimit throughput = new ThroughputLimit();
     private final Obstacle.Cause unheard;
@@ -49,7 +51,8 @@ final class ModelQuota {
     ModelQuota(String provider, String model, double share, long now) {
         String owner = provider + "/" + model;
         this.model = model;
-        health = new Health(owner);
+        health = new Health(owner, log);
+        flex = new FlexCapacity(owner);
         announced = new AnnouncedLimits(owner, log, habits, share);
         hidden = new HiddenLimits(owner, log, share);
         unheard = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": waiting for a first answer");
@@ -62,6 +65,9 @@ final class ModelQuota {
         Hold hold = health.hold();
         if (hold != null && !live) {
             hold.check(obstacle);
+        }
+        if (demand.flex() && !live) {
+            flex.check(obstacle);
         }
         if (!obstacle.found()) {
             announced.check(demand, live, now, obstacle);
@@ -95,6 +101,9 @@ final class ModelQuota {
         if (hold != null && !live) {
             hold.probeSent(send);
         }
+        if (demand.flex() && !live) {
+            flex.taken(send);
+        }
         announced.spend(send);
         hidden.taken(send);
         firstContact.taken(send);
@@ -119,7 +128,7 @@ final class ModelQuota {
         announced.rebuild();
         hidden.refunded();
         throughput.unanswered(send);
-        health.failed(Kind.ABANDONED, send, inFlight, now);
+        health.failed(Observation.of(Kind.ABANDONED), send, inFlight, now);
     }
 
     void read(List<Meter> meters, Send send, long now) {
@@ -152,12 +161,17 @@ final class ModelQuota {
             queues |= throughput.cutIfTimedOut(send, inFlight, now);
         }
         read(observation.meters(), send, now);
-        Blame blame = health.failed(observation.kind(), send, inFlight, now);
+        Blame blame = health.failed(observation, send, inFlight, now);
+        if (observation.kind() == Kind.NO_FLEX_CAPACITY) {
+            flex.refused(send, observation.retryAfterMs(), log.newest(), now);
+            // A request that is not known to be flex is not spaced out, and has to back off by itself.
+            return send.demand.flex() ? Blame.NOBODY : Blame.FREE;
+        }
         if (send.refused) {
             refusals++;
             announced.rebuild();
             boolean excused = hidden.refused(send, observation.retryAfterMs(), inFlight, now);
-            return excused || health.covers(send) ? Blame.FREE : Blame.TASK;
+            return excused && blame == Blame.TASK ? Blame.FREE : blame;
         }
         return blame;
     }
@@ -168,30 +182,30 @@ final class ModelQuota {
         recentAnswers = fadedAnswers(now) + 1;
         lastAnswerAt = now;
         Usage usage = observation.usage();
-        if (usage != null) {
-            habits.learn(send.demand, usage);
+        // A minimal request is nothing like the backlog's, in its tokens or in its latency.
+        if (send.minimal()) {
+            throughput.unanswered(send);
+        } else {
+            throughput.answered(send, now);
+            if (usage != null) {
+                habits.learn(send.demand, usage);
+            }
+        }
+        if (send.demand.flex()) {
+            flex.answered();
         }
         announced.answered();
         read(observation.meters(), send, now);
-        health.answered(send, log.newest());
+        health.answered(send);
         hidden.answered(send, now);
-        throughput.answered(send, now);
     }
 
     private double fadedAnswers(long now) {
         return recentAnswers * Math.exp((double) (lastAnswerAt - now) / USE_MEMORY_MS);
     }
 
-    Hold holdFor(Hold.Trouble trouble, boolean inherited, long since) {
-        return health.start(trouble, inherited, log.newest(), since);
-    }
-
-    void endHold() {
-        health.end(log.newest());
-    }
-
     void resume() {
-        endHold();
+        health.endHold();
         hidden.resume();
         announced.distrust();
     }
@@ -243,8 +257,8 @@ final class ModelQuota {
     void save(ObjectNode saved, long now) {
         saved.put("answered", known);
         Hold hold = health.hold();
-        if (hold != null && !hold.inherited) {
-            saved.put("hold", hold.trouble.name()).put("heldForMs", now - hold.since);
+        if (hold != null && hold.confirmed() && !hold.inherited()) {
+            saved.put("hold", hold.trouble().name()).put("heldForMs", now - hold.since);
         }
         announced.save(saved.putArray("limits"), now);
         hidden.save(saved, now);
@@ -252,13 +266,11 @@ final class ModelQuota {
         habits.save(saved);
     }
 
-    /** A hold is probed at once, since the operator may have restarted Sluice to put its cause right. */
     void restore(JsonNode saved, long savedAt, long now) {
         known = saved.path("answered").asBoolean();
-        if (saved.has("hold")) {
-            var trouble = Hold.Trouble.valueOf(saved.path("hold").asText());
-            holdFor(trouble, false, savedAt - saved.path("heldForMs").asLong()).probeNow();
-        }
+        StoredNames.read(Trouble.values(), saved.path("hold"))
+                .ifPresent(trouble -> health.restore(
+                        trouble, savedAt - saved.path("heldForMs").asLong(), now));
         habits.restore(saved);
         announced.restore(saved.path("limits"), savedAt, now);
         hidden.restore(saved, savedAt, now);

@@ -13,12 +13,14 @@ import org.jspecify.annotations.Nullable;
  * What the end of one request says about the provider.
  *
  * @param retryAfterMs when the provider said to return, or {@link #NO_HINT}
+ * @param words what the provider said of a failure, or the empty string
  */
 public record Observation(
         Kind kind,
         List<Meter> meters,
         long retryAfterMs,
-        @Nullable Usage usage) {
+        @Nullable Usage usage,
+        String words) {
     public static final long NO_HINT = -1;
 
     /** How a request ended. */
@@ -41,11 +43,19 @@ public record Observation(
         ABANDONED
     }
 
+    public Observation(Kind kind, List<Meter> meters, long retryAfterMs, @Nullable Usage usage) {
+        this(kind, meters, retryAfterMs, usage, "");
+    }
+
+    public Observation saying(@Nullable String message) {
+        return message == null ? this : new Observation(kind, meters, retryAfterMs, usage, message);
+    }
+
     public static Observation of(Kind kind) {
         return new Observation(kind, List.of(), NO_HINT, null);
     }
 
-    /** The form in which it travels between replicas. */
+    /** The form in which a live call's travels between replicas, without the words. */
     public JsonNode toTree() {
         ObjectNode tree =
                 Json.MAPPER.createObjectNode().put("kind", kind.name()).put("retryAfterMs", retryAfterMs);

@@ -11,14 +11,21 @@ final class Obstacle {
     private final SteadyClock clock;
     private @Nullable Cause cause;
     private long until;
+    private boolean requested;
 
     Obstacle(SteadyClock clock) {
         this.clock = clock;
     }
 
-    void clear(long now) {
+    void clear(long now, boolean forARequest) {
         cause = null;
         until = now;
+        requested = forARequest;
+    }
+
+    /** Whether a request is really waiting, which the learners go by. Otherwise someone only looks. */
+    boolean requested() {
+        return requested;
     }
 
     void add(Cause candidate, long readyAt) {

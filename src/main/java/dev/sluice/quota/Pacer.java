@@ -75,7 +75,7 @@ final class Pacer {
         if (!live || run != null) {
             long before = obstacle.until();
             obstacle.add(cause, spacing.readyAt());
-            limiting |= obstacle.until() > before;
+            limiting |= obstacle.requested() && obstacle.until() > before;
         }
     }
 

@@ -69,7 +69,7 @@ final class Pause {
             runBeganAt = now;
             tasksInRun.clear();
         }
-        tasksInRun.add(send, now);
+        tasksInRun.add(send.taskKey, send.ordinal, now);
         lastRefusalAt = now;
         reactedAfter = newest;
         scouting = true;

@@ -14,15 +14,15 @@ final class RecentTasks {
         this.capacity = capacity;
     }
 
-    void add(Send send, long now) {
-        failures.removeIf(failure -> failure.taskKey == send.taskKey);
+    void add(long taskKey, long ordinal, long now) {
+        failures.removeIf(failure -> failure.taskKey == taskKey);
         if (failures.size() == capacity) {
             failures.remove(0);
         }
-        failures.add(new Failure(send.taskKey, send.ordinal, now));
+        failures.add(new Failure(taskKey, ordinal, now));
     }
 
-    void forgetSentBefore(long ordinal) {
+    void forgetBefore(long ordinal) {
         if (!failures.isEmpty()) {
             failures.removeIf(failure -> failure.ordinal < ordinal);
         }

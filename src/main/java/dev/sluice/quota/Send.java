@@ -20,6 +20,9 @@ final class Send {
     /** Whether it was one of several tasks in a row that each had to wait for their turn under a known rate. */
     boolean rationed;
 
+    /** Whether it was sent through a hold. */
+    boolean probe;
+
     boolean refused;
     boolean refunded;
 
@@ -30,6 +33,10 @@ final class Send {
         this.live = live;
         this.others = others;
         this.at = at;
+    }
+
+    boolean minimal() {
+        return taskKey == Probe.MINIMAL_KEY;
     }
 
     /** True until the provider is known not to have taken it. */

@@ -49,7 +49,13 @@ final class SlotLimit {
             obstacle.add(cause, Waiting.INDEFINITELY);
         } else if (now < tryAt()) {
             obstacle.add(cause, tryAt());
-        } else if (extra > Math.max(3, slots / 2)) {
+        } else if (obstacle.requested()) {
+            tryMore(verdictMs, now);
+        }
+    }
+
+    private void tryMore(long verdictMs, long now) {
+        if (extra > Math.max(3, slots / 2)) {
             drop();
         } else {
             extra = Math.max(1, 2 * extra);

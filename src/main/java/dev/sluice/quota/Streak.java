@@ -1,35 +1,60 @@
 package dev.sluice.quota;
 
-/**
- * Failures of one kind with no answer to a request sent after them. Errors come back faster than answers, so a few
- * scattered among many requests still in flight do not make a streak.
- */
+/** Failures of one kind with no answer to a request sent after them. */
 final class Streak {
+    private static final long MEMORY_MS = 3_600_000;
+
     private final RecentTasks tasks = new RecentTasks(8);
-    private final long memoryMs;
     private long newestAnswered;
     private long failures;
+    private long since;
 
-    Streak(long memoryMs) {
-        this.memoryMs = memoryMs;
+    Streak(long newestAnswered) {
+        this.newestAnswered = newestAnswered;
     }
 
     void answered(Send send) {
         if (send.ordinal > newestAnswered) {
             newestAnswered = send.ordinal;
-            tasks.forgetSentBefore(send.ordinal);
+            tasks.forgetBefore(send.ordinal);
             failures = tasks.size();
         }
     }
 
-    /** Adds a failure, and tells whether this many different tasks have now failed in a row. */
-    boolean reaches(int length, Send send, int inFlight, long now) {
-        if (send.ordinal < newestAnswered) {
+    /**
+     * Adds a failure, unless a later request has been answered already.
+     *
+     * @param place an answer to a request with a higher ordinal takes the failure out of the streak
+     */
+    boolean add(Send send, long place, long now) {
+        if (place < newestAnswered) {
             return false;
         }
-        tasks.forgetOlderThan(now - memoryMs);
-        tasks.add(send, now);
+        tasks.forgetOlderThan(now - MEMORY_MS);
+        if (tasks.size() == 0) {
+            failures = 0;
+            since = now;
+        }
+        tasks.add(send.taskKey, place, now);
         failures++;
-        return tasks.size() >= length && (failures >= inFlight || tasks.adjacent(length));
+        return true;
+    }
+
+    /** How many different tasks have failed, up to eight. */
+    int tasks() {
+        return tasks.size();
+    }
+
+    long failures() {
+        return failures;
+    }
+
+    long lastedMs(long now) {
+        return now - since;
+    }
+
+    /** Whether the last so many failures are of requests that were sent one right after the other. */
+    boolean adjacent(int count) {
+        return tasks.size() >= count && tasks.adjacent(count);
     }
 }

@@ -1,22 +1,37 @@
 package dev.sluice.store;
 
 import dev.sluice.task.Scope;
+import dev.sluice.task.Target;
 import dev.sluice.task.Task;
 import dev.sluice.task.Waiting;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the waiting tasks: those that are ready, by lane, and those whose time has come. */
 public final class Backlog {
     /** Tasks that wait for the same gate and the same quota, and run in one order. */
-    public record LaneKey(String queue, String group, String model) {
+    public record LaneKey(String queue, String group, String model, boolean flex) {
         public static LaneKey of(Task task) {
+            Target next = task.next();
             return new LaneKey(
-                    task.spec().queue(), task.spec().group(), task.next().model());
+                    task.spec().queue(),
+                    task.spec().group(),
+                    next.model(),
+                    next.demand().flex());
+        }
+
+        /** The arguments of {@link #IN_LANE}, followed by these. */
+        Object[] and(Object... more) {
+            return Stream.concat(Stream.of(queue, group, model, flex ? 1 : 0), Stream.of(more))
+                    .toArray();
         }
     }
+
+    /** A lane, and the priority of its first task. */
+    public record LaneHead(LaneKey key, long priority) {}
 
     /** A place in a lane's order: higher priority first, then arrival. */
     public record Position(long priority, long seq) implements Comparable<Position> {
@@ -34,18 +49,18 @@ public final class Backlog {
     }
 
     /** {@code nextGroup} is null after the last page. */
-    public record LanePage(List<LaneKey> lanes, @Nullable String nextGroup) {}
+    public record LanePage(List<LaneHead> lanes, @Nullable String nextGroup) {}
 
     private record Turn(Position position, int round) {}
 
     private static final String READY = " WHERE status = 0 AND due_at = 0 AND queue = ?";
-    private static final String IN_LANE = READY + " AND grp = ? AND model = ?";
+    private static final String IN_LANE = READY + " AND grp = ? AND model = ? AND flex = ?";
 
     private Backlog() {}
 
     /** Some of the scope's lanes that have a ready task: all of them, or else at least {@code enough}. */
     public static List<LaneKey> lanes(Sql sql, Scope scope, int enough) {
-        List<LaneKey> lanes = new ArrayList<>();
+        List<LaneHead> lanes = new ArrayList<>();
         for (String queue : TaskPages.queuesOf(sql, scope)) {
             if (scope.group() == null) {
                 lanes.addAll(lanesFrom(sql, queue, "", Math.max(1, enough - lanes.size()))
@@ -54,12 +69,12 @@ public final class Backlog {
                 addLanes(sql, queue, scope.group(), lanes);
             }
         }
-        return lanes;
+        return lanes.stream().map(LaneHead::key).toList();
     }
 
     /** A queue's lanes from a group on, found by skipping along the index. */
     public static LanePage lanesFrom(Sql sql, String queue, String firstGroup, int enough) {
-        List<LaneKey> lanes = new ArrayList<>();
+        List<LaneHead> lanes = new ArrayList<>();
         String group = firstGroup;
         while (group != null && lanes.size() < enough) {
             addLanes(sql, queue, group, lanes);
@@ -68,11 +83,11 @@ public final class Backlog {
         return new LanePage(lanes, group);
     }
 
-    private static void addLanes(Sql sql, String queue, String group, List<LaneKey> lanes) {
-        for (String model = nextModel(sql, queue, group, "");
-                model != null;
-                model = nextModel(sql, queue, group, model)) {
-            lanes.add(new LaneKey(queue, group, model));
+    private static void addLanes(Sql sql, String queue, String group, List<LaneHead> lanes) {
+        for (LaneHead lane = nextLane(sql, new LaneKey(queue, group, "", true));
+                lane != null;
+                lane = nextLane(sql, lane.key())) {
+            lanes.add(lane);
         }
     }
 
@@ -84,13 +99,16 @@ public final class Backlog {
                 after);
     }
 
-    private static @Nullable String nextModel(Sql sql, String queue, String group, String after) {
+    private static @Nullable LaneHead nextLane(Sql sql, LaneKey after) {
         return sql.first(
-                "SELECT model FROM tasks" + READY + " AND grp = ? AND model > ? ORDER BY model LIMIT 1",
-                row -> row.getString(1),
-                queue,
-                group,
-                after);
+                "SELECT model, flex, priority FROM tasks" + READY
+                        + " AND grp = ? AND (model, flex) >= (?, ?) ORDER BY model, flex, priority DESC LIMIT 1",
+                row -> new LaneHead(
+                        new LaneKey(after.queue(), after.group(), row.getString(1), row.getInt(2) > 0), row.getLong(3)),
+                after.queue(),
+                after.group(),
+                after.model(),
+                after.flex() ? 2 : 1);
     }
 
     /** The lane's ready tasks after a position, in order. */
@@ -100,24 +118,29 @@ public final class Backlog {
                 TaskTable.SELECT + IN_LANE + " AND " + sql.fixing("priority")
                         + " AND seq > ? ORDER BY priority DESC, seq LIMIT ?",
                 TaskTable::read,
-                lane.queue(),
-                lane.group(),
-                lane.model(),
-                position.priority(),
-                position.priority(),
-                position.seq(),
-                limit);
+                lane.and(position.priority(), position.priority(), position.seq(), limit));
         if (tasks.size() < limit) {
             tasks.addAll(sql.list(
                     TaskTable.SELECT + IN_LANE + " AND priority < ? ORDER BY priority DESC, seq LIMIT ?",
                     TaskTable::read,
-                    lane.queue(),
-                    lane.group(),
-                    lane.model(),
-                    position.priority(),
-                    limit - tasks.size()));
+                    lane.and(position.priority(), limit - tasks.size())));
         }
         return tasks;
+    }
+
+    /** A task of the lane that has not failed: near this place in it, from 0 to 1, or else as late as there is one. */
+    public static @Nullable Task untried(Sql sql, LaneKey lane, double place) {
+        String untried = TaskTable.SELECT + IN_LANE + " AND error_code IS NULL";
+        Task last = sql.first(untried + " ORDER BY priority, seq DESC LIMIT 1", TaskTable::read, lane.and());
+        if (last == null) {
+            return null;
+        }
+        long priority = last.spec().priority();
+        String from = untried + " AND " + sql.fixing("priority") + " AND seq >= ? ORDER BY priority DESC, seq LIMIT 1";
+        long first =
+                sql.one(from, TaskTable::read, lane.and(priority, priority, 0)).seq();
+        return sql.first(
+                from, TaskTable::read, lane.and(priority, priority, first + (long) (place * (last.seq() - first))));
     }
 
     /** The tasks that would start first if these lanes took turns. */
@@ -127,10 +150,7 @@ public final class Backlog {
             List<Position> positions = sql.list(
                     "SELECT priority, seq FROM tasks" + IN_LANE + " ORDER BY priority DESC, seq LIMIT ?",
                     row -> new Position(row.getLong(1), row.getLong(2)),
-                    lane.queue(),
-                    lane.group(),
-                    lane.model(),
-                    limit);
+                    lane.and(limit));
             for (int round = 0; round < positions.size(); round++) {
                 turns.add(new Turn(positions.get(round), round));
             }

@@ -30,7 +30,7 @@ public final class LaneSizes {
         Backlog.LanePage page = Backlog.lanesFrom(sql, queue, "", mostLanes);
         Map<String, List<Size>> byGroup = page.lanes().stream()
                 .limit(2L * mostLanes)
-                .flatMap(lane -> Backlog.after(sql, lane, Position.START, 1).stream())
+                .flatMap(lane -> Backlog.after(sql, lane.key(), Position.START, 1).stream())
                 .map(LaneSizes::headedBy)
                 .collect(Collectors.groupingBy(size -> size.lane().group(), HashMap::new, Collectors.toList()));
         List<Size> ungrouped = byGroup.remove("");
@@ -44,7 +44,7 @@ public final class LaneSizes {
             sizes.addAll(divide(sql, ungrouped, rest));
         } else if (page.nextGroup() != null && !sizes.isEmpty()) {
             Size like = sizes.get(0);
-            sizes.add(like.resized(new LaneKey(queue, "", like.lane().model()), rest));
+            sizes.add(like.resized(new LaneKey(queue, "", like.lane().model(), false), rest));
         }
         return sizes;
     }
@@ -52,8 +52,8 @@ public final class LaneSizes {
     private static long count(Sql sql, LaneKey lane) {
         return sql.number("""
                 SELECT count(*) FROM (
-                  SELECT 1 FROM tasks WHERE status = 0 AND due_at = 0 AND queue = ? AND grp = ? AND model = ?
-                  ORDER BY priority DESC, seq LIMIT ?) AS ready""", lane.queue(), lane.group(), lane.model(), ROWS_COUNTED);
+                  SELECT 1 FROM tasks WHERE status = 0 AND due_at = 0 AND queue = ? AND grp = ? AND model = ? AND flex = ?
+                  ORDER BY priority DESC, seq LIMIT ?) AS ready""", lane.and(ROWS_COUNTED));
     }
 
     /** When the last of the tasks that are in no lane yet falls due, or 0. */

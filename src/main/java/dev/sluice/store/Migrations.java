@@ -19,7 +19,8 @@ final class Migrations {
             "V3__uploads.sql",
             "V4__callbacks.sql",
             "V5__answers.sql",
-            "V6__request_files.sql");
+            "V6__request_files.sql",
+            "V7__flex.sql");
 
     private Migrations() {}
 

@@ -29,7 +29,7 @@ public final class TaskTable {
             seq, version, id, type, title, queue, grp, priority, max_retries, timeout_ms, not_before, deadline,
               callback_url, key_name, input_bytes, status, model, prompt_tokens, output_cap, request_bytes, due_at,
               owner, attempts, retries, free_retries, input_tokens, output_tokens, added_at, started_at, finished_at,
-              error_code, error, traceparent, finish_reason""";
+              error_code, error, traceparent, finish_reason, flex""";
     static final String SELECT = "SELECT " + COLUMNS + " FROM tasks";
 
     /** Joins a table's {@code task} to its row. Given an equality, PostgreSQL may walk all tasks: see {@link Bulk}. */
@@ -77,6 +77,7 @@ public final class TaskTable {
                 .text("model", row -> task.apply(row).next().model())
                 .number("prompt_tokens", row -> task.apply(row).next().demand().promptTokens())
                 .number("output_cap", row -> task.apply(row).next().demand().outputCap())
+                .number("flex", row -> task.apply(row).next().demand().flex() ? 1 : 0)
                 .number("request_bytes", row -> task.apply(row).next().bytes())
                 .number("due_at", row -> task.apply(row).dueAt())
                 .number("retries", row -> task.apply(row).tally().retries())
@@ -130,7 +131,10 @@ public final class TaskTable {
                 row.getLong(2),
                 spec,
                 Status.ofCode(row.getInt(16)),
-                new Target(row.getString(17), new Demand(row.getInt(18), row.getInt(19)), row.getInt(20)),
+                new Target(
+                        row.getString(17),
+                        new Demand(row.getInt(18), row.getInt(19), row.getInt(35) > 0),
+                        row.getInt(20)),
                 row.getLong(21),
                 row.getLong(22),
                 new Tally(row.getInt(23), row.getInt(24), row.getInt(25), new Usage(row.getLong(26), row.getLong(27))),

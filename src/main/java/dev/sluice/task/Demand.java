@@ -6,9 +6,14 @@ package dev.sluice.task;
  * @param promptTokens an estimate, which the governor corrects from what the provider reports
  * @param outputCap the most output tokens that the body allows, and 0 for embeddings; with no cap,
  *     {@link #UNCAPPED} times the number of answers asked for
+ * @param flex whether it asks for the flex tier, whose capacity comes and goes apart from the quota
  */
-public record Demand(int promptTokens, int outputCap) {
+public record Demand(int promptTokens, int outputCap, boolean flex) {
     public static final int UNCAPPED = -1;
+
+    public Demand(int promptTokens, int outputCap) {
+        this(promptTokens, outputCap, false);
+    }
 
     public boolean uncapped() {
         return outputCap < 0;

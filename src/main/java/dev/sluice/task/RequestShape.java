@@ -17,6 +17,7 @@ public final class RequestShape {
     private final JsonStrings strings;
     private @Nullable String model;
     private boolean stream;
+    private boolean flex;
     private long outputCap = Demand.UNCAPPED;
     private long choices = 1;
     private long quarterTokens;
@@ -43,6 +44,8 @@ public final class RequestShape {
         JsonToken token = json.currentToken();
         switch (field) {
             case "model" -> model = token == JsonToken.VALUE_STRING ? json.getText() : null;
+            case "service_tier" ->
+                flex = token == JsonToken.VALUE_STRING && json.getText().equals("flex");
             case "stream" -> stream = token == JsonToken.VALUE_TRUE;
             case "max_tokens", "max_completion_tokens", "max_output_tokens" ->
                 outputCap = Math.max(outputCap, wholeNumber(json, Demand.UNCAPPED));
@@ -101,7 +104,7 @@ public final class RequestShape {
         }
         long mediaTokens = media * TOKENS_PER_MEDIUM;
         long cap = endpoint == Endpoint.EMBEDDINGS ? 0 : outputCap * choices;
-        var demand = new Demand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap));
+        var demand = new Demand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap), flex);
         return new Target(Names.check(modelField, model), demand, bytes);
     }
 

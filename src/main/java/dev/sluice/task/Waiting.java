@@ -35,7 +35,7 @@ public record Waiting(Reason reason, long until, String detail) {
 
     public static Waiting fromTree(JsonNode tree) {
         return new Waiting(
-                Reason.valueOf(tree.path(0).asText()),
+                StoredNames.read(Reason.values(), tree.path(0)).orElse(Reason.HANDOVER),
                 tree.path(1).asLong(),
                 tree.path(2).asText());
     }
@@ -50,6 +50,7 @@ public record Waiting(Reason reason, long until, String detail) {
         BAD_KEY,
         NO_CREDIT,
         UNKNOWN_MODEL,
+        REJECTED,
         STORE_UNAVAILABLE,
         HANDOVER,
         OUTAGE,

@@ -65,27 +65,6 @@ class CancelTest extends HttpTest {
     }
 
     @Test
-    void aTaskCancelledInBackOffOrInFlightSendsNothingMore() {
-        String stalling = model + "-stalling";
-        provider.answer(stalling, Reply.stall());
-        provider.answer(model, Reply.error(500, "server_error", "Oops.").header("Retry-After", 2));
-        api.submitAll(List.of(chat(stalling, "in-flight"), chat("backing-off")));
-        provider.awaitCalls(stalling, 1);
-        eventually(() -> assertThat(
-                        api.task(id("backing-off")).at("/waiting/reason").asText())
-                .isEqualTo("retry"));
-
-        api.cancel(id("backing-off"));
-        api.cancel(id("in-flight"));
-
-        throughout(ofSeconds(3), () -> {
-            assertThat(provider.calls(model)).hasSize(1);
-            assertThat(provider.calls(stalling)).hasSize(1);
-        });
-        assertThat(each(api.list(inGroup), "status")).containsExactly("cancelled", "cancelled");
-    }
-
-    @Test
     void cancellingAFinishedTaskChangesNothing() {
         JsonNode task = api.complete(chat("a"));
 

@@ -27,7 +27,7 @@ class GroupsTest extends HttpTest {
         assertThat(each(page.path("items"), "group")).containsExactly(id("waiting"), id("again"), id("once"));
         assertThat(page.at("/items/1"))
                 .isEqualTo(object("group", id("again"), "queue", name, "total", 2, "queued", 0, "processing", 0)
-                        .setAll(object("completed", 2, "failed", 0, "cancelled", 0, "active", 0)));
+                        .setAll(object("completed", 2, "failed", 0, "cancelled", 0, "incomplete", 0, "active", 0)));
         assertThat(page.path("next").isNull()).isTrue();
     }
 

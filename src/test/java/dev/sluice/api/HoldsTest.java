@@ -7,6 +7,7 @@ import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.testing.Bodies;
 import dev.sluice.testing.HttpTest;
 import dev.sluice.testing.Reply;
 import dev.sluice.testing.SharedService;
@@ -90,7 +91,9 @@ class HoldsTest extends HttpTest {
         int failed = held.path("failed").asInt();
         assertThat(failed).isLessThan(5);
         assertThat(held.path("etaSeconds").isNull()).isTrue();
-        assertThat(provider.calls(spareModel)).hasSize(failed + 1);
+        assertThat(provider.calls(spareModel))
+                .as("with the suspended task and one probe")
+                .hasSize(failed + 2);
 
         provider.answer(spareModel, Reply.echo());
         resume();
@@ -128,6 +131,38 @@ class HoldsTest extends HttpTest {
         eventually(() -> assertThat(instant(api.snapshot(inGroup).path("waiting"), "until"))
                 .isBetween(refused.plusSeconds(49), refused.plusSeconds(70)));
         throughout(ofMillis(300), () -> assertThat(provider.calls(spareModel)).hasSize(1));
+    }
+
+    @Test
+    void anAccountErrorInUnknownWordsIsQuotedInAHoldAndItsProbeIsInUsage() {
+        warmUp(spareModel);
+        provider.answer(spareModel, Reply.error(422, "frozen", "Treasury froze <b>this</b> ledger."));
+        submitBacklog(3);
+
+        assertThat(api.awaitWaiting(inGroup, "rejected").path("detail").asText())
+                .contains("Treasury froze <b>this</b> ledger.");
+        assertThat(api.get("/api/usage?by=key,model").expect(200).path("items"))
+                .anyMatch(item -> item.path("key").asText().equals("(probe)")
+                        && item.path("model").asText().equals(spareModel));
+
+        provider.answer(spareModel, Reply.echo().withAmpleQuota());
+        resume();
+        assertThat(api.awaitCount(inGroup, "active", 0).path("failed").asInt()).isLessThanOrEqualTo(3);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"404, No shelf by that name", "402, Too dear", "500, Oops"})
+    void failedLiveCallsStartNoHold(int status, String message) {
+        provider.on(
+                spareModel, call -> call.prompt().equals("live") ? Reply.error(status, "odd", message) : Reply.echo());
+        for (int call = 0; call < 8; call++) {
+            api.post("/v1/chat/completions", Bodies.chatInput(spareModel, "live"))
+                    .expect(status);
+        }
+
+        assertThat(api.get("/api/providers").text()).doesNotContain(message);
+        api.complete(chat(spareModel, "task"));
+        assertThat(provider.calls(spareModel)).hasSize(9);
     }
 
     @Test

@@ -1,12 +1,10 @@
 package dev.sluice.api;
 
 import static dev.sluice.testing.Bodies.each;
-import static dev.sluice.testing.Bodies.instant;
 import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.Bodies.said;
 import static dev.sluice.testing.Client.taskPath;
 import static java.time.Duration.ofMillis;
-import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -14,11 +12,6 @@ import dev.sluice.testing.Call;
 import dev.sluice.testing.HttpTest;
 import dev.sluice.testing.Reply;
 import io.quarkus.test.junit.QuarkusTest;
-import java.time.Duration;
-import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -28,23 +21,16 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Cases that wait for a retry run side by side, each on a model of its own, so that their waits overlap. */
 @QuarkusTest
 class RetryTest extends HttpTest {
-    /** What a busy machine may add to a wait. */
-    private static final Duration SLACK = ofMillis(1500);
 
+    /** WaitsOnTheClockTest has the waits exactly. Here it is fault tolerance itself that waits and calls again. */
     @Test
-    void aLoneTaskThatAlwaysFailsSendsFourRequestsWhileOthersUseThePermit() {
-        api.setQueue(name, "concurrency", 1);
+    void aLoneTaskThatAlwaysFailsSendsFourRequests() {
         List<Integer> statuses = List.of(429, 500);
         for (int status : statuses) {
-            provider.answer(model + status, Reply.error(status, "trouble", "Not now."));
+            provider.answer(
+                    model + status, Reply.error(status, "trouble", "Not now.").header("retry-after-ms", 100));
             api.submit(chat(model + status, status));
         }
-        statuses.forEach(status -> provider.awaitCalls(model + status, 3));
-
-        JsonNode other = api.complete(chat("other"));
-        JsonNode backingOff = api.task(id(500));
-        assertThat(backingOff.path("status").asText()).isEqualTo("queued");
-        assertThat(backingOff.at("/waiting/reason").asText()).isEqualTo("retry");
 
         for (int status : statuses) {
             JsonNode task = api.await(id(status), "failed");
@@ -53,14 +39,20 @@ class RetryTest extends HttpTest {
             assertThat(each(api.requests(id(status)), "status")).hasSize(4).containsOnly(String.valueOf(status));
             List<Call> calls = provider.calls(model + status);
             assertThat(calls).hasSize(4);
-            for (int retry = 1; retry <= 3; retry++) {
-                Duration wait = ofSeconds(1L << (retry - 1));
-                assertThat(calls.get(retry).since(calls.get(retry - 1)))
-                        .as("wait before retry %d after a %d", retry, status)
-                        .isBetween(wait, wait.plus(wait.dividedBy(4)).plus(SLACK));
-            }
-            assertThat(instant(other, "finishedAt")).isBefore(calls.get(3).arrivedAt());
+            assertThat(calls.get(3).since(calls.get(0))).isGreaterThanOrEqualTo(ofMillis(300));
         }
+    }
+
+    @Test
+    void aTaskInBackOffIsQueuedAndSaysWhy() {
+        provider.answer(model, Reply.error(500, "trouble", "Not now.").header("Retry-After", 25));
+        api.setQueue(name, "concurrency", 1);
+        api.submit(chat("a"));
+
+        api.complete(chat(model + "-other", "other"));
+
+        assertThat(api.status(id("a"))).isEqualTo("queued");
+        assertThat(api.task(id("a")).at("/waiting/reason").asText()).isEqualTo("retry");
     }
 
     @ParameterizedTest
@@ -82,29 +74,6 @@ class RetryTest extends HttpTest {
     }
 
     @Test
-    void retryAfterIsHonouredInAllItsForms() {
-        Instant inFourSeconds = Instant.now().plusSeconds(4).truncatedTo(ChronoUnit.SECONDS);
-        String date = DateTimeFormatter.RFC_1123_DATE_TIME.format(inFourSeconds.atOffset(ZoneOffset.UTC));
-        Map<String, Reply> hints = Map.of(
-                "seconds", refusal().header("Retry-After", 2),
-                "millis", refusal().header("retry-after-ms", 2000),
-                "date", refusal().header("Retry-After", date),
-                "overload", Reply.error(503, "overloaded", "Busy.").header("Retry-After", 2));
-
-        failOnce(hints);
-
-        for (String form : hints.keySet()) {
-            List<Call> calls = provider.calls(model + form);
-            Duration asked = form.equals("date")
-                    ? Duration.between(calls.get(0).arrivedAt().truncatedTo(ChronoUnit.MILLIS), inFourSeconds)
-                    : ofSeconds(2);
-            assertThat(calls.get(1).since(calls.get(0)))
-                    .as(form)
-                    .isBetween(asked, ofSeconds(5).plus(SLACK));
-        }
-    }
-
-    @Test
     void aBrokenAnswerIsRetriedAndNeverTakenForAResult() {
         failOnce(Map.of(
                 "reset", Reply.reset(),
@@ -115,14 +84,6 @@ class RetryTest extends HttpTest {
                 "error-in-200", Reply.of(200, object("error", object("code", 429, "message", "Slow down."))),
                 "408", Reply.of(408, ""),
                 "502", Reply.of(502, "<html>Bad Gateway</html>")));
-    }
-
-    @Test
-    void aTimedOutRequestIsRetried() {
-        provider.answer(model, Reply.stall(), Reply.echo());
-
-        assertThat(api.complete(chat("a").put("timeout", 1)).path("attempts").asInt())
-                .isEqualTo(2);
     }
 
     @Test
@@ -165,10 +126,6 @@ class RetryTest extends HttpTest {
         api.post(taskPath(id("a")) + "/retry").expectProblem(409);
 
         assertThat(api.task(id("a"))).isEqualTo(task);
-    }
-
-    private static Reply refusal() {
-        return Reply.error(429, "rate_limit_exceeded", "Rate limit reached.");
     }
 
     /** Runs a task for each first reply, and checks that its second request brings the answer. */

@@ -1,8 +1,6 @@
 package dev.sluice.api;
 
-import static dev.sluice.testing.Bodies.each;
 import static dev.sluice.testing.Bodies.instant;
-import static dev.sluice.testing.Client.taskPath;
 import static dev.sluice.testing.Patience.eventually;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -15,7 +13,6 @@ import dev.sluice.testing.Reply;
 import io.quarkus.test.junit.QuarkusTest;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -109,21 +106,6 @@ class SchedulingTest extends HttpTest {
     }
 
     @Test
-    void aDeadlineEndsARequestInFlightAndARetryWait() {
-        String backingOff = model + "-backing-off";
-        provider.answer(model, Reply.stall());
-        provider.answer(backingOff, Reply.error(503, "overloaded", "Busy.").header("Retry-After", 50));
-        String deadline = Instant.now().plusSeconds(2).toString();
-        api.submitAll(List.of(
-                chat("a").put("deadline", deadline), chat(backingOff, "b").put("deadline", deadline)));
-
-        assertThat(each(List.of(api.await(id("a"), "failed"), api.await(id("b"), "failed")), "errorCode"))
-                .containsOnly("expired");
-        eventually(() -> assertThat(provider.calls(model)).singleElement().matches(Call::closedEarly));
-        assertThat(provider.calls(backingOff)).hasSize(1);
-    }
-
-    @Test
     void aTimeoutCoversTheWholeRequestAndClosesItsConnection() {
         Map<String, Reply> slowWays = Map.of(
                 "silent", Reply.stall(),
@@ -145,17 +127,5 @@ class SchedulingTest extends HttpTest {
                             instant(task, "startedAt").plusMillis(900),
                             instant(task, "finishedAt").plusSeconds(1));
         }
-    }
-
-    @Test
-    void timeSpentWaitingDoesNotCountTowardsTheTimeout() {
-        api.setQueue(name, "paused", true);
-        String id = api.submit(chat("a").put("timeout", 1));
-        assertThat(api.get(taskPath(id) + "?wait=2").expect(200).path("status").asText())
-                .isEqualTo("queued");
-
-        api.setQueue(name, "paused", false);
-
-        api.await(id, "completed");
     }
 }

@@ -52,6 +52,7 @@ class GateTest {
         return gate.acquire().subscribe().with(permit -> {
             starts.add(clock.now() - ZERO);
             stored.add(permit.spend());
+            permit.used();
             mostRunning = Math.max(mostRunning, ++running);
             clock.at(clock.now() + duration, () -> {
                 running--;
@@ -159,7 +160,7 @@ class GateTest {
     @Test
     void aRefundedPermitUsesNoSlot() {
         given(fixed(1, 1, 1000, true));
-        gate.acquire().await().indefinitely().refund();
+        gate.acquire().await().indefinitely().release();
         clock.advance(300);
         add(2, 10);
         assertThat(startsWithin(5000)).containsExactly(300L, 1300L);

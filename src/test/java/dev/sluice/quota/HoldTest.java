@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.quota.Observation.Kind;
 import dev.sluice.task.Waiting.Reason;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,6 +19,9 @@ class HoldTest {
     private void startOutage() {
         assertThat(Stream.generate(() -> desk.call(Kind.UNAVAILABLE)).limit(5))
                 .containsExactly(Blame.TASK, Blame.TASK, Blame.TASK, Blame.TASK, Blame.FREE);
+        assertThat(desk.report().hold()).as("before a probe has failed").isNull();
+        assertThat(desk.await()).isZero();
+        desk.call(Kind.UNAVAILABLE);
     }
 
     @Test
@@ -68,7 +74,7 @@ class HoldTest {
                         .latency =
                 () -> sim.between(4000, 6000);
         sim.backlog(6000, Job::small).run();
-        assertThat(sim.jobs).allMatch(job -> job.freeFailures == 0);
+        assertThat(sim.jobs).allMatch(job -> job.tally.freeRetries() == 0);
         assertThat(sim.pace()).isGreaterThan(0.95);
     }
 
@@ -83,7 +89,9 @@ class HoldTest {
     @ParameterizedTest
     @CsvSource({"BAD_KEY,BAD_KEY", "NO_CREDIT,NO_CREDIT"})
     void aKeyOrCreditHoldsEveryModelAtNoCost(Kind kind, Reason reason) {
-        assertThat(desk.call(kind)).isEqualTo(Blame.NOBODY);
+        while (desk.governor.report(desk.now).stream().noneMatch(report -> report.hold() != null)) {
+            assertThat(desk.call(kind)).isEqualTo(Blame.NOBODY);
+        }
         assertThat(desk.governor.check("other", Desk.SMALL, false, desk.now).reason())
                 .isEqualTo(reason);
         for (int probe = 0; probe < 3; probe++) {
@@ -122,7 +130,7 @@ class HoldTest {
 
     @Test
     void aHeldModelBlocksNoOtherAndNoLiveCall() {
-        for (int i = 0; i < 3; i++) {
+        for (int i = 0; i < 4; i++) {
             desk.call(Kind.UNKNOWN_MODEL);
         }
         assertThat(desk.check().reason()).isEqualTo(Reason.UNKNOWN_MODEL);
@@ -149,6 +157,52 @@ class HoldTest {
         assertThat(desk.await()).isEqualTo(2_500);
         desk.call(Desk.refusal(86_400_000));
         assertThat(desk.await()).isEqualTo(60_000);
+    }
+
+    @Test
+    void aBacklogOutlivesHoursOfRefusalsWithShortHints() {
+        for (int tasks : new int[] {2, 30, 500}) {
+            var sim = new Simulation(tasks);
+            Scenario.usual(sim).failing((job, now) -> now < 6 * 3_600_000 ? Kind.RATE_LIMITED : null).faultHintMs = 20;
+
+            assertThat(sim.backlog(tasks, Job::small).run().failed).isZero();
+            assertThat(sim.refused).isLessThan(1000);
+            assertThat(sim.now).isLessThan(6 * 3_600_000 + 180_000);
+        }
+    }
+
+    @Test
+    void peekingTeachesNothing() {
+        var desks = List.of(new Desk(), new Desk());
+        var random = new Random(7);
+        for (int request = 0; request < 2000; request++) {
+            Observation observation = random.nextInt(8) == 0 ? Desk.refusal(-1) : Desk.answer();
+            desks.get(0).governor.peek("m", Desk.SMALL, desks.get(0).now);
+            desks.get(0).governor.peek("unused-" + request, Desk.SMALL, desks.get(0).now);
+            int idleMs = random.nextInt(300);
+            for (Desk each : desks) {
+                each.now += idleMs;
+                each.call(observation);
+            }
+        }
+
+        assertThat(desks.get(0).now).isEqualTo(desks.get(1).now);
+        assertThat(desks.get(0).governor.save()).isEqualTo(desks.get(1).governor.save());
+    }
+
+    @Test
+    void savedNamesThatAreNoLongerKnownDoNotStopAStart() {
+        desk.call(Desk.answer(Desk.perMinute(60, 59)));
+        desk.call(Kind.BAD_KEY);
+        String saved = new String(desk.governor.save(), StandardCharsets.UTF_8);
+        String renamed = saved.replaceAll("\"[A-Z_]{3,}\"", "\"GONE\"");
+        assertThat(renamed).isNotEqualTo(saved);
+
+        desk.governor = new Governor("p", Desk.NO_CEILINGS);
+        desk.governor.restore(renamed.getBytes(StandardCharsets.UTF_8), desk.now);
+
+        assertThat(desk.check()).isNull();
+        assertThat(desk.call(Kind.ANSWERED)).isEqualTo(Blame.NOBODY);
     }
 
     @Test

@@ -1,6 +1,7 @@
 package dev.sluice.quota;
 
 import dev.sluice.task.Demand;
+import dev.sluice.task.Tally;
 import dev.sluice.task.Usage;
 
 /** A simulated task: what its body suggests, what it really uses, and how it has fared. */
@@ -12,8 +13,7 @@ final class Job {
     long arrivesAt;
     long firstSentAt = -1;
     int attempts;
-    int retries;
-    int freeFailures;
+    Tally tally = Tally.NONE;
 
     Job(int estimate, int cap, long input, long output) {
         demand = new Demand(estimate, cap);

@@ -36,6 +36,8 @@ final class SimulatedProvider {
     /** May answer with a kind of failure in the provider's place. */
     BiFunction<Job, Long, Kind> fault = (job, now) -> null;
 
+    long faultHintMs = Observation.NO_HINT;
+
     int peakInFlight;
 
     SimulatedProvider(LongSupplier latency) {
@@ -77,7 +79,7 @@ final class SimulatedProvider {
     Reply serve(Job job, long now) {
         Kind failure = fault.apply(job, now);
         if (failure != null) {
-            return new Reply(Observation.of(failure), 0);
+            return new Reply(new Observation(failure, List.of(), faultHintMs, null), 0);
         }
         while (!endings.isEmpty() && endings.peek() <= now) {
             endings.remove();

@@ -1,5 +1,7 @@
 package dev.sluice.quota;
 
+import dev.sluice.provider.FailedRequest;
+import dev.sluice.provider.RetryPolicy;
 import dev.sluice.quota.Observation.Kind;
 import dev.sluice.task.Waiting;
 import java.util.ArrayList;
@@ -12,7 +14,8 @@ import java.util.TreeSet;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
-/** A dispatcher, a network and a provider around a real governor, on a simulated clock. */
+/** A backlog, a network and a provider around the real governor and retry policy, on a simulated clock. It has no store, and
+ * so is fast enough for long races; DispatchRig runs the real dispatcher. */
 final class Simulation {
     static final String MODEL = "m";
 
@@ -20,7 +23,7 @@ final class Simulation {
     static final long EPOCH = 1_800_000_000_000L;
 
     private static final int MAX_RETRIES = 3;
-    private static final int FREE_FAILURES = 20;
+    private static final RetryPolicy POLICY = new RetryPolicy();
     private static final long LONGEST_MS = 3 * 86_400_000L;
 
     /** A request as the provider saw it. */
@@ -144,6 +147,11 @@ final class Simulation {
                 head = waiting.stream()
                         .min(Comparator.comparingInt(job -> job.attempts))
                         .orElseThrow();
+                Probe probe = governor.nextProbe(MODEL);
+                if (probe == Probe.MINIMAL || (probe == Probe.UNTRIED_OR_MINIMAL && head.attempts > 0)) {
+                    head = Job.small();
+                    head.key = Probe.MINIMAL_KEY;
+                }
             }
             waiting.remove(head);
             send(head, governor.take(MODEL, head.demand, head.key, head.live, EPOCH + now));
@@ -184,21 +192,24 @@ final class Simulation {
         inFlight--;
         Blame blame = permit.settle(observation, EPOCH + now);
         Kind kind = observation.kind();
-        if (kind == Kind.ANSWERED) {
+        refused += kind == Kind.ANSWERED ? 0 : 1;
+        if (job.key == Probe.MINIMAL_KEY) {
+            return;
+        } else if (kind == Kind.ANSWERED) {
             finished++;
             return;
         }
-        refused++;
-        boolean free = blame == Blame.NOBODY || (blame == Blame.FREE && ++job.freeFailures <= FREE_FAILURES);
         boolean retryable = kind == Kind.RATE_LIMITED || kind == Kind.UNAVAILABLE;
-        if (!free && (!retryable || ++job.retries > MAX_RETRIES)) {
+        var cause = new FailedRequest.Cause(
+                blame, retryable, FailedRequest.Exposure.UNPROCESSED, observation.retryAfterMs());
+        var failure = new FailedRequest(cause, job.tally, MAX_RETRIES, random.nextDouble());
+        if (POLICY.test(failure)) {
+            job.tally = POLICY.tallyForRetry(failure);
+            at(now + POLICY.nextDelayInMillis(failure), () -> waiting.add(job));
+        } else {
             failed++;
             finished++;
-            return;
         }
-        long backOff =
-                observation.retryAfterMs() >= 0 ? observation.retryAfterMs() : 1000L << Math.max(0, job.retries - 1);
-        at(now + between(backOff, backOff + backOff / 4), () -> waiting.add(job));
     }
 
     /** The least time in which the quota admits the backlog, over the time taken. */

@@ -98,7 +98,7 @@ class TaskPagesTest {
                     }
                 }
             }
-            var lane = new LaneKey("bulk", "g", "m");
+            var lane = new LaneKey("bulk", "g", "m", false);
             assertThat(rowsRead(world, sql -> Backlog.after(sql, lane, new Position(0, 0), PAGE)))
                     .isLessThan(TASKS / 4);
         }

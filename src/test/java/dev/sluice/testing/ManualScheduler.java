@@ -1,6 +1,7 @@
 package dev.sluice.testing;
 
 import dev.sluice.task.Scheduler;
+import io.micrometer.core.instrument.Timer;
 import java.util.Comparator;
 import java.util.PriorityQueue;
 
@@ -32,6 +33,11 @@ public final class ManualScheduler implements Scheduler {
         var action = new Action(Math.max(now, time), scheduled++, run);
         pending.add(action);
         return () -> pending.remove(action);
+    }
+
+    /** When the next action falls due, or never. */
+    public long nextDue() {
+        return pending.isEmpty() ? Long.MAX_VALUE : pending.peek().time();
     }
 
     public void advance(long millis) {

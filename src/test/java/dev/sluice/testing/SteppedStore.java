@@ -13,6 +13,7 @@ import dev.sluice.task.Target;
 import dev.sluice.task.Task;
 import dev.sluice.task.TaskSpec;
 import dev.sluice.task.TaskType;
+import io.micrometer.core.instrument.Timer;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
 import java.io.IOException;
@@ -22,6 +23,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +33,7 @@ public final class SteppedStore implements Scheduler, AutoCloseable {
     public final Path folder;
     public final Store store;
 
+    private final AtomicLong actionsRun = new AtomicLong();
     private final Context thread = vertx.getOrCreateContext();
     private final ManualScheduler clock = new ManualScheduler(1_800_000_000_000L);
 
@@ -80,6 +83,16 @@ public final class SteppedStore implements Scheduler, AutoCloseable {
         run(() -> clock.advance(time.toMillis()));
     }
 
+    /** Moves the clock to the next action, or to {@code latest} if that is sooner. */
+    public void step(long latest) {
+        run(() -> clock.advance(Math.max(0, Math.min(clock.nextDue(), latest) - clock.now())));
+    }
+
+    /** How many actions the engine's thread has been given. */
+    public long actionsRun() {
+        return actionsRun.get();
+    }
+
     @Override
     public long now() {
         return clock.now();
@@ -87,6 +100,7 @@ public final class SteppedStore implements Scheduler, AutoCloseable {
 
     @Override
     public void execute(Runnable action) {
+        actionsRun.incrementAndGet();
         thread.runOnContext(ignored -> action.run());
     }
 

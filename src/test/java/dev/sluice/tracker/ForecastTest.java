@@ -92,7 +92,7 @@ class ForecastTest {
     }
 
     private static Size lane(String queue, String group, int priority, long tasks) {
-        return new Size(new LaneKey(queue, group, "m"), priority, TaskType.CHAT, tasks);
+        return new Size(new LaneKey(queue, group, "m", false), priority, TaskType.CHAT, tasks);
     }
 
     private static Forecast.Queue queue(QueueSettings settings, Size... lanes) {

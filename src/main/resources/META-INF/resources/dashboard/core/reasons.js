@@ -3,6 +3,7 @@ const REASONS = {
   bad_key: ["bad", "Provider key refused", "Check the provider's API key and what it may use."],
   no_credit: ["bad", "Out of credit", "Add credit at the provider. Work then goes on by itself."],
   unknown_model: ["bad", "Unknown model", "Check the model's name, or cancel its tasks."],
+  rejected: ["bad", "Provider rejects everything", "Even a minimal request fails. Put right what the provider says."],
   store_unavailable: ["bad", "Store unavailable", "Check the disk or the database."],
   handover: ["warn", "Handing over", "Another replica is taking over."],
   outage: ["bad", "Provider is down", "Work goes on by itself once the provider answers."],
