@@ -126,16 +126,18 @@ paths:
           description: For tasks that name none.
           schema: {$ref: '#/components/schemas/Name', default: bulk}
         - {name: group, in: query, description: For tasks that name none., schema: {$ref: '#/components/schemas/Name'}}
+        - {name: model, in: query, description: For requests that name none., schema: {$ref: '#/components/schemas/Name'}}
+        - {name: type, in: query, description: For requests with an `input` and no `url`., schema: {type: string, enum: [chat, embeddings, responses]}}
         - $ref: '#/components/parameters/replace'
         - $ref: '#/components/parameters/traceparent'
       requestBody:
         required: true
-        description: A task on each line, or an array of tasks. At most 1 GB and 1,000,000 tasks.
+        description: A task or a request on each line, or an array of them. At most 1 GB and 1,000,000 tasks.
         content:
           application/x-ndjson:
-            schema: {$ref: '#/components/schemas/NewTask'}
+            schema: {$ref: '#/components/schemas/BulkLine'}
           application/json:
-            schema: {type: array, items: {$ref: '#/components/schemas/NewTask'}}
+            schema: {type: array, items: {$ref: '#/components/schemas/BulkLine'}}
             example:
               - {id: colour-1, type: embeddings, input: {model: text-embedding-3-small, input: red}}
               - {id: colour-2, type: embeddings, input: {model: text-embedding-3-small, input: green}}
@@ -957,6 +959,24 @@ components:
         notBefore: {type: string, format: date-time}
         deadline: {type: string, format: date-time, description: A task that is unfinished by then fails as `expired`.}
         callbackUrl: {type: string, format: uri, description: Its host must be in `SLUICE_CALLBACK_HOSTS`.}
+        metadata: {description: 'Any JSON. It comes back with the task, and is never sent to the provider.'}
+
+    BulkLine:
+      anyOf:
+        - $ref: '#/components/schemas/NewTask'
+        - $ref: '#/components/schemas/RequestLine'
+
+    RequestLine:
+      type: object
+      description: A line of a batch file, with its request in `body`, or else the request itself with any of these fields.
+      additionalProperties: true
+      anyOf: [{required: [body]}, {required: [messages]}, {required: [input]}]
+      properties:
+        custom_id: {type: [string, integer], description: Becomes the task's id.}
+        method: {const: POST}
+        url: {type: string, description: 'One of a batch''s endpoints, with or without `/v1`.'}
+        body: {$ref: '#/components/schemas/AnyObject'}
+        metadata: {description: 'Any JSON. It comes back with the task, and is never sent to the provider.'}
 
     Input:
       anyOf:
@@ -1064,6 +1084,7 @@ components:
         waiting: {$ref: '#/components/schemas/Waiting'}
         callback: {$ref: '#/components/schemas/Callback'}
         input: {$ref: '#/components/schemas/Input'}
+        metadata: {description: 'As it was submitted, if the task has any.'}
         result:
           description: The provider's answer with every field, even one that failed the task, or a digest's result.
           anyOf:
@@ -1422,7 +1443,8 @@ components:
       required: [input_file_id, endpoint, completion_window]
       properties:
         input_file_id: {type: string}
-        endpoint: {type: string, enum: [/v1/chat/completions, /v1/embeddings, /v1/responses]}
+        endpoint: {type: string, enum: [/v1/chat/completions, /v1/embeddings, /v1/responses, /chat/completions, /embeddings, /responses]}
+        model: {$ref: '#/components/schemas/Name', description: For lines that name none.}
         completion_window: {type: string, pattern: '^[1-9][0-9]{0,5}[smhd]$', description: 'Such as `90m` or `7d`. Only `24h` starts afresh whenever a task completes.'}
         metadata: {$ref: '#/components/schemas/Metadata'}
         output_expires_after:
@@ -1439,6 +1461,7 @@ components:
         id: {type: string}
         object: {const: batch}
         endpoint: {type: string}
+        model: {type: string, description: If the batch was given one.}
         input_file_id: {type: string}
         completion_window: {type: string}
         status:
