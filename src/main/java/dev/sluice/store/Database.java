@@ -8,6 +8,8 @@ import java.util.Properties;
 
 /** What differs between SQLite and PostgreSQL. */
 public sealed interface Database permits SqliteDatabase, PostgresDatabase {
+    String FLYWAY_HISTORY = "flyway_schema_history";
+
     /** Whether other replicas may use it too. */
     boolean shared();
 
@@ -19,6 +21,11 @@ public sealed interface Database permits SqliteDatabase, PostgresDatabase {
 
     /** The column types that the migrations leave open. */
     Map<String, String> placeholders();
+
+    /** Where Flyway lists the migrations: in its usual table, unless another application got there first. */
+    default String historyTable(Sql sql) {
+        return FLYWAY_HISTORY;
+    }
 
     boolean isOutage(SQLException failure);
 

@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Driver;
 import java.sql.SQLException;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
@@ -121,6 +122,17 @@ public final class PostgresDatabase implements Database {
                 "",
                 "updated_once",
                 "WITH (fillfactor = 45)");
+    }
+
+    @Override
+    public String historyTable(Sql sql) {
+        String own = "sluice_schema_history";
+        List<String> tables = sql.list(
+                "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()", row -> row.getString(1));
+        boolean taken = tables.contains(FLYWAY_HISTORY) && sql.number("""
+                SELECT count(*) FROM flyway_schema_history
+                WHERE installed_rank = 1 AND script NOT LIKE '%V1__tasks.sql' AND description <> ?""", Migrations.BASELINE) > 0;
+        return taken || tables.contains(own) ? own : FLYWAY_HISTORY;
     }
 
     @Override

@@ -12,6 +12,9 @@ import dev.sluice.testing.Reply;
 import dev.sluice.testing.SluiceProcess;
 import dev.sluice.testing.StoreKind;
 import java.net.URI;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
@@ -52,6 +55,20 @@ class StartupIT {
                         .with("SLUICE_DATABASE_URL", missing)))
                 .contains("SLUICE_DATABASE_URL")
                 .doesNotContain(password);
+    }
+
+    @Test
+    void aTableInTheWayIsNamed() throws SQLException {
+        String url = Postgres.shared().newDatabase();
+        try (Connection connection = Postgres.connect(url);
+                Statement statement = connection.createStatement()) {
+            statement.execute("CREATE TABLE tasks (chore TEXT)");
+        }
+
+        assertThat(refusal(new SluiceProcess()
+                        .with("OPENAI_BASE_URL", provider.url())
+                        .with("SLUICE_DATABASE_URL", url)))
+                .contains("SLUICE_DATABASE_URL", "\"tasks\"", "currentSchema");
     }
 
     @Test
