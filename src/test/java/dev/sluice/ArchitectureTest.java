@@ -47,6 +47,17 @@ class ArchitectureTest {
         classes().should().resideInAnyPackage(layers(0, LAYERS.size())).check(code);
     }
 
+    @ArchTest
+    static void langChain4jsInternalsStayInOneAdapter(JavaClasses code) {
+        noClasses()
+                .that()
+                .doNotHaveSimpleName("LangChain4jCodec")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("dev.langchain4j..internal..", "io.quarkiverse.langchain4j..")
+                .check(code);
+    }
+
     private static List<String> packages(String... names) {
         return Stream.of(names).map(name -> "dev.sluice." + name + "..").toList();
     }

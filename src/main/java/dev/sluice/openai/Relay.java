@@ -185,7 +185,8 @@ public final class Relay {
                 .ifNoItem()
                 .after(WAIT_FOR_MODELS)
                 .recoverWithItem(() -> new Listing(
-                        List.of(), new Refusal(504, "Provider " + provider.name() + " did not list its models in time.")));
+                        List.of(),
+                        new Refusal(504, "Provider " + provider.name() + " did not list its models in time.")));
     }
 
     private Listing listing(Provider provider, Outcome outcome) {

@@ -1,11 +1,12 @@
 package dev.sluice.pipeline;
 
 import dev.sluice.provider.Postponed;
+import dev.sluice.provider.ProviderFailure;
+import dev.sluice.provider.wire.MalformedAnswer;
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.store.Bodies;
 import dev.sluice.store.Store;
 import dev.sluice.store.StoreException;
-import dev.sluice.task.RequestShape;
-import dev.sluice.task.Target;
 import dev.sluice.task.Waiting;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
@@ -43,21 +44,30 @@ final class SavedSteps implements Steps {
 
     @Override
     public <T> Uni<T> ask(Request request, Function<byte[], T> read) {
-        String name = request.step() + "/" + request.part();
+        String name = nameOf(request);
         if (saved.contains(name)) {
-            return load(name).map(read);
+            return load(name).chain(answer -> decode(answer, read));
         }
-        return Uni.createFrom()
-                .deferred(() -> attempt.send(request.step(), request.endpoint(), targetOf(request), request.body()))
-                .chain(answer -> {
-                    T value = read.apply(answer);
-                    return attempt.save(true, update -> update.saving(name, answer))
-                            .replaceWith(value);
-                });
+        return offload(() -> WireFormat.OPENAI.estimate(request.endpoint(), request.body()))
+                .chain(target -> attempt.send(request.step(), request.endpoint(), target, request.body()))
+                .chain(answer ->
+                        decode(answer, read).call(() -> attempt.save(true, update -> update.saving(name, answer))));
     }
 
-    private static Target targetOf(Request request) {
-        return RequestShape.of(request.body()).target(request.endpoint(), request.body().length, "model");
+    @Override
+    public boolean isSaved(Request request) {
+        return saved.contains(nameOf(request));
+    }
+
+    private static String nameOf(Request request) {
+        return request.step() + "/" + request.part();
+    }
+
+    /** Megabytes of embeddings would hold up every connection if they were decoded on the event loop. */
+    private <T> Uni<T> decode(byte[] answer, Function<byte[], T> read) {
+        return offload(() -> read.apply(answer))
+                .onFailure(MalformedAnswer.class)
+                .transform(malformed -> ProviderFailure.invalidAnswer(String.valueOf(malformed.getMessage())));
     }
 
     @Override

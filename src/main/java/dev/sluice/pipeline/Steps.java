@@ -22,9 +22,12 @@ public interface Steps {
     /**
      * Reads the saved answer to this step and part, or else sends the request and saves the answer once {@code read}
      * accepts it. Fails with the {@code ProviderFailure} of the request, or with one that {@code read} throws. One
-     * request at a time.
+     * request at a time. {@code read} runs on a worker thread.
      */
     <T> Uni<T> ask(Request request, Function<byte[], T> read);
+
+    /** Whether {@link #ask} would read an earlier attempt's answer. Any thread may ask. */
+    boolean isSaved(Request request);
 
     /** Computes a value on a worker thread once, and saves it, so that later attempts see the same one. */
     Uni<byte[]> remember(String name, Callable<byte[]> value);

@@ -43,8 +43,10 @@ public final class ProviderFailure extends RuntimeException {
     }
 
     /** An answer that came with a 200 and would be no better the next time, such as a refusal. */
-    public static ProviderFailure finalAnswer(String code, String message) {
-        return new ProviderFailure(code, message, false, 200, null);
+    public static ProviderFailure finalAnswer(Fault fault, String message) {
+        var failure = new ProviderFailure(fault.errorCode(), message, false, 200, null);
+        failure.fault = fault;
+        return failure;
     }
 
     /** What was wrong with the answer, or null if no whole answer came. */

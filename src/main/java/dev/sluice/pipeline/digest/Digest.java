@@ -4,9 +4,12 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.EmbedStep.Chunk;
 import dev.sluice.pipeline.digest.EmbedStep.Embedded;
+import dev.sluice.pipeline.digest.PartSizes.Reading;
+import dev.sluice.pipeline.structured.JsonChat;
 import dev.sluice.task.Json;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -14,37 +17,40 @@ import org.jspecify.annotations.Nullable;
 public final class Digest {
     private final DigestSettings settings;
     private final NoteIndex notes;
-    private final ChatModels chat;
+    private final JsonChat jsonChat = new JsonChat();
+    private final PartSizes partSizes;
 
     public Digest(DigestSettings settings, NoteIndex notes) {
         this.settings = settings;
         this.notes = notes;
-        this.chat = new ChatModels(settings.partTokens());
+        this.partSizes = new PartSizes(settings.partTokens());
     }
 
     /** Makes one attempt, and gives the task's result as JSON. */
     public Uni<byte[]> run(byte[] input, Steps steps) {
-        return steps.offload(() -> DigestInput.parse(input, settings)).chain(parsed -> run(parsed, steps));
+        return steps.offload(() -> DigestInput.parse(input, settings))
+                .chain(parsed -> steps.offload(() -> new Reading(parsed.chatModel(), Arrays.hashCode(input)))
+                        .chain(reading -> run(parsed, steps, new SizedChat(steps, jsonChat, partSizes, reading))));
     }
 
-    private Uni<byte[]> run(DigestInput input, Steps steps) {
+    private Uni<byte[]> run(DigestInput input, Steps steps, SizedChat chat) {
         return steps.offload(input::text)
-                .chain(new SummaryStep(steps, chat, input.chatModel())::run)
+                .chain(new SummaryStep(steps, chat)::run)
                 .call(note -> result(steps, note, null, null).chain(steps::show))
                 .chain(note -> new EmbedStep(steps)
                         .run(note, input.embeddingModel())
-                        .chain(embedded -> relate(input, steps, note, embedded)
+                        .chain(embedded -> relate(input, steps, chat, note, embedded)
                                 .chain(relations -> result(steps, note, embedded, relations))));
     }
 
-    private Uni<List<Relation>> relate(DigestInput input, Steps steps, Note note, Embedded embedded) {
+    private Uni<List<Relation>> relate(DigestInput input, Steps steps, SizedChat chat, Note note, Embedded embedded) {
         String collection = input.collection();
         if (collection == null) {
             return Uni.createFrom().item(List.of());
         }
         return result(steps, note, embedded, null)
                 .chain(steps::show)
-                .chain(() -> new RelateStep(steps, chat, input.chatModel(), notes).run(collection, note, embedded));
+                .chain(() -> new RelateStep(steps, chat, notes).run(collection, note, embedded));
     }
 
     /** A stage that has not finished is left out, which tells it from one that found nothing. */

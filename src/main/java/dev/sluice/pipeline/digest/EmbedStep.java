@@ -1,7 +1,9 @@
 package dev.sluice.pipeline.digest;
 
+import dev.langchain4j.data.embedding.Embedding;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.provider.ProviderFailure;
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.task.Endpoint;
 import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
@@ -56,7 +58,7 @@ final class EmbedStep {
         }
         String model = done.model();
         List<String> batch = texts.subList(from, Math.min(texts.size(), from + CHUNKS_PER_REQUEST));
-        return steps.offload(() -> OpenAiCodec.embeddingRequest(model, batch))
+        return steps.offload(() -> WireFormat.OPENAI.embeddingRequest(model, batch))
                 .map(body -> new Steps.Request("embed", from + ":" + model, Endpoint.EMBEDDINGS, model, body))
                 .chain(request -> steps.ask(request, answer -> extend(done, batch, answer)))
                 .call(() -> Pins.pin(steps, MODEL_PIN, model))
@@ -64,11 +66,15 @@ final class EmbedStep {
     }
 
     private static Embedded extend(Embedded done, List<String> batch, byte[] answer) {
-        List<float[]> vectors = OpenAiCodec.vectors(answer, batch.size());
+        List<Embedding> vectors = WireFormat.OPENAI.embeddings(answer);
+        if (vectors.size() != batch.size()) {
+            throw ProviderFailure.invalidAnswer(
+                    "The provider sent " + vectors.size() + " embeddings for " + batch.size() + " texts.");
+        }
         var chunks = new ArrayList<>(done.chunks());
         for (int i = 0; i < batch.size(); i++) {
-            chunks.add(new Chunk(batch.get(i), vectors.get(i)));
-            if (vectors.get(i).length != chunks.get(0).embedding().length) {
+            chunks.add(new Chunk(batch.get(i), vectors.get(i).vector()));
+            if (vectors.get(i).dimension() != chunks.get(0).embedding().length) {
                 throw ProviderFailure.invalidAnswer("The provider's embeddings differ in their dimensions.");
             }
         }

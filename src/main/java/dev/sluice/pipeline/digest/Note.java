@@ -3,7 +3,9 @@ package dev.sluice.pipeline.digest;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.pipeline.digest.Shape.Field;
+import dev.langchain4j.model.chat.request.json.JsonObjectSchema;
+import dev.langchain4j.model.chat.request.json.JsonStringSchema;
+import dev.sluice.pipeline.structured.Shape;
 import dev.sluice.task.Json;
 import java.util.List;
 import java.util.StringJoiner;
@@ -12,19 +14,19 @@ import java.util.StringJoiner;
 record Note(String title, String summary, List<String> keyConclusions, List<Snippet> codeSnippets, List<String> tags) {
     record Snippet(String language, String code, String description) {}
 
-    static final Shape<Note> SHAPE = new Shape<>(
+    static final Shape<Note> SHAPE = Shape.of(
             "note",
-            Shape.object(
-                    new Field("title", Shape.STRING),
-                    new Field("summary", Shape.STRING),
-                    new Field("keyConclusions", Shape.arrayOf(Shape.STRING)),
-                    new Field(
+            JsonObjectSchema.builder()
+                    .addStringProperty("title")
+                    .addStringProperty("summary")
+                    .addProperty("keyConclusions", Shape.arrayOf(new JsonStringSchema()))
+                    .addProperty(
                             "codeSnippets",
-                            Shape.arrayOf(Shape.object(
-                                    new Field("language", Shape.STRING),
-                                    new Field("code", Shape.STRING),
-                                    new Field("description", Shape.STRING)))),
-                    new Field("tags", Shape.arrayOf(Shape.STRING))),
+                            Shape.arrayOf(Shape.allRequired(JsonObjectSchema.builder()
+                                    .addStringProperty("language")
+                                    .addStringProperty("code")
+                                    .addStringProperty("description"))))
+                    .addProperty("tags", Shape.arrayOf(new JsonStringSchema())),
             Note::from);
 
     private static Note from(JsonNode json) {

@@ -2,8 +2,8 @@ package dev.sluice.pipeline.digest;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.sluice.pipeline.Steps;
-import dev.sluice.pipeline.digest.ChatModels.Question;
 import dev.sluice.pipeline.digest.EmbedStep.Embedded;
+import dev.sluice.pipeline.digest.SizedChat.Part;
 import dev.sluice.store.NoteTable.Gist;
 import dev.sluice.store.NoteTable.Space;
 import dev.sluice.task.Json;
@@ -25,14 +25,12 @@ final class RelateStep {
     private static final Pattern PLAIN_ID = Pattern.compile("[\\w.:/@-]+");
 
     private final Steps steps;
-    private final ChatModels chat;
-    private final String model;
+    private final SizedChat chat;
     private final NoteIndex notes;
 
-    RelateStep(Steps steps, ChatModels chat, String model, NoteIndex notes) {
+    RelateStep(Steps steps, SizedChat chat, NoteIndex notes) {
         this.steps = steps;
         this.chat = chat;
-        this.model = model;
         this.notes = notes;
     }
 
@@ -50,7 +48,7 @@ final class RelateStep {
                 .chain(candidates -> steps.offload(() -> gistsOf(candidates)))
                 .chain(gists -> gists.isEmpty()
                         ? Uni.createFrom().item(List.of())
-                        : chat.ask(steps, model, tokens -> question(note, gists, tokens)));
+                        : chat.ask(tokens -> question(note, gists, tokens)));
     }
 
     private byte[] search(Space space, float[] vector) {
@@ -65,7 +63,7 @@ final class RelateStep {
         return notes.gists(tasks);
     }
 
-    private static Question<List<Relation>> question(Note note, List<Gist> candidates, int tokens) {
+    private static Part<List<Relation>> question(Note note, List<Gist> candidates, int tokens) {
         int labelTokens = candidates.stream()
                 .mapToInt(candidate -> Tokens.in(line(candidate, 0)))
                 .sum();
@@ -80,7 +78,7 @@ final class RelateStep {
             idsByLabel.put(label(candidate), candidate.taskId());
             lines.add(line(candidate, share));
         }
-        return new Question<>("relate", "", Prompts.RELATE, lines.toString(), Relation.among(idsByLabel));
+        return Part.of("relate", "", Prompts.RELATE, lines.toString(), Relation.among(idsByLabel));
     }
 
     private static String line(Gist candidate, int tokens) {

@@ -1,7 +1,8 @@
 package dev.sluice.pipeline.digest;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.pipeline.digest.Shape.Field;
+import dev.langchain4j.model.chat.request.json.JsonObjectSchema;
+import dev.sluice.pipeline.structured.Shape;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -17,14 +18,14 @@ record Relation(String target, String type, double confidence, String descriptio
 
     /** Relations among candidates, whose task ids are given by the labels that the model knows them by. */
     static Shape<List<Relation>> among(Map<String, String> idsByLabel) {
-        Map<String, Object> relation = Shape.object(
-                new Field("target", Shape.oneOf(List.copyOf(idsByLabel.keySet()))),
-                new Field("type", Shape.oneOf(TYPES)),
-                new Field("confidence", Shape.NUMBER),
-                new Field("description", Shape.STRING));
-        return new Shape<>(
+        JsonObjectSchema relation = Shape.allRequired(JsonObjectSchema.builder()
+                .addEnumProperty("target", List.copyOf(idsByLabel.keySet()))
+                .addEnumProperty("type", TYPES)
+                .addNumberProperty("confidence")
+                .addStringProperty("description"));
+        return Shape.of(
                 "relations",
-                Shape.object(new Field("relations", Shape.arrayOf(relation))),
+                JsonObjectSchema.builder().addProperty("relations", Shape.arrayOf(relation)),
                 json -> strongest(json, idsByLabel));
     }
 

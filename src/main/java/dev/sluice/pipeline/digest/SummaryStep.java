@@ -1,7 +1,7 @@
 package dev.sluice.pipeline.digest;
 
 import dev.sluice.pipeline.Steps;
-import dev.sluice.pipeline.digest.ChatModels.Question;
+import dev.sluice.pipeline.digest.SizedChat.Part;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
@@ -87,13 +87,11 @@ final class SummaryStep {
     private record Summarised(Note note, int to) {}
 
     private final Steps steps;
-    private final ChatModels chat;
-    private final String model;
+    private final SizedChat chat;
 
-    SummaryStep(Steps steps, ChatModels chat, String model) {
+    SummaryStep(Steps steps, SizedChat chat) {
         this.steps = steps;
         this.chat = chat;
-        this.model = model;
     }
 
     Uni<Note> run(CharSequence text) {
@@ -121,9 +119,9 @@ final class SummaryStep {
         String start = round + ":" + from;
         String pin = "end of " + start;
         return Pins.pinned(steps, pin)
-                .chain(pinnedEnd -> chat.ask(steps, model, tokens -> {
+                .chain(pinnedEnd -> chat.ask(tokens -> {
                     int to = pinnedEnd.map(Integer::parseInt).orElseGet(() -> material.end(from, tokens));
-                    return new Question<>(
+                    return Part.of(
                             "summary",
                             start + "-" + to,
                             material.instructions(from, to),

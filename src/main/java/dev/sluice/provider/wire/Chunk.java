@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param wellFormed whether its data is one JSON object
  */
-public record Chunk(boolean wellFormed, @Nullable Usage usage, @Nullable Verdict failure) {
+public record Chunk(
+        boolean wellFormed, @Nullable Usage usage, @Nullable Verdict failure) {
     static final Chunk TEXT = new Chunk(false, null, null);
 }

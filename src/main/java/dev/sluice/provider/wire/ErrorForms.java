@@ -27,29 +27,31 @@ import java.util.regex.Pattern;
 final class ErrorForms {
     private interface Sign extends BiPredicate<ErrorBody, SentRequest> {}
 
-    private record Form(Fault fault, IntPredicate statuses, Sign sign) {}
+    private record Form(Fault fault, IntPredicate statuses, Sign sign) {
+        /** The status is sign enough. */
+        Form(Fault fault, IntPredicate statuses) {
+            this(fault, statuses, (error, request) -> true);
+        }
+    }
 
-    private static final IntPredicate ANY_4XX = status -> status / 100 == 4;
+    private static final IntPredicate ANY_4XX = ErrorForms::isClientError;
     private static final IntPredicate BAD_REQUEST = status(400, 422);
-    private static final Sign ALWAYS = (error, request) -> true;
-    private static final Sign NAMES_A_FIELD =
-            (error, request) -> !error.param().equals("model") && request.hasField(error.param());
 
     private static final List<Form> FORMS = List.of(
             // llama.cpp calls these its own errors. A few such tasks would pass for an outage.
             new Form(TOO_LARGE, status(500), opening("input (\\(\\d+ tokens\\) )?is too large to process")),
             new Form(REJECTED, status(500), opening("(image|audio) input is not supported")),
-            new Form(PROVIDER_ERROR, ANY_4XX.negate().or(status(408)), ALWAYS),
+            new Form(PROVIDER_ERROR, ANY_4XX.negate().or(status(408))),
 
             // Throttles and single requests that look like an empty account.
             new Form(RATE_LIMITED, ANY_4XX, label("in_flight_budget_exhausted")), // OpenRouter
             new Form(TOO_LARGE, ANY_4XX, label("weight_exceeds_budget")), // OpenRouter
             new Form(RATE_LIMITED, status(400, 429), anywhere("/error-code#token-limit")), // DashScope
             new Form(NO_FLEX_CAPACITY, status(429), label("resource_unavailable")), // OpenAI
-            new Form(NO_FLEX_CAPACITY, status(498), ALWAYS), // Groq
+            new Form(NO_FLEX_CAPACITY, status(498)), // Groq
 
             // The account's money.
-            new Form(NO_CREDIT, status(402), ALWAYS),
+            new Form(NO_CREDIT, status(402)),
             new Form(
                     NO_CREDIT,
                     ANY_4XX,
@@ -81,7 +83,7 @@ final class ErrorForms {
 
             // A 429 is a matter of waiting, unless the request is above the whole allowance.
             new Form(TOO_LARGE, ANY_4XX, opening("request too large")),
-            new Form(RATE_LIMITED, status(429), ALWAYS),
+            new Form(RATE_LIMITED, status(429)),
 
             // The model, the key and the region.
             new Form(
@@ -93,7 +95,7 @@ final class ErrorForms {
                             "model_decommissioned", // Groq
                             "model_not_available", // Together
                             "deploymentnotfound")), // Azure
-            new Form(BAD_KEY, status(401), ALWAYS),
+            new Form(BAD_KEY, status(401)),
             new Form(REJECTED, BAD_REQUEST, opening("the file \\S+ is not in an active state")), // Gemini
             new Form(
                     BAD_KEY,
@@ -121,7 +123,7 @@ final class ErrorForms {
                             ".* is not a valid model id$")), // OpenRouter
 
             // This one request: its size,
-            new Form(TOO_LARGE, status(413), ALWAYS),
+            new Form(TOO_LARGE, status(413)),
             new Form(
                     TOO_LARGE,
                     ANY_4XX,
@@ -155,7 +157,7 @@ final class ErrorForms {
             new Form(REJECTED, BAD_REQUEST, opening("content exists risk")), // DeepSeek
 
             // a stored thing that it refers to. Any other 404 is a wrong model or address, which look alike.
-            new Form(REJECTED, status(404), NAMES_A_FIELD),
+            new Form(REJECTED, status(404), ErrorForms::namesAField),
             new Form(
                     REJECTED,
                     status(404),
@@ -163,8 +165,8 @@ final class ErrorForms {
                             "vector[ _]store|no such file object",
                             "(file|response|item|conversation|container|prompt) with id",
                             "\\b(vs_|file-|resp_|conv_|cntr_|pmpt_)\\w")),
-            new Form(UNKNOWN_MODEL, status(404), ALWAYS),
-            new Form(FORBIDDEN, status(403), ALWAYS),
+            new Form(UNKNOWN_MODEL, status(404)),
+            new Form(FORBIDDEN, status(403)),
 
             // Few providers have a code for a prompt that is too long or a format that is not taken.
             new Form(
@@ -184,7 +186,7 @@ final class ErrorForms {
                             "structured[ _]output|guided[ _]|grammar")),
 
             // A field of the request. The type "invalid_request_error" proves nothing: account errors have it too.
-            new Form(REJECTED, ANY_4XX, NAMES_A_FIELD),
+            new Form(REJECTED, ANY_4XX, ErrorForms::namesAField),
             new Form(
                     REJECTED,
                     BAD_REQUEST,
@@ -216,6 +218,14 @@ final class ErrorForms {
         Fault fault = classify(400, error, request);
         boolean vague = fault == UNEXPLAINED || fault == UNSUPPORTED_FORMAT;
         return vague && !error.labelled(BAD_REQUEST_LABELS) ? PROVIDER_ERROR : fault;
+    }
+
+    private static boolean isClientError(int status) {
+        return status / 100 == 4;
+    }
+
+    private static boolean namesAField(ErrorBody error, SentRequest request) {
+        return !error.param().equals("model") && request.hasField(error.param());
     }
 
     private static IntPredicate status(Integer... statuses) {

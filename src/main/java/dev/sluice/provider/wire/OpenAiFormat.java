@@ -1,5 +1,8 @@
 package dev.sluice.provider.wire;
 
+import dev.langchain4j.data.embedding.Embedding;
+import dev.langchain4j.model.chat.request.ChatRequest;
+import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.sluice.quota.Meter;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.RequestShape;
@@ -27,5 +30,25 @@ final class OpenAiFormat implements WireFormat {
     @Override
     public Chunk judgeChunk(byte[] data) {
         return ReplyReader.judgeChunk(data);
+    }
+
+    @Override
+    public byte[] chatRequest(ChatRequest request) {
+        return LangChain4jCodec.chatRequest(request);
+    }
+
+    @Override
+    public ChatResponse chatResponse(byte[] answer) {
+        return LangChain4jCodec.chatResponse(answer);
+    }
+
+    @Override
+    public byte[] embeddingRequest(String model, List<String> texts) {
+        return LangChain4jCodec.embeddingRequest(model, texts);
+    }
+
+    @Override
+    public List<Embedding> embeddings(byte[] answer) {
+        return LangChain4jCodec.embeddings(answer);
     }
 }

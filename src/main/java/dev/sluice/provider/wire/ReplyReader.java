@@ -137,8 +137,8 @@ final class ReplyReader {
     }
 
     private Verdict answered() {
-        var observation =
-                new Observation(Observation.Kind.ANSWERED, RateHeaders.meters(headers, now), Observation.NO_HINT, usage);
+        var observation = new Observation(
+                Observation.Kind.ANSWERED, RateHeaders.meters(headers, now), Observation.NO_HINT, usage);
         return new Verdict(observation, null, null, requestId(), finishReason, null);
     }
 

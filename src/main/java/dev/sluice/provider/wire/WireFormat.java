@@ -1,12 +1,15 @@
 package dev.sluice.provider.wire;
 
+import dev.langchain4j.data.embedding.Embedding;
+import dev.langchain4j.model.chat.request.ChatRequest;
+import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.sluice.quota.Meter;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Target;
 import io.vertx.core.MultiMap;
 import java.util.List;
 
-/** A providers' protocol: how much a request in it will draw, and what an answer in it means. It does no I/O. */
+/** A provider's protocol: how to write a request, how much it will draw, and what its answer means. It does no I/O. */
 public interface WireFormat {
     /** OpenAI's API, in the dialects that docs/quota.md lists. */
     WireFormat OPENAI = new OpenAiFormat();
@@ -22,4 +25,15 @@ public interface WireFormat {
 
     /** Judges the data of one event of a streamed answer. */
     Chunk judgeChunk(byte[] data);
+
+    /** The body of a chat request. A schema in it is sent as a strict one. */
+    byte[] chatRequest(ChatRequest request);
+
+    /** The text, finish reason and prompt tokens (0 if not reported) of an answer that was judged a success. */
+    ChatResponse chatResponse(byte[] answer);
+
+    byte[] embeddingRequest(String model, List<String> texts);
+
+    /** The vectors of an answer that was judged a success, in the texts' order. Throws {@link MalformedAnswer}. */
+    List<Embedding> embeddings(byte[] answer);
 }

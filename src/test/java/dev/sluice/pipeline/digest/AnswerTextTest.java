@@ -3,6 +3,7 @@ package dev.sluice.pipeline.digest;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.sluice.pipeline.structured.AnswerText;
 import dev.sluice.provider.ProviderFailure;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,10 +1,13 @@
 package dev.sluice.pipeline.digest;
 
 import static dev.sluice.testing.Bodies.object;
+import static dev.sluice.testing.Bodies.parse;
 import static dev.sluice.testing.Bodies.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.testing.Echo;
 import dev.sluice.testing.Reply;
 import io.quarkus.test.junit.QuarkusTest;
 import java.util.List;
@@ -71,6 +74,93 @@ class DigestAnswersTest extends DigestHttpTest {
         assertThat(first.at("/result/note/summary").asText()).isEqualTo(Scribe.marksIn(text));
         assertThat(provider.prompts(model).stream().skip(callsSoFar)).allMatch(prompt -> prompt.length() <= 8000);
         assertThat(formats()).containsOnly("json_schema");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+        429 | Request too large for this model on tokens per min (TPM): Limit 3000.
+        400 | <400> InternalError.Algo.InvalidParameter: Range of input length should be [1, 3000]
+        400 | Invalid request: Your request exceeded model token limit: 3000
+        422 | Sorry, your text is too big for us.
+        """)
+    void halvesOnEveryFormOfTooLarge(int status, String message) {
+        String text = Scribe.markedText(3);
+        Reply tooLarge = Reply.error(status, "invalid_request_error", message);
+        provider.on(model, call -> call.prompt().length() > 8000 ? tooLarge : Scribe.reply(call));
+
+        JsonNode task = api.complete(digest(1, text).put("maxRetries", 0));
+
+        assertThat(task.at("/result/note/summary").asText()).isEqualTo(Scribe.marksIn(text));
+    }
+
+    @Test
+    void doesNotHalveOnAnEchoOfItsOwnText() {
+        String sentence = "We ran past the context window at noon.";
+        provider.answer(model, Reply.error(400, "flagged", "Not allowed: '" + sentence + "'"));
+
+        assertThat(steps(fail(sentence + Scribe.markedText(3)))).containsExactly("summary");
+    }
+
+    @Test
+    void oneDenseDocumentLeavesTheNextOnesPartsWhole() {
+        provider.on(
+                model,
+                call -> call.prompt().contains("dense") && call.prompt().length() > 4000
+                        ? TOO_LONG
+                        : Scribe.reply(call));
+
+        api.complete(digest(1, Scribe.markedText(3).replace("more", "dense")));
+
+        assertThat(steps(api.complete(digest(2, Scribe.markedText(7))))).containsExactly("summary", "embed");
+    }
+
+    /** The model reads only the end of a prompt that is over its context, and reports {@code kept} tokens. */
+    @ParameterizedTest
+    @CsvSource({"3000, 3000, other", "4096, 2050, other", "4096, 4096, fp_ollama"})
+    void keepsNoNoteOfTextThatTheModelDidNotRead(int context, int kept, String fingerprint) {
+        String text = Scribe.markedText(6);
+        provider.on(model, call -> {
+            String prompt = call.prompt();
+            String read = prompt.length() > 4 * context ? prompt.substring(prompt.length() - 4 * kept) : prompt;
+            ObjectNode answer = Echo.chat(call, text(Scribe.note(Scribe.marksIn(read))));
+            answer.put("system_fingerprint", fingerprint).set("usage", object("prompt_tokens", read.length() / 4));
+            return Reply.of(200, answer).withAmpleQuota();
+        });
+
+        JsonNode task = api.complete(digest(1, text).put("maxRetries", 0));
+
+        assertThat(task.at("/result/note/summary").asText()).isEqualTo(Scribe.marksIn(text));
+    }
+
+    @ParameterizedTest
+    @ValueSource(
+            strings = {
+                "{\"prompt_tokens\": 1}",
+                "{\"prompt_tokens\": 600, \"prompt_tokens_details\": {\"cached_tokens\": 4500}}",
+                "{\"prompt_tokens\": 600, \"cache_read_input_tokens\": 4500}",
+                "{\"prompt_tokens\": 4096}"
+            })
+    void aCachedOrRoundCountIsNoTruncation(String usage) {
+        provider.on(
+                model,
+                call -> Reply.of(200, Echo.chat(call, text(Scribe.note("All."))).<JsonNode>set("usage", parse(usage))));
+
+        assertThat(steps(api.complete(digest(1, Scribe.markedText(6))))).containsExactly("summary", "embed");
+    }
+
+    @Test
+    void aRequestHoldsNothingThatWasNotAskedFor() {
+        api.complete(digest(1, "Text."));
+
+        JsonNode request = provider.calls(model).get(0).json();
+        assertThat(request.fieldNames()).toIterable().containsExactlyInAnyOrder("model", "messages", "response_format");
+        assertThat(request.at("/response_format/json_schema/strict").asBoolean())
+                .isTrue();
+        assertThat(request.at("/response_format/json_schema/schema/properties/codeSnippets/items"))
+                .isEqualTo(parse("""
+                        {"type": "object", "required": ["language", "code", "description"], "additionalProperties": false,
+                         "properties": {"language": {"type": "string"}, "code": {"type": "string"},
+                                        "description": {"type": "string"}}}"""));
     }
 
     @Test

@@ -74,7 +74,12 @@ class ErrorFormsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"409, true, PROVIDER_ERROR", "409, false, UNEXPLAINED", "423, true, PROVIDER_ERROR", "401, true, BAD_KEY"})
+    @CsvSource({
+        "409, true, PROVIDER_ERROR",
+        "409, false, UNEXPLAINED",
+        "423, true, PROVIDER_ERROR",
+        "401, true, BAD_KEY"
+    })
     void aProviderMayAskForARetry(int status, boolean shouldRetry, Fault fault) {
         assertThat(Replies.chat(status, "x-should-retry=" + shouldRetry, "{}").fault())
                 .isEqualTo(fault);

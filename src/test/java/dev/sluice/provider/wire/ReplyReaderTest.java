@@ -15,7 +15,8 @@ class ReplyReaderTest {
     private static final String ANSWER = "{'choices':[{'message':{'content':'hi'},'finish_reason':'stop'}]}";
 
     private static Verdict read(Endpoint endpoint, byte[] body) {
-        return WireFormat.OPENAI.judge(endpoint, Replies.json(Replies.REQUEST), 200, Replies.headers(null), body, Replies.NOW);
+        return WireFormat.OPENAI.judge(
+                endpoint, Replies.json(Replies.REQUEST), 200, Replies.headers(null), body, Replies.NOW);
     }
 
     @ParameterizedTest

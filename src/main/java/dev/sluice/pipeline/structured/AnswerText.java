@@ -1,4 +1,4 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.pipeline.structured;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.json.JsonReadFeature;
@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Finds the JSON in what a model wrote, which may have fences, prose and reasoning around it. */
-final class AnswerText {
+public final class AnswerText {
     private static final Pattern LANDMARK = Pattern.compile("\\{\\s*+\"|</?think(?:ing)?>");
 
     /** Each false start may read to the end of the text, so their number bounds the time. */
@@ -21,7 +21,7 @@ final class AnswerText {
     private AnswerText() {}
 
     /** Reads the last object that fits: a model that corrects itself does so afterwards. */
-    static <T> T read(String text, Shape<T> shape) {
+    public static <T> T read(String text, Shape<T> shape) {
         ProviderFailure complaint = null;
         for (JsonNode object : objectsLastFirst(text)) {
             try {

@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** What becomes of tasks and live calls whose answer has a success status and no use. */
 @QuarkusTest
-class AnswersTest extends HttpTest {
+class UnusableAnswersTest extends HttpTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
         {"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]} | refused
@@ -28,10 +28,12 @@ class AnswersTest extends HttpTest {
 
         List<String> tasks = chats(12).stream().map(api::submit).toList();
 
-        assertThat(tasks.stream().map(task -> api.await(task, "failed").path("errorCode").asText()))
+        assertThat(tasks.stream()
+                        .map(task -> api.await(task, "failed").path("errorCode").asText()))
                 .containsOnly(code);
         assertThat(provider.calls(model)).hasSize(12);
-        Answer relayed = api.post("/v1/chat/completions", Client.JSON, text(chat("live").path("input")));
+        Answer relayed =
+                api.post("/v1/chat/completions", Client.JSON, text(chat("live").path("input")));
         relayed.expect(200);
         assertThat(relayed.text()).isEqualTo(body);
     }
@@ -46,7 +48,9 @@ class AnswersTest extends HttpTest {
         Reply failure = Reply.of(status, body).header("x-should-retry", true).header("retry-after-ms", 1);
         provider.answer(model, failure, Reply.echo());
 
-        assertThat(api.complete(chat("Whole.")).at("/result/choices/0/message/content").asText())
+        assertThat(api.complete(chat("Whole."))
+                        .at("/result/choices/0/message/content")
+                        .asText())
                 .isEqualTo("Whole.");
     }
 

@@ -3,4 +3,4 @@ package dev.sluice.provider;
 import io.quarkus.test.junit.QuarkusIntegrationTest;
 
 @QuarkusIntegrationTest
-class AnswersIT extends AnswersTest {}
+class UnusableAnswersIT extends UnusableAnswersTest {}
