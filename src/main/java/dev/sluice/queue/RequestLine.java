@@ -3,6 +3,8 @@ package dev.sluice.queue;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.provider.Providers;
+import dev.sluice.provider.wire.WireFormat;
+import dev.sluice.task.Endpoint;
 import dev.sluice.task.JsonMembers;
 import dev.sluice.task.Refusal;
 import dev.sluice.task.RequestShape;
@@ -173,8 +175,12 @@ public final class RequestLine {
             throw Refusal.badField(path("stream"), "cannot be true: a task stores one whole answer")
                     .coded("streaming_unsupported");
         }
+        Endpoint endpoint = Objects.requireNonNull(type.endpoint());
+        if (WireFormat.OPENAI.runsInBackground(endpoint, body)) {
+            throw Refusal.badField(path("background"), "cannot be true: a task waits for its answer itself");
+        }
         String model = model();
-        Target target = shape.target(Objects.requireNonNull(type.endpoint()), body.length, path(MODEL));
+        Target target = shape.target(endpoint, body.length, path(MODEL));
         try {
             providers.require(model, path(MODEL));
         } catch (Refusal unknown) {

@@ -6,6 +6,7 @@ import dev.sluice.config.CallbackSettings;
 import dev.sluice.pipeline.digest.DigestInput;
 import dev.sluice.pipeline.digest.DigestSettings;
 import dev.sluice.provider.Providers;
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.store.Store;
 import dev.sluice.task.Demand;
 import dev.sluice.task.Endpoint;
@@ -223,6 +224,9 @@ public final class TaskParser {
         }
         if (shape.stream()) {
             throw Refusal.badField("input.stream", "cannot be true: a task stores one whole answer");
+        }
+        if (WireFormat.OPENAI.runsInBackground(endpoint, input)) {
+            throw Refusal.badField("input.background", "cannot be true: a task waits for its answer itself");
         }
         Target target = shape.target(endpoint, input.length, "input.model");
         providers.require(target.model(), "input.model");

@@ -110,6 +110,18 @@ class BatchTest extends HttpTest {
     }
 
     @Test
+    void aResponseInTheBackgroundFailsItsBatch() {
+        String url = "/v1/responses";
+        String file = lines(List.of(line("a", url, object("model", model, "input", "a", "background", true))));
+
+        Batch batch = sdk.await(sdk.create(sdk.upload(file), url), Batch.Status.FAILED);
+
+        assertThat(batch.errors().flatMap(Batch.Errors::data).orElseThrow())
+                .extracting(error -> error.param().orElseThrow())
+                .containsExactly("body.background");
+    }
+
+    @Test
     void aFileWithBadLinesFailsItsBatchAndSendsNothing() {
         ObjectNode good = line("a", CHAT, chatInput(model, "a"));
         String file = lines(List.of(

@@ -55,6 +55,17 @@ class UnusableAnswersTest extends HttpTest {
     }
 
     @Test
+    void aResponseInTheBackgroundIsRefused() {
+        var task = chat("a").put("type", "responses");
+        var input = task.putObject("input").put("model", model).put("input", "a");
+
+        input.put("background", true);
+        api.post("/api/tasks", task).expectProblem(400, "input.background");
+        input.put("background", false);
+        api.complete(task);
+    }
+
+    @Test
     void tooFewVectorsAreNoAnswer() {
         provider.answer(model, Reply.of(200, "{\"data\": [{\"embedding\": [1]}]}"));
         JsonNode input = object("model", model, "input", List.of("a", "b"));

@@ -18,6 +18,11 @@ final class OpenAiFormat implements WireFormat {
     }
 
     @Override
+    public boolean runsInBackground(Endpoint endpoint, byte[] request) {
+        return endpoint == Endpoint.RESPONSES && new SentRequest(request).isTrue("background");
+    }
+
+    @Override
     public List<Meter> meters(MultiMap headers, long now) {
         return RateHeaders.meters(headers, now);
     }

@@ -10,6 +10,7 @@ import dev.sluice.task.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** What judging an answer needs to know of its request, which is one JSON object. It is read only when asked. */
 final class SentRequest {
@@ -36,8 +37,16 @@ final class SentRequest {
 
     /** Whether it has the field that a path such as {@code messages[2].role} starts in. */
     boolean hasField(String path) {
+        return !path.isEmpty() && firstTokenOf(path.split("[.\\[]", 2)[0]) != null;
+    }
+
+    boolean isTrue(String field) {
+        return firstTokenOf(field) == JsonToken.VALUE_TRUE;
+    }
+
+    private @Nullable JsonToken firstTokenOf(String field) {
         try (JsonParser json = Json.FACTORY.createParser(body)) {
-            return !path.isEmpty() && seek(json, path.split("[.\\[]", 2)[0]);
+            return seek(json, field) ? json.currentToken() : null;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

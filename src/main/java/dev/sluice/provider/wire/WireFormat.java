@@ -17,6 +17,9 @@ public interface WireFormat {
     /** The model that a request names and the tokens that it is likely to use. Refuses one that names no model. */
     Target estimate(Endpoint endpoint, byte[] request);
 
+    /** Whether the provider would answer this request with a receipt, and do the work later. */
+    boolean runsInBackground(Endpoint endpoint, byte[] request);
+
     /** The limits that an answer's headers announce. */
     List<Meter> meters(MultiMap headers, long now);
 
