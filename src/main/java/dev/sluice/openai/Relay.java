@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.http.Access;
+import dev.sluice.http.LargeBodies;
 import dev.sluice.http.RequestBody;
 import dev.sluice.http.Traceparent;
 import dev.sluice.provider.LiveCall;
@@ -18,6 +19,7 @@ import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.queue.TaskParser;
 import dev.sluice.quota.Observation.Kind;
 import dev.sluice.store.Store;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Json;
 import dev.sluice.task.Refusal;
@@ -25,8 +27,8 @@ import dev.sluice.task.Target;
 import dev.sluice.task.Waiting;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.MultiMap;
-import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.inject.Singleton;
@@ -55,13 +57,15 @@ public final class Relay {
     private final Store store;
     private final Providers providers;
     private final LiveQuota quota;
+    private final LargeBodies largeBodies;
     /** One more than the calls under way, until {@link #drain}. */
     private final AtomicInteger open = new AtomicInteger(1);
 
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
     private volatile boolean stopping;
 
-    Relay(Store store, Providers providers, LiveQuota quota) {
+    Relay(Store store, Providers providers, LiveQuota quota, LargeBodies largeBodies) {
+        this.largeBodies = largeBodies;
         this.store = store;
         this.providers = providers;
         this.quota = quota;
@@ -101,20 +105,22 @@ public final class Relay {
             leave();
             throw new Refusal(503, "Sluice is shutting down.");
         }
-        return new LiveCall(store, request, stream)
-                .send(Uni.createFrom().deferred(() -> quota.acquire(call.target())))
+        var live = new LiveCall(store, request, stream);
+        MemoryBudget.Claim answerMemory = live.keepAnswer();
+        return live.send(Uni.createFrom().deferred(() -> quota.acquire(call.target())))
                 .onFailure(Postponed.class)
                 .transform(late -> tooLate(((Postponed) late).waiting(), response))
-                .invoke(outcome -> {
-                    if (stream.endedInOrder()) {
-                        response.end();
-                    } else {
-                        answer(outcome, response);
+                .chain(outcome -> {
+                    if (!stream.endedInOrder()) {
+                        return answer(outcome, context.request(), answerMemory);
                     }
+                    response.end();
+                    return Uni.createFrom().voidItem();
                 })
-                .onTermination()
-                .invoke(this::leave)
-                .replaceWithVoid();
+                .eventually(() -> {
+                    answerMemory.release();
+                    leave();
+                });
     }
 
     private Refusal tooLate(Waiting waiting, HttpServerResponse response) {
@@ -129,7 +135,8 @@ public final class Relay {
     }
 
     /** The provider's own answer, unless it is missing or hides a failure behind a 200. */
-    private static void answer(Outcome outcome, HttpServerResponse response) {
+    private Uni<Void> answer(Outcome outcome, HttpServerRequest caller, MemoryBudget.Claim answerMemory) {
+        HttpServerResponse response = caller.response();
         ProviderFailure failure = errorIn(outcome);
         if (!response.headWritten()) {
             passHeaders(outcome.headers(), response);
@@ -140,9 +147,8 @@ public final class Relay {
         String type = outcome.headers().get(HttpHeaders.CONTENT_TYPE);
         // A proxy's error page must not be shown as a page of Sluice's.
         boolean json = failure == null || type == null || type.contains("json");
-        response.setStatusCode(failure == null ? 200 : failure.status())
-                .putHeader(HttpHeaders.CONTENT_TYPE, json ? "application/json" : "text/plain")
-                .end(Buffer.buffer(outcome.body()));
+        response.setStatusCode(failure == null ? 200 : failure.status());
+        return largeBodies.send(caller, json ? "application/json" : "text/plain", outcome.body(), answerMemory);
     }
 
     /** An answer that a filter or the cap left empty fails a task, but a live caller gets it as it is. */

@@ -13,6 +13,8 @@ import dev.sluice.store.Journal;
 import dev.sluice.store.Journal.Applied;
 import dev.sluice.store.Journal.Update;
 import dev.sluice.store.Ledger;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.MemoryBudget.Use;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Failure;
 import dev.sluice.task.FinishReason;
@@ -45,6 +47,9 @@ public final class Attempt {
     private final Scheduler engine;
     private final Start start;
     private final CompletableFuture<Pass> stopped = new CompletableFuture<>();
+    /** Holds each answer until the commit that follows it. */
+    private final MemoryBudget.Claim answerMemory;
+
     private Task task;
     private boolean prepaid = true;
     private @Nullable Exchange exchange;
@@ -58,6 +63,7 @@ public final class Attempt {
         this.engine = office.store().engine();
         this.task = task;
         this.start = start;
+        this.answerMemory = office.store().memory().claim(Use.ANSWERS);
     }
 
     /** The row as this attempt last wrote it. */
@@ -147,7 +153,7 @@ public final class Attempt {
                         return Uni.createFrom().<Outcome>failure(failure);
                     }
                     start.claimed();
-                    var sent = new Exchange(pass, entry, engine)
+                    var sent = new Exchange(pass, entry, engine, answerMemory)
                             .onSent(start::sent)
                             .onBehalfOf(task.spec().id(), task.spec().traceparent());
                     exchange = sent;
@@ -194,13 +200,31 @@ public final class Attempt {
     }
 
     private Uni<@Nullable Applied> commit(Update update) {
-        update.closing(unrecorded == null ? null : unrecorded.settlementWithError());
+        Ledger.Settlement settlement = unrecorded == null ? null : unrecorded.settlementWithError();
         unrecorded = null;
-        return office.store().insist(Journal.BATCH, update).invoke(applied -> {
-            if (applied != null) {
-                task = applied.task();
-            }
-        });
+        return office.store()
+                .insistOrFail(Journal.BATCH, update.closing(settlement))
+                .onItemOrFailure()
+                .transformToUni((applied, fault) -> {
+                    answerMemory.release();
+                    return fault == null ? Uni.createFrom().item(follow(applied)) : failUnstorable(settlement, fault);
+                });
+    }
+
+    private @Nullable Applied follow(@Nullable Applied applied) {
+        if (applied != null) {
+            task = applied.task();
+        }
+        return applied;
+    }
+
+    /** The database keeps refusing this task's write. Left as it is, the task would be stranded or paid for again. */
+    private Uni<@Nullable Applied> failUnstorable(Ledger.@Nullable Settlement settlement, Throwable fault) {
+        var failed = new Update(task, task.failed(unexpected(fault), engine.now()));
+        return office.store()
+                .insist(Journal.BATCH, failed.closing(settlement))
+                .invoke(this::follow)
+                .replaceWith((Applied) null);
     }
 
     private void returnPrepaid() {

@@ -7,7 +7,10 @@ import dev.sluice.quota.Meter;
 import dev.sluice.quota.Observation;
 import dev.sluice.quota.Observation.Kind;
 import dev.sluice.store.Ledger;
+import dev.sluice.support.Fatal;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.task.Endpoint;
+import dev.sluice.task.Logs;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Usage;
 import io.smallrye.mutiny.Uni;
@@ -17,9 +20,9 @@ import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,13 +40,13 @@ public final class Exchange {
     /** The outcome of a request whose ledger row was written, and which then stayed here. */
     public static final String NOT_SENT = "not_sent";
 
+    private static final Logger LOG = Logger.getLogger(Exchange.class);
     private static final byte[] NO_BODY = {};
-    private static final long LARGEST_ANSWER =
-            Math.min(512L << 20, Runtime.getRuntime().maxMemory() / 4);
 
     private final Pass pass;
     private final Ledger.Entry entry;
     private final Scheduler engine;
+    private final AnswerBody answerBody;
     private Runnable onSent = () -> {};
     private @Nullable Streamer streamer;
     private @Nullable UniEmitter<? super Outcome> caller;
@@ -56,7 +59,9 @@ public final class Exchange {
     private @Nullable String taskId;
     private @Nullable String traceparent;
 
-    public Exchange(Pass pass, Ledger.Entry entry, Scheduler engine) {
+    /** The answer is counted in {@code answerMemory}, which the caller releases once it has let go of the outcome. */
+    public Exchange(Pass pass, Ledger.Entry entry, Scheduler engine, MemoryBudget.Claim answerMemory) {
+        this.answerBody = new AnswerBody(answerMemory, engine);
         this.pass = pass;
         this.entry = entry;
         this.engine = engine;
@@ -80,7 +85,7 @@ public final class Exchange {
         return this;
     }
 
-    /** Sends the request, whose ledger row must be on disk. The time-out covers it whole. */
+    /** Sends the request, whose ledger row must be on disk. The time-out covers all but Sluice's own pauses. */
     public Uni<Outcome> send(Endpoint endpoint, byte[] body, long timeoutMs) {
         return Uni.createFrom().emitter(emitter -> {
             if (outcome != null) {
@@ -90,19 +95,25 @@ public final class Exchange {
             caller = emitter;
             called = endpoint;
             began = engine.now();
-            deadline = engine.at(
-                    began + timeoutMs,
-                    () -> cut(
-                            Kind.UNAVAILABLE, "timeout", "No whole answer came within " + timeoutMs / 1000.0 + " s."));
+            watchDeadline(timeoutMs);
             pass.provider()
                     .open(endpoint, entry.model())
-                    .onComplete(opened -> write(opened, endpoint, body), this::broken);
+                    .onComplete(opened -> guarded(() -> write(opened, endpoint, body)), this::broken);
         });
     }
 
     /** Ends the request now and closes its connection. Before {@link #send}, it keeps the request from leaving. */
     public void abort(String code) {
         cut(Kind.ABANDONED, code, "The request was abandoned.");
+    }
+
+    private void watchDeadline(long timeoutMs) {
+        long left = began + timeoutMs + answerBody.pausedMs() - engine.now();
+        if (left <= 0) {
+            cut(Kind.UNAVAILABLE, "timeout", "No whole answer came within " + timeoutMs / 1000.0 + " s.");
+        } else {
+            deadline = engine.at(engine.now() + left, () -> watchDeadline(timeoutMs));
+        }
     }
 
     private void write(HttpClientRequest opened, Endpoint endpoint, byte[] body) {
@@ -114,7 +125,7 @@ public final class Exchange {
         request = opened;
         pass.sent();
         onSent.run();
-        opened.response().onComplete(answer -> read(answer, endpoint, body), this::broken);
+        opened.response().onComplete(answer -> guarded(() -> read(answer, endpoint, body)), this::broken);
         (body.length == 0 ? opened.end() : opened.end(Buffer.buffer(body))).onFailure(this::broken);
     }
 
@@ -131,13 +142,20 @@ public final class Exchange {
                 return;
             }
         }
-        var parts = new Parts();
-        answer.handler(part -> {
-            if (parts.add(part) > LARGEST_ANSWER) {
-                cut(Kind.REJECTED, "answer_too_large", "The answer is larger than " + (LARGEST_ANSWER >> 20) + " MB.");
-            }
-        });
-        answer.endHandler(end -> judge(endpoint, sent, answer, parts.joined()));
+        answerBody.read(
+                answer,
+                body -> guarded(() -> judge(endpoint, sent, answer, body)),
+                why -> cut(Kind.REJECTED, "answer_too_large", why));
+    }
+
+    /** Vert.x would only log a fault in a handler, and the task would wait for its time-out and be paid for again. */
+    private void guarded(Runnable step) {
+        try {
+            step.run();
+        } catch (RuntimeException | Error fault) {
+            Logs.fault(LOG, "A request met a fault in Sluice.", fault);
+            cut(Kind.REJECTED, "internal", "Sluice could not handle the request; its log says why.");
+        }
     }
 
     private void judge(Endpoint endpoint, byte[] sent, HttpClientResponse answer, byte[] body) {
@@ -151,6 +169,7 @@ public final class Exchange {
     }
 
     private void broken(Throwable cause) {
+        Fatal.exitIfOutOfMemory(cause);
         String what = request == null ? "No connection to " : "The connection broke with ";
         cut(Kind.UNAVAILABLE, "connection", what + "provider " + pass.provider().name() + ": " + cause.getMessage());
     }
@@ -158,6 +177,7 @@ public final class Exchange {
     private void cut(Kind kind, String code, String message) {
         if (outcome == null) {
             HttpClientRequest open = request;
+            answerBody.abandon();
             finish(new Verdict(Observation.of(kind), code, message, null), NO_BODY, open != null);
             if (open != null) {
                 open.connection().close().onFailure(ignored -> {});
@@ -215,29 +235,6 @@ public final class Exchange {
     private void answerCaller() {
         if (caller != null) {
             caller.complete(outcome);
-        }
-    }
-
-    /** An answer's bytes, copied once. */
-    private static final class Parts {
-        private final List<Buffer> parts = new ArrayList<>(2);
-        private long size;
-
-        long add(Buffer part) {
-            parts.add(part);
-            size += part.length();
-            return size;
-        }
-
-        byte[] joined() {
-            byte[] whole = new byte[(int) size];
-            int at = 0;
-            for (Buffer part : parts) {
-                part.getBytes(whole, at);
-                at += part.length();
-            }
-            parts.clear();
-            return whole;
         }
     }
 }

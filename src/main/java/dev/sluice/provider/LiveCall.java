@@ -7,6 +7,8 @@ import dev.sluice.store.Spends;
 import dev.sluice.store.Spends.Spend;
 import dev.sluice.store.Store;
 import dev.sluice.store.Tx;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.MemoryBudget.Use;
 import dev.sluice.task.Endpoint;
 import dev.sluice.task.Scheduler;
 import io.smallrye.mutiny.Uni;
@@ -47,6 +49,8 @@ public final class LiveCall {
     private final Scheduler engine;
     private final Request request;
     private final Exchange.@Nullable Streamer streamer;
+    private final MemoryBudget.Claim answerMemory;
+    private boolean answerKept;
     private String providerName = "";
     private @Nullable Spend spend;
     private Cancellable inLine = () -> {};
@@ -58,6 +62,13 @@ public final class LiveCall {
         this.engine = store.engine();
         this.request = request;
         this.streamer = streamer;
+        this.answerMemory = store.memory().claim(Use.RELAYED);
+    }
+
+    /** Leaves the answer counted after the call has ended, until the returned claim is released. */
+    public MemoryBudget.Claim keepAnswer() {
+        answerKept = true;
+        return answerMemory;
     }
 
     /** Cancelling the result leaves the line or closes the provider's connection, and the ledger still learns of it. */
@@ -104,7 +115,7 @@ public final class LiveCall {
                 .onFailure()
                 .invoke(pass::refund)
                 .chain(entry -> {
-                    var opened = new Exchange(pass, entry, engine)
+                    var opened = new Exchange(pass, entry, engine, answerMemory)
                             .streamingTo(streamer)
                             .onBehalfOf(null, request.traceparent());
                     exchange = opened;
@@ -120,6 +131,9 @@ public final class LiveCall {
                                     .subscribe()
                                     .with(closed -> {});
                             caller.complete(outcome);
+                            if (!answerKept || hungUp) {
+                                answerMemory.release();
+                            }
                         },
                         caller::fail);
     }
@@ -137,6 +151,7 @@ public final class LiveCall {
 
     private void hangUp() {
         hungUp = true;
+        answerMemory.release();
         inLine.cancel();
         if (exchange != null) {
             exchange.abort(Ledger.Ending.CANCELLED);
