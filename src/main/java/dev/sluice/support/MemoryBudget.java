@@ -3,12 +3,15 @@ package dev.sluice.support;
 import dev.sluice.task.Scheduler;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.Deque;
 import java.util.EnumMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,6 +77,7 @@ public final class MemoryBudget {
     private final Map<Use, List<Pool>> smallAndLarge = new EnumMap<>(Use.class);
     private final List<Pool> pools = new ArrayList<>();
     private final Set<Runnable> awaitingRoom = new LinkedHashSet<>();
+    private final AtomicLong claimsMade = new AtomicLong();
     private long commonFree;
     private int waiting;
     private @Nullable Runnable evictCache;
@@ -171,8 +175,11 @@ public final class MemoryBudget {
         }
 
         boolean congested() {
-            Claim oldest = newcomers.peekFirst();
-            return oldest != null && engine.now() - oldest.waitingSince >= CONGESTED_AFTER_MS;
+            return hasWaitedLong(growing.peekFirst()) || hasWaitedLong(newcomers.peekFirst());
+        }
+
+        private boolean hasWaitedLong(@Nullable Claim claim) {
+            return claim != null && engine.now() - claim.waitingSince >= CONGESTED_AFTER_MS;
         }
 
         boolean hasLine() {
@@ -181,10 +188,13 @@ public final class MemoryBudget {
 
         @Nullable
         Claim next() {
-            if (!growing.isEmpty()) {
-                return growing.peekFirst();
+            if (use.newestFirstWhenCongested && congested()) {
+                // By the age of the call, since one that grows joins a line again and again.
+                return Stream.concat(growing.stream(), newcomers.stream())
+                        .max(Comparator.comparingLong(claim -> claim.number))
+                        .orElseThrow();
             }
-            return use.newestFirstWhenCongested && congested() ? newcomers.peekLast() : newcomers.peekFirst();
+            return growing.isEmpty() ? newcomers.peekFirst() : growing.peekFirst();
         }
 
         void serve() {
@@ -203,6 +213,7 @@ public final class MemoryBudget {
     /** Bytes that one holder counts against the budget. It can be used again after {@link #release}. */
     public final class Claim implements AutoCloseable {
         private final List<Pool> smallAndLarge;
+        private final long number = claimsMade.incrementAndGet();
         private long bytes;
         private long wanted;
         private long waitingSince;

@@ -92,10 +92,12 @@ class MemoryBudgetTest {
         assertThat(List.of(second.waits, third.waits)).containsExactly(false, true);
 
         clock.advance(10_000);
+        Holder older = new Holder(Use.RESPONSES).wants(MB);
         Holder newest = new Holder(Use.RESPONSES).wants(40 * MB);
+        older.wants(40 * MB);
         second.finishes();
 
-        assertThat(List.of(newest.waits, third.waits)).containsExactly(false, true);
+        assertThat(List.of(newest.waits, older.waits, third.waits)).containsExactly(false, true, true);
     }
 
     @Test
