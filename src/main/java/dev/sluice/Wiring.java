@@ -115,7 +115,7 @@ final class Wiring {
 
     @Singleton
     Tracker tracker(Store store, Engine engine) {
-        return new Tracker(store, engine::waits);
+        return new Tracker(store, engine::waits, engine::outlooks);
     }
 
     @Singleton

@@ -6,12 +6,14 @@ import dev.sluice.quota.Ceilings;
 import dev.sluice.quota.Governor;
 import dev.sluice.quota.Meter;
 import dev.sluice.quota.Observation;
+import dev.sluice.quota.Outlook;
 import dev.sluice.quota.Permit;
 import dev.sluice.quota.Probe;
 import dev.sluice.store.Memos;
 import dev.sluice.store.Spends;
 import dev.sluice.store.Spends.Spend;
 import dev.sluice.store.Sql;
+import dev.sluice.task.Demand;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Target;
 import dev.sluice.task.Waiting;
@@ -124,6 +126,11 @@ public final class Quotas {
     public boolean probing(String model) {
         Provider provider = providers.find(model);
         return provider != null && governor(provider).probing(model);
+    }
+
+    public @Nullable Outlook outlook(String model, List<Demand> upcoming) {
+        Provider provider = providers.find(model);
+        return provider == null ? null : governor(provider).outlook(model, upcoming, engine.now());
     }
 
     public void resume(Provider provider) {

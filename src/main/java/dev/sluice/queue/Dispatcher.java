@@ -10,6 +10,7 @@ import dev.sluice.store.Controls;
 import dev.sluice.store.Ledger;
 import dev.sluice.store.QueueTable;
 import dev.sluice.store.StoreFaults;
+import dev.sluice.task.Demand;
 import dev.sluice.task.Event;
 import dev.sluice.task.Failure;
 import dev.sluice.task.Logs;
@@ -302,6 +303,11 @@ final class Dispatcher {
         prober.started(task);
         lanes.take(task);
         return new Admission(task, permit, line.takeStart(task.next(), task.seq()), queue.budget, capacity);
+    }
+
+    /** By model, a sample of the requests that wait. */
+    Map<String, List<Demand>> upcoming() {
+        return lanes.upcoming();
     }
 
     /** Why each queue's tasks for each model are held back. */

@@ -13,6 +13,7 @@ import dev.sluice.store.StoreFaults;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Task;
 import dev.sluice.task.Waiting;
+import dev.sluice.tracker.Outlooks;
 import dev.sluice.tracker.Waits;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -83,6 +84,11 @@ public final class Engine implements Leadership.Duty {
     /** Why work is held back, or null if another replica knows. Call on the engine's thread. */
     public @Nullable Waits waits() {
         return term == null ? null : term.waits();
+    }
+
+    /** Null if another replica knows. Call on the engine's thread. */
+    public @Nullable Outlooks outlooks() {
+        return term == null ? null : term.outlooks();
     }
 
     /** Why a task that was just stored is held back, as far as this replica knows. Call on the engine's thread. */

@@ -1,11 +1,17 @@
 package dev.sluice.queue;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import dev.sluice.store.Backlog;
 import dev.sluice.store.Backlog.LaneKey;
 import dev.sluice.store.Backlog.Position;
 import dev.sluice.store.Controls;
 import dev.sluice.store.Store;
+import dev.sluice.task.Demand;
 import dev.sluice.task.Scope;
+import dev.sluice.task.Target;
 import dev.sluice.task.Task;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -58,6 +64,13 @@ final class Lanes {
     /** Whether enough of the queue's lanes are known to say which should go first. */
     boolean inOrder(String queue) {
         return searchOf(queue).inOrder();
+    }
+
+    /** By model, what the tasks in memory will ask of its quota. */
+    Map<String, List<Demand>> upcoming() {
+        return held.values().stream()
+                .map(Task::next)
+                .collect(groupingBy(Target::model, mapping(Target::demand, toList())));
     }
 
     /** Takes in new queues, and drops all that a new sweep has cancelled. */

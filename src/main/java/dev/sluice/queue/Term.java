@@ -7,6 +7,7 @@ import dev.sluice.provider.ProviderReport;
 import dev.sluice.provider.Providers;
 import dev.sluice.provider.QuotaLine;
 import dev.sluice.provider.Quotas;
+import dev.sluice.quota.Outlook;
 import dev.sluice.store.Commit;
 import dev.sluice.store.Memos;
 import dev.sluice.store.Store;
@@ -15,6 +16,7 @@ import dev.sluice.task.Alarm;
 import dev.sluice.task.Scheduler;
 import dev.sluice.task.Task;
 import dev.sluice.task.Waiting;
+import dev.sluice.tracker.Outlooks;
 import dev.sluice.tracker.Waits;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -88,6 +90,14 @@ final class Term {
         wake();
     }
 
+    Outlooks outlooks() {
+        Map<String, Outlook> byModel = new HashMap<>();
+        dispatcher
+                .upcoming()
+                .forEach((model, demands) -> byModel.compute(model, (same, none) -> quotas.outlook(model, demands)));
+        return new Outlooks(byModel);
+    }
+
     Waits waits() {
         return dispatcher.waits();
     }
@@ -112,6 +122,7 @@ final class Term {
         Map<String, byte[]> memos = quotas.takeUnsaved();
         if (store.database().shared()) {
             memos.put(Waits.MEMO, waits().toJson());
+            memos.put(Outlooks.MEMO, outlooks().toJson());
             memos.put(ProviderReport.MEMO, providerReport());
             dispatcher.recountBudgets();
             wake();

@@ -103,6 +103,12 @@ final class AnnouncedLimits {
                 .orElse(0);
     }
 
+    List<Allowance> allowances(List<Demand> upcoming, SteadyClock clock, long now) {
+        return buckets.stream()
+                .map(bucket -> bucket.allowance(upcoming, share, clock, now))
+                .toList();
+    }
+
     List<ModelReport.Limit> report() {
         return buckets.stream().map(Bucket::report).toList();
     }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.task.Demand;
 import dev.sluice.task.Waiting;
+import java.util.List;
 import java.util.Locale;
 
 /**
@@ -230,6 +231,24 @@ final class Bucket {
         return window.brief()
                 ? requestsPerSecond * typicalCost / (1000 * refillPerMs())
                 : 1 - level.amountAt(now) / (double) limit;
+    }
+
+    /** The limit as a backlog of requests like these finds it. */
+    Allowance allowance(List<Demand> upcoming, double share, SteadyClock clock, long now) {
+        double cost = Math.max(
+                1,
+                Math.min(
+                        (double) limit,
+                        upcoming.stream().mapToDouble(this::price).average().orElse(typicalCost)));
+        double left = (level.amountAt(now) - reserve()) / cost;
+        double perWindow = (double) limit * Math.min(share, 1 - byOthers()) / cost;
+        if (share < 1) {
+            return new Allowance(
+                    Math.min(left, brief() ? 0 : perWindow), perWindow, window.lengthMs(), Allowance.EVENLY);
+        }
+        long stepAt = level.nextStepAt(now);
+        return new Allowance(
+                left, perWindow, window.lengthMs(), stepAt == Allowance.EVENLY ? stepAt : clock.toWall(stepAt));
     }
 
     ModelReport.Limit report() {

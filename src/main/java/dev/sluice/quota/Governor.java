@@ -142,6 +142,23 @@ public final class Governor {
                 .toList();
     }
 
+    /** What the limits have in store for requests like these, or null if the model is unknown. It changes nothing. */
+    public @Nullable Outlook outlook(String model, List<Demand> upcoming, long now) {
+        ModelQuota quota = models.get(model);
+        if (quota == null) {
+            return null;
+        }
+        double tokens = upcoming.stream()
+                .mapToDouble(demand -> quota.habits.input(demand) + quota.habits.likelyOutput(demand))
+                .average()
+                .orElse(1);
+        return new Outlook(
+                provider,
+                quota.allowances(upcoming, share, clock, Math.max(clock.latest(), clock.fromWall(now))),
+                ceilings.allowances(tokens),
+                quota.crowded() || ceilings.crowded());
+    }
+
     /** What has been learned, and the holds, as JSON. */
     public byte[] save() {
         long time = clock.latest();

@@ -31,6 +31,14 @@ final class Level {
         return now >= stepAt ? limit : Math.min(limit, amount + refillPerMs * (double) Math.max(0, now - at));
     }
 
+    /** When the allowance is next whole all at once, or {@link Allowance#EVENLY}. */
+    long nextStepAt(long now) {
+        if (stepMs == 0) {
+            return Allowance.EVENLY;
+        }
+        return now < stepAt ? stepAt : stepAt + ((now - stepAt) / stepMs + 1) * stepMs;
+    }
+
     /** When this much will be there. More than the limit is as good as there when the allowance is whole. */
     long readyAt(double wanted) {
         double lacking = Math.min(wanted, limit) - amount;
@@ -45,7 +53,7 @@ final class Level {
         amount = amountAt(now) - Math.min(cost, limit);
         at = Math.max(at, now);
         if (now >= stepAt) {
-            stepAt += ((now - stepAt) / stepMs + 1) * stepMs;
+            stepAt = nextStepAt(now);
         }
     }
 

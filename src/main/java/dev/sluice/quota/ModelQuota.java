@@ -231,6 +231,19 @@ final class ModelQuota {
         return lastUsedAt;
     }
 
+    List<Allowance> allowances(List<Demand> upcoming, double share, SteadyClock clock, long now) {
+        List<Allowance> allowances = new ArrayList<>(announced.allowances(upcoming, clock, now));
+        if (Double.isFinite(hidden.rateLimit())) {
+            allowances.add(new Allowance(0, share * hidden.rateLimit(), 1000, Allowance.EVENLY));
+        }
+        return allowances;
+    }
+
+    /** Whether a limit on requests in flight is what sets the pace. */
+    boolean crowded() {
+        return hidden.slotLimit() > 0 || (!paced && inFlight >= throughput.limit());
+    }
+
     ModelReport report(SteadyClock clock, long now) {
         double perSecond = 1000 * fadedAnswers(now) / USE_MEMORY_MS;
         List<ModelReport.Limit> limits = new ArrayList<>(announced.report());

@@ -1,6 +1,8 @@
 package dev.sluice.quota;
 
 import dev.sluice.task.Waiting;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Enforces a provider's {@link Ceilings} over all of its models. */
@@ -71,9 +73,25 @@ final class ProviderCeilings {
         if (tpm != null) {
             tpm.check(tokens, live, now, obstacle);
         }
-        if (maxConcurrency > 0 && inFlight >= maxConcurrency && !obstacle.found()) {
+        if (crowded() && !obstacle.found()) {
             obstacle.add(full, Waiting.INDEFINITELY);
         }
+    }
+
+    boolean crowded() {
+        return maxConcurrency > 0 && inFlight >= maxConcurrency;
+    }
+
+    /** For requests of this many tokens. */
+    List<Allowance> allowances(double tokens) {
+        List<Allowance> allowances = new ArrayList<>();
+        if (rpm != null) {
+            allowances.add(rpm.allowance(1));
+        }
+        if (tpm != null) {
+            allowances.add(tpm.allowance(tokens));
+        }
+        return allowances;
     }
 
     Claim claim(long tokens, long now) {

@@ -67,6 +67,12 @@ final class RollingCeiling {
         return new Entry(amount);
     }
 
+    /** The backlog is spread evenly, so it has nothing in hand. */
+    Allowance allowance(double cost) {
+        return new Allowance(
+                0, (double) limit / Math.max(1, Math.min(cost, (double) limit)), SPAN_MS, Allowance.EVENLY);
+    }
+
     private double intervalOf(long amount) {
         return (double) Math.min(amount, limit) * SPAN_MS / limit;
     }

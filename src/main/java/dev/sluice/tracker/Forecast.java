@@ -23,13 +23,14 @@ import org.jspecify.annotations.Nullable;
  * ahead(lane, limit) = sum over the lanes under that limit: all of a higher priority, and up to as many as the lane's
  *                      own of an equal one, since those take turns
  * wait(lane)         = max over its limits: (ahead - left) / refill rate
- * seconds(scope)     = max over its lanes: wait + processing / pace     where limits set the pace
+ * seconds(scope)     = max over its lanes: wait + latency               where limits set the pace
  *                      the larger of that and active / pace             elsewhere
- *                      + the time by which an answer is overdue
+ *                      + 2 * the time by which an answer is overdue
  * seconds(all)       = max over the queues
  * </pre>
  *
- * The pace lately seen says little while limits set it: it was made of allowance that is now spent.
+ * The pace lately seen says little while limits set it: it was made of allowance that is now spent. Overdue time
+ * counts once for the allowance that came back to no avail, and once as the likely rest of the silence.
  */
 public final class Forecast {
     /** A queue that has unfinished tasks. */
@@ -100,25 +101,17 @@ public final class Forecast {
                         scope.covers(lane.size.lane().queue(), lane.size.lane().group()))
                 .toList();
         double wait = 0;
-        double rate = pace.perSecond();
         boolean limited = !own.isEmpty();
         for (Lane lane : own) {
-            List<Limit> limits = limitsOf(lane);
-            double laneWait = waitOf(lane, limits);
+            double laneWait = waitOf(lane, limitsOf(lane));
             limited &= laneWait > 0 && limitsSetThePace(lane);
             wait = Math.max(wait, Math.max(laneWait, pauseOf(lane)));
-            rate = Math.max(
-                    rate,
-                    limits.stream()
-                            .mapToDouble(limit -> limit.allowance.perSecond())
-                            .min()
-                            .orElse(0));
         }
         if (pace.perSecond() == 0) {
-            return limited ? OptionalDouble.of(wait + pace.overdueSeconds()) : OptionalDouble.empty();
+            return limited ? OptionalDouble.of(wait + 2 * pace.overdueSeconds()) : OptionalDouble.empty();
         }
-        double seconds = Math.max(wait + counts.processing() / rate, limited ? 0 : counts.active() / pace.perSecond());
-        return OptionalDouble.of(seconds + pace.overdueSeconds());
+        double seconds = Math.max(wait + pace.latencySeconds(), limited ? 0 : counts.active() / pace.perSecond());
+        return OptionalDouble.of(seconds + 2 * pace.overdueSeconds());
     }
 
     /** Not so where latency has a say, or where a task is an unknown number of requests. */
@@ -127,9 +120,14 @@ public final class Forecast {
         if (lane.queue.isFull() || (lane.outlook != null && lane.outlook.crowded())) {
             return false;
         }
-        return lane.heldBy(Reason.INTERVAL)
-                ? !settings.carryoverIntervalCount()
-                : lane.heldBy(Reason.RATE_LIMIT) && lane.size.type() != TaskType.DIGEST;
+        if (lane.heldBy(Reason.INTERVAL)) {
+            return !settings.carryoverIntervalCount();
+        }
+        // Just as its next request may go, a lane waits for nothing, however little is left.
+        boolean spent = lane.waiting == null
+                && lane.outlook != null
+                && lane.outlook.own().stream().anyMatch(own -> own.left() < own.perWindow() / 10);
+        return (spent || lane.heldBy(Reason.RATE_LIMIT)) && lane.size.type() != TaskType.DIGEST;
     }
 
     private List<Limit> limitsOf(Lane lane) {

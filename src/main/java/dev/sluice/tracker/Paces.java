@@ -9,11 +9,12 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** How fast each scope has been finishing tasks lately. Lives on the engine's thread. */
 public final class Paces {
-    /** Tasks finished a second, and by how much running ones have been silent for longer than usual. */
-    public record Pace(double perSecond, double overdueSeconds) {}
+    /** Tasks finished a second, how long one runs, and by how much running ones have been silent for longer than usual. */
+    public record Pace(double perSecond, double latencySeconds, double overdueSeconds) {}
 
     private static final int MOST_SCOPES = 8192;
     /** Seconds in which something finished. Slow work is thus judged over a longer time than fast work. */
@@ -40,8 +41,25 @@ public final class Paces {
         long mark;
         /** The first start since the provider last answered, or 0. */
         long awaitedSince;
+        /** One running task at a time is timed. */
+        @Nullable
+        Event timed;
+
+        double latencyMs;
+
+        private void time(Event event) {
+            if (timed == null) {
+                timed = event.status() == Status.PROCESSING ? event : null;
+            } else if (event.taskSeq() == timed.taskSeq()) {
+                if (event.status() == Status.COMPLETED) {
+                    latencyMs += (event.at() - timed.at() - latencyMs) / (latencyMs == 0 ? 1 : 4);
+                }
+                timed = null;
+            }
+        }
 
         void note(Event event) {
+            time(event);
             Status status = event.status();
             if (status == Status.PROCESSING) {
                 awaitedSince = awaitedSince == 0 ? event.at() : awaitedSince;
@@ -107,13 +125,16 @@ public final class Paces {
         Meter meter = meters.getOrDefault(scope, new Meter());
         long awaitedMs = meter.awaitedSince == 0 ? 0 : Math.max(0, now - meter.awaitedSince);
         if (meter.samples.isEmpty()) {
-            return new Pace(0, awaitedMs / 1000.0);
+            return new Pace(0, 0, awaitedMs / 1000.0);
         }
         long finished =
                 meter.samples.stream().mapToLong(sample -> sample.finished).sum();
         double span = meter.mark - meter.samples.getFirst().from;
         double usualMs = span / finished;
         double lateMs = Math.max(0, now - meter.mark - usualMs);
-        return new Pace(finished * 1000.0 / Math.max(span + lateMs, 1), Math.max(0, awaitedMs - usualMs) / 1000);
+        return new Pace(
+                finished * 1000.0 / Math.max(span + lateMs, 1),
+                meter.latencyMs / 1000,
+                Math.max(0, awaitedMs - usualMs) / 1000);
     }
 }

@@ -48,11 +48,6 @@ public final class Tracker {
     private final Forecaster forecaster;
     private final Map<View, Set<MultiEmitter<? super Snapshot>>> watchers = new HashMap<>();
 
-    /** For a replica that goes by the outlooks in the store. */
-    public Tracker(Store store, Supplier<@Nullable Waits> localWaits) {
-        this(store, localWaits, () -> null);
-    }
-
     /** The suppliers are asked on the engine's thread, and give null where another replica dispatches. */
     public Tracker(Store store, Supplier<@Nullable Waits> localWaits, Supplier<@Nullable Outlooks> localOutlooks) {
         this.store = store;

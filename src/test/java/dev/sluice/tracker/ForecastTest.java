@@ -34,7 +34,7 @@ class ForecastTest {
     private static final Outlooks SPENT = new Outlooks(Map.of(
             "m", new Outlook("p", List.of(new Allowance(0, 600, 60_000, Allowance.EVENLY)), List.of(), false)));
     private static final Waiting RATIONED = new Waiting(Reason.RATE_LIMIT, 1, "");
-    private static final Pace BURST = new Pace(70, 0);
+    private static final Pace BURST = new Pace(70, 0, 0);
 
     @Test
     void groupsTakeTurnsAndAHigherPriorityGoesFirst() {
