@@ -34,7 +34,8 @@ class Format1IT {
         JsonNode outcome = answers.remove(RemainingWork.OUTCOME);
         ScriptedModels.script(provider);
         var receiverBack = new Latch();
-        provider.on(call -> call.path().equals("/hooks/down"), call -> Reply.echo().after(receiverBack));
+        provider.on(
+                call -> call.path().equals("/hooks/down"), call -> Reply.echo().after(receiverBack));
 
         try (SluiceProcess sluice = Format1.restored(kind, provider)) {
             Client api = Format1.client(sluice.start());

@@ -106,7 +106,8 @@ class Format1Writer {
         api.complete(chat("undelivered", "bulk", "done").put("callbackUrl", provider.url("/hooks/down")));
 
         String batch = batch("24h", "first", "failed");
-        eventually(() -> assertThat(Reads.read(api, "/v1/batches/" + batch).path("status").asText())
+        eventually(() -> assertThat(
+                        Reads.read(api, "/v1/batches/" + batch).path("status").asText())
                 .isEqualTo("completed"));
 
         api.submitAll(IntStream.range(0, NOTES)
@@ -182,7 +183,8 @@ class Format1Writer {
     private String batch(String window, String... prompts) {
         String url = "/v1/chat/completions";
         List<ObjectNode> lines = Stream.of(prompts)
-                .map(prompt -> object("custom_id", prompt, "method", "POST", "url", url, "body", chatInput(CHAT, prompt)))
+                .map(prompt ->
+                        object("custom_id", prompt, "method", "POST", "url", url, "body", chatInput(CHAT, prompt)))
                 .toList();
         String file = api.request()
                 .multiPart("purpose", "batch")
@@ -240,7 +242,10 @@ class Format1Writer {
     /** The next event is the first to say that a task was interrupted. */
     private int eventsBeforeTheKill() {
         try (var stream = api.stream(Reads.EVENTS)) {
-            return stream.until(frame -> frame.json().path("id").asText().matches("reserved|in-flight|relating|summarising|.*:stuck")
+            return stream.until(frame -> frame.json()
+                                            .path("id")
+                                            .asText()
+                                            .matches("reserved|in-flight|relating|summarising|.*:stuck")
                                     && frame.json().hasNonNull("error"))
                             .size()
                     - 1;

@@ -55,14 +55,19 @@ final class Reads {
         }
         if (old.isObject() && now.isObject()) {
             JsonNode current = withReservationsUsed(now);
-            old.properties().forEach(field -> compare(
-                    where + "/" + label(old, field.getKey()), field.getValue(), current.path(field.getKey()), found));
+            old.properties()
+                    .forEach(field -> compare(
+                            where + "/" + label(old, field.getKey()),
+                            field.getValue(),
+                            current.path(field.getKey()),
+                            found));
         } else if (old.isArray() && now.isArray() && old.size() == now.size()) {
             for (int i = 0; i < old.size(); i++) {
                 compare(where + "/" + i, old.get(i), now.get(i), found);
             }
         } else if (!old.equals(now)) {
-            found.add("%s was %.300s and is %.300s".formatted(where, text(old), now.isMissingNode() ? "missing" : text(now)));
+            found.add("%s was %.300s and is %.300s"
+                    .formatted(where, text(old), now.isMissingNode() ? "missing" : text(now)));
         }
     }
 

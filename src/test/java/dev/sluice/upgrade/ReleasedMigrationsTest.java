@@ -24,7 +24,8 @@ class ReleasedMigrationsTest {
     void aReleasedMigrationNeverChanges(String file, String sha256) throws IOException, NoSuchAlgorithmException {
         String text = Files.readString(Path.of("src/main/resources/db/migration", file));
 
-        byte[] digest = MessageDigest.getInstance("SHA-256").digest(text.replace("\r\n", "\n").getBytes(UTF_8));
+        byte[] digest = MessageDigest.getInstance("SHA-256")
+                .digest(text.replace("\r\n", "\n").getBytes(UTF_8));
 
         assertThat(HexFormat.of().formatHex(digest)).isEqualTo(sha256);
     }

@@ -40,9 +40,13 @@ final class RemainingWork {
                 .sorted()
                 .toList();
         return object(
-                "requests", requests,
-                "tasks", tasks,
-                "batch", batch.<ObjectNode>deepCopy().retain("request_counts", "usage"),
-                "usage", Reads.read(api, "/api/usage?by=key,model,queue,group"));
+                "requests",
+                requests,
+                "tasks",
+                tasks,
+                "batch",
+                batch.<ObjectNode>deepCopy().retain("request_counts", "usage"),
+                "usage",
+                Reads.read(api, "/api/usage?by=key,model,queue,group"));
     }
 }
