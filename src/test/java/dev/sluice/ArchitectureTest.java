@@ -20,6 +20,7 @@ class ArchitectureTest {
             packages("callback"),
             packages("queue"),
             packages("pipeline"),
+            packages("notes"),
             packages("tracker"),
             packages("provider"),
             packages("cluster"),

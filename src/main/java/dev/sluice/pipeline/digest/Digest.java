@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.digest;
 
+import dev.sluice.notes.NoteIndex;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.EmbedStep.Chunk;

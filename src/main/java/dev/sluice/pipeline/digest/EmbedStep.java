@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.digest;
 
+import dev.sluice.notes.Vectors;
 import dev.langchain4j.data.embedding.Embedding;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.provider.ProviderFailure;

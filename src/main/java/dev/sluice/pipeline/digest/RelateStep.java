@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.digest;
 
+import dev.sluice.notes.NoteIndex;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.EmbedStep.Embedded;
@@ -53,7 +54,7 @@ final class RelateStep {
 
     private byte[] search(Space space, float[] vector) {
         ArrayNode tasks = Json.MAPPER.createArrayNode();
-        notes.nearest(space, vector, steps.taskSeq(), CANDIDATES).forEach(tasks::add);
+        notes.nearest(space, vector, steps.taskSeq(), CANDIDATES).forEach(match -> tasks.add(match.task()));
         return Json.bytes(tasks);
     }
 

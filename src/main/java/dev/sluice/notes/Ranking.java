@@ -1,20 +1,13 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.notes;
 
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 
-/** The tasks with the highest scores of all that were offered. Among equals the newer wins. */
+/** The tasks with the highest scores of all that were offered. */
 final class Ranking {
-    record Entry(long task, float score) implements Comparable<Entry> {
-        @Override
-        public int compareTo(Entry other) {
-            return score == other.score ? Long.compare(task, other.task) : Float.compare(score, other.score);
-        }
-    }
-
     private final int places;
-    private final PriorityQueue<Entry> worstFirst = new PriorityQueue<>();
+    private final PriorityQueue<Match> worstFirst = new PriorityQueue<>();
     private float floor = Float.NEGATIVE_INFINITY;
 
     Ranking(int places) {
@@ -23,7 +16,7 @@ final class Ranking {
 
     void offer(long task, float score) {
         if (score >= floor) {
-            worstFirst.add(new Entry(task, score));
+            worstFirst.add(new Match(task, score));
             if (worstFirst.size() > places) {
                 worstFirst.remove();
             }
@@ -42,7 +35,7 @@ final class Ranking {
         return floor;
     }
 
-    List<Entry> bestFirst() {
+    List<Match> bestFirst() {
         return worstFirst.stream().sorted(Comparator.reverseOrder()).toList();
     }
 }

@@ -1,6 +1,5 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.notes;
 
-import dev.sluice.pipeline.digest.Ranking.Entry;
 import dev.sluice.store.CellTable;
 import dev.sluice.store.CellTable.Version;
 import dev.sluice.store.NoteTable;
@@ -30,7 +29,7 @@ import org.jboss.logging.Logger;
 public final class NoteIndex {
     private static final Logger LOG = Logger.getLogger(NoteIndex.class);
 
-    private static final int LEADS = 3 * Filer.CELL_NOTES;
+    static final int LEADS = 3 * Filer.CELL_NOTES;
     private static final int VECTORS_PER_READ = 64;
 
     private final Store store;
@@ -49,7 +48,8 @@ public final class NoteIndex {
         this.background = background;
     }
 
-    Uni<Void> add(long task, Space space, String gist, float[] vector) {
+    /** Keeps the note of a task, unless it has one or has been erased. The vector has length 1. */
+    public Uni<Void> add(long task, Space space, String gist, float[] vector) {
         return store.insist(tx -> {
                     NoteTable.add(tx.sql(), task, space, gist, vector);
                     return true;
@@ -57,17 +57,21 @@ public final class NoteIndex {
                 .replaceWithVoid();
     }
 
-    /** The tasks of the nearest notes, nearest first. It blocks, and searches take turns. */
-    synchronized List<Long> nearest(Space space, float[] vector, long ownTask, int count) {
+    /**
+     * The notes nearest to a vector of length 1, nearest first. It blocks, and searches take turns.
+     *
+     * @param ownTask a task whose note is passed over, or 0
+     */
+    public synchronized List<Match> nearest(Space space, float[] vector, long ownTask, int count) {
         var search = new Search(space, vector, ownTask, new Ranking(count));
         if (store.read(search::run) && awaitingFiling.add(space)) {
             lastFiling = lastFiling.whenCompleteAsync((done, failure) -> file(space), background);
         }
-        return tasksOf(search.nearest.bestFirst());
+        return search.nearest.bestFirst();
     }
 
     /** The notes of those tasks that still exist, in the order given. It blocks. */
-    List<Gist> gists(List<Long> tasks) {
+    public List<Gist> gists(List<Long> tasks) {
         return store.read(sql -> NoteTable.gists(sql, tasks)).stream()
                 .sorted(Comparator.comparingInt(gist -> tasks.indexOf(gist.task())))
                 .toList();
@@ -85,10 +89,6 @@ public final class NoteIndex {
                 Logs.fault(LOG, "Notes could not be filed, which slows the search for related ones.", e);
             }
         }
-    }
-
-    private static List<Long> tasksOf(List<Entry> entries) {
-        return entries.stream().map(Entry::task).toList();
     }
 
     private final class Search {
@@ -122,10 +122,10 @@ public final class NoteIndex {
             for (int read = 0, wanted = LEADS; ; read = wanted, wanted *= 4) {
                 var leads = new Ranking(wanted);
                 cells.visit(sql, space, versions, cell -> cell.scan(rotated, leads));
-                List<Entry> bestFirst = leads.bestFirst();
-                for (List<Entry> page : Pages.of(bestFirst.subList(read, bestFirst.size()), VECTORS_PER_READ)) {
+                List<Match> bestFirst = leads.bestFirst();
+                for (List<Match> page : Pages.of(bestFirst.subList(read, bestFirst.size()), VECTORS_PER_READ)) {
                     if (page.get(0).score() > nearest.floor()) {
-                        compare(sql, tasksOf(page));
+                        compare(sql, page.stream().map(Match::task).toList());
                     }
                 }
                 if (nearest.isFull() || !leads.isFull()) {

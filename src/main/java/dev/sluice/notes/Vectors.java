@@ -1,9 +1,9 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.notes;
 
 import java.util.List;
 
 /** Arithmetic on vectors of equal length. */
-final class Vectors {
+public final class Vectors {
     private Vectors() {}
 
     /** Sums four ways at once, since one running sum would make each addition wait for the last. */
@@ -25,7 +25,7 @@ final class Vectors {
         return first + second + third + fourth;
     }
 
-    static void add(float[] sum, float[] vector, float weight) {
+    public static void add(float[] sum, float[] vector, float weight) {
         for (int i = 0; i < vector.length; i++) {
             sum[i] += weight * vector[i];
         }
@@ -44,7 +44,7 @@ final class Vectors {
     }
 
     /** The vector scaled to length 1, or zeros if it has no direction. */
-    static float[] unit(float[] vector) {
+    public static float[] unit(float[] vector) {
         float[] unit = new float[vector.length];
         float length = (float) Math.sqrt(dot(vector, vector));
         if (length > 0) {

@@ -1,4 +1,4 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.notes;
 
 import dev.sluice.store.CellTable;
 import dev.sluice.store.CellTable.Centre;
@@ -20,6 +20,9 @@ import java.util.function.Predicate;
 /**
  * Puts each loose note of a space into the cell with the nearest centre, and divides a cell that has grown too large.
  * A crowd of near copies so gets centres of its own. Work that an erasure or another replica overtakes is dropped.
+ *
+ * <p>Flat codes would need no cells, but among 10,000 near copies they found half of the true neighbours, or took six
+ * times as long: see docs/performance.md.
  */
 final class Filer {
     /** Notes are filed this many to a commit, and a space gets its first cell when it has as many. */

@@ -1,4 +1,4 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.notes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

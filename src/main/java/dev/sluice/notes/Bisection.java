@@ -1,4 +1,4 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.notes;
 
 import dev.sluice.store.NoteTable.Point;
 import java.util.List;

@@ -1,4 +1,4 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.notes;
 
 import java.util.Arrays;
 import java.util.Random;

@@ -1,6 +1,5 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.notes;
 
-import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
 
@@ -8,10 +7,8 @@ import java.util.PriorityQueue;
 final class Truth {
     static final int WANTED = 20;
 
-    private record Match(long task, double similarity) {}
-
     final float[] query;
-    private final PriorityQueue<Match> best = new PriorityQueue<>(Comparator.comparingDouble(Match::similarity));
+    private final PriorityQueue<Match> best = new PriorityQueue<>();
 
     Truth(float[] query) {
         this.query = query;

@@ -1,4 +1,4 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.notes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -59,8 +59,12 @@ class NoteIndexTest {
         return Stream.generate(source).limit(count).toList();
     }
 
+    private static List<Long> tasksOf(List<Match> matches) {
+        return matches.stream().map(Match::task).toList();
+    }
+
     private List<Long> search() {
-        return index.nearest(space, query, 0, Truth.WANTED);
+        return tasksOf(index.nearest(space, query, 0, Truth.WANTED));
     }
 
     private double recall(List<Long> tasks, List<float[]> vectors, Supplier<float[]> probes) {
@@ -69,7 +73,7 @@ class NoteIndexTest {
         for (float[] probe : take(probes, 20)) {
             var truth = new Truth(probe);
             truth.compare(tasks, vectors);
-            recall += truth.recallOf(index.nearest(space, probe, 0, Truth.WANTED)) / 20;
+            recall += truth.recallOf(tasksOf(index.nearest(space, probe, 0, Truth.WANTED))) / 20;
         }
         return recall;
     }
@@ -123,7 +127,7 @@ class NoteIndexTest {
         assertThat(tasksIn(CellTable.LOOSE)).isEmpty();
         assertThat(cellIds()).allSatisfy(cell -> assertThat(tasksIn(cell)).hasSizeBetween(32, Filer.CELL_NOTES));
         var restarted = new NoteIndex(notes.store);
-        assertThat(restarted.nearest(space, query, 0, Truth.WANTED)).startsWith(exact.get(0), exact.get(1));
+        assertThat(tasksOf(restarted.nearest(space, query, 0, Truth.WANTED))).startsWith(exact.get(0), exact.get(1));
     }
 
     @Test
@@ -184,8 +188,22 @@ class NoteIndexTest {
         notes.add(new Space(space.collection(), "other", DIMENSIONS), List.of(query));
         notes.add(new Space(space.collection(), space.model(), 2), List.of(new float[] {1, 0}));
 
-        assertThat(index.nearest(space, query, tasks.get(0), Truth.WANTED)).containsExactly(tasks.get(1));
+        assertThat(tasksOf(index.nearest(space, query, tasks.get(0), Truth.WANTED)))
+                .containsExactly(tasks.get(1));
         assertThat(cells.bytes()).isZero();
+    }
+
+    @Test
+    void givesExactCosinesNearestFirst() {
+        List<float[]> vectors = take(random, 600);
+        List<Long> tasks = notes.add(space, vectors);
+        notes.file(space);
+
+        assertThat(index.nearest(space, query, 0, 50))
+                .hasSize(50)
+                .isSortedAccordingTo(Collections.reverseOrder())
+                .allSatisfy(match -> assertThat(match.score())
+                        .isEqualTo(Vectors.dot(query, vectors.get(tasks.indexOf(match.task())))));
     }
 
     @Test
@@ -245,7 +263,7 @@ class NoteIndexTest {
         notes.file(space);
 
         for (int i = 0; i < 2; i++) {
-            assertThat(index.nearest(other, query, 0, Truth.WANTED)).hasSize(Truth.WANTED);
+            assertThat(tasksOf(index.nearest(other, query, 0, Truth.WANTED))).hasSize(Truth.WANTED);
             assertThat(search()).startsWith(twin);
             assertThat(search()).startsWith(twin);
             assertThat(cells.bytes()).isBetween(1L, budget);

@@ -1,4 +1,4 @@
-package dev.sluice.pipeline.digest;
+package dev.sluice.notes;
 
 import dev.sluice.store.CellTable.Sketch;
 import java.nio.ByteBuffer;
