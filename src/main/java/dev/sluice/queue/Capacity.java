@@ -40,11 +40,6 @@ final class Capacity {
     private long bytes;
     private int tasks;
 
-    /** With a budget that nothing else shares. */
-    Capacity(Scheduler engine, long heapBytes, Runnable wake) {
-        this(engine, new MemoryBudget(engine, heapBytes), wake);
-    }
-
     Capacity(Scheduler engine, MemoryBudget memory, Runnable wake) {
         this.engine = engine;
         this.wake = wake;

@@ -67,7 +67,7 @@ final class Dispatcher {
         this.line = office.line();
         this.runner = runner;
         this.watchTime = watchTime;
-        this.capacity = new Capacity(engine, Runtime.getRuntime().maxMemory(), this::wake);
+        this.capacity = new Capacity(engine, office.store().memory(), this::wake);
         this.lanes = new Lanes(office.store(), inheritance.controls(), this::attempting, this::wake);
         this.prober = new Prober(office.store(), quotas, line, this::attempting, this::wake);
         this.order = new StartOrder(lanes, queues, quotas, line, prober);
