@@ -1,6 +1,7 @@
 package dev.sluice;
 
-import dev.sluice.task.Scheduler;
+import dev.sluice.support.Scheduler;
+import io.micrometer.core.instrument.Timer;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Vertx;
 import io.vertx.core.impl.ContextInternal;
@@ -13,7 +14,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** The engine's thread: one Vert.x event loop, which also carries the connections to providers. */
+/** The event loop: one Vert.x event loop, which also carries the connections to providers. */
 final class EventLoopScheduler implements Scheduler {
     /** After this long the loop serves its connections, and only then the rest of the actions. */
     private static final long SLICE_NANOS = TimeUnit.MILLISECONDS.toNanos(3);

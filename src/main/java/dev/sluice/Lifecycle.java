@@ -1,20 +1,20 @@
 package dev.sluice;
 
-import dev.sluice.callback.Courier;
-import dev.sluice.cluster.Bus;
+import dev.sluice.batch.BatchKeeper;
+import dev.sluice.callback.CallbackSender;
 import dev.sluice.cluster.Leadership;
+import dev.sluice.cluster.ReplicaBus;
 import dev.sluice.config.Settings;
-import dev.sluice.http.Streams;
-import dev.sluice.openai.BatchKeeper;
-import dev.sluice.openai.Relay;
-import dev.sluice.queue.Engine;
-import dev.sluice.queue.Retention;
-import dev.sluice.queue.UploadKeeper;
-import dev.sluice.queue.UsageKeeper;
+import dev.sluice.dispatch.DispatchService;
+import dev.sluice.intake.UploadKeeper;
+import dev.sluice.lifecycle.Retention;
+import dev.sluice.lifecycle.UsageKeeper;
 import dev.sluice.store.Store;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
+import dev.sluice.web.http.Streams;
+import dev.sluice.web.openai.Relay;
 import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
@@ -42,19 +42,26 @@ public final class Lifecycle implements HealthCheck {
 
     private final Settings settings;
     private final Store store;
-    private final Bus bus;
-    private final Engine engine;
+    private final ReplicaBus bus;
+    private final DispatchService dispatch;
     private final Waiters waiters;
     private final Streams streams;
     private final Relay relay;
     private volatile boolean stopping;
 
-    Lifecycle(Settings settings, Store store, Bus bus, Engine engine, Waiters waiters, Streams streams, Relay relay) {
+    Lifecycle(
+            Settings settings,
+            Store store,
+            ReplicaBus bus,
+            DispatchService dispatch,
+            Waiters waiters,
+            Streams streams,
+            Relay relay) {
         this.relay = relay;
         this.settings = settings;
         this.store = store;
         this.bus = bus;
-        this.engine = engine;
+        this.dispatch = dispatch;
         this.waiters = waiters;
         this.streams = streams;
     }
@@ -64,12 +71,12 @@ public final class Lifecycle implements HealthCheck {
             @Observes StartupEvent event,
             Leadership leadership,
             BatchKeeper batches,
-            Courier courier,
+            CallbackSender courier,
             Tracker tracker,
             History history) {
         // No callback needs a request context, and carrying one along is costly.
         Infrastructure.clearInterceptors();
-        leadership.assign(engine);
+        leadership.assign(dispatch);
         leadership.assign(courier);
         leadership.assign(new UploadKeeper(store));
         leadership.assign(new UsageKeeper(store));
@@ -77,7 +84,7 @@ public final class Lifecycle implements HealthCheck {
         if (settings.retention() != null) {
             leadership.assign(new Retention(store, settings.retention()));
         }
-        store.engine().execute(leadership::start);
+        store.loop().execute(leadership::start);
     }
 
     @Override
@@ -93,7 +100,7 @@ public final class Lifecycle implements HealthCheck {
     void drain(@Observes ShutdownDelayInitiatedEvent event) throws InterruptedException {
         stopping = true;
         finishRequests();
-        store.engine().execute(waiters::release);
+        store.loop().execute(waiters::release);
         streams.endEventStreams();
         Thread.sleep(LAST_ANSWERS.toMillis());
     }
@@ -105,11 +112,11 @@ public final class Lifecycle implements HealthCheck {
         try (var unused = new StopSignals(() -> cutOff.complete(null))) {
             LOG.infof("Stopping. Requests in flight have %d s; a second signal cuts them off.", grace.toSeconds());
             CompletableFuture<Void> liveCalls = relay.drain();
-            CompletableFuture<Void> tasks = engine.drain(grace).subscribeAsCompletionStage();
+            CompletableFuture<Void> tasks = dispatch.drain(grace).subscribeAsCompletionStage();
             CompletableFuture.anyOf(CompletableFuture.allOf(tasks, liveCalls), cutOff)
                     .join();
             if (!tasks.isDone()) {
-                engine.drain(Duration.ZERO).await().atMost(LAST_WRITES);
+                dispatch.drain(Duration.ZERO).await().atMost(LAST_WRITES);
             }
         } catch (TimeoutException e) {
             LOG.warn("Some running tasks could not be queued again. The next dispatcher counts them as interrupted.");

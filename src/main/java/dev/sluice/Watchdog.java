@@ -2,7 +2,7 @@ package dev.sluice;
 
 import dev.sluice.store.Store;
 import dev.sluice.support.Fatal;
-import dev.sluice.task.Logs;
+import dev.sluice.support.Logs;
 import io.netty.util.concurrent.EventExecutor;
 import io.quarkus.runtime.Quarkus;
 import io.quarkus.runtime.ShutdownEvent;
@@ -16,7 +16,7 @@ import java.util.logging.Handler;
 import java.util.logging.LogRecord;
 import org.jboss.logging.Logger;
 
-/** Ends the process when the engine or the writer is lost. It would otherwise keep its port, and do nothing. */
+/** Ends the process when the event loop or the writer is lost. It would otherwise keep its port, and do nothing. */
 @Singleton
 final class Watchdog {
     private static final Logger LOG = Logger.getLogger(Watchdog.class);

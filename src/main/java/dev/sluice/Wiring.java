@@ -1,26 +1,26 @@
 package dev.sluice;
 
-import dev.sluice.callback.Courier;
-import dev.sluice.cluster.Bus;
+import dev.sluice.callback.CallbackSender;
 import dev.sluice.cluster.Leadership;
+import dev.sluice.cluster.ReplicaBus;
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.config.Settings;
 import dev.sluice.config.Source;
+import dev.sluice.dispatch.DispatchService;
+import dev.sluice.dispatch.TaskRunner;
+import dev.sluice.intake.TaskParser;
+import dev.sluice.lifecycle.Erasure;
+import dev.sluice.lifecycle.TaskCommands;
 import dev.sluice.notes.NoteIndex;
 import dev.sluice.pipeline.digest.Digest;
 import dev.sluice.pipeline.digest.DigestSettings;
-import dev.sluice.provider.LiveQuota;
-import dev.sluice.provider.Providers;
 import dev.sluice.provider.demo.DemoProvider;
-import dev.sluice.queue.Commands;
-import dev.sluice.queue.Engine;
-import dev.sluice.queue.Erasure;
-import dev.sluice.queue.TaskParser;
-import dev.sluice.queue.TaskRunner;
-import dev.sluice.store.PostgresDatabase;
-import dev.sluice.store.SqliteDatabase;
+import dev.sluice.provider.routing.LivePermits;
+import dev.sluice.provider.routing.Providers;
 import dev.sluice.store.Store;
-import dev.sluice.store.StoreException;
+import dev.sluice.store.db.PostgresDatabase;
+import dev.sluice.store.db.SqliteDatabase;
+import dev.sluice.store.db.StoreException;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
@@ -48,14 +48,14 @@ final class Wiring {
 
     @Singleton
     Store store(Settings settings, Vertx vertx) {
-        var engine = new EventLoopScheduler(vertx, InstantSource.system());
+        var loop = new EventLoopScheduler(vertx, InstantSource.system());
         URI url = settings.databaseUrl();
         try {
             return new Store(
                     url != null
                             ? new PostgresDatabase(url)
                             : settings.demo() ? SqliteDatabase.throwAway() : SqliteDatabase.open(settings.dataDir()),
-                    engine);
+                    loop);
         } catch (IOException | FlywayException | StoreException e) {
             Throwable cause = e;
             while (cause.getCause() != null && !(cause instanceof SQLException)) {
@@ -88,34 +88,34 @@ final class Wiring {
     }
 
     @Singleton
-    Bus bus(Store store) {
-        return new Bus(store);
+    ReplicaBus bus(Store store) {
+        return new ReplicaBus(store);
     }
 
     @Singleton
-    Leadership leadership(Store store, Bus bus) {
+    Leadership leadership(Store store, ReplicaBus bus) {
         return new Leadership(store, bus);
     }
 
     @Singleton
-    Engine engine(
+    DispatchService dispatch(
             Store store,
             Leadership leadership,
-            Bus bus,
+            ReplicaBus bus,
             Providers providers,
             DigestSettings digest,
             TaskRunner runner) {
-        return new Engine(store, leadership, bus, providers, new Digest(digest, new NoteIndex(store)), runner);
+        return new DispatchService(store, leadership, bus, providers, new Digest(digest, new NoteIndex(store)), runner);
     }
 
     @Singleton
-    LiveQuota liveQuota(Store store, Providers providers, Bus bus, Engine engine) {
-        return new LiveQuota(providers, store.engine(), bus, store.replica(), engine::line);
+    LivePermits liveQuota(Store store, Providers providers, ReplicaBus bus, DispatchService dispatch) {
+        return new LivePermits(providers, store.loop(), bus, store.replica(), dispatch::line);
     }
 
     @Singleton
-    Tracker tracker(Store store, Engine engine) {
-        return new Tracker(store, engine::waits, engine::outlooks);
+    Tracker tracker(Store store, DispatchService dispatch) {
+        return new Tracker(store, dispatch::waits, dispatch::outlooks);
     }
 
     @Singleton
@@ -129,8 +129,8 @@ final class Wiring {
     }
 
     @Singleton
-    Commands commands(Store store, Waiters waiters) {
-        return new Commands(store, waiters);
+    TaskCommands commands(Store store, Waiters waiters) {
+        return new TaskCommands(store, waiters);
     }
 
     @Singleton
@@ -144,7 +144,7 @@ final class Wiring {
     }
 
     @Singleton
-    Courier courier(Settings settings, Store store, Vertx vertx) {
-        return new Courier(store, settings.callbacks(), vertx);
+    CallbackSender courier(Settings settings, Store store, Vertx vertx) {
+        return new CallbackSender(store, settings.callbacks(), vertx);
     }
 }

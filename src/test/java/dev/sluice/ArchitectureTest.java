@@ -15,19 +15,23 @@ class ArchitectureTest {
     /** From the top down. Packages on one line may use each other. The root package wires the rest together. */
     private static final List<List<String>> LAYERS = List.of(
             List.of("dev.sluice"),
-            packages("api", "openai", "ops"),
-            packages("http"),
-            packages("callback"),
-            packages("queue"),
+            packages("web.api", "web.openai", "ops"),
+            packages("web.http"),
+            packages("job", "batch", "callback"),
+            packages("lifecycle"),
+            packages("intake"),
+            packages("dispatch"),
             packages("pipeline"),
             packages("notes"),
             packages("tracker"),
+            packages("request"),
             packages("provider"),
-            packages("cluster"),
             packages("quota"),
+            packages("cluster"),
             packages("store"),
             packages("config"),
-            packages("task", "support"));
+            packages("model"),
+            packages("support"));
 
     @ArchTest
     static void importsRunDownward(JavaClasses code) {

@@ -19,7 +19,7 @@ class EventLoopSchedulerTest {
     private static final int ACTIONS = 100;
 
     private final Vertx vertx = Vertx.vertx();
-    private final EventLoopScheduler engine = new EventLoopScheduler(vertx, InstantSource.system());
+    private final EventLoopScheduler loop = new EventLoopScheduler(vertx, InstantSource.system());
 
     @AfterEach
     void close() {
@@ -32,13 +32,13 @@ class EventLoopSchedulerTest {
         var doneBeforeOtherWork = new CompletableFuture<Integer>();
         var all = new CompletableFuture<List<Integer>>();
 
-        engine.execute(() -> {
+        loop.execute(() -> {
             IntStream.range(0, ACTIONS)
-                    .forEach(action -> engine.execute(() -> {
+                    .forEach(action -> loop.execute(() -> {
                         LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(1));
                         done.add(action);
                     }));
-            engine.execute(() -> all.complete(done));
+            loop.execute(() -> all.complete(done));
             vertx.runOnContext(otherWork -> doneBeforeOtherWork.complete(done.size()));
         });
 
@@ -52,10 +52,10 @@ class EventLoopSchedulerTest {
         var next = new CompletableFuture<Boolean>();
         vertx.exceptionHandler(reported::complete);
 
-        engine.execute(() -> {
+        loop.execute(() -> {
             throw new IllegalStateException("broken");
         });
-        engine.execute(() -> next.complete(true));
+        loop.execute(() -> next.complete(true));
 
         assertThat(reported.join()).hasMessage("broken");
         assertThat(next.join()).isTrue();

@@ -1,6 +1,6 @@
 package dev.sluice.callback;
 
-import dev.sluice.task.Delivery;
+import dev.sluice.model.Delivery;
 import java.time.Duration;
 import java.util.random.RandomGenerator;
 
@@ -17,7 +17,8 @@ final class Backoff {
 
     private Backoff() {}
 
-    static Delivery after(Delivery delivery, long finishedAt, Post.Result result, long now, RandomGenerator random) {
+    static Delivery after(
+            Delivery delivery, long finishedAt, CallbackClient.Result result, long now, RandomGenerator random) {
         boolean last = now - finishedAt >= GIVE_UP_MS && delivery.attempts() + 1 >= LEAST_ATTEMPTS;
         if (result.error() == null || result.status() == GONE || last) {
             return delivery.attempted(now, result.error(), 0);

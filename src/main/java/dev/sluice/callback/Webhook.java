@@ -1,9 +1,9 @@
 package dev.sluice.callback;
 
-import dev.sluice.store.Sql;
-import dev.sluice.store.TaskTable;
-import dev.sluice.task.Delivery;
-import dev.sluice.task.Task;
+import dev.sluice.model.Delivery;
+import dev.sluice.model.Task;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.tasks.TaskTable;
 import dev.sluice.tracker.TaskView;
 import java.util.List;
 import java.util.Objects;

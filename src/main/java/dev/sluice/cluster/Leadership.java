@@ -2,16 +2,16 @@ package dev.sluice.cluster;
 
 import dev.sluice.store.Replicas;
 import dev.sluice.store.Store;
-import dev.sluice.store.Tx;
-import dev.sluice.task.Alarm;
-import dev.sluice.task.Scheduler;
+import dev.sluice.store.write.Tx;
+import dev.sluice.support.Alarm;
+import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import org.jboss.logging.Logger;
 
-/** Keeps this replica's lease, and makes it the dispatcher when there is none. Lives on the engine's thread. */
+/** Keeps this replica's lease, and makes it the dispatcher when there is none. Lives on the event loop. */
 public final class Leadership {
     /** Work that only the dispatcher does. */
     public interface Duty {
@@ -31,8 +31,8 @@ public final class Leadership {
     private static final long SOLE_LEASE_MS = Duration.ofDays(36_500).toMillis();
 
     private final Store store;
-    private final Bus bus;
-    private final Scheduler engine;
+    private final ReplicaBus bus;
+    private final Scheduler loop;
     private final boolean shared;
     private final long leaseMs;
     private final Alarm nextBeat;
@@ -43,13 +43,13 @@ public final class Leadership {
     private volatile long patientUntil;
     private volatile boolean candidate = true;
 
-    public Leadership(Store store, Bus bus) {
+    public Leadership(Store store, ReplicaBus bus) {
         this.store = store;
         this.bus = bus;
-        this.engine = store.engine();
+        this.loop = store.loop();
         this.shared = store.database().shared();
         this.leaseMs = shared ? SHARED_LEASE_MS : SOLE_LEASE_MS;
-        this.nextBeat = new Alarm(engine, this::beat);
+        this.nextBeat = new Alarm(loop, this::beat);
     }
 
     /** Call before {@link #start}. */
@@ -58,14 +58,14 @@ public final class Leadership {
     }
 
     public void start() {
-        lastBeat = engine.now();
-        bus.on(VACANT, ignored -> nextBeat.ringBy(engine.now()));
+        lastBeat = loop.now();
+        bus.on(VACANT, ignored -> nextBeat.ringBy(loop.now()));
         beat();
     }
 
     /** Whether this replica is sure that it is still the dispatcher of that epoch. */
     public boolean holds(long claimedEpoch) {
-        return epoch == claimedEpoch && engine.now() < leaseEnds;
+        return epoch == claimedEpoch && loop.now() < leaseEnds;
     }
 
     /** Hands over at once. The lease is kept up, so that nobody takes this replica's running tasks for lost. */
@@ -78,7 +78,7 @@ public final class Leadership {
     private record Beat(long at, long epoch) {}
 
     private void beat() {
-        store.insist(this::renew)
+        store.writeUntilCommitted(this::renew)
                 .subscribe()
                 .with(
                         beat -> {
@@ -86,12 +86,12 @@ public final class Leadership {
                             leaseEnds = beat.at() + leaseMs - BEAT_MS;
                             enter(candidate ? beat.epoch() : 0);
                             if (shared) {
-                                nextBeat.ringBy(engine.now() + BEAT_MS);
+                                nextBeat.ringBy(loop.now() + BEAT_MS);
                             }
                         },
                         failure -> {
                             LOG.error("The lease could not be renewed.", failure);
-                            nextBeat.ringBy(engine.now() + BEAT_MS);
+                            nextBeat.ringBy(loop.now() + BEAT_MS);
                         });
     }
 

@@ -1,22 +1,22 @@
 package dev.sluice.config;
 
-import dev.sluice.task.Receiver;
-import dev.sluice.task.Refusal;
+import dev.sluice.model.CallbackHost;
+import dev.sluice.support.ApiError;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 
 /** Who may be called back, and the keys that sign the calls: several while one replaces another. */
-public record CallbackSettings(List<Receiver> allowed, List<byte[]> keys) {
+public record CallbackSettings(List<CallbackHost> allowed, List<byte[]> keys) {
     private static final String HOSTS = "sluice.callback-hosts";
     private static final String SECRET = "sluice.callback-secret";
     private static final String PREFIX = "whsec_";
     private static final String SECRET_FORM = PREFIX + " followed by 24 to 64 random bytes in base64";
 
     static CallbackSettings read(Source source) {
-        List<Receiver> allowed = new ArrayList<>();
+        List<CallbackHost> allowed = new ArrayList<>();
         for (String entry : source.list(HOSTS)) {
-            Receiver receiver = Receiver.parse(entry);
+            CallbackHost receiver = CallbackHost.parse(entry);
             if (receiver == null) {
                 throw Source.wrong(HOSTS, "must list HOST or HOST:PORT, with no scheme, path or wildcard.");
             }
@@ -44,11 +44,11 @@ public record CallbackSettings(List<Receiver> allowed, List<byte[]> keys) {
         return key;
     }
 
-    /** Returns the URL if it may be called, and otherwise throws a {@link Refusal}. */
+    /** Returns the URL if it may be called, and otherwise throws a {@link ApiError}. */
     public String check(String callbackUrl) {
-        Receiver receiver = Receiver.of(callbackUrl);
+        CallbackHost receiver = CallbackHost.of(callbackUrl);
         if (allowed.stream().noneMatch(entry -> entry.covers(receiver))) {
-            throw Refusal.badField(
+            throw ApiError.badField(
                     "callbackUrl", "leads to " + receiver.authority() + ", which is not in SLUICE_CALLBACK_HOSTS");
         }
         return callbackUrl;

@@ -1,6 +1,6 @@
 package dev.sluice.notes;
 
-import dev.sluice.store.NoteTable.Point;
+import dev.sluice.store.notes.NoteTable.Point;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;

@@ -1,6 +1,6 @@
 package dev.sluice.notes;
 
-import dev.sluice.store.CellTable.Sketch;
+import dev.sluice.store.notes.CellTable.Sketch;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.sluice.notes;
 
-import dev.sluice.store.CellTable;
-import dev.sluice.store.CellTable.Version;
-import dev.sluice.store.NoteTable.Space;
-import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.notes.CellTable;
+import dev.sluice.store.notes.CellTable.Version;
+import dev.sluice.store.notes.NoteTable.Space;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.MemoryBudget.Use;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
@@ -58,7 +58,7 @@ final class CellCache {
     synchronized void visit(Sql sql, Space space, List<Version> versions, Consumer<Cell> visitor) {
         Held held = leastRecentFirst.containsKey(space) ? leastRecentFirst.remove(space) : new Held();
         held.keepOnly(versions);
-        held.usedAt = store.engine().now();
+        held.usedAt = store.loop().now();
         long cached = bytes() + held.bytes();
         claim.set(cached);
         long free = Math.min(mostBytes - cached, claim.room());
@@ -101,7 +101,7 @@ final class CellCache {
 
     /** Drops spaces that nobody searches, and cells that have changed, which may hold an erased note. */
     synchronized void sweep() {
-        leastRecentFirst.values().removeIf(held -> store.engine().now() - held.usedAt >= KEPT.toMillis());
+        leastRecentFirst.values().removeIf(held -> store.loop().now() - held.usedAt >= KEPT.toMillis());
         leastRecentFirst.forEach((space, held) -> held.keepOnly(store.read(sql -> CellTable.versions(sql, space))));
         claim.set(bytes());
     }

@@ -1,14 +1,14 @@
 package dev.sluice.notes;
 
-import dev.sluice.store.CellTable;
-import dev.sluice.store.CellTable.Centre;
-import dev.sluice.store.CellTable.Member;
-import dev.sluice.store.CellTable.Version;
-import dev.sluice.store.NoteTable;
-import dev.sluice.store.NoteTable.Point;
-import dev.sluice.store.NoteTable.Space;
-import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.notes.CellTable;
+import dev.sluice.store.notes.CellTable.Centre;
+import dev.sluice.store.notes.CellTable.Member;
+import dev.sluice.store.notes.CellTable.Version;
+import dev.sluice.store.notes.NoteTable;
+import dev.sluice.store.notes.NoteTable.Point;
+import dev.sluice.store.notes.NoteTable.Space;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,16 +1,16 @@
 package dev.sluice.notes;
 
-import dev.sluice.store.CellTable;
-import dev.sluice.store.CellTable.Version;
-import dev.sluice.store.NoteTable;
-import dev.sluice.store.NoteTable.Gist;
-import dev.sluice.store.NoteTable.Point;
-import dev.sluice.store.NoteTable.Space;
-import dev.sluice.store.Sql;
 import dev.sluice.store.Store;
-import dev.sluice.store.StoreException;
-import dev.sluice.task.Logs;
-import dev.sluice.task.Refusal;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.db.StoreException;
+import dev.sluice.store.notes.CellTable;
+import dev.sluice.store.notes.CellTable.Version;
+import dev.sluice.store.notes.NoteTable;
+import dev.sluice.store.notes.NoteTable.Gist;
+import dev.sluice.store.notes.NoteTable.Point;
+import dev.sluice.store.notes.NoteTable.Space;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.Logs;
 import io.smallrye.mutiny.TimeoutException;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
@@ -50,7 +50,7 @@ public final class NoteIndex {
 
     /** Keeps the note of a task, unless it has one or has been erased. The vector has length 1. */
     public Uni<Void> add(long task, Space space, String gist, float[] vector) {
-        return store.insist(tx -> {
+        return store.writeUntilCommitted(tx -> {
                     NoteTable.add(tx.sql(), task, space, gist, vector);
                     return true;
                 })
@@ -82,7 +82,7 @@ public final class NoteIndex {
         awaitingFiling.remove(space);
         try {
             new Filer(store, space).fileLooseNotes();
-        } catch (Refusal | TimeoutException storeAway) {
+        } catch (ApiError | TimeoutException storeAway) {
             LOG.debug("Notes stay loose while the store cannot commit.");
         } catch (RuntimeException e) {
             if (!(e instanceof StoreException down && down.unavailable())) {

@@ -1,11 +1,11 @@
 package dev.sluice.ops;
 
-import dev.sluice.provider.EndedRequest;
-import dev.sluice.task.Failure;
-import dev.sluice.task.Status;
-import dev.sluice.task.Task;
-import dev.sluice.task.TaskType;
-import dev.sluice.task.Usage;
+import dev.sluice.model.Failure;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.model.TaskType;
+import dev.sluice.model.Usage;
+import dev.sluice.provider.transport.EndedRequest;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
@@ -16,7 +16,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
-/** Counts what this replica does, so that a sum over replicas counts everything once. Lives on the engine's thread. */
+/** Counts what this replica does, so that a sum over replicas counts everything once. Lives on the event loop. */
 final class Counters {
     private static final long[] WAIT_BUCKETS_MS = {
         10, 100, 1000, 10_000, 60_000, 300_000, 900_000, 3_600_000, 21_600_000, 86_400_000
@@ -105,7 +105,7 @@ final class Counters {
 
         /** A digest is claimed before it has a request. Any other task is claimed together with its first. */
         private static boolean isFirstStart(Task task) {
-            return task.tally().attempts() == (task.spec().type() == TaskType.DIGEST ? 0 : 1);
+            return task.attemptCounts().attempts() == (task.spec().type() == TaskType.DIGEST ? 0 : 1);
         }
     }
 

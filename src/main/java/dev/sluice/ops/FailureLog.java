@@ -1,21 +1,21 @@
 package dev.sluice.ops;
 
-import dev.sluice.task.Failure;
-import dev.sluice.task.Logs;
-import dev.sluice.task.Scheduler;
-import dev.sluice.task.Status;
-import dev.sluice.task.Task;
-import dev.sluice.task.Throttle;
+import dev.sluice.model.Failure;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.support.LogThrottle;
+import dev.sluice.support.Logs;
+import dev.sluice.support.Scheduler;
 import org.jboss.logging.Logger;
 
 /** A line for each task that this replica fails. It gives the code alone, since an error's text can quote a prompt. */
 final class FailureLog {
     private static final Logger LOG = Logger.getLogger("dev.sluice.tasks");
 
-    private final Throttle throttle;
+    private final LogThrottle throttle;
 
-    FailureLog(Scheduler engine) {
-        this.throttle = new Throttle(engine, counts -> LOG.warn("More tasks failed in the last minute: " + counts));
+    FailureLog(Scheduler loop) {
+        this.throttle = new LogThrottle(loop, counts -> LOG.warn("More tasks failed in the last minute: " + counts));
     }
 
     void onChange(Task task) {
@@ -28,7 +28,7 @@ final class FailureLog {
                     Logs.quote(task.spec().queue()),
                     Logs.quote(task.next().model()),
                     failure.code(),
-                    task.tally().attempts(),
+                    task.attemptCounts().attempts(),
                     traceparent == null ? "" : " traceparent=" + traceparent);
         }
     }

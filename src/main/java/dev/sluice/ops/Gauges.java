@@ -1,23 +1,23 @@
 package dev.sluice.ops;
 
-import dev.sluice.provider.Provider;
-import dev.sluice.provider.Providers;
-import dev.sluice.provider.Quotas;
-import dev.sluice.queue.Engine;
-import dev.sluice.quota.ModelReport;
-import dev.sluice.store.CountTable;
-import dev.sluice.store.QueueTable;
-import dev.sluice.store.QueueTable.Tokens;
-import dev.sluice.store.Sql;
+import dev.sluice.dispatch.DispatchService;
+import dev.sluice.model.Counts;
+import dev.sluice.model.QueueSettings;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.model.Waiting;
+import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.routing.Router;
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.store.Store;
-import dev.sluice.store.StoreException;
-import dev.sluice.store.TaskPages;
-import dev.sluice.task.Counts;
-import dev.sluice.task.QueueSettings;
-import dev.sluice.task.Scope;
-import dev.sluice.task.Status;
-import dev.sluice.task.Task;
-import dev.sluice.task.Waiting;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.db.StoreException;
+import dev.sluice.store.queues.CountTable;
+import dev.sluice.store.queues.QueueTable;
+import dev.sluice.store.queues.QueueTable.Tokens;
+import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.tracker.Waits;
 import io.prometheus.client.Collector;
 import io.prometheus.client.GaugeMetricFamily;
@@ -68,14 +68,14 @@ final class Gauges extends Collector implements Collector.Describable {
     }
 
     private final Store store;
-    private final Engine engine;
+    private final DispatchService dispatch;
     private final Providers providers;
     private final Labels queues;
     private final Labels models;
 
-    Gauges(Store store, Engine engine, Providers providers, Labels queues, Labels models) {
+    Gauges(Store store, DispatchService dispatch, Providers providers, Labels queues, Labels models) {
         this.store = store;
-        this.engine = engine;
+        this.dispatch = dispatch;
         this.providers = providers;
         this.queues = queues;
         this.models = models;
@@ -90,8 +90,7 @@ final class Gauges extends Collector implements Collector.Describable {
     @Override
     public List<MetricFamilySamples> collect() {
         var scrape = new Scrape();
-        boolean dispatching =
-                store.engine().call(scrape::readDispatcher).await().atMost(PATIENCE);
+        boolean dispatching = store.loop().call(scrape::readDispatcher).await().atMost(PATIENCE);
         scrape.set(Gauge.DISPATCHING, dispatching ? 1 : 0);
         scrape.set(Gauge.STORE_COMMITS, store.healthy() ? 1 : 0);
         if (!dispatching || !store.healthy()) {
@@ -114,9 +113,9 @@ final class Gauges extends Collector implements Collector.Describable {
 
         /** Returns whether this replica dispatches. */
         boolean readDispatcher() {
-            Quotas quotas = engine.quotas();
-            Waits waits = engine.waits();
-            if (quotas == null || waits == null) {
+            Router router = dispatch.router();
+            Waits waits = dispatch.waits();
+            if (router == null || waits == null) {
                 return false;
             }
             waits.reasons()
@@ -126,8 +125,8 @@ final class Gauges extends Collector implements Collector.Describable {
                             queues.of(lane.queue()),
                             waiting.reason().wireName()));
             for (Provider provider : providers.all()) {
-                quotas.governor(provider)
-                        .report(store.engine().now())
+                router.governor(provider)
+                        .report(store.loop().now())
                         .forEach(report -> readModel(provider.name(), models.of(report.model()), report));
             }
             return true;
@@ -148,7 +147,7 @@ final class Gauges extends Collector implements Collector.Describable {
         }
 
         Scrape readQueues(Sql sql) {
-            long now = store.engine().now();
+            long now = store.loop().now();
             Map<String, Tokens> tokens = QueueTable.tokens(sql);
             Map<String, Counts> stored = CountTable.byQueue(sql);
             for (QueueSettings settings : store.controls().queues().values()) {

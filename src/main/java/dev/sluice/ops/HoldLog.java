@@ -1,23 +1,23 @@
 package dev.sluice.ops;
 
-import dev.sluice.provider.EndedRequest;
-import dev.sluice.provider.Provider;
-import dev.sluice.provider.Providers;
-import dev.sluice.provider.Quotas;
-import dev.sluice.queue.Engine;
-import dev.sluice.quota.ModelReport;
-import dev.sluice.task.Alarm;
-import dev.sluice.task.Logs;
-import dev.sluice.task.Scheduler;
-import dev.sluice.task.Throttle;
-import dev.sluice.task.Waiting;
+import dev.sluice.dispatch.DispatchService;
+import dev.sluice.model.Waiting;
+import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.routing.Router;
+import dev.sluice.provider.transport.EndedRequest;
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.quota.facts.ModelReport;
+import dev.sluice.support.Alarm;
+import dev.sluice.support.LogThrottle;
+import dev.sluice.support.Logs;
+import dev.sluice.support.Scheduler;
 import java.util.HashMap;
 import java.util.Map;
 import org.jboss.logging.Logger;
 
 /**
  * A line when a hold begins and when it ends. It looks after a failed request and while something is held, and
- * otherwise sleeps. Lives on the engine's thread.
+ * otherwise sleeps. Lives on the event loop.
  */
 final class HoldLog {
     private static final Logger LOG = Logger.getLogger("dev.sluice.holds");
@@ -31,19 +31,19 @@ final class HoldLog {
     }
 
     private final Scheduler thread;
-    private final Engine engine;
+    private final DispatchService dispatch;
     private final Providers providers;
     private final Alarm alarm;
-    private final Throttle throttle;
+    private final LogThrottle throttle;
     /** When each was first seen. */
     private Map<Hold, Long> holds = Map.of();
 
-    HoldLog(Scheduler thread, Engine engine, Providers providers) {
+    HoldLog(Scheduler thread, DispatchService dispatch, Providers providers) {
         this.thread = thread;
-        this.engine = engine;
+        this.dispatch = dispatch;
         this.providers = providers;
         this.alarm = new Alarm(thread, this::look);
-        this.throttle = new Throttle(thread, counts -> LOG.warn("More holds changed in the last minute: " + counts));
+        this.throttle = new LogThrottle(thread, counts -> LOG.warn("More holds changed in the last minute: " + counts));
     }
 
     void onRequest(EndedRequest request) {
@@ -53,14 +53,14 @@ final class HoldLog {
     }
 
     private void look() {
-        Quotas quotas = engine.quotas();
-        if (quotas == null) {
+        Router router = dispatch.router();
+        if (router == null) {
             holds = Map.of();
             return;
         }
         long now = thread.now();
         Map<Hold, Long> before = holds;
-        holds = current(quotas, now);
+        holds = current(router, now);
         before.forEach((hold, since) -> {
             if (!holds.containsKey(hold) && throttle.admits("ended")) {
                 LOG.infof("A hold ended: %s seconds=%d", hold.fields(), (now - since) / 1000);
@@ -76,10 +76,10 @@ final class HoldLog {
         }
     }
 
-    private Map<Hold, Long> current(Quotas quotas, long now) {
+    private Map<Hold, Long> current(Router router, long now) {
         Map<Hold, Long> current = new HashMap<>();
         for (Provider provider : providers.all()) {
-            for (ModelReport report : quotas.governor(provider).report(now)) {
+            for (ModelReport report : router.governor(provider).report(now)) {
                 Waiting waiting = report.hold();
                 if (waiting != null) {
                     var hold = new Hold(provider.name(), report.model(), waiting.reason());

@@ -1,9 +1,9 @@
 package dev.sluice.ops;
 
 import com.fasterxml.jackson.dataformat.yaml.YAMLMapper;
-import dev.sluice.http.Answers;
-import dev.sluice.task.Json;
-import dev.sluice.task.Refusal;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.json.Json;
+import dev.sluice.web.http.Answers;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.io.IOException;
@@ -22,7 +22,7 @@ public class OpenApiResource {
             @RestQuery @Nullable String format, @RestHeader("Accept") @Nullable String accept) throws IOException {
         boolean json = format == null ? accept != null && accept.contains("json") : format.equalsIgnoreCase("json");
         if (format != null && !json && !format.equalsIgnoreCase("yaml")) {
-            throw Refusal.badField("format", "must be yaml or json");
+            throw ApiError.badField("format", "must be yaml or json");
         }
         try (InputStream yaml = Objects.requireNonNull(OpenApiResource.class.getResourceAsStream("/openapi.yaml"))) {
             return json

@@ -1,11 +1,11 @@
 package dev.sluice.ops;
 
-import dev.sluice.provider.Provider;
-import dev.sluice.provider.Providers;
-import dev.sluice.queue.Engine;
-import dev.sluice.store.Commit;
+import dev.sluice.dispatch.DispatchService;
+import dev.sluice.model.Task;
+import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.transport.Provider;
 import dev.sluice.store.Store;
-import dev.sluice.task.Task;
+import dev.sluice.store.write.Commit;
 import io.micrometer.prometheus.PrometheusMeterRegistry;
 import io.opentelemetry.api.OpenTelemetry;
 import io.quarkus.runtime.StartupEvent;
@@ -39,16 +39,16 @@ final class Operations {
     void watch(
             @Observes @Priority(EARLY) StartupEvent event,
             Store store,
-            Engine engine,
+            DispatchService dispatch,
             Providers providers,
             PrometheusMeterRegistry registry,
             OpenTelemetry telemetry) {
         var queues = new Labels();
         var models = new Labels();
         var counters = new Counters(registry, queues, models);
-        var holds = new HoldLog(store.engine(), engine, providers);
-        var failures = new FailureLog(store.engine());
-        registry.getPrometheusRegistry().register(new Gauges(store, engine, providers, queues, models));
+        var holds = new HoldLog(store.loop(), dispatch, providers);
+        var failures = new FailureLog(store.loop());
+        registry.getPrometheusRegistry().register(new Gauges(store, dispatch, providers, queues, models));
         onOwnChanges(store, (task, at) -> {
             counters.onChange(task, at);
             failures.onChange(task);

@@ -2,15 +2,15 @@ package dev.sluice.ops;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.sluice.http.Traceparent;
-import dev.sluice.provider.EndedRequest;
-import dev.sluice.provider.Provider;
-import dev.sluice.store.Ledger;
-import dev.sluice.task.Endpoint;
-import dev.sluice.task.Failure;
-import dev.sluice.task.Task;
-import dev.sluice.task.TaskSpec;
-import dev.sluice.task.Usage;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.Failure;
+import dev.sluice.model.Task;
+import dev.sluice.model.TaskSpec;
+import dev.sluice.model.Usage;
+import dev.sluice.provider.transport.EndedRequest;
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.store.ledger.Ledger;
+import dev.sluice.web.http.Traceparent;
 import io.opentelemetry.api.OpenTelemetry;
 import io.opentelemetry.api.common.AttributeKey;
 import io.opentelemetry.api.trace.Span;
@@ -97,7 +97,7 @@ final class Spans {
                 .setAttribute(TASK_ID, spec.id())
                 .setAttribute("sluice.queue", spec.queue())
                 .setAttribute("sluice.task.status", task.status().wireName())
-                .setAttribute("sluice.task.attempts", task.tally().attempts())
+                .setAttribute("sluice.task.attempts", task.attemptCounts().attempts())
                 .startSpan();
         if (!spec.group().isEmpty()) {
             span.setAttribute("sluice.group", spec.group());

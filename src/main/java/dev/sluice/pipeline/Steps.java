@@ -1,6 +1,6 @@
 package dev.sluice.pipeline;
 
-import dev.sluice.task.Endpoint;
+import dev.sluice.model.Endpoint;
 import io.smallrye.mutiny.Uni;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -35,7 +35,7 @@ public interface Steps {
     /** What {@link #remember} saved under this name in an earlier attempt. */
     Uni<Optional<byte[]>> recall(String name);
 
-    /** Runs slow or blocking work on a worker thread and continues on the engine's. */
+    /** Runs slow or blocking work on a worker thread and continues on the event loop's. */
     <T> Uni<T> offload(Callable<T> work);
 
     /** Saves the result so far, which the task shows if it never completes. */

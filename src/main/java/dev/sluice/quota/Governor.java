@@ -2,9 +2,20 @@ package dev.sluice.quota;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.task.Demand;
-import dev.sluice.task.Json;
-import dev.sluice.task.Waiting;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Waiting;
+import dev.sluice.quota.ceilings.Ceilings;
+import dev.sluice.quota.ceilings.ProviderCeilings;
+import dev.sluice.quota.facts.ModelReport;
+import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.facts.Obstacle;
+import dev.sluice.quota.facts.Outlook;
+import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.SteadyClock;
+import dev.sluice.quota.health.Blame;
+import dev.sluice.quota.health.Hold;
+import dev.sluice.quota.health.Probe;
+import dev.sluice.support.json.Json;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -40,21 +51,21 @@ public final class Governor {
     }
 
     /** Null if the request may go now, else why not and when to ask again. A settled permit may change the answer. */
-    public @Nullable Waiting check(String model, Demand demand, boolean live, long now) {
+    public @Nullable Waiting check(String model, TokenDemand demand, boolean live, long now) {
         long time = clock.read(now);
         obstacle.clear(time, true);
         return obstacleTo(quotaOf(model, time), demand, live, time);
     }
 
     /** What {@link #check} would say of a task. It changes nothing, so whoever reads a status teaches nothing. */
-    public @Nullable Waiting peek(String model, Demand demand, long now) {
+    public @Nullable Waiting peek(String model, TokenDemand demand, long now) {
         long time = clock.read(now);
         ModelQuota known = models.get(model);
         obstacle.clear(time, false);
         return obstacleTo(known == null ? newQuota(model, time) : known, demand, false, time);
     }
 
-    private @Nullable Waiting obstacleTo(ModelQuota quota, Demand demand, boolean live, long time) {
+    private @Nullable Waiting obstacleTo(ModelQuota quota, TokenDemand demand, boolean live, long time) {
         quota.check(demand, live, time, obstacle);
         if (!obstacle.found()) {
             ceilings.check(quota.habits.upperBound(demand), live, time, obstacle);
@@ -67,21 +78,21 @@ public final class Governor {
      *
      * @param taskKey the same for every attempt of one task, and different for other tasks
      */
-    public Permit take(String model, Demand demand, long taskKey, boolean live, long now) {
+    public GovernorPermit take(String model, TokenDemand demand, long taskKey, boolean live, long now) {
         long time = clock.read(now);
         ModelQuota quota = quotaOf(model, time);
         long tokens = quota.habits.upperBound(demand);
         ceilings.enter();
         Send send = quota.take(demand, taskKey, live, time);
-        return new Permit(this, quota, new Permit.Grant(send, ceilings.claim(tokens, time), tokens));
+        return new GovernorPermit(this, quota, new GovernorPermit.Grant(send, ceilings.claim(tokens, time), tokens));
     }
 
     /** Counts a request that another replica has in flight, for concurrency only, until the permit is refunded. */
-    public Permit adopt(String model, long now) {
+    public GovernorPermit adopt(String model, long now) {
         ModelQuota quota = quotaOf(model, clock.read(now));
         ceilings.enter();
         quota.enter(false);
-        return new Permit(this, quota, null);
+        return new GovernorPermit(this, quota, null);
     }
 
     /** Counts a request that an earlier process sent against the ceilings. Call it with the oldest first. */
@@ -143,7 +154,7 @@ public final class Governor {
     }
 
     /** What the limits have in store for requests like these, or null if the model is unknown. It changes nothing. */
-    public @Nullable Outlook outlook(String model, List<Demand> upcoming, long now) {
+    public @Nullable Outlook outlook(String model, List<TokenDemand> upcoming, long now) {
         ModelQuota quota = models.get(model);
         if (quota == null) {
             return null;

@@ -2,11 +2,30 @@ package dev.sluice.quota;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.quota.Observation.Kind;
-import dev.sluice.task.Demand;
-import dev.sluice.task.StoredNames;
-import dev.sluice.task.Usage;
-import dev.sluice.task.Waiting;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Usage;
+import dev.sluice.model.Waiting;
+import dev.sluice.quota.announced.AnnouncedLimits;
+import dev.sluice.quota.announced.Window;
+import dev.sluice.quota.concurrency.FirstContact;
+import dev.sluice.quota.concurrency.ThroughputLimit;
+import dev.sluice.quota.facts.Allowance;
+import dev.sluice.quota.facts.Meter;
+import dev.sluice.quota.facts.ModelReport;
+import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.facts.Observation.Kind;
+import dev.sluice.quota.facts.Obstacle;
+import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.SendLog;
+import dev.sluice.quota.facts.SteadyClock;
+import dev.sluice.quota.facts.TokenHabits;
+import dev.sluice.quota.health.Blame;
+import dev.sluice.quota.health.Health;
+import dev.sluice.quota.health.Hold;
+import dev.sluice.quota.health.Trouble;
+import dev.sluice.quota.inferred.FlexCapacity;
+import dev.sluice.quota.inferred.HiddenLimits;
+import dev.sluice.support.StoredNames;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -61,7 +80,7 @@ final class ModelQuota {
     }
 
     /** A live call passes a hold: its caller learns of the trouble at once, or its answer ends the hold. */
-    void check(Demand demand, boolean live, long now, Obstacle obstacle) {
+    void check(TokenDemand demand, boolean live, long now, Obstacle obstacle) {
         Hold hold = health.hold();
         if (hold != null && !live) {
             hold.check(obstacle);
@@ -93,7 +112,7 @@ final class ModelQuota {
         }
     }
 
-    Send take(Demand demand, long taskKey, boolean live, long now) {
+    Send take(TokenDemand demand, long taskKey, boolean live, long now) {
         var send = new Send(log.newest() + 1, taskKey, demand, live, inFlight, now);
         log.add(send, heard ? announced.oldestAnchor() : log.newest() - inFlight);
         enter(live);
@@ -231,7 +250,7 @@ final class ModelQuota {
         return lastUsedAt;
     }
 
-    List<Allowance> allowances(List<Demand> upcoming, double share, SteadyClock clock, long now) {
+    List<Allowance> allowances(List<TokenDemand> upcoming, double share, SteadyClock clock, long now) {
         List<Allowance> allowances = new ArrayList<>(announced.allowances(upcoming, clock, now));
         if (Double.isFinite(hidden.rateLimit())) {
             allowances.add(new Allowance(0, share * hidden.rateLimit(), 1000, Allowance.EVENLY));

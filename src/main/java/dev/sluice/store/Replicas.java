@@ -1,5 +1,6 @@
 package dev.sluice.store;
 
+import dev.sluice.store.write.Tx;
 import java.time.Duration;
 import java.util.Set;
 

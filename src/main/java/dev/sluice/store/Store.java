@@ -1,8 +1,19 @@
 package dev.sluice.store;
 
-import dev.sluice.store.Write.Persistence;
+import dev.sluice.store.db.Database;
+import dev.sluice.store.db.Migrations;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.db.SqliteDatabase;
+import dev.sluice.store.write.Commit;
+import dev.sluice.store.write.CommitFeed;
+import dev.sluice.store.write.Controls;
+import dev.sluice.store.write.Scrubber;
+import dev.sluice.store.write.Tx;
+import dev.sluice.store.write.Write;
+import dev.sluice.store.write.Write.Persistence;
+import dev.sluice.store.write.Writer;
 import dev.sluice.support.MemoryBudget;
-import dev.sluice.task.Scheduler;
+import dev.sluice.support.Scheduler;
 import io.agroal.api.AgroalDataSource;
 import io.agroal.api.configuration.AgroalConnectionPoolConfiguration.ConnectionValidator;
 import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplier;
@@ -20,9 +31,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The way in to the database. Writes share a transaction with whatever else is waiting, and are answered on the
- * engine's thread once it is on disk, before the listeners hear of it.
+ * event loop once it is on disk, before the listeners hear of it.
  *
- * <p>A write may run more than once, so it changes nothing but the database. It may throw a {@code Refusal}, but
+ * <p>A write may run more than once, so it changes nothing but the database. It may throw a {@code ApiError}, but
  * only before it has written anything. Cancelling its {@code Uni} does not take it back.
  */
 public final class Store implements AutoCloseable {
@@ -35,30 +46,30 @@ public final class Store implements AutoCloseable {
     private static final int READERS = 6;
 
     private final Database database;
-    private final Scheduler engine;
+    private final Scheduler loop;
     private final MemoryBudget memory;
     private final AgroalDataSource readers;
     private final long replica = new SecureRandom().nextLong(1, Long.MAX_VALUE);
-    private final Feed feed;
+    private final CommitFeed feed;
     private final Writer writer;
     private final Thread writerThread;
     private final @Nullable Scrubber scrubber;
 
     /** Opens the database and brings its schema up to date. */
-    public Store(Database database, Scheduler engine) {
+    public Store(Database database, Scheduler loop) {
         this.database = database;
-        this.engine = engine;
-        this.memory = MemoryBudget.ofHeap(engine);
+        this.loop = loop;
+        this.memory = MemoryBudget.ofHeap(loop);
         this.readers = poolFor(database);
         Migrations.apply(database, readers);
-        this.feed = read(sql -> new Feed(sql, engine));
-        this.writer = new Writer(database, engine, feed, replica);
+        this.feed = read(sql -> new CommitFeed(sql, loop));
+        this.writer = new Writer(database, loop, feed, replica);
         this.writerThread = new Thread(writer, "sluice-writer");
         writerThread.setDaemon(true);
         writerThread.start();
         this.scrubber = database instanceof SqliteDatabase sqlite ? new Scrubber(writer, read(sqlite::openFile)) : null;
         if (scrubber != null) {
-            scrubber.start(read(sql -> Memos.read(sql, Scrubber.OWED) != null));
+            scrubber.start(read(sql -> SavedState.read(sql, Scrubber.OWED) != null));
         }
     }
 
@@ -115,11 +126,11 @@ public final class Store implements AutoCloseable {
      * Writes what must not be lost: it waits out any outage, and is applied exactly once. One that the database keeps
      * refusing is given up, which stops the process.
      */
-    public <T extends @Nullable Object> Uni<T> insist(Function<Tx, T> work) {
-        return insist(alone(), work);
+    public <T extends @Nullable Object> Uni<T> writeUntilCommitted(Function<Tx, T> work) {
+        return writeUntilCommitted(alone(), work);
     }
 
-    public <I, O extends @Nullable Object> Uni<O> insist(Batch<I, O> batch, I item) {
+    public <I, O extends @Nullable Object> Uni<O> writeUntilCommitted(Batch<I, O> batch, I item) {
         return Uni.createFrom().emitter(caller -> writer.submit(new Write<>(batch, item, Persistence.VITAL, caller)));
     }
 
@@ -129,7 +140,7 @@ public final class Store implements AutoCloseable {
                 .emitter(caller -> writer.submit(new Write<>(batch, item, Persistence.INSISTENT, caller)));
     }
 
-    /** The action runs on the engine's thread when a write of {@link #insist} is given up. */
+    /** The action runs on the event loop when a write of {@link #writeUntilCommitted} is given up. */
     public void onWriteGivenUp(Runnable action) {
         writer.onGivenUp = action;
     }
@@ -154,7 +165,7 @@ public final class Store implements AutoCloseable {
         return scrubber == null ? Uni.createFrom().voidItem() : Uni.createFrom().deferred(scrubber::scrubbed);
     }
 
-    /** The listener is called on the engine's thread, until the returned action is run. */
+    /** The listener is called on the event loop, until the returned action is run. */
     public Runnable listen(Consumer<Commit> listener) {
         return feed.listeners.add(listener);
     }
@@ -183,8 +194,8 @@ public final class Store implements AutoCloseable {
         return database;
     }
 
-    public Scheduler engine() {
-        return engine;
+    public Scheduler loop() {
+        return loop;
     }
 
     /** What bodies on their way to and from the store are counted against. */

@@ -11,7 +11,7 @@ public final class Fatal {
 
     private Fatal() {}
 
-    /** Writes past the log and runs no shutdown hook, since both need memory, and the hooks need the engine. */
+    /** Writes past the log and runs no shutdown hook, since both need memory, and the hooks need the event loop. */
     public static void exit(String line) {
         try {
             System.err.println(line);

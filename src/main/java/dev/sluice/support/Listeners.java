@@ -1,6 +1,5 @@
 package dev.sluice.support;
 
-import dev.sluice.task.Logs;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;

@@ -1,6 +1,5 @@
 package dev.sluice.support;
 
-import dev.sluice.task.Scheduler;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -28,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * another. The last clause rules out deadlock, and overdraws a use by one claim at most. Claims of up to 1 MB have a
  * reserve and a line apart from larger ones.
  *
- * <p>Any thread may call. Those who waited are told on the engine's thread.
+ * <p>Any thread may call. Those who waited are told on the event loop.
  */
 public final class MemoryBudget {
     public static final int SMALL_CLAIM_BYTES = 1 << 20;
@@ -72,7 +71,7 @@ public final class MemoryBudget {
         }
     }
 
-    private final Scheduler engine;
+    private final Scheduler loop;
     private final long heapBytes;
     private final Map<Use, List<Pool>> smallAndLarge = new EnumMap<>(Use.class);
     private final List<Pool> pools = new ArrayList<>();
@@ -82,8 +81,8 @@ public final class MemoryBudget {
     private int waiting;
     private @Nullable Runnable evictCache;
 
-    public MemoryBudget(Scheduler engine, long heapBytes) {
-        this.engine = engine;
+    public MemoryBudget(Scheduler loop, long heapBytes) {
+        this.loop = loop;
         this.heapBytes = heapBytes;
         this.commonFree = parts(COMMON_PARTS);
         for (Use use : Use.values()) {
@@ -94,8 +93,8 @@ public final class MemoryBudget {
         }
     }
 
-    public static MemoryBudget ofHeap(Scheduler engine) {
-        return new MemoryBudget(engine, Runtime.getRuntime().maxMemory());
+    public static MemoryBudget ofHeap(Scheduler loop) {
+        return new MemoryBudget(loop, Runtime.getRuntime().maxMemory());
     }
 
     /** An empty claim. */
@@ -130,7 +129,7 @@ public final class MemoryBudget {
 
     private void reclaimCache() {
         if (evictCache != null && commonFree < parts(COMMON_PARTS) / 2) {
-            engine.execute(evictCache);
+            loop.execute(evictCache);
             evictCache = null;
         }
     }
@@ -179,7 +178,7 @@ public final class MemoryBudget {
         }
 
         private boolean hasWaitedLong(@Nullable Claim claim) {
-            return claim != null && engine.now() - claim.waitingSince >= CONGESTED_AFTER_MS;
+            return claim != null && loop.now() - claim.waitingSince >= CONGESTED_AFTER_MS;
         }
 
         boolean hasLine() {
@@ -205,7 +204,7 @@ public final class MemoryBudget {
                 Runnable granted = next.onGranted;
                 next.leaveLine();
                 next.move(next.wanted);
-                engine.execute(granted);
+                loop.execute(granted);
             }
         }
     }
@@ -248,7 +247,7 @@ public final class MemoryBudget {
                 }
                 Pool pool = poolFor(total);
                 wanted = total;
-                waitingSince = engine.now();
+                waitingSince = loop.now();
                 onGranted = granted;
                 line = holdsIn(pool) ? pool.growing : pool.newcomers;
                 line.addLast(this);
@@ -267,7 +266,7 @@ public final class MemoryBudget {
                 move(total);
                 serveLines();
                 if (frees && !awaitingRoom.isEmpty()) {
-                    awaitingRoom.forEach(engine::execute);
+                    awaitingRoom.forEach(loop::execute);
                     awaitingRoom.clear();
                 } else if (commonFree < 0) {
                     reclaimCache();

@@ -1,14 +1,14 @@
 package dev.sluice.tracker;
 
-import dev.sluice.quota.Allowance;
-import dev.sluice.quota.Outlook;
-import dev.sluice.store.LaneSizes.Size;
-import dev.sluice.task.Counts;
-import dev.sluice.task.QueueSettings;
-import dev.sluice.task.Scope;
-import dev.sluice.task.TaskType;
-import dev.sluice.task.Waiting;
-import dev.sluice.task.Waiting.Reason;
+import dev.sluice.model.Counts;
+import dev.sluice.model.QueueSettings;
+import dev.sluice.model.Scope;
+import dev.sluice.model.TaskType;
+import dev.sluice.model.Waiting;
+import dev.sluice.model.Waiting.Reason;
+import dev.sluice.quota.facts.Allowance;
+import dev.sluice.quota.facts.Outlook;
+import dev.sluice.store.tasks.LaneSizes.Size;
 import dev.sluice.tracker.Paces.Pace;
 import java.util.ArrayList;
 import java.util.List;

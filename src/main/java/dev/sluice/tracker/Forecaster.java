@@ -1,13 +1,13 @@
 package dev.sluice.tracker;
 
-import dev.sluice.store.CountTable;
-import dev.sluice.store.LaneSizes;
-import dev.sluice.store.Sql;
+import dev.sluice.model.Counts;
+import dev.sluice.model.QueueSettings;
+import dev.sluice.model.Scope;
 import dev.sluice.store.Store;
-import dev.sluice.task.Counts;
-import dev.sluice.task.QueueSettings;
-import dev.sluice.task.Scheduler;
-import dev.sluice.task.Scope;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.queues.CountTable;
+import dev.sluice.store.tasks.LaneSizes;
+import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import java.util.HashMap;
 import java.util.List;
@@ -26,7 +26,7 @@ final class Forecaster {
     private record Reading(List<Backlogged> queues, Outlooks outlooks, Waits waits) {}
 
     private final Store store;
-    private final Scheduler engine;
+    private final Scheduler loop;
     private final Paces paces;
     private final Supplier<@Nullable Waits> localWaits;
     private final Supplier<@Nullable Outlooks> localOutlooks;
@@ -39,15 +39,15 @@ final class Forecaster {
             Supplier<@Nullable Waits> localWaits,
             Supplier<@Nullable Outlooks> localOutlooks) {
         this.store = store;
-        this.engine = store.engine();
+        this.loop = store.loop();
         this.paces = paces;
         this.localWaits = localWaits;
         this.localOutlooks = localOutlooks;
     }
 
-    /** Call on the engine's thread. */
+    /** Call on the event loop. */
     Uni<Forecast> current() {
-        long now = engine.now();
+        long now = loop.now();
         if (latest == null || Math.abs(now - madeAt) >= FRESH_MS) {
             madeAt = now;
             Waits waits = localWaits.get();
@@ -56,7 +56,7 @@ final class Forecaster {
                             queues(sql),
                             outlooks == null ? Outlooks.published(sql) : outlooks,
                             waits == null ? Waits.published(sql) : waits))
-                    .emitOn(engine)
+                    .emitOn(loop)
                     .map(reading -> forecast(reading, now))
                     .memoize()
                     .indefinitely();

@@ -1,14 +1,14 @@
 package dev.sluice.tracker;
 
-import dev.sluice.store.Commit;
-import dev.sluice.store.EventTable;
-import dev.sluice.store.EventTable.Page;
-import dev.sluice.store.Head;
+import dev.sluice.model.Scope;
 import dev.sluice.store.Store;
-import dev.sluice.store.StoreException;
-import dev.sluice.task.Alarm;
-import dev.sluice.task.Scheduler;
-import dev.sluice.task.Scope;
+import dev.sluice.store.db.StoreException;
+import dev.sluice.store.events.EventTable;
+import dev.sluice.store.events.EventTable.Page;
+import dev.sluice.store.write.Commit;
+import dev.sluice.store.write.Head;
+import dev.sluice.support.Alarm;
+import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
@@ -32,15 +32,15 @@ public final class History {
     private record Place(Scope scope, long cursor) {}
 
     private final Store store;
-    private final Scheduler engine;
+    private final Scheduler loop;
     private final Alarm alarm;
     private final Map<Place, List<UniEmitter<? super Page>>> caughtUp = new HashMap<>();
     private long lastEvent;
 
     public History(Store store) {
         this.store = store;
-        this.engine = store.engine();
-        this.alarm = new Alarm(engine, this::readForAll);
+        this.loop = store.loop();
+        this.alarm = new Alarm(loop, this::readForAll);
         this.lastEvent = store.read(Head::read).lastEvent();
         store.listen(this::onCommit);
     }
@@ -53,10 +53,10 @@ public final class History {
     /** Every event of the scope after the cursor, without end. */
     public Multi<Page> after(Scope scope, long start) {
         var cursor = new AtomicLong(start);
-        var lastSent = new AtomicLong(engine.now());
+        var lastSent = new AtomicLong(loop.now());
         Uni<Page> first = read(new Place(scope, start));
         Uni<Page> next = Uni.createFrom()
-                .<Page>emitter(reader -> engine.execute(() -> next(new Place(scope, cursor.get()), reader)));
+                .<Page>emitter(reader -> loop.execute(() -> next(new Place(scope, cursor.get()), reader)));
         return Multi.createBy()
                 .concatenating()
                 .streams(
@@ -69,9 +69,9 @@ public final class History {
 
     /** Other scopes' events make many empty pages, of which only enough to keep a stream open are passed on. */
     private boolean isWorthSending(Page page, AtomicLong lastSent) {
-        boolean worth = !page.events().isEmpty() || page.reset() || engine.now() - lastSent.get() >= QUIET_MS / 2;
+        boolean worth = !page.events().isEmpty() || page.reset() || loop.now() - lastSent.get() >= QUIET_MS / 2;
         if (worth) {
-            lastSent.set(engine.now());
+            lastSent.set(loop.now());
         }
         return worth;
     }
@@ -81,7 +81,7 @@ public final class History {
             read(place).subscribe().with(reader::complete, reader::fail);
         } else {
             caughtUp.computeIfAbsent(place, first -> new ArrayList<>()).add(reader);
-            alarm.ringBy(engine.now() + (place.cursor() < lastEvent ? GATHER_MS : QUIET_MS));
+            alarm.ringBy(loop.now() + (place.cursor() < lastEvent ? GATHER_MS : QUIET_MS));
         }
     }
 
@@ -90,7 +90,7 @@ public final class History {
             lastEvent =
                     commit.changes().get(commit.changes().size() - 1).event().id();
             if (!caughtUp.isEmpty()) {
-                alarm.ringBy(engine.now() + GATHER_MS);
+                alarm.ringBy(loop.now() + GATHER_MS);
             }
         }
     }

@@ -3,11 +3,11 @@ package dev.sluice.tracker;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.quota.Allowance;
-import dev.sluice.quota.Outlook;
-import dev.sluice.store.Memos;
-import dev.sluice.store.Sql;
-import dev.sluice.task.Json;
+import dev.sluice.quota.facts.Allowance;
+import dev.sluice.quota.facts.Outlook;
+import dev.sluice.store.SavedState;
+import dev.sluice.store.db.Sql;
+import dev.sluice.support.json.Json;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +37,7 @@ public record Outlooks(Map<String, Outlook> byModel) {
     }
 
     static Outlooks published(Sql sql) {
-        byte[] memo = Memos.read(sql, MEMO);
+        byte[] memo = SavedState.read(sql, MEMO);
         Map<String, Outlook> byModel = new HashMap<>();
         if (memo != null) {
             Json.tree(memo)

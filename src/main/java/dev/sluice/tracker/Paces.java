@@ -1,9 +1,9 @@
 package dev.sluice.tracker;
 
-import dev.sluice.store.Commit;
-import dev.sluice.task.Event;
-import dev.sluice.task.Scope;
-import dev.sluice.task.Status;
+import dev.sluice.model.Event;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
+import dev.sluice.store.write.Commit;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** How fast each scope has been finishing tasks lately. Lives on the engine's thread. */
+/** How fast each scope has been finishing tasks lately. Lives on the event loop. */
 public final class Paces {
     /** Tasks finished a second, how long one runs, and by how much running ones have been silent for longer than usual. */
     public record Pace(double perSecond, double latencySeconds, double overdueSeconds) {}

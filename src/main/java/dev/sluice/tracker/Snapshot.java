@@ -1,12 +1,12 @@
 package dev.sluice.tracker;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.sluice.task.Counts;
-import dev.sluice.task.Failure;
-import dev.sluice.task.Json;
-import dev.sluice.task.Status;
-import dev.sluice.task.Task;
-import dev.sluice.task.Waiting;
+import dev.sluice.model.Counts;
+import dev.sluice.model.Failure;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.model.Waiting;
+import dev.sluice.support.json.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.OptionalDouble;

@@ -1,15 +1,15 @@
 package dev.sluice.tracker;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.sluice.store.Bodies;
-import dev.sluice.store.Sql;
-import dev.sluice.task.Delivery;
-import dev.sluice.task.Failure;
-import dev.sluice.task.Json;
-import dev.sluice.task.Task;
-import dev.sluice.task.TaskSpec;
-import dev.sluice.task.Usage;
-import dev.sluice.task.Waiting;
+import dev.sluice.model.Delivery;
+import dev.sluice.model.Failure;
+import dev.sluice.model.Task;
+import dev.sluice.model.TaskSpec;
+import dev.sluice.model.Usage;
+import dev.sluice.model.Waiting;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.tasks.Bodies;
+import dev.sluice.support.json.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -61,8 +61,8 @@ public record TaskView(
         Json.time(json, "startedAt", task.startedAt());
         Json.time(json, "finishedAt", task.finishedAt());
         Json.number(json, "duration", task.duration());
-        json.writeNumberField("attempts", task.tally().attempts());
-        Usage.write(json, task.tally().usage());
+        json.writeNumberField("attempts", task.attemptCounts().attempts());
+        Usage.write(json, task.attemptCounts().usage());
         Failure failure = task.failure();
         json.writeStringField("error", failure == null ? null : failure.message());
         json.writeStringField("errorCode", failure == null ? null : failure.code());

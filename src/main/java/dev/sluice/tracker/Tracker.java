@@ -1,21 +1,21 @@
 package dev.sluice.tracker;
 
-import dev.sluice.store.Backlog;
-import dev.sluice.store.Backlog.LaneKey;
-import dev.sluice.store.Controls;
-import dev.sluice.store.CountTable;
-import dev.sluice.store.LaneSizes;
-import dev.sluice.store.Sql;
+import dev.sluice.model.Counts;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.model.Waiting;
 import dev.sluice.store.Store;
-import dev.sluice.store.StoreFaults;
-import dev.sluice.store.TaskPages;
-import dev.sluice.store.TaskPages.Order;
-import dev.sluice.task.Counts;
-import dev.sluice.task.Scheduler;
-import dev.sluice.task.Scope;
-import dev.sluice.task.Status;
-import dev.sluice.task.Task;
-import dev.sluice.task.Waiting;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.db.StoreFaults;
+import dev.sluice.store.queues.CountTable;
+import dev.sluice.store.tasks.Backlog;
+import dev.sluice.store.tasks.Backlog.LaneKey;
+import dev.sluice.store.tasks.LaneSizes;
+import dev.sluice.store.tasks.TaskPages;
+import dev.sluice.store.tasks.TaskPages.Order;
+import dev.sluice.store.write.Controls;
+import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.Paces.Pace;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
@@ -42,16 +42,16 @@ public final class Tracker {
     private record View(Scope scope, int tasks) {}
 
     private final Store store;
-    private final Scheduler engine;
+    private final Scheduler loop;
     private final Supplier<@Nullable Waits> localWaits;
     private final Paces paces = new Paces();
     private final Forecaster forecaster;
     private final Map<View, Set<MultiEmitter<? super Snapshot>>> watchers = new HashMap<>();
 
-    /** The suppliers are asked on the engine's thread, and give null where another replica dispatches. */
+    /** The suppliers are asked on the event loop, and give null where another replica dispatches. */
     public Tracker(Store store, Supplier<@Nullable Waits> localWaits, Supplier<@Nullable Outlooks> localOutlooks) {
         this.store = store;
-        this.engine = store.engine();
+        this.loop = store.loop();
         this.localWaits = localWaits;
         this.forecaster = new Forecaster(store, paces, localWaits, localOutlooks);
         store.listen(paces::onCommit);
@@ -59,7 +59,7 @@ public final class Tracker {
 
     /** Reads the store together with the dispatcher's reasons for waiting. */
     public <T extends @Nullable Object> Uni<T> query(BiFunction<Sql, Waits, T> work) {
-        return engine.call(localWaits).chain(waits -> query(waits, work));
+        return loop.call(localWaits).chain(waits -> query(waits, work));
     }
 
     private <T extends @Nullable Object> Uni<T> query(@Nullable Waits local, BiFunction<Sql, Waits, T> work) {
@@ -67,11 +67,11 @@ public final class Tracker {
     }
 
     public Uni<Snapshot> snapshot(Scope scope, int tasks) {
-        return engine.call(forecaster::current)
+        return loop.call(forecaster::current)
                 .chain(forecast -> forecast)
-                .emitOn(engine)
+                .emitOn(loop)
                 .chain(forecast -> {
-                    Pace pace = paces.of(scope, engine.now());
+                    Pace pace = paces.of(scope, loop.now());
                     return query(
                             localWaits.get(), (sql, waits) -> read(sql, new View(scope, tasks), pace, forecast, waits));
                 });
@@ -84,7 +84,7 @@ public final class Tracker {
     public Multi<Snapshot> snapshots(Snapshot first, Scope scope, int tasks) {
         var view = new View(scope, tasks);
         Multi<Snapshot> later = Multi.createFrom()
-                .<Snapshot>emitter(watcher -> engine.execute(() -> watch(view, watcher)), BackPressureStrategy.LATEST)
+                .<Snapshot>emitter(watcher -> loop.execute(() -> watch(view, watcher)), BackPressureStrategy.LATEST)
                 .filter(snapshot -> snapshot.at() >= first.at());
         return Multi.createBy().concatenating().streams(Multi.createFrom().item(first), later);
     }
@@ -92,22 +92,22 @@ public final class Tracker {
     private void watch(View view, MultiEmitter<? super Snapshot> watcher) {
         Set<MultiEmitter<? super Snapshot>> audience = watchers.computeIfAbsent(view, unwatched -> {
             Set<MultiEmitter<? super Snapshot>> first = new LinkedHashSet<>();
-            tickAt(engine.now() + TICK_MS, view, first);
+            tickAt(loop.now() + TICK_MS, view, first);
             return first;
         });
         audience.add(watcher);
     }
 
     private void tickAt(long time, View view, Set<MultiEmitter<? super Snapshot>> audience) {
-        engine.at(time, () -> {
+        loop.at(time, () -> {
             audience.removeIf(MultiEmitter::isCancelled);
             if (audience.isEmpty()) {
                 watchers.remove(view);
                 return;
             }
             snapshot(view.scope(), view.tasks())
-                    .emitOn(engine)
-                    .eventually(() -> tickAt(Math.max(time + TICK_MS, engine.now()), view, audience))
+                    .emitOn(loop)
+                    .eventually(() -> tickAt(Math.max(time + TICK_MS, loop.now()), view, audience))
                     .subscribe()
                     .with(
                             snapshot -> audience.forEach(watcher -> watcher.emit(snapshot)),
@@ -116,7 +116,7 @@ public final class Tracker {
     }
 
     private Snapshot read(Sql sql, View view, Pace pace, Forecast forecast, Waits waits) {
-        long now = engine.now();
+        long now = loop.now();
         Scope scope = view.scope();
         CountTable.Run run = CountTable.covered(sql, scope, now);
         Counts counts = run.counts();

@@ -1,11 +1,11 @@
 package dev.sluice.tracker;
 
-import dev.sluice.store.Commit;
-import dev.sluice.store.Controls;
+import dev.sluice.model.Scope;
 import dev.sluice.store.Store;
-import dev.sluice.task.Refusal;
-import dev.sluice.task.Scheduler;
-import dev.sluice.task.Scope;
+import dev.sluice.store.write.Commit;
+import dev.sluice.store.write.Controls;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import java.util.HashMap;
@@ -17,14 +17,14 @@ import java.util.Set;
 /** Callers who wait for a commit. Each is answered: by the commit, by the clock, or because Sluice stops. */
 public final class Waiters {
     private final Store store;
-    private final Scheduler engine;
+    private final Scheduler loop;
     private final Map<String, Set<Runnable>> byTask = new HashMap<>();
     private final Map<UniEmitter<? super Void>, List<Controls.Sweep>> onSweeps = new HashMap<>();
     private boolean released;
 
     public Waiters(Store store) {
         this.store = store;
-        this.engine = store.engine();
+        this.loop = store.loop();
         store.listen(this::onCommit);
     }
 
@@ -34,14 +34,14 @@ public final class Waiters {
         Uni<Boolean> over = Uni.createFrom().<Boolean>emitter(waiter -> listen(id, waitMs, waiter));
         Uni<Boolean> already = finished.chain(
                 yes -> yes ? Uni.createFrom().item(true) : Uni.createFrom().nothing());
-        return Uni.combine().any().<Boolean>of(over, already).runSubscriptionOn(engine);
+        return Uni.combine().any().<Boolean>of(over, already).runSubscriptionOn(loop);
     }
 
     private void listen(String id, long waitMs, UniEmitter<? super Boolean> waiter) {
         Runnable answer = () -> waiter.complete(true);
-        Scheduler.Timer timer = engine.at(engine.now() + (released ? 0 : waitMs), answer);
+        Scheduler.Timer timer = loop.at(loop.now() + (released ? 0 : waitMs), answer);
         byTask.computeIfAbsent(id, first -> new HashSet<>()).add(answer);
-        waiter.onTermination(() -> engine.execute(() -> {
+        waiter.onTermination(() -> loop.execute(() -> {
             timer.cancel();
             byTask.computeIfPresent(
                     id, (same, answers) -> answers.remove(answer) && answers.isEmpty() ? null : answers);
@@ -60,10 +60,10 @@ public final class Waiters {
                             onSweeps.put(waiter, sweeps);
                             answerSweeps();
                         })
-                        .runSubscriptionOn(engine);
+                        .runSubscriptionOn(loop);
     }
 
-    /** Answers everyone now. Call on the engine's thread. */
+    /** Answers everyone now. Call on the event loop. */
     public void release() {
         released = true;
         byTask.values().forEach(answers -> answers.forEach(Runnable::run));
@@ -89,7 +89,7 @@ public final class Waiters {
                 waiter.complete(null);
             } else if (released) {
                 onSweeps.remove(waiter);
-                waiter.fail(new Refusal(503, "Sluice is shutting down."));
+                waiter.fail(new ApiError(503, "Sluice is shutting down."));
             }
         }
     }

@@ -1,13 +1,13 @@
 package dev.sluice.tracker;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.store.Memos;
-import dev.sluice.store.Sql;
-import dev.sluice.task.Json;
-import dev.sluice.task.Status;
-import dev.sluice.task.Task;
-import dev.sluice.task.Waiting;
-import dev.sluice.task.Waiting.Reason;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.model.Waiting;
+import dev.sluice.model.Waiting.Reason;
+import dev.sluice.store.SavedState;
+import dev.sluice.store.db.Sql;
+import dev.sluice.support.json.Json;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -56,7 +56,7 @@ public record Waits(Map<Key, Waiting> reasons) {
     }
 
     static Waits published(Sql sql) {
-        byte[] json = Memos.read(sql, MEMO);
+        byte[] json = SavedState.read(sql, MEMO);
         if (json == null) {
             return NONE;
         }

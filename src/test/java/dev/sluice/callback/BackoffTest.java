@@ -2,7 +2,7 @@ package dev.sluice.callback;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.task.Delivery;
+import dev.sluice.model.Delivery;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 
@@ -44,6 +44,7 @@ class BackoffTest {
     }
 
     private static Delivery after(Delivery delivery, long retryAfterMs, Random random) {
-        return Backoff.after(delivery, FINISHED, new Post.Result(503, "No.", retryAfterMs), delivery.dueAt(), random);
+        return Backoff.after(
+                delivery, FINISHED, new CallbackClient.Result(503, "No.", retryAfterMs), delivery.dueAt(), random);
     }
 }

@@ -3,7 +3,7 @@ package dev.sluice.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.store.Replicas;
-import dev.sluice.store.Tx;
+import dev.sluice.store.write.Tx;
 import dev.sluice.testing.SteppedStore;
 import dev.sluice.testing.StoreKind;
 import java.io.IOException;
@@ -19,12 +19,12 @@ class LeadershipTest {
     private static final long AN_HOUR_MS = 3_600_000;
 
     private SteppedStore stepped;
-    private Bus bus;
+    private ReplicaBus bus;
 
     @BeforeEach
     void standBy() throws IOException {
         stepped = new SteppedStore(StoreKind.POSTGRES);
-        bus = new Bus(stepped.store);
+        bus = new ReplicaBus(stepped.store);
         stepped.write(tx -> {
             Replicas.keepAlive(tx, DISPATCHER, AN_HOUR_MS);
             Replicas.lead(tx, DISPATCHER);

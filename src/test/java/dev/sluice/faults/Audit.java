@@ -5,7 +5,7 @@ import dev.sluice.faults.History.Event;
 import dev.sluice.faults.History.Row;
 import dev.sluice.faults.History.Task;
 import dev.sluice.faults.History.View;
-import dev.sluice.task.Json;
+import dev.sluice.support.json.Json;
 import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.SseReader;

@@ -1,8 +1,8 @@
 package dev.sluice.notes;
 
-import dev.sluice.store.CellTable.Sketch;
-import dev.sluice.store.NoteTable;
-import dev.sluice.store.Sql;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.notes.CellTable.Sketch;
+import dev.sluice.store.notes.NoteTable;
 import java.util.ArrayList;
 import java.util.List;
 

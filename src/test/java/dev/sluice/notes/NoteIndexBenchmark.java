@@ -1,6 +1,6 @@
 package dev.sluice.notes;
 
-import dev.sluice.store.NoteTable.Space;
+import dev.sluice.store.notes.NoteTable.Space;
 import dev.sluice.testing.StoreKind;
 import java.io.IOException;
 import java.nio.FloatBuffer;

@@ -2,12 +2,12 @@ package dev.sluice.notes;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.store.CellTable;
-import dev.sluice.store.CellTable.Centre;
-import dev.sluice.store.CellTable.Member;
-import dev.sluice.store.CellTable.Version;
-import dev.sluice.store.NoteTable.Gist;
-import dev.sluice.store.NoteTable.Space;
+import dev.sluice.store.notes.CellTable;
+import dev.sluice.store.notes.CellTable.Centre;
+import dev.sluice.store.notes.CellTable.Member;
+import dev.sluice.store.notes.CellTable.Version;
+import dev.sluice.store.notes.NoteTable.Gist;
+import dev.sluice.store.notes.NoteTable.Space;
 import dev.sluice.testing.Scratch;
 import dev.sluice.testing.StoreKind;
 import java.io.IOException;

@@ -1,23 +1,24 @@
 package dev.sluice.notes;
 
-import dev.sluice.store.Database;
-import dev.sluice.store.NoteTable;
-import dev.sluice.store.NoteTable.Space;
-import dev.sluice.store.PostgresDatabase;
-import dev.sluice.store.SqliteDatabase;
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Task;
+import dev.sluice.model.TaskSpec;
+import dev.sluice.model.TaskType;
+import dev.sluice.model.TokenDemand;
 import dev.sluice.store.Store;
-import dev.sluice.store.TaskEraser;
-import dev.sluice.store.TaskTable;
-import dev.sluice.store.Tx;
-import dev.sluice.store.Tx.Move;
-import dev.sluice.task.Demand;
-import dev.sluice.task.Scheduler;
-import dev.sluice.task.Target;
-import dev.sluice.task.Task;
-import dev.sluice.task.TaskSpec;
-import dev.sluice.task.TaskType;
+import dev.sluice.store.db.Database;
+import dev.sluice.store.db.PostgresDatabase;
+import dev.sluice.store.db.SqliteDatabase;
+import dev.sluice.store.notes.NoteTable;
+import dev.sluice.store.notes.NoteTable.Space;
+import dev.sluice.store.tasks.TaskEraser;
+import dev.sluice.store.tasks.TaskTable;
+import dev.sluice.store.write.Tx;
+import dev.sluice.store.write.Tx.Move;
+import dev.sluice.support.Scheduler;
 import dev.sluice.testing.Postgres;
 import dev.sluice.testing.StoreKind;
+import io.micrometer.core.instrument.Timer;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -67,7 +68,7 @@ final class StoredNotes implements AutoCloseable {
                 long seq = tx.nextSeq();
                 var spec = new TaskSpec(
                         "task-" + seq, TaskType.DIGEST, null, "bulk", "", 0, 0, 1, 0, 0, null, "", 0, null);
-                tx.add(List.of(Task.added(seq, 0, spec, new Target("m", new Demand(1, 1), 1), tx.now())));
+                tx.add(List.of(Task.added(seq, 0, spec, new RequestEstimate("m", new TokenDemand(1, 1), 1), tx.now())));
                 NoteTable.add(tx.sql(), seq, space, GIST, vector);
                 seqs.add(seq);
             }

@@ -5,7 +5,7 @@ import static dev.sluice.testing.Bodies.chatTask;
 import static dev.sluice.testing.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.task.Throttle;
+import dev.sluice.support.LogThrottle;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.MockProvider;
 import dev.sluice.testing.Reply;
@@ -84,7 +84,7 @@ class LogsIT {
                 .toList());
         api.awaitCount("group=flood", "failed", 300);
 
-        assertThat(lines("code=rejected")).hasSizeBetween(Throttle.LINES, 2 * Throttle.LINES);
+        assertThat(lines("code=rejected")).hasSizeBetween(LogThrottle.LINES, 2 * LogThrottle.LINES);
     }
 
     @Test

@@ -7,7 +7,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.task.Json;
+import dev.sluice.support.json.Json;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.MockProvider;
 import dev.sluice.testing.Patience;

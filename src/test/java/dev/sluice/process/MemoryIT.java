@@ -8,7 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.support.Fatal;
-import dev.sluice.task.Json;
+import dev.sluice.support.json.Json;
 import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Call;
 import dev.sluice.testing.Client;

@@ -2,8 +2,10 @@ package dev.sluice.quota;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.provider.RetryPolicy;
-import dev.sluice.quota.Observation.Kind;
+import dev.sluice.dispatch.attempt.RetryPolicy;
+import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.facts.Observation.Kind;
+import dev.sluice.quota.health.Blame;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -60,8 +62,8 @@ class BlameTest {
         Scenario.openAi(sim, 3000, 50_000_000, 0.02).failing((job, now) -> job.key == 100 ? Kind.RATE_LIMITED : null);
         sim.backlog(3000, Job::small).run();
         assertThat(sim.failed).isOne();
-        assertThat(sim.jobs.get(100).tally.retries()).isEqualTo(3);
-        assertThat(sim.jobs.get(100).tally.freeRetries()).isBetween(1, RetryPolicy.FREE_RETRIES);
+        assertThat(sim.jobs.get(100).attemptCounts.retries()).isEqualTo(3);
+        assertThat(sim.jobs.get(100).attemptCounts.freeRetries()).isBetween(1, RetryPolicy.FREE_RETRIES);
         sim.arrivals.removeIf(arrival -> arrival.job().key == 100);
         assertThat(sim.pace()).as("of the others").isGreaterThan(0.99);
     }

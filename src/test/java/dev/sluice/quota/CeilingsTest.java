@@ -2,11 +2,12 @@ package dev.sluice.quota;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Waiting;
 import dev.sluice.quota.SimulatedLimit.Fixed;
 import dev.sluice.quota.SimulatedProvider.Shown;
 import dev.sluice.quota.Simulation.Arrival;
-import dev.sluice.task.Demand;
-import dev.sluice.task.Waiting;
+import dev.sluice.quota.ceilings.Ceilings;
 import java.util.List;
 import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
@@ -129,7 +130,7 @@ class CeilingsTest {
     @Test
     void aRequestLargerThanTpmGetsAMinuteToItself() {
         var desk = new Desk(new Ceilings(0, 1_000, 0, 1));
-        var huge = new Demand(5_000, 0);
+        var huge = new TokenDemand(5_000, 0);
         desk.call(Desk.answer());
         assertThat(desk.governor.check("m", huge, false, desk.now)).isNotNull();
         assertThat(desk.governor.check("m", huge, false, desk.now + 61_000)).isNull();
@@ -138,7 +139,7 @@ class CeilingsTest {
     @Test
     void anAdoptedRequestTakesASlotAndNothingElse() {
         var desk = new Desk(new Ceilings(1, 0, 1, 1));
-        Permit adopted = desk.governor.adopt("other", desk.now);
+        GovernorPermit adopted = desk.governor.adopt("other", desk.now);
         assertThat(desk.check().until()).isEqualTo(Waiting.INDEFINITELY);
         adopted.refund();
         assertThat(desk.check()).isNull();

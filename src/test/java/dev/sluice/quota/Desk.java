@@ -2,15 +2,20 @@ package dev.sluice.quota;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.quota.Observation.Kind;
-import dev.sluice.task.Demand;
-import dev.sluice.task.Usage;
-import dev.sluice.task.Waiting;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Usage;
+import dev.sluice.model.Waiting;
+import dev.sluice.quota.ceilings.Ceilings;
+import dev.sluice.quota.facts.Meter;
+import dev.sluice.quota.facts.ModelReport;
+import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.facts.Observation.Kind;
+import dev.sluice.quota.health.Blame;
 import java.util.List;
 
 /** Drives a governor by hand, one request at a time. */
 final class Desk {
-    static final Demand SMALL = new Demand(100, 100);
+    static final TokenDemand SMALL = new TokenDemand(100, 100);
     static final Ceilings NO_CEILINGS = new Ceilings(0, 0, 0, 1);
 
     Governor governor;
@@ -58,19 +63,19 @@ final class Desk {
         return now - began;
     }
 
-    Permit send(long task) {
+    GovernorPermit send(long task) {
         await();
-        Permit permit = governor.take(model, SMALL, task, false, now);
+        GovernorPermit permit = governor.take(model, SMALL, task, false, now);
         permit.sent(now);
         return permit;
     }
 
-    Permit send() {
+    GovernorPermit send() {
         return send(nextTask++);
     }
 
     Blame call(long task, Observation observation) {
-        Permit permit = send(task);
+        GovernorPermit permit = send(task);
         now += 10;
         return permit.settle(observation, now);
     }

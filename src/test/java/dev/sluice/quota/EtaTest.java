@@ -8,19 +8,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 import static org.junit.jupiter.api.Named.named;
 
+import dev.sluice.model.Counts;
+import dev.sluice.model.Event;
+import dev.sluice.model.QueueSettings;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
+import dev.sluice.model.TaskType;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Waiting;
 import dev.sluice.quota.SimulatedLimit.Even;
 import dev.sluice.quota.SimulatedLimit.Fixed;
 import dev.sluice.quota.SimulatedProvider.Shown;
-import dev.sluice.store.Backlog.LaneKey;
-import dev.sluice.store.LaneSizes.Size;
-import dev.sluice.task.Counts;
-import dev.sluice.task.Demand;
-import dev.sluice.task.Event;
-import dev.sluice.task.QueueSettings;
-import dev.sluice.task.Scope;
-import dev.sluice.task.Status;
-import dev.sluice.task.TaskType;
-import dev.sluice.task.Waiting;
+import dev.sluice.quota.ceilings.Ceilings;
+import dev.sluice.store.tasks.Backlog.LaneKey;
+import dev.sluice.store.tasks.LaneSizes.Size;
 import dev.sluice.tracker.Forecast;
 import dev.sluice.tracker.Outlooks;
 import dev.sluice.tracker.Paces;
@@ -145,7 +146,7 @@ class EtaTest {
         }
 
         private void forecast(long now) {
-            List<Demand> upcoming = sim.jobs.stream()
+            List<TokenDemand> upcoming = sim.jobs.stream()
                     .filter(job -> job.attempts == 0)
                     .map(job -> job.demand)
                     .toList();

@@ -2,10 +2,13 @@ package dev.sluice.quota;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.quota.Observation.Kind;
-import dev.sluice.task.Demand;
-import dev.sluice.task.Usage;
-import dev.sluice.task.Waiting;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Usage;
+import dev.sluice.model.Waiting;
+import dev.sluice.quota.facts.Meter;
+import dev.sluice.quota.facts.ModelReport;
+import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.facts.Observation.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -44,7 +47,7 @@ class GovernorTest {
     @Test
     void aRequestAboveTheLimitGoesOnceTheBucketIsFull() {
         desk.call(Desk.answer(new Meter("tokens", Meter.Unit.TOKENS, 6_000, 3_000, 30_000, Meter.UNSTATED)));
-        var huge = new Demand(1_000_000, 0);
+        var huge = new TokenDemand(1_000_000, 0);
         long until = desk.governor.check("m", huge, false, desk.now).until();
         assertThat(until - desk.now).isBetween(29_000L, 30_000L);
         assertThat(desk.governor.check("m", huge, false, until)).isNull();
@@ -151,11 +154,11 @@ class GovernorTest {
         for (int seed = 0; seed < 200; seed++) {
             var random = new Random(seed);
             var wild = new Desk();
-            List<Permit> open = new ArrayList<>();
+            List<GovernorPermit> open = new ArrayList<>();
             for (int step = 0; step < 400; step++) {
                 Waiting wait = wild.check();
                 if (wait == null) {
-                    var demand = new Demand(random.nextInt(1 << random.nextInt(31)), random.nextInt(5_000) - 1);
+                    var demand = new TokenDemand(random.nextInt(1 << random.nextInt(31)), random.nextInt(5_000) - 1);
                     open.add(wild.governor.take("m", demand, random.nextInt(30), random.nextInt(9) == 0, wild.now));
                 } else {
                     assertThat(wait.until()).as("seed %d", seed).isGreaterThan(wild.now);

@@ -2,8 +2,10 @@ package dev.sluice.quota;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.quota.Observation.Kind;
-import dev.sluice.task.Waiting.Reason;
+import dev.sluice.model.Waiting.Reason;
+import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.facts.Observation.Kind;
+import dev.sluice.quota.health.Blame;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Random;
@@ -55,8 +57,8 @@ class HoldTest {
     @Test
     void whatWasInFlightWhenTheOutageBeganNeitherEndsItNorPaysForIt() {
         desk.call(Kind.ANSWERED);
-        Permit answered = desk.send();
-        Permit failed = desk.send();
+        GovernorPermit answered = desk.send();
+        GovernorPermit failed = desk.send();
         startOutage();
         answered.settle(Desk.answer(), desk.now);
         assertThat(desk.check().reason()).isEqualTo(Reason.OUTAGE);
@@ -74,7 +76,7 @@ class HoldTest {
                         .latency =
                 () -> sim.between(4000, 6000);
         sim.backlog(6000, Job::small).run();
-        assertThat(sim.jobs).allMatch(job -> job.tally.freeRetries() == 0);
+        assertThat(sim.jobs).allMatch(job -> job.attemptCounts.freeRetries() == 0);
         assertThat(sim.pace()).isGreaterThan(0.95);
     }
 

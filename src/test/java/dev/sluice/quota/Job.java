@@ -1,22 +1,22 @@
 package dev.sluice.quota;
 
-import dev.sluice.task.Demand;
-import dev.sluice.task.Tally;
-import dev.sluice.task.Usage;
+import dev.sluice.model.AttemptCounts;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Usage;
 
 /** A simulated task: what its body suggests, what it really uses, and how it has fared. */
 final class Job {
-    final Demand demand;
+    final TokenDemand demand;
     final Usage usage;
     long key;
     boolean live;
     long arrivesAt;
     long firstSentAt = -1;
     int attempts;
-    Tally tally = Tally.NONE;
+    AttemptCounts attemptCounts = AttemptCounts.NONE;
 
     Job(int estimate, int cap, long input, long output) {
-        demand = new Demand(estimate, cap);
+        demand = new TokenDemand(estimate, cap);
         usage = new Usage(input, output);
     }
 

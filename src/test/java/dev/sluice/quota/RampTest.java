@@ -2,9 +2,10 @@ package dev.sluice.quota;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.quota.Observation.Kind;
 import dev.sluice.quota.SimulatedLimit.Fixed;
 import dev.sluice.quota.SimulatedProvider.Shown;
+import dev.sluice.quota.ceilings.Ceilings;
+import dev.sluice.quota.facts.Observation.Kind;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;

@@ -6,10 +6,10 @@ import static dev.sluice.quota.SimulatedProvider.Shown.RESET_IN_SECONDS;
 import static dev.sluice.quota.SimulatedProvider.Shown.WINDOW_AND_RESET_IN_SECONDS;
 import static dev.sluice.quota.SimulatedProvider.Shown.WINDOW_ONLY;
 
-import dev.sluice.quota.Observation.Kind;
 import dev.sluice.quota.SimulatedLimit.Even;
 import dev.sluice.quota.SimulatedLimit.Fixed;
 import dev.sluice.quota.SimulatedLimit.Rolling;
+import dev.sluice.quota.facts.Observation.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;

@@ -1,6 +1,8 @@
 package dev.sluice.quota;
 
-import dev.sluice.quota.Observation.Kind;
+import dev.sluice.quota.facts.Meter;
+import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.facts.Observation.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.PriorityQueue;

@@ -1,9 +1,12 @@
 package dev.sluice.quota;
 
-import dev.sluice.provider.FailedRequest;
-import dev.sluice.provider.RetryPolicy;
-import dev.sluice.quota.Observation.Kind;
-import dev.sluice.task.Waiting;
+import dev.sluice.dispatch.attempt.FailedRequest;
+import dev.sluice.dispatch.attempt.RetryPolicy;
+import dev.sluice.model.Waiting;
+import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.facts.Observation.Kind;
+import dev.sluice.quota.health.Blame;
+import dev.sluice.quota.health.Probe;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -169,7 +172,7 @@ final class Simulation {
         }
     }
 
-    private void send(Job job, Permit permit) {
+    private void send(Job job, GovernorPermit permit) {
         job.attempts++;
         job.firstSentAt = job.firstSentAt < 0 ? now : job.firstSentAt;
         peakInFlight = Math.max(peakInFlight, ++inFlight);
@@ -180,7 +183,7 @@ final class Simulation {
         });
     }
 
-    private void arrive(Job job, Permit permit) {
+    private void arrive(Job job, GovernorPermit permit) {
         SimulatedProvider.Reply reply = provider.serve(job, now);
         arrivals.add(new Arrival(now, job, reply.observation().kind()));
         at(
@@ -188,7 +191,7 @@ final class Simulation {
                 () -> end(job, permit, reply.observation()));
     }
 
-    private void end(Job job, Permit permit, Observation observation) {
+    private void end(Job job, GovernorPermit permit, Observation observation) {
         inFlight--;
         Blame blame = permit.settle(observation, EPOCH + now);
         Kind kind = observation.kind();
@@ -202,9 +205,9 @@ final class Simulation {
         boolean retryable = kind == Kind.RATE_LIMITED || kind == Kind.UNAVAILABLE;
         var cause = new FailedRequest.Cause(
                 blame, retryable, FailedRequest.Exposure.UNPROCESSED, observation.retryAfterMs());
-        var failure = new FailedRequest(cause, job.tally, MAX_RETRIES, random.nextDouble());
+        var failure = new FailedRequest(cause, job.attemptCounts, MAX_RETRIES, random.nextDouble());
         if (POLICY.test(failure)) {
-            job.tally = POLICY.tallyForRetry(failure);
+            job.attemptCounts = POLICY.countsForRetry(failure);
             at(now + POLICY.nextDelayInMillis(failure), () -> waiting.add(job));
         } else {
             failed++;

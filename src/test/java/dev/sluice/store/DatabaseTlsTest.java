@@ -3,6 +3,7 @@ package dev.sluice.store;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.store.db.PostgresDatabase;
 import dev.sluice.testing.Postgres;
 import dev.sluice.testing.Scratch;
 import java.net.URI;

@@ -2,9 +2,13 @@ package dev.sluice.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.store.Journal.Update;
-import dev.sluice.store.Spends.Spend;
-import dev.sluice.task.Task;
+import dev.sluice.model.Task;
+import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.RateRecords;
+import dev.sluice.store.ledger.RateRecords.RateRecord;
+import dev.sluice.store.tasks.TaskProgress;
+import dev.sluice.store.tasks.TaskProgress.Update;
+import dev.sluice.store.write.Tx;
 import dev.sluice.testing.Patience;
 import dev.sluice.testing.SteppedStore;
 import dev.sluice.testing.StoreKind;
@@ -35,17 +39,18 @@ class HandOverTest {
     @EnumSource
     void aSpendThatWaitedForTheStoreCountsFromItsCommit(StoreKind kind) throws IOException {
         try (var stepped = new SteppedStore(kind)) {
-            var spend = new Spend("limiter", stepped.now(), 1, 60_000);
+            var spend = new RateRecord("limiter", stepped.now(), 1, 60_000);
             stepped.advance(Duration.ofSeconds(50));
             long committedAt = stepped.write(tx -> {
-                Spends.record(tx, List.of(spend));
+                RateRecords.record(tx, List.of(spend));
                 return tx.now();
             });
             stepped.advance(Duration.ofSeconds(50));
 
-            List<Spend> recalled = stepped.store.read(sql -> Spends.recent(sql, "limiter", 60_000, stepped.now()));
+            List<RateRecord> recalled =
+                    stepped.store.read(sql -> RateRecords.recent(sql, "limiter", 60_000, stepped.now()));
 
-            assertThat(recalled).map(Spend::at).containsExactly(committedAt);
+            assertThat(recalled).map(RateRecord::at).containsExactly(committedAt);
         }
     }
 
@@ -53,6 +58,6 @@ class HandOverTest {
         var entry = new Ledger.Entry(task.seq(), 1, "chat", "default", "m", "", "bulk", "", stepped.now(), 0);
         Update claim =
                 new Update(task, task.started(1, stepped.now())).within(epoch).opening(entry);
-        return stepped.store.write(Journal.BATCH, claim).await().atMost(Patience.LIMIT) != null;
+        return stepped.store.write(TaskProgress.BATCH, claim).await().atMost(Patience.LIMIT) != null;
     }
 }

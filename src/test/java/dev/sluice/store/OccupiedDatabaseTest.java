@@ -4,6 +4,7 @@ import static dev.sluice.testing.Background.inBackground;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.store.db.PostgresDatabase;
 import dev.sluice.testing.Postgres;
 import dev.sluice.testing.SteppedStore;
 import java.net.URI;

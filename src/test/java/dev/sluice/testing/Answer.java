@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.task.Json;
+import dev.sluice.support.json.Json;
 import io.restassured.http.Headers;
 import org.jspecify.annotations.Nullable;
 

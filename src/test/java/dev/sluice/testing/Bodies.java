@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.task.Json;
+import dev.sluice.support.json.Json;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.StreamSupport;

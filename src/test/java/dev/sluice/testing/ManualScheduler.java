@@ -1,6 +1,6 @@
 package dev.sluice.testing;
 
-import dev.sluice.task.Scheduler;
+import dev.sluice.support.Scheduler;
 import io.micrometer.core.instrument.Timer;
 import java.util.Comparator;
 import java.util.PriorityQueue;

@@ -1,18 +1,18 @@
 package dev.sluice.testing;
 
-import dev.sluice.store.Bodies;
-import dev.sluice.store.PostgresDatabase;
-import dev.sluice.store.Sql;
-import dev.sluice.store.SqliteDatabase;
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Task;
+import dev.sluice.model.TaskSpec;
+import dev.sluice.model.TaskType;
+import dev.sluice.model.TokenDemand;
 import dev.sluice.store.Store;
-import dev.sluice.store.Tx;
-import dev.sluice.task.Demand;
-import dev.sluice.task.Json;
-import dev.sluice.task.Scheduler;
-import dev.sluice.task.Target;
-import dev.sluice.task.Task;
-import dev.sluice.task.TaskSpec;
-import dev.sluice.task.TaskType;
+import dev.sluice.store.db.PostgresDatabase;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.db.SqliteDatabase;
+import dev.sluice.store.tasks.Bodies;
+import dev.sluice.store.write.Tx;
+import dev.sluice.support.Scheduler;
+import dev.sluice.support.json.Json;
 import io.micrometer.core.instrument.Timer;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
@@ -58,7 +58,7 @@ public final class SteppedStore implements Scheduler, AutoCloseable {
         var spec = new TaskSpec(
                 "task-" + seq, TaskType.CHAT, text, "bulk", group, 0, 0, 1, 0, 0, callbackUrl, "", input.length, null);
         Bodies.saveInputs(tx.sql(), List.of(new Bodies.Input(seq, input, null)));
-        return tx.add(List.of(Task.added(seq, 0, spec, new Target("m", new Demand(1, 1), 1), tx.now())))
+        return tx.add(List.of(Task.added(seq, 0, spec, new RequestEstimate("m", new TokenDemand(1, 1), 1), tx.now())))
                 .get(0);
     }
 
@@ -74,7 +74,7 @@ public final class SteppedStore implements Scheduler, AutoCloseable {
         return store.read((Sql sql) -> sql.number(query));
     }
 
-    /** Runs an action on the engine's thread and waits for it. */
+    /** Runs an action on the event loop and waits for it. */
     public void run(Runnable action) {
         CompletableFuture.runAsync(action, this).join();
     }
@@ -88,7 +88,7 @@ public final class SteppedStore implements Scheduler, AutoCloseable {
         run(() -> clock.advance(Math.max(0, Math.min(clock.nextDue(), latest) - clock.now())));
     }
 
-    /** How many actions the engine's thread has been given. */
+    /** How many actions the event loop has been given. */
     public long actionsRun() {
         return actionsRun.get();
     }

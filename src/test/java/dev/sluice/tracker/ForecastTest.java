@@ -3,19 +3,19 @@ package dev.sluice.tracker;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import dev.sluice.quota.Allowance;
-import dev.sluice.quota.Outlook;
-import dev.sluice.store.Backlog.LaneKey;
-import dev.sluice.store.LaneSizes.Size;
-import dev.sluice.store.Memos;
-import dev.sluice.task.Counts;
-import dev.sluice.task.Json;
-import dev.sluice.task.QueueSettings;
-import dev.sluice.task.Scope;
-import dev.sluice.task.Status;
-import dev.sluice.task.TaskType;
-import dev.sluice.task.Waiting;
-import dev.sluice.task.Waiting.Reason;
+import dev.sluice.model.Counts;
+import dev.sluice.model.QueueSettings;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
+import dev.sluice.model.TaskType;
+import dev.sluice.model.Waiting;
+import dev.sluice.model.Waiting.Reason;
+import dev.sluice.quota.facts.Allowance;
+import dev.sluice.quota.facts.Outlook;
+import dev.sluice.store.SavedState;
+import dev.sluice.store.tasks.Backlog.LaneKey;
+import dev.sluice.store.tasks.LaneSizes.Size;
+import dev.sluice.support.json.Json;
 import dev.sluice.testing.Patience;
 import dev.sluice.testing.SteppedStore;
 import dev.sluice.testing.StoreKind;
@@ -72,8 +72,8 @@ class ForecastTest {
         try (var world = new SteppedStore(kind)) {
             world.write(tx -> {
                 IntStream.range(0, 300).forEach(i -> SteppedStore.add(tx, i < 50 ? "few" : "", "text", null));
-                Memos.save(tx.sql(), Outlooks.MEMO, SPENT.toJson());
-                Memos.save(tx.sql(), Waits.MEMO, new Waits(Map.of(new Waits.Key("bulk", "m"), RATIONED)).toJson());
+                SavedState.save(tx.sql(), Outlooks.MEMO, SPENT.toJson());
+                SavedState.save(tx.sql(), Waits.MEMO, new Waits(Map.of(new Waits.Key("bulk", "m"), RATIONED)).toJson());
                 return true;
             });
             var tracker = new Tracker(world.store, () -> null, () -> null);

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.task.Json;
+import dev.sluice.support.json.Json;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.SseReader;
 import java.util.ArrayList;

@@ -1,13 +1,13 @@
 package dev.sluice.pipeline.digest;
 
-import dev.sluice.notes.NoteIndex;
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.notes.NoteIndex;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.EmbedStep.Chunk;
 import dev.sluice.pipeline.digest.EmbedStep.Embedded;
 import dev.sluice.pipeline.digest.PartSizes.Reading;
 import dev.sluice.pipeline.structured.JsonChat;
-import dev.sluice.task.Json;
+import dev.sluice.support.json.Json;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
 import java.util.Arrays;

@@ -3,9 +3,10 @@ package dev.sluice.pipeline.digest;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.sluice.task.Json;
-import dev.sluice.task.Names;
-import dev.sluice.task.Refusal;
+import dev.sluice.model.Names;
+import dev.sluice.pipeline.text.TextWindow;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.json.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,7 @@ public final class DigestInput {
         this.embeddingModel = defaults.embeddingModel();
     }
 
-    /** Throws a {@link Refusal} that names the field at fault. */
+    /** Throws a {@link ApiError} that names the field at fault. */
     public static DigestInput parse(byte[] input, DigestSettings defaults) {
         return new DigestInput(input, defaults, new Transcript(input, new char[0], 0)).read();
     }
@@ -61,7 +62,7 @@ public final class DigestInput {
     private DigestInput read() {
         try (JsonParser parser = Json.FACTORY.createParser(json)) {
             if (parser.nextToken() != JsonToken.START_OBJECT) {
-                throw Refusal.badField("input", "must be an object");
+                throw ApiError.badField("input", "must be an object");
             }
             for (String field = parser.nextFieldName(); field != null; field = parser.nextFieldName()) {
                 readField(field, parser);
@@ -72,10 +73,10 @@ public final class DigestInput {
             throw new UncheckedIOException(e);
         }
         if (source == null) {
-            throw Refusal.badField("input.text", "or input.messages is required");
+            throw ApiError.badField("input.text", "or input.messages is required");
         }
         if (transcript.isBlank()) {
-            throw Refusal.badField(source, "has no text to digest");
+            throw ApiError.badField(source, "has no text to digest");
         }
         return this;
     }
@@ -100,21 +101,21 @@ public final class DigestInput {
                 }
             }
             default ->
-                throw Refusal.badField(
+                throw ApiError.badField(
                         path, "is unknown: a digest takes text or messages, collection, chatModel and embeddingModel");
         }
     }
 
     private void takeSource(String path) {
         if (source != null) {
-            throw Refusal.badField(path, "cannot be given together with " + source);
+            throw ApiError.badField(path, "cannot be given together with " + source);
         }
         source = path;
     }
 
     static String name(String path, JsonParser parser) throws IOException {
         if (!parser.hasToken(JsonToken.VALUE_STRING)) {
-            throw Refusal.badField(path, "must be a string");
+            throw ApiError.badField(path, "must be a string");
         }
         return Names.check(path, parser.getText());
     }

@@ -1,11 +1,13 @@
 package dev.sluice.pipeline.digest;
 
-import dev.sluice.notes.Vectors;
 import dev.langchain4j.data.embedding.Embedding;
+import dev.sluice.model.Endpoint;
+import dev.sluice.notes.Vectors;
 import dev.sluice.pipeline.Steps;
-import dev.sluice.provider.ProviderFailure;
+import dev.sluice.pipeline.text.Splitter;
+import dev.sluice.pipeline.text.Tokens;
 import dev.sluice.provider.wire.WireFormat;
-import dev.sluice.task.Endpoint;
+import dev.sluice.request.ProviderFailure;
 import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
 import java.util.List;

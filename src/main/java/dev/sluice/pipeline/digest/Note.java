@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.langchain4j.model.chat.request.json.JsonObjectSchema;
 import dev.langchain4j.model.chat.request.json.JsonStringSchema;
 import dev.sluice.pipeline.structured.Shape;
-import dev.sluice.task.Json;
+import dev.sluice.support.json.Json;
 import java.util.List;
 import java.util.StringJoiner;
 

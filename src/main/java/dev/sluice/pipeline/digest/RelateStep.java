@@ -1,13 +1,15 @@
 package dev.sluice.pipeline.digest;
 
-import dev.sluice.notes.NoteIndex;
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.sluice.notes.NoteIndex;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.EmbedStep.Embedded;
 import dev.sluice.pipeline.digest.SizedChat.Part;
-import dev.sluice.store.NoteTable.Gist;
-import dev.sluice.store.NoteTable.Space;
-import dev.sluice.task.Json;
+import dev.sluice.pipeline.text.Splitter;
+import dev.sluice.pipeline.text.Tokens;
+import dev.sluice.store.notes.NoteTable.Gist;
+import dev.sluice.store.notes.NoteTable.Space;
+import dev.sluice.support.json.Json;
 import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

@@ -2,6 +2,8 @@ package dev.sluice.pipeline.digest;
 
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.SizedChat.Part;
+import dev.sluice.pipeline.text.Splitter;
+import dev.sluice.pipeline.text.Tokens;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.util.List;

@@ -3,10 +3,11 @@ package dev.sluice.pipeline.digest;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.task.Json;
-import dev.sluice.task.JsonFields;
-import dev.sluice.task.JsonStrings;
-import dev.sluice.task.Refusal;
+import dev.sluice.pipeline.text.Tokens;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.json.Json;
+import dev.sluice.support.json.JsonFields;
+import dev.sluice.support.json.JsonStrings;
 import java.io.IOException;
 
 /** Turns a digest's {@code text} or {@code messages} into plain text as they stream by, or only measures them. */
@@ -42,14 +43,14 @@ final class Transcript {
 
     void readText(String path, JsonParser parser) throws IOException {
         if (!parser.hasToken(JsonToken.VALUE_STRING)) {
-            throw Refusal.badField(path, "must be a string");
+            throw ApiError.badField(path, "must be a string");
         }
         new JsonStrings(input, 0).read(parser, this::writeContent);
     }
 
     void readMessages(String path, JsonParser parser) throws IOException {
         if (!parser.hasToken(JsonToken.START_ARRAY)) {
-            throw Refusal.badField(path, "must be an array of messages");
+            throw ApiError.badField(path, "must be an array of messages");
         }
         for (int i = 0; parser.nextToken() != JsonToken.END_ARRAY; i++) {
             readMessage(path + "[" + i + "]", parser);
@@ -59,7 +60,7 @@ final class Transcript {
     /** Other fields, such as ids and times, come with any exported conversation and are passed over. */
     private void readMessage(String path, JsonParser parser) throws IOException {
         if (!parser.hasToken(JsonToken.START_OBJECT)) {
-            throw Refusal.badField(path, "must be an object with a role and a content");
+            throw ApiError.badField(path, "must be an object with a role and a content");
         }
         write(role(path + ".role", parser) + ": ");
         boolean hasContent = false;
@@ -82,7 +83,7 @@ final class Transcript {
             }
         }
         if (!hasContent) {
-            throw Refusal.badField(path + ".content", "is required");
+            throw ApiError.badField(path + ".content", "is required");
         }
         write("\n\n");
     }
@@ -112,7 +113,7 @@ final class Transcript {
             }
         }
         if (!hasText) {
-            throw Refusal.badField(path, "must be a text part: a digest reads only text");
+            throw ApiError.badField(path, "must be a text part: a digest reads only text");
         }
     }
 
@@ -129,7 +130,7 @@ final class Transcript {
                 parser.skipChildren();
             }
         }
-        throw Refusal.badField(path, "is required");
+        throw ApiError.badField(path, "is required");
     }
 
     private void writeContent(char[] chars, int offset, int count) {

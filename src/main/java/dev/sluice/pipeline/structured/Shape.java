@@ -5,7 +5,7 @@ import dev.langchain4j.model.chat.request.json.JsonArraySchema;
 import dev.langchain4j.model.chat.request.json.JsonObjectSchema;
 import dev.langchain4j.model.chat.request.json.JsonSchema;
 import dev.langchain4j.model.chat.request.json.JsonSchemaElement;
-import dev.sluice.provider.ProviderFailure;
+import dev.sluice.request.ProviderFailure;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;

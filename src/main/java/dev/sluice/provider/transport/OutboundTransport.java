@@ -1,6 +1,6 @@
 package dev.sluice.provider.transport;
 
-import dev.sluice.task.KeepAlive;
+import dev.sluice.support.KeepAlive;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFactory;

@@ -3,9 +3,9 @@ package dev.sluice.provider.wire;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.task.Endpoint;
-import dev.sluice.task.Json;
-import dev.sluice.task.Usage;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.Usage;
+import dev.sluice.support.json.Json;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 

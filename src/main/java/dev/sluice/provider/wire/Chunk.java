@@ -1,6 +1,6 @@
 package dev.sluice.provider.wire;
 
-import dev.sluice.task.Usage;
+import dev.sluice.model.Usage;
 import org.jspecify.annotations.Nullable;
 
 /**

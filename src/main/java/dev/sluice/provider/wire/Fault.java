@@ -1,6 +1,6 @@
 package dev.sluice.provider.wire;
 
-import dev.sluice.quota.Observation.Kind;
+import dev.sluice.quota.facts.Observation.Kind;
 
 /** What can be wrong with an answer: what the governor learns from it, and the task's {@code errorCode}. */
 public enum Fault {

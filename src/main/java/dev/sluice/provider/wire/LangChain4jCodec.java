@@ -13,7 +13,7 @@ import dev.langchain4j.model.openai.internal.OpenAiUtils;
 import dev.langchain4j.model.openai.internal.embedding.EmbeddingRequest;
 import dev.langchain4j.model.openai.internal.embedding.EmbeddingResponse;
 import dev.langchain4j.model.output.TokenUsage;
-import dev.sluice.task.Json;
+import dev.sluice.support.json.Json;
 import io.quarkiverse.langchain4j.openai.common.OpenAiRestApi;
 import java.io.IOException;
 import java.util.List;

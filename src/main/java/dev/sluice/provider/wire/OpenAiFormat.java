@@ -3,17 +3,17 @@ package dev.sluice.provider.wire;
 import dev.langchain4j.data.embedding.Embedding;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
-import dev.sluice.quota.Meter;
-import dev.sluice.task.Endpoint;
-import dev.sluice.task.RequestShape;
-import dev.sluice.task.Target;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.RequestShape;
+import dev.sluice.quota.facts.Meter;
 import io.vertx.core.MultiMap;
 import java.util.List;
 
 /** OpenAI's protocol, as OpenAI and the providers that imitate it speak it. */
 final class OpenAiFormat implements WireFormat {
     @Override
-    public Target estimate(Endpoint endpoint, byte[] request) {
+    public RequestEstimate estimate(Endpoint endpoint, byte[] request) {
         return RequestShape.of(request).target(endpoint, request.length, "model");
     }
 

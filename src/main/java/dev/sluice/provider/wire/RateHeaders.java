@@ -1,6 +1,6 @@
 package dev.sluice.provider.wire;
 
-import dev.sluice.quota.Meter;
+import dev.sluice.quota.facts.Meter;
 import io.vertx.core.MultiMap;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.sluice.provider.wire;
 
 import dev.langchain4j.model.output.FinishReason;
-import dev.sluice.quota.Observation;
-import dev.sluice.task.Endpoint;
-import dev.sluice.task.Json;
-import dev.sluice.task.Usage;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.Usage;
+import dev.sluice.quota.facts.Observation;
+import dev.sluice.support.json.Json;
 import io.vertx.core.MultiMap;
 import java.io.IOException;
 import java.util.List;

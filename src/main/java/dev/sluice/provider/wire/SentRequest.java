@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.sluice.task.Demand;
-import dev.sluice.task.Endpoint;
-import dev.sluice.task.Json;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.support.json.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.regex.Pattern;
@@ -31,7 +31,7 @@ final class SentRequest {
         this.body = body;
     }
 
-    Demand demand(Endpoint endpoint) {
+    TokenDemand demand(Endpoint endpoint) {
         return WireFormat.OPENAI.estimate(endpoint, body).demand();
     }
 

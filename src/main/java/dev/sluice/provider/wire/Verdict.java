@@ -1,6 +1,6 @@
 package dev.sluice.provider.wire;
 
-import dev.sluice.quota.Observation;
+import dev.sluice.quota.facts.Observation;
 import org.jspecify.annotations.Nullable;
 
 /**

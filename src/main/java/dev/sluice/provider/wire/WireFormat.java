@@ -3,9 +3,9 @@ package dev.sluice.provider.wire;
 import dev.langchain4j.data.embedding.Embedding;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
-import dev.sluice.quota.Meter;
-import dev.sluice.task.Endpoint;
-import dev.sluice.task.Target;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.quota.facts.Meter;
 import io.vertx.core.MultiMap;
 import java.util.List;
 
@@ -15,7 +15,7 @@ public interface WireFormat {
     WireFormat OPENAI = new OpenAiFormat();
 
     /** The model that a request names and the tokens that it is likely to use. Refuses one that names no model. */
-    Target estimate(Endpoint endpoint, byte[] request);
+    RequestEstimate estimate(Endpoint endpoint, byte[] request);
 
     /** Whether the provider would answer this request with a receipt, and do the work later. */
     boolean runsInBackground(Endpoint endpoint, byte[] request);

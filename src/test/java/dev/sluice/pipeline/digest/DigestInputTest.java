@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import dev.sluice.task.Refusal;
+import dev.sluice.support.ApiError;
 import java.util.StringJoiner;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -38,7 +38,7 @@ class DigestInputTest {
             {"messages": [{"role": "u", "content": [{"url": 1}]}]} | input.messages[0].content[0]
             """)
     void namesTheFieldAtFault(String input, String field) {
-        assertThatExceptionOfType(Refusal.class)
+        assertThatExceptionOfType(ApiError.class)
                 .isThrownBy(() -> parse(input))
                 .satisfies(
                         refusal -> assertThat(refusal.faults().get(0).field()).isEqualTo(field));

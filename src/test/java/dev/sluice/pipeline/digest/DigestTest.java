@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.pipeline.text.Tokens;
 import dev.sluice.testing.Call;
 import dev.sluice.testing.Echo;
 import dev.sluice.testing.Reply;

@@ -2,7 +2,7 @@ package dev.sluice.provider.wire;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.task.Endpoint;
+import dev.sluice.model.Endpoint;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

@@ -2,7 +2,7 @@ package dev.sluice.provider.wire;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.task.Endpoint;
+import dev.sluice.model.Endpoint;
 import io.vertx.core.MultiMap;
 
 /** Builds answers from table cells: headers as {@code name=value; name=value}, and JSON with single quotes. */

@@ -3,9 +3,9 @@ package dev.sluice.provider.wire;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.quota.Observation.Kind;
-import dev.sluice.task.Endpoint;
-import dev.sluice.task.Usage;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.Usage;
+import dev.sluice.quota.facts.Observation.Kind;
 import java.util.Arrays;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

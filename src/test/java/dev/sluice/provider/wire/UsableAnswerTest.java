@@ -2,8 +2,8 @@ package dev.sluice.provider.wire;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.sluice.quota.Observation.Kind;
-import dev.sluice.task.Endpoint;
+import dev.sluice.model.Endpoint;
+import dev.sluice.quota.facts.Observation.Kind;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 

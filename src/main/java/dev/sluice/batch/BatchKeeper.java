@@ -1,0 +1,201 @@
+package dev.sluice.batch;
+
+import dev.sluice.cluster.Leadership;
+import dev.sluice.model.Event;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.provider.routing.Providers;
+import dev.sluice.store.Store;
+import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.batches.FileTable;
+import dev.sluice.store.batches.StoredBatch;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.db.StoreFaults;
+import dev.sluice.store.tasks.TaskPages;
+import dev.sluice.store.write.Commit;
+import dev.sluice.store.write.Tx;
+import dev.sluice.support.Alarm;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.Logs;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.MemoryBudget.Use;
+import dev.sluice.support.Scheduler;
+import dev.sluice.support.Threads;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.Executor;
+import org.jboss.logging.Logger;
+
+/**
+ * Moves batches on, and expires them and files. It looks when the controls change, when a batch's last task may
+ * have finished and at the next expiry, so it never polls. Lives on the event loop.
+ */
+@Singleton
+public final class BatchKeeper implements Leadership.Duty {
+    private static final Logger LOG = Logger.getLogger(BatchKeeper.class);
+    private static final int MOST_AT_ONCE = 3;
+    private static final long AFTER_FAULT_MS = 5000;
+
+    private record Agenda(List<StoredBatch> ripe, Map<String, Long> activeTasks, long nextExpiry) {
+        static Agenda read(Sql sql) {
+            return new Agenda(
+                    BatchTable.ripe(sql),
+                    BatchTable.activeTasks(sql),
+                    Math.min(BatchTable.nextExpiry(sql), FileTable.nextExpiry(sql)));
+        }
+    }
+
+    private final Store store;
+    private final Scheduler loop;
+    private final Providers providers;
+    private final Alarm alarm;
+    private final Executor threads;
+    private final Set<String> inHand = new HashSet<>();
+    /** By batch, the tasks that have finished since the last look began. */
+    private final Map<String, Long> finished = new HashMap<>();
+    /** By batch, the tasks that the last look found active. */
+    private Map<String, Long> active = Map.of();
+
+    private long epoch;
+    private long revision;
+    private boolean looking;
+    private boolean stale;
+
+    BatchKeeper(Store store, Providers providers) {
+        this.store = store;
+        this.loop = store.loop();
+        this.providers = providers;
+        this.threads = Threads.upTo(store.memory().fileReaders(1, MOST_AT_ONCE), "sluice-batch");
+        this.alarm = new Alarm(loop, this::look);
+        store.listen(this::onCommit);
+    }
+
+    @Override
+    public void begin(long newEpoch) {
+        epoch = newEpoch;
+        lookIn(0);
+    }
+
+    @Override
+    public void end() {
+        epoch = 0;
+        alarm.cancel();
+    }
+
+    private void onCommit(Commit commit) {
+        if (epoch == 0) {
+            return;
+        }
+        for (Commit.Change change : commit.changes()) {
+            Event event = change.event();
+            // During a look, a batch may be one that only its answer will bring.
+            if (event.status().finished() && (looking || active.containsKey(event.group()))) {
+                finished.merge(event.group(), 1L, Long::sum);
+            }
+        }
+        if (commit.controls().revision() != revision || anyMayBeDone()) {
+            revision = commit.controls().revision();
+            lookIn(0);
+        }
+    }
+
+    private boolean anyMayBeDone() {
+        return finished.entrySet().stream()
+                .anyMatch(batch -> batch.getValue() >= active.getOrDefault(batch.getKey(), Long.MAX_VALUE));
+    }
+
+    private void lookIn(long millis) {
+        if (epoch != 0) {
+            alarm.ringBy(loop.now() + millis);
+        }
+    }
+
+    private void look() {
+        stale = looking;
+        if (looking) {
+            return;
+        }
+        looking = true;
+        finished.clear();
+        store.query(Agenda::read)
+                .call(agenda -> agenda.nextExpiry() <= loop.now()
+                        ? store.write(BatchKeeper::expire)
+                        : Uni.createFrom().voidItem())
+                .emitOn(loop)
+                .eventually(() -> {
+                    looking = false;
+                })
+                .subscribe()
+                .with(
+                        this::follow,
+                        StoreFaults.logUnlessOutage("Looking at batches").andThen(failure -> lookIn(AFTER_FAULT_MS)));
+    }
+
+    private void follow(Agenda agenda) {
+        if (epoch == 0) {
+            return;
+        }
+        active = agenda.activeTasks();
+        finished.keySet().retainAll(active.keySet());
+        alarm.ringBy(stale || anyMayBeDone() ? loop.now() : agenda.nextExpiry());
+        for (StoredBatch batch : agenda.ripe()) {
+            // A mass cancel counts tasks before it reaches their rows. Its end leads here again.
+            boolean settled = store.controls().sweeps().stream()
+                    .noneMatch(sweep -> sweep.scope().overlaps(batch.tasks()));
+            if (settled && inHand.add(batch.id())) {
+                long session = epoch;
+                threads.execute(() -> work(batch.id(), session));
+            }
+        }
+    }
+
+    private void work(String id, long session) {
+        long pauseMs = AFTER_FAULT_MS;
+        try (MemoryBudget.Claim claim = store.memory().claim(Use.FILES)) {
+            claim.set(MemoryBudget.FILE_READER_BYTES);
+            // Read again, since the batch may have moved on while it waited for a thread.
+            for (StoredBatch batch : store.read(sql -> BatchTable.ripe(sql, id))) {
+                new BatchWork(store, providers, session, batch).run();
+            }
+            pauseMs = 0;
+        } catch (ApiError refusal) {
+            LOG.debugf("Work on %s will be done again: %s", id, refusal.detail());
+        } catch (IOException | RuntimeException fault) {
+            Logs.fault(LOG, "Work on " + id + " failed, and will be done again.", fault);
+        } finally {
+            long free = loop.now() + pauseMs;
+            loop.execute(() -> loop.at(free, () -> {
+                inHand.remove(id);
+                lookIn(0);
+            }));
+        }
+    }
+
+    /** One batch at a time, since stopping one is a chunk of work. */
+    private static int expire(Tx tx) {
+        for (StoredBatch batch : BatchTable.overdue(tx.sql(), tx.now(), 1)) {
+            long renewed = batch.order().window().equals(BatchOrders.USUAL_WINDOW)
+                    ? lastAnswer(tx.sql(), batch) + BatchOrders.windowMs(BatchOrders.USUAL_WINDOW)
+                    : 0;
+            if (renewed > tx.now()) {
+                BatchTable.extend(tx, batch.id(), renewed);
+            } else {
+                BatchTable.expire(tx, batch);
+            }
+        }
+        return FileTable.deleteExpired(tx);
+    }
+
+    private static long lastAnswer(Sql sql, StoredBatch batch) {
+        TaskPages.Order latest = TaskPages.Order.LATEST_FINISHED;
+        return TaskPages.page(sql, batch.tasks(), List.of(Status.COMPLETED), latest, latest.start(), 1).stream()
+                .mapToLong(Task::finishedAt)
+                .sum();
+    }
+}

@@ -1,0 +1,168 @@
+package dev.sluice.dispatch;
+
+import dev.sluice.cluster.Leadership;
+import dev.sluice.dispatch.attempt.AttemptContext;
+import dev.sluice.model.Task;
+import dev.sluice.model.Waiting;
+import dev.sluice.pipeline.digest.Digest;
+import dev.sluice.provider.routing.ProviderReport;
+import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.routing.QuotaLine;
+import dev.sluice.provider.routing.Router;
+import dev.sluice.quota.facts.Outlook;
+import dev.sluice.store.SavedState;
+import dev.sluice.store.Store;
+import dev.sluice.store.db.StoreFaults;
+import dev.sluice.store.write.Commit;
+import dev.sluice.support.Alarm;
+import dev.sluice.support.Scheduler;
+import dev.sluice.tracker.Outlooks;
+import dev.sluice.tracker.Waits;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** One replica's time as the dispatcher, and everything that lives only that long. */
+final class DispatchSession {
+    private static final long CHORES_EVERY_MS = 1000;
+
+    /** What outlasts a term. */
+    record Services(Store store, Providers providers, Digest digest, TaskRunner runner) {}
+
+    final Router router;
+    final QuotaLine line;
+    /** Done when the term has ended and its last attempt has too. */
+    final CompletableFuture<Void> drained = new CompletableFuture<>();
+
+    private final long epoch;
+    private final Leadership leadership;
+    private final Store store;
+    private final Scheduler loop;
+    private final Providers providers;
+    private final Dispatcher dispatcher;
+    private final Timekeeper timekeeper;
+    private final MassCanceller sweeper;
+    private final TaskRescuer rescuer;
+    private final Alarm chores;
+    private final Runnable stopListening;
+    private final Map<String, byte[]> published = new HashMap<>();
+    private boolean ended;
+
+    DispatchSession(Services services, long epoch, Leadership leadership, RecoveredState recovered) {
+        this.epoch = epoch;
+        this.leadership = leadership;
+        this.store = services.store();
+        this.loop = store.loop();
+        this.providers = services.providers();
+        this.router = recovered.router();
+        this.chores = new Alarm(loop, this::doChores);
+        this.line = new QuotaLine(router, loop, this::wake);
+        this.timekeeper = new Timekeeper(store, epoch, this::offer);
+        this.sweeper = new MassCanceller(store);
+        var context = new AttemptContext(
+                store, epoch, () -> leadership.holds(epoch), line, services.digest(), new SplittableRandom());
+        this.dispatcher = new Dispatcher(context, router, services.runner(), recovered, timekeeper::watch);
+        this.rescuer = new TaskRescuer(recovered.running(), dispatcher);
+        this.stopListening = store.listen(this::onCommit);
+        router.onChange(this::wake);
+        timekeeper.keepTime();
+        sweeper.follow(recovered.controls());
+        wake();
+    }
+
+    private void offer(Task task) {
+        dispatcher.offer(task);
+    }
+
+    private void wake() {
+        dispatcher.wake();
+        chores.ringBy(loop.now() + CHORES_EVERY_MS);
+    }
+
+    private void onCommit(Commit commit) {
+        dispatcher.onCommit(commit);
+        rescuer.onCommit(commit);
+        sweeper.follow(commit.controls());
+        wake();
+    }
+
+    Outlooks outlooks() {
+        Map<String, Outlook> byModel = new HashMap<>();
+        dispatcher
+                .upcoming()
+                .forEach((model, demands) -> byModel.compute(model, (same, none) -> router.outlook(model, demands)));
+        return new Outlooks(byModel);
+    }
+
+    Waits waits() {
+        return dispatcher.waits();
+    }
+
+    @Nullable
+    Waiting whyNot(Task task) {
+        return dispatcher.whyNot(task);
+    }
+
+    byte[] providerReport() {
+        return ProviderReport.of(providers, router, loop.now());
+    }
+
+    /** Alone, an idle dispatcher sleeps. Among replicas it keeps telling the others how things stand. */
+    private void doChores() {
+        if (ended) {
+            return;
+        }
+        if (dispatcher.lapseHolds()) {
+            chores.ringBy(loop.now() + CHORES_EVERY_MS);
+        }
+        Map<String, byte[]> memos = router.takeUnsaved();
+        if (store.database().shared()) {
+            memos.put(Waits.MEMO, waits().toJson());
+            memos.put(Outlooks.MEMO, outlooks().toJson());
+            memos.put(ProviderReport.MEMO, providerReport());
+            dispatcher.recountBudgets();
+            wake();
+        }
+        save(memos);
+        if (rescuer.any()) {
+            store.write(tx -> leadership.mayJudgeOthers(tx) ? TaskRescuer.rescue(tx) : List.of())
+                    .subscribe()
+                    .with(running -> {}, StoreFaults.logUnlessOutage("Rescuing tasks"));
+        }
+    }
+
+    private void save(Map<String, byte[]> memos) {
+        memos.entrySet().removeIf(memo -> Arrays.equals(memo.getValue(), published.get(memo.getKey())));
+        if (!memos.isEmpty()) {
+            store.write(tx -> {
+                        if (tx.epoch() == epoch) {
+                            memos.forEach((name, body) -> SavedState.save(tx.sql(), name, body));
+                        }
+                        return memos;
+                    })
+                    .subscribe()
+                    .with(published::putAll, StoreFaults.logUnlessOutage("Saving what was learned"));
+        }
+    }
+
+    /** Starts nothing more. Attempts under way go on, and still hear of cancels. */
+    void end() {
+        ended = true;
+        save(router.takeUnsaved());
+        timekeeper.stop();
+        sweeper.stop();
+        line.close();
+        dispatcher.stop(() -> {
+            stopListening.run();
+            drained.complete(null);
+        });
+    }
+
+    void interruptAll() {
+        dispatcher.interruptAll();
+    }
+}

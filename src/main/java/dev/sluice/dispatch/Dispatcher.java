@@ -1,0 +1,353 @@
+package dev.sluice.dispatch;
+
+import dev.sluice.dispatch.admission.Admission;
+import dev.sluice.dispatch.admission.Capacity;
+import dev.sluice.dispatch.admission.Gate;
+import dev.sluice.dispatch.attempt.AttemptContext;
+import dev.sluice.dispatch.attempt.FailedRequest;
+import dev.sluice.dispatch.lanes.Lane;
+import dev.sluice.dispatch.lanes.Lanes;
+import dev.sluice.dispatch.lanes.ModelLanes;
+import dev.sluice.model.Event;
+import dev.sluice.model.Failure;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Waiting;
+import dev.sluice.model.Waiting.Reason;
+import dev.sluice.provider.routing.QuotaLine;
+import dev.sluice.provider.routing.Router;
+import dev.sluice.request.Stopped;
+import dev.sluice.store.db.StoreFaults;
+import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.queues.QueueTable;
+import dev.sluice.store.write.Commit;
+import dev.sluice.store.write.Controls;
+import dev.sluice.support.Logs;
+import dev.sluice.support.Scheduler;
+import dev.sluice.tracker.Waits;
+import io.smallrye.mutiny.Uni;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import java.util.function.LongPredicate;
+import java.util.stream.Collectors;
+import org.jboss.logging.Logger;
+import org.jspecify.annotations.Nullable;
+
+/** Sends tasks to their gates in the {@link StartOrder}, and stops those that a commit takes away. Lives on the event loop. */
+final class Dispatcher {
+    private static final Logger LOG = Logger.getLogger(Dispatcher.class);
+    private static final int MOST_IN_BACKOFF = 4096;
+
+    private final AttemptContext context;
+    private final Scheduler loop;
+    private final Router router;
+    private final QuotaLine line;
+    private final TaskRunner runner;
+    private final Consumer<Task> watchTime;
+    private final Map<String, QueueState> queues = new HashMap<>();
+    private final Map<Long, TaskRun> runs = new HashMap<>();
+    private final Capacity capacity;
+    private final Lanes lanes;
+    private final Prober prober;
+    private final StartOrder order;
+    private long revision = -1;
+    /** The queue to whose gate a task is being sent at this moment. */
+    private @Nullable QueueState starting;
+
+    private boolean woken;
+    private boolean stopped;
+    private Runnable onIdle = () -> {};
+
+    /** {@code watchTime} is given each queued task that only the clock can move on. */
+    Dispatcher(
+            AttemptContext context,
+            Router router,
+            TaskRunner runner,
+            RecoveredState recovered,
+            Consumer<Task> watchTime) {
+        this.context = context;
+        this.loop = context.store().loop();
+        this.router = router;
+        this.line = context.line();
+        this.runner = runner;
+        this.watchTime = watchTime;
+        this.capacity = new Capacity(loop, context.store().memory(), this::wake);
+        this.lanes = new Lanes(context.store(), recovered.controls(), this::attempting, this::wake);
+        this.prober = new Prober(context.store(), router, line, this::attempting, this::wake);
+        this.order = new StartOrder(lanes, queues, router, line, prober);
+        follow(recovered.controls(), recovered.tokensUsed());
+        recovered.starts().forEach((queue, starts) -> queue(queue).gate.recall(starts));
+    }
+
+    /** Runs a round of starts after whatever else the event loop has to do now, so that many causes share one. */
+    void wake() {
+        if (!woken) {
+            woken = true;
+            loop.execute(this::dispatch);
+        }
+    }
+
+    void onCommit(Commit commit) {
+        follow(commit.controls(), Map.of());
+        for (Commit.Change change : commit.changes()) {
+            Event event = change.event();
+            TaskRun run = runs.get(event.taskSeq());
+            if (run != null && event.id() > run.task().version()) {
+                // It was changed by a cancel, its deadline, or a dispatcher that took this one for dead.
+                runs.remove(event.taskSeq());
+                run.stop(event.status() == Status.CANCELLED ? Ledger.Ending.CANCELLED : outcomeOf(event));
+            }
+            lanes.withdraw(event.taskSeq(), event.id());
+            prober.withdraw(event);
+            Task task = change.task();
+            if (task != null && task.status() == Status.QUEUED && !stopped) {
+                watchTime.accept(task);
+                offer(task);
+            }
+        }
+        wake();
+    }
+
+    private static String outcomeOf(Event event) {
+        return (Failure.EXPIRED.message().equals(event.error()) ? Failure.EXPIRED : Failure.INTERRUPTED).code();
+    }
+
+    /** Queues a task if it is ready. */
+    void offer(Task task) {
+        if (task.ready() && !attempting(task.seq())) {
+            lanes.offer(task);
+            wake();
+        }
+    }
+
+    private boolean attempting(long seq) {
+        TaskRun run = runs.get(seq);
+        return run != null && run.attempting();
+    }
+
+    /** Ends the holds that no task is behind. Returns whether any is left. */
+    boolean lapseHolds() {
+        Set<String> inHand =
+                runs.values().stream().map(run -> run.task().next().model()).collect(Collectors.toSet());
+        return router.lapseHolds(model -> inHand.contains(model) || lanes.hasTasksFor(model));
+    }
+
+    /** Whether a task may wait out its back-off in memory. On a held model it leaves only its row. */
+    boolean mayKeep(Task task) {
+        return !stopped
+                && runs.size() - capacity.tasks() < MOST_IN_BACKOFF
+                && !router.probing(task.next().model());
+    }
+
+    void letGo(TaskRun run) {
+        runs.remove(run.task().seq(), run);
+    }
+
+    /** Counts a task that another replica runs against its gate and quota, until the returned action is run. */
+    Runnable adopt(Task task) {
+        Runnable permit = queue(task.spec().queue()).gate.adopt();
+        Runnable pass = router.adopt(task.next().model());
+        return () -> {
+            permit.run();
+            pass.run();
+        };
+    }
+
+    /** Reads idle budgets from the store again, where an earlier dispatcher may since have settled its reservations. */
+    void recountBudgets() {
+        Map<String, LongConsumer> recounts = new HashMap<>();
+        queues.forEach((name, queue) -> {
+            if (queue.budget.isAtRest()) {
+                LongPredicate recount = queue.budget.recount();
+                recounts.put(name, stored -> {
+                    if (recount.test(stored)) {
+                        reconsider(name);
+                    }
+                });
+            }
+        });
+        if (!recounts.isEmpty()) {
+            context.store()
+                    .write(tx -> QueueTable.tokensCounted(tx.sql()))
+                    .subscribe()
+                    .with(
+                            used -> {
+                                recounts.forEach((name, recount) -> recount.accept(used.getOrDefault(name, 0L)));
+                                wake();
+                            },
+                            StoreFaults.logUnlessOutage("Recounting budgets"));
+        }
+    }
+
+    /** Starts nothing more, and runs the action once no attempt is left. */
+    void stop(Runnable whenIdle) {
+        stopped = true;
+        onIdle = whenIdle;
+        queues.values().forEach(queue -> queue.gate.close());
+        List.copyOf(runs.values()).stream().filter(run -> !run.attempting()).forEach(this::interrupt);
+        wake();
+    }
+
+    /** Ends the attempts that are left. Their tasks are queued again. */
+    void interruptAll() {
+        List.copyOf(runs.values()).forEach(this::interrupt);
+    }
+
+    private void interrupt(TaskRun run) {
+        run.stop(Failure.INTERRUPTED.code());
+    }
+
+    private void follow(Controls controls, Map<String, Long> tokensUsed) {
+        if (controls.revision() <= revision || stopped) {
+            return;
+        }
+        revision = controls.revision();
+        lanes.follow(controls);
+        controls.queues().forEach((name, settings) -> {
+            queues.computeIfAbsent(name, absent -> new QueueState(settings, tokensUsed.getOrDefault(name, 0L), loop));
+            if (queue(name).configure(settings)) {
+                reconsider(name);
+            }
+        });
+    }
+
+    /** Brings back the tasks that the queue's budget had too little for. */
+    private void reconsider(String name) {
+        if (!queue(name).overBudget.isEmpty()) {
+            queue(name).overBudget.clear();
+            lanes.reload(name);
+        }
+    }
+
+    private QueueState queue(String name) {
+        return Objects.requireNonNull(queues.get(name));
+    }
+
+    private void dispatch() {
+        woken = false;
+        if (stopped) {
+            if (capacity.tasks() == 0) {
+                onIdle.run();
+            }
+            return;
+        }
+        line.serve();
+        order.beginRound();
+        for (Task task = next(); task != null; task = next()) {
+            starting = queue(task.spec().queue());
+            start(task, starting);
+        }
+        starting = null;
+    }
+
+    /** The task whose turn it is, if this process can start it now. */
+    private @Nullable Task next() {
+        if (stopped || !context.store().healthy() || !context.holdsLease().getAsBoolean()) {
+            return null;
+        }
+        Task task = order.next();
+        // A task past its deadline is about to be failed by the timekeeper.
+        for (; task != null && (task.overdue(loop.now()) || !order.fitsSomeday(task)); task = order.next()) {
+            if (!order.fitsSomeday(task)) {
+                queue(task.spec().queue()).overBudget.put(task.next().model(), task.next());
+            }
+            prober.started(task);
+            lanes.setAside(task);
+        }
+        return task != null && capacity.fits(task) && !capacity.behind() ? task : null;
+    }
+
+    /** Sends the task to its gate. It stays in its lane until it has a permit. */
+    private void start(Task task, QueueState queue) {
+        TaskRun retrying = runs.remove(task.seq());
+        queue.taskAtGate = true;
+        if (retrying != null) {
+            if (retrying.takeTurn(task)) {
+                return;
+            }
+            interrupt(retrying);
+        }
+        runner.run(new TaskRun(this, context, queue.gate, task)).subscribe().with(done -> {}, failure -> {
+            if (!(failure instanceof FailedRequest || failure instanceof Stopped)) {
+                Logs.fault(
+                        LOG,
+                        "A task could not be written: id="
+                                + Logs.quote(task.spec().id()),
+                        failure);
+            }
+        });
+    }
+
+    /** Gives a task that has its permit all else that it needs. After a wait at the gate it must still be the next. */
+    Uni<Admission> admit(TaskRun run, Gate.Permit permit) {
+        QueueState queue = queue(run.task().spec().queue());
+        if (queue.equals(starting)) {
+            queue.taskAtGate = false;
+            return Uni.createFrom().item(admission(run, permit, queue));
+        }
+        return Uni.createFrom()
+                .item(() -> {
+                    queue.taskAtGate = false;
+                    wake();
+                    order.beginRound();
+                    Task next = next();
+                    if (next == null
+                            || next.seq() != run.task().seq()
+                            || next.version() != run.task().version()) {
+                        throw Stopped.INSTANCE;
+                    }
+                    return admission(run, permit, queue);
+                })
+                .runSubscriptionOn(loop);
+    }
+
+    private Admission admission(TaskRun run, Gate.Permit permit, QueueState queue) {
+        Task task = run.task();
+        runs.put(task.seq(), run);
+        prober.started(task);
+        lanes.take(task);
+        return new Admission(task, permit, line.takeStart(task.next(), task.seq()), queue.budget, capacity);
+    }
+
+    /** By model, a sample of the requests that wait. */
+    Map<String, List<TokenDemand>> upcoming() {
+        return lanes.upcoming();
+    }
+
+    /** Why each queue's tasks for each model are held back. */
+    Waits waits() {
+        Map<Waits.Key, Waiting> reasons = new HashMap<>();
+        queues.forEach((name, queue) -> queue.overBudget.forEach(
+                (model, target) -> reasons.compute(new Waits.Key(name, model), (key, none) -> queue.whyNot(target))));
+        for (ModelLanes model : lanes.byModel()) {
+            for (TreeSet<Lane> turns : model.byQueue.values()) {
+                Task head = turns.first().head();
+                if (head != null) {
+                    reasons.compute(
+                            new Waits.Key(head.spec().queue(), head.next().model()),
+                            (key, other) -> Waiting.graver(other, whyNot(head)));
+                }
+            }
+        }
+        return new Waits(reasons);
+    }
+
+    /** Why a ready task could not start now. Its queue may be so new that nothing is known of it. */
+    @Nullable
+    Waiting whyNot(Task task) {
+        if (!queues.containsKey(task.spec().queue())) {
+            return null;
+        }
+        Waiting reason = Waiting.graver(queue(task.spec().queue()).whyNot(task.next()), router.peek(task.next()));
+        return reason != null || capacity.fits(task)
+                ? reason
+                : new Waiting(Reason.CAPACITY, Waiting.INDEFINITELY, "Sluice runs as many tasks as its memory allows");
+    }
+}

@@ -1,0 +1,101 @@
+package dev.sluice.dispatch;
+
+import dev.sluice.dispatch.lanes.Lane;
+import dev.sluice.dispatch.lanes.Lanes;
+import dev.sluice.dispatch.lanes.ModelLanes;
+import dev.sluice.model.Task;
+import dev.sluice.provider.routing.QuotaLine;
+import dev.sluice.provider.routing.Router;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Which task starts next: the best of those at the head of a model's line whose budget and quota allow it. */
+final class StartOrder {
+    private final Lanes lanes;
+    private final Map<String, QueueState> queues;
+    private final Router router;
+    private final QuotaLine line;
+    private final Prober prober;
+    private long round;
+
+    StartOrder(Lanes lanes, Map<String, QueueState> queues, Router router, QuotaLine line, Prober prober) {
+        this.lanes = lanes;
+        this.queues = queues;
+        this.router = router;
+        this.line = line;
+        this.prober = prober;
+    }
+
+    /** Asks again about the models that were found to be stuck. */
+    void beginRound() {
+        round++;
+    }
+
+    /** The task to start now, or null if there is none, or if it is still being loaded. */
+    @Nullable
+    Task next() {
+        Lane best = null;
+        Task bestTask = null;
+        for (ModelLanes model : lanes.byModel()) {
+            // Comparing is far cheaper than asking budget and quota, which counts when models are many.
+            if (model.stuckInRound == round || (best != null && !model.hasLaneAheadOf(best))) {
+                continue;
+            }
+            Lane lane = firstInLine(model);
+            Task head = lane == null ? null : candidateOf(lane);
+            // Only the first in line is tried, so small requests cannot starve a large one.
+            Task task = head == null || !fitsSomeday(head) ? head : allowed(head, model);
+            if (lane == null || (head != null && task == null)) {
+                model.stuckInRound = round;
+            } else if (best == null || Lane.ACROSS_MODELS.compare(lane, best) < 0) {
+                best = lane;
+                bestTask = task;
+            }
+        }
+        return bestTask;
+    }
+
+    /** False for a task that only a larger budget can start, which must then be set aside for the others' sake. */
+    boolean fitsSomeday(Task task) {
+        return queueOf(task.spec().queue()).budget.admitsAtRest(task.next());
+    }
+
+    /** The head of the line or, on a held model, the task that is to probe it. Null if the quota allows neither. */
+    private @Nullable Task allowed(Task head, ModelLanes model) {
+        if (line.checkStart(head.next()) != null) {
+            return null;
+        }
+        Task task = prober.inPlaceOf(head, model, this::mayProbe);
+        return task == null || task.seq() == head.seq() || line.checkStart(task.next()) == null ? task : null;
+    }
+
+    private boolean mayProbe(Task task) {
+        QueueState queue = queueOf(task.spec().queue());
+        return queue.takesTask() && queue.budget.admits(task.next());
+    }
+
+    private @Nullable Lane firstInLine(ModelLanes model) {
+        Lane first = null;
+        for (TreeSet<Lane> order : model.byQueue.values()) {
+            Lane lane = order.first();
+            QueueState queue = queueOf(lane.key.queue());
+            if ((first == null || Lane.TURNS.compare(lane, first) < 0)
+                    && queue.takesTask()
+                    && lanes.inOrder(lane.key.queue())) {
+                Task task = candidateOf(lane);
+                first = task == null || queue.budget.admits(task.next()) || !fitsSomeday(task) ? lane : first;
+            }
+        }
+        return first;
+    }
+
+    private @Nullable Task candidateOf(Lane lane) {
+        return router.probing(lane.key.model()) ? lane.leastTried() : lane.head();
+    }
+
+    private QueueState queueOf(String name) {
+        return Objects.requireNonNull(queues.get(name));
+    }
+}

@@ -1,0 +1,63 @@
+package dev.sluice.dispatch;
+
+import dev.sluice.model.Failure;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.store.Replicas;
+import dev.sluice.store.tasks.TaskPages;
+import dev.sluice.store.write.Commit;
+import dev.sluice.store.write.Tx;
+import dev.sluice.store.write.Tx.Move;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Tasks that an earlier dispatcher started. They count against the limits while it lives, and go on if it dies. */
+final class TaskRescuer {
+    private record Adopted(Task task, Runnable release) {}
+
+    private final Map<Long, Adopted> adopted = new HashMap<>();
+
+    TaskRescuer(List<Task> running, Dispatcher dispatcher) {
+        running.forEach(task -> adopted.put(task.seq(), new Adopted(task, dispatcher.adopt(task))));
+    }
+
+    boolean any() {
+        return !adopted.isEmpty();
+    }
+
+    void onCommit(Commit commit) {
+        if (any()) {
+            for (Commit.Change change : commit.changes()) {
+                Adopted orphan = adopted.get(change.event().taskSeq());
+                if (orphan != null && change.event().id() > orphan.task().version()) {
+                    adopted.remove(orphan.task().seq());
+                    orphan.release().run();
+                }
+            }
+        }
+    }
+
+    /** Counts a failed attempt for each task whose replica has died, and returns the running tasks that are left. */
+    static List<Task> rescue(Tx tx) {
+        Set<Long> living = Replicas.living(tx);
+        List<Task> running = new ArrayList<>();
+        List<Move> moves = new ArrayList<>();
+        for (Task task : TaskPages.withStatus(tx.sql(), Scope.ALL, Status.PROCESSING, 0, Integer.MAX_VALUE)) {
+            if (living.contains(task.owner())) {
+                running.add(task);
+            } else if (task.attemptCounts().retries() < task.spec().maxRetries()) {
+                moves.add(new Move(
+                        task,
+                        task.withAttemptCounts(task.attemptCounts().retried()).queued(0, Failure.INTERRUPTED)));
+            } else {
+                moves.add(new Move(task, task.failed(Failure.INTERRUPTED, tx.now())));
+            }
+        }
+        tx.move(moves);
+        return running;
+    }
+}

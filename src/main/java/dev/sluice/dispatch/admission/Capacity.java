@@ -1,0 +1,149 @@
+package dev.sluice.dispatch.admission;
+
+import dev.sluice.model.Task;
+import dev.sluice.model.TaskType;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.MemoryBudget.Use;
+import dev.sluice.support.Scheduler;
+import java.util.EnumSet;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/** How much this process can run at once, whatever the gates and quotas would allow. */
+public final class Capacity {
+    /** A connection, its buffers, and the start of an answer, which arrives before its size is known. */
+    private static final long BYTES_A_TASK = 48 * 1024;
+    /** An input is in memory as a row, a body and a buffer. A digest adds its text, its parts and its vectors. */
+    private static final int COPIES = 3;
+
+    private static final int DIGEST_COPIES = 8;
+    private static final long BYTES_A_DIGEST = 128 * 1024;
+    private static final int MOST_TASKS = 8192;
+    private static final int LARGEST_ANSWERS_UNDER_WAY = 4;
+    /** While a claim has waited this long for the store, more would only pile up and then leave in a burst. */
+    private static final long STALLED_MS = 100;
+
+    /** Enough to fill a commit. More would only make the event loop's turns, and so every answer to a caller, longer. */
+    private static final int MOST_UNCLAIMED = 256;
+
+    private final Scheduler loop;
+    private final Runnable wake;
+    private final MemoryBudget memory;
+    private final MemoryBudget.Claim claim;
+    private final Set<Share> unclaimed = new LinkedHashSet<>();
+    private final Set<TaskType> lastAnsweredLarge = EnumSet.noneOf(TaskType.class);
+
+    /** Embeddings can be a thousand times the size of their input, and grow with it. */
+    private double embeddingBytesAnInputByte;
+
+    private long expectedAnswerBytes;
+    private long bytes;
+    private int tasks;
+
+    public Capacity(Scheduler loop, MemoryBudget memory, Runnable wake) {
+        this.loop = loop;
+        this.wake = wake;
+        this.memory = memory;
+        this.claim = memory.claim(Use.TASKS);
+    }
+
+    /** Any one task fits. */
+    public boolean fits(Task task) {
+        if (tasks == 0) {
+            return true;
+        }
+        if (tasks >= MOST_TASKS || wouldWaitLongInItsSocket(task)) {
+            return false;
+        }
+        if (weightOf(task) > claim.room()) {
+            memory.whenFreed(wake);
+            return false;
+        }
+        return true;
+    }
+
+    /**
+     * The budget alone keeps answers out of the heap. This only keeps their wait short, since a provider does not bear
+     * it for ever, and the kernel's buffers have an end too.
+     */
+    private boolean wouldWaitLongInItsSocket(Task task) {
+        long expected = expectedAnswerOf(task);
+        return (expected > 0 && expectedAnswerBytes + expected > LARGEST_ANSWERS_UNDER_WAY * claim.largestBody())
+                || (lastAnsweredLarge.contains(task.spec().type()) && memory.congested(Use.ANSWERS));
+    }
+
+    private long expectedAnswerOf(Task task) {
+        return task.spec().type() == TaskType.EMBEDDINGS
+                ? Math.min(claim.largestBody(), (long)
+                        (embeddingBytesAnInputByte * task.spec().inputBytes()))
+                : 0;
+    }
+
+    /** Whether the store has yet to catch up with the starts so far. */
+    public boolean behind() {
+        return unclaimed.size() >= MOST_UNCLAIMED
+                || (!unclaimed.isEmpty() && loop.now() - unclaimed.iterator().next().takenAt > STALLED_MS);
+    }
+
+    public int tasks() {
+        return tasks;
+    }
+
+    Share take(Task task) {
+        var share = new Share(task);
+        expectedAnswerBytes += share.expectedAnswer;
+        bytes += share.weight;
+        claim.set(bytes);
+        tasks++;
+        unclaimed.add(share);
+        return share;
+    }
+
+    private static long weightOf(Task task) {
+        long input = task.spec().inputBytes();
+        return task.spec().type() == TaskType.DIGEST
+                ? BYTES_A_DIGEST + DIGEST_COPIES * input
+                : BYTES_A_TASK + COPIES * input;
+    }
+
+    final class Share {
+        private final TaskType type;
+        private final long inputBytes;
+        private final long weight;
+        private final long expectedAnswer;
+        private final long takenAt;
+
+        private Share(Task task) {
+            this.type = task.spec().type();
+            this.inputBytes = task.spec().inputBytes();
+            this.weight = weightOf(task);
+            this.expectedAnswer = expectedAnswerOf(task);
+            this.takenAt = loop.now();
+        }
+
+        void claimed() {
+            unclaimed.remove(this);
+            wake.run();
+        }
+
+        void answered(long size) {
+            if (type == TaskType.EMBEDDINGS && size > 0) {
+                embeddingBytesAnInputByte = (double) size / inputBytes;
+            }
+            if (size > BYTES_A_TASK) {
+                lastAnsweredLarge.add(type);
+            } else {
+                lastAnsweredLarge.remove(type);
+            }
+        }
+
+        void release() {
+            unclaimed.remove(this);
+            expectedAnswerBytes -= expectedAnswer;
+            bytes -= weight;
+            claim.set(bytes);
+            tasks--;
+            wake.run();
+        }
+    }
+}

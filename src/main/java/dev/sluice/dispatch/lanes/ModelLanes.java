@@ -1,0 +1,29 @@
+package dev.sluice.dispatch.lanes;
+
+import dev.sluice.store.tasks.Backlog;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.TreeSet;
+
+/** The lanes that wait for one model on one tier, in the order of their turns within each queue. */
+public final class ModelLanes {
+    record Key(String model, boolean flex) {
+        static Key of(Backlog.LaneKey lane) {
+            return new Key(lane.model(), lane.flex());
+        }
+    }
+
+    public final Map<String, TreeSet<Lane>> byQueue = new LinkedHashMap<>();
+
+    /** The last round of starts in which none of these tasks could start. */
+    public long stuckInRound = -1;
+
+    public boolean hasLaneAheadOf(Lane rival) {
+        for (TreeSet<Lane> order : byQueue.values()) {
+            if (Lane.ACROSS_MODELS.compare(order.first(), rival) < 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,206 @@
+package dev.sluice.intake;
+
+import dev.sluice.intake.KnownIds.Rule;
+import dev.sluice.intake.KnownIds.Verdict;
+import dev.sluice.model.Submission;
+import dev.sluice.store.Store;
+import dev.sluice.support.ApiError;
+import io.smallrye.mutiny.Uni;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Takes in a file of tasks, all or nothing, holding two chunks of it at most. It blocks. */
+public final class TaskLoader {
+    public static final long MAX_BYTES = 1L << 30;
+    public static final int MAX_TASKS = 1_000_000;
+
+    /** A file of up to two chunks is one commit. */
+    private static final int CHUNK_TASKS = 1000;
+
+    private static final long CHUNK_BYTES = 1 << 20;
+
+    /** Makes a task of a record, or throws the {@link ApiError} of its line. */
+    @FunctionalInterface
+    public interface Parser {
+        Submission parse(RecordReader.Slice record);
+    }
+
+    public record Loaded(int accepted, int duplicates) {}
+
+    /** A write of a chunk that has begun, and how to do it again with more comparisons. */
+    private record InFlight(Uni<Verdict> verdict, Function<Comparisons, Uni<Verdict>> again) {}
+
+    private final Store store;
+    private final Staging staging;
+    private final Rule rule;
+    private final InputErrors faults = new InputErrors();
+    private final SeqSet repeated = new SeqSet();
+    private List<Submission> chunk = new ArrayList<>();
+    private long chunkBytes;
+    private long firstLine;
+    private @Nullable InFlight inFlight;
+    private int accepted;
+    private int duplicates;
+
+    private TaskLoader(Store store, Staging staging, Rule rule) {
+        this.store = store;
+        this.staging = staging;
+        this.rule = rule;
+    }
+
+    /** Returns when every task can be seen, or throws a {@link ApiError} that lists the lines at fault. */
+    public static Loaded submit(Store store, InputStream file, Parser parser, boolean replace) throws IOException {
+        try (var staging = new Staging(store)) {
+            var loader = new TaskLoader(store, staging, replace ? Rule.REPLACE : Rule.ORDINARY);
+            loader.read(file, parser);
+            if (staging.isOpened()) {
+                Loaded loaded = loader.stageRest();
+                staging.publish(tx -> {});
+                return loaded;
+            }
+            if (loader.faults.refusal() != null) {
+                // Only weighed, so that the answer lists its conflicts too.
+                loader.begin(comparisons -> store.write(
+                        tx -> new KnownIds(tx, loader.chunk).weigh(loader.chunk, loader.rule, comparisons)));
+                return loader.conclude();
+            }
+            return loader.storeInOneCommit();
+        }
+    }
+
+    /** Stages a file in which no id may come twice, for the caller to publish. Returns the number of tasks. */
+    public static int stageUnique(Store store, Staging staging, InputStream file, Parser parser) throws IOException {
+        var loader = new TaskLoader(store, staging, Rule.UNIQUE);
+        loader.read(file, parser);
+        return loader.stageRest().accepted();
+    }
+
+    private Loaded storeInOneCommit() {
+        Intake.Receipt receipt = untilCompared(offer(Comparisons.NONE), this::offer, Intake.Receipt::uncompared);
+        if (receipt.refusal() != null) {
+            throw receipt.refusal();
+        }
+        return new Loaded(receipt.accepted(), receipt.duplicates());
+    }
+
+    private Uni<Intake.Receipt> offer(Comparisons comparisons) {
+        return Intake.offer(store, new Intake.Order(chunk, rule == Rule.REPLACE, comparisons));
+    }
+
+    /** Awaits a write, and does it again for as long as it asks for comparisons. */
+    private <T> T untilCompared(
+            Uni<T> write, Function<Comparisons, Uni<T>> again, Function<T, List<Comparisons.Pair>> uncompared) {
+        Comparisons comparisons = Comparisons.NONE;
+        T answer = write.await().indefinitely();
+        while (!uncompared.apply(answer).isEmpty()) {
+            comparisons = comparisons.and(uncompared.apply(answer), store);
+            answer = again.apply(comparisons).await().indefinitely();
+        }
+        return answer;
+    }
+
+    private static InputStream unlessOtherFile(InputStream file) throws IOException {
+        var buffered = new BufferedInputStream(file);
+        buffered.mark(OtherFile.HEAD_BYTES);
+        OtherFile other = OtherFile.startingWith(buffered.readNBytes(OtherFile.HEAD_BYTES));
+        if (other != null) {
+            throw other.refusal();
+        }
+        buffered.reset();
+        return buffered;
+    }
+
+    private void read(InputStream file, Parser parser) throws IOException {
+        var reader = new RecordReader(unlessOtherFile(file), TaskParser.MAX_BYTES);
+        int count = 0;
+        for (var record = next(reader); record != null && !faults.full(); record = next(reader)) {
+            if (++count > MAX_TASKS) {
+                var fault = new ApiError.Fault(
+                        record.line(), null, "A file may have at most 1,000,000 tasks.", "too_many_tasks");
+                throw ApiError.of(413, List.of(fault));
+            }
+            firstLine = count == 1 ? record.line() : firstLine;
+            take(record, parser);
+            int chunks = staging.isOpened() ? 1 : 2;
+            if (chunk.size() > chunks * CHUNK_TASKS || chunkBytes > (long) chunks * CHUNK_BYTES) {
+                stageChunk();
+            }
+        }
+    }
+
+    private RecordReader.@Nullable Slice next(RecordReader reader) throws IOException {
+        try {
+            return reader.next();
+        } catch (ApiError unreadable) {
+            if (unreadable.faults().isEmpty()) {
+                throw unreadable;
+            }
+            faults.add(unreadable.status(), unreadable.faults());
+            return null;
+        }
+    }
+
+    private void take(RecordReader.Slice record, Parser parser) {
+        try {
+            chunk.add(parser.parse(record));
+            chunkBytes += record.length();
+        } catch (ApiError refusal) {
+            ApiError.Fault fault = refusal.atLine(record.line());
+            if (record.line() == firstLine && OtherFile.CODE.equals(fault.code())) {
+                // Every further line would only say the same.
+                throw refusal;
+            }
+            String item = record.item() == 0 ? "" : " (item " + record.item() + " of the array)";
+            faults.add(
+                    refusal.status(),
+                    List.of(new ApiError.Fault(fault.line(), fault.field(), fault.message() + item, fault.code())));
+        }
+    }
+
+    private void stageChunk() {
+        List<Submission> tasks = chunk;
+        chunk = new ArrayList<>();
+        chunkBytes = 0;
+        awaitVerdict();
+        long upload = staging.id();
+        begin(comparisons -> staging.start(tx -> Intake.stage(tx, upload, tasks, rule, repeated, comparisons)));
+    }
+
+    private void begin(Function<Comparisons, Uni<Verdict>> write) {
+        inFlight = new InFlight(write.apply(Comparisons.NONE), write);
+    }
+
+    private void awaitVerdict() {
+        if (inFlight != null) {
+            Verdict verdict = untilCompared(inFlight.verdict(), inFlight.again(), Verdict::uncompared);
+            inFlight = null;
+            accepted += verdict.fresh().size();
+            duplicates += verdict.duplicates();
+            verdict.repeated().forEach(repeated::add);
+            if (verdict.refusal() != null) {
+                faults.add(verdict.refusal().status(), verdict.refusal().faults());
+            }
+        }
+    }
+
+    private Loaded stageRest() {
+        if (!chunk.isEmpty()) {
+            stageChunk();
+        }
+        return conclude();
+    }
+
+    private Loaded conclude() {
+        awaitVerdict();
+        ApiError refusal = faults.refusal();
+        if (refusal != null) {
+            throw refusal;
+        }
+        return new Loaded(accepted, duplicates);
+    }
+}

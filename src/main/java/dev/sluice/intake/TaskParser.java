@@ -1,0 +1,243 @@
+package dev.sluice.intake;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.sluice.config.CallbackSettings;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.Names;
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.RequestShape;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Submission;
+import dev.sluice.model.TaskSpec;
+import dev.sluice.model.TaskType;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.pipeline.digest.DigestInput;
+import dev.sluice.pipeline.digest.DigestSettings;
+import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.wire.WireFormat;
+import dev.sluice.store.Store;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.json.JsonFields;
+import dev.sluice.support.json.JsonMembers;
+import dev.sluice.support.json.JsonStrings;
+import java.io.IOException;
+import java.util.HexFormat;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Reads and checks one task in a single pass, keeping its input byte for byte. Any thread may use it. */
+public final class TaskParser {
+    public static final int MAX_BYTES = 20 << 20;
+
+    private static final int MAX_TITLE = 2000;
+    private static final int MAX_RETRIES = 1000;
+    private static final int MAX_TIMEOUT_SECONDS = 86_400;
+
+    /**
+     * What a task gets where it says nothing.
+     *
+     * @param usualQueue where neither the task nor the call names one
+     * @param named the queue and group that the call names
+     * @param type for a request whose line does not tell
+     * @param keyName empty for none
+     */
+    public record Defaults(
+            String usualQueue,
+            Scope named,
+            @Nullable String model,
+            @Nullable TaskType type,
+            String keyName,
+            @Nullable String traceparent) {}
+
+    private static final class Draft {
+        @Nullable
+        String id;
+
+        @Nullable
+        TaskType type;
+
+        @Nullable
+        String title;
+
+        @Nullable
+        String callbackUrl;
+
+        @Nullable
+        String queue;
+
+        @Nullable
+        String group;
+
+        int priority;
+        int maxRetries = TaskSpec.DEFAULT_MAX_RETRIES;
+        long timeoutMs = TaskSpec.DEFAULT_TIMEOUT_MS;
+        long notBefore;
+        long deadline;
+
+        @Nullable
+        RequestShape shape;
+
+        byte[] input = {};
+        boolean hasMetadata;
+        byte @Nullable [] metadata;
+
+        Draft(Defaults defaults) {
+            queue = defaults.named().queue();
+            group = defaults.named().group();
+        }
+    }
+
+    private final Store store;
+    private final Providers providers;
+    private final DigestSettings digestSettings;
+    private final CallbackSettings callbacks;
+
+    public TaskParser(Store store, Providers providers, DigestSettings digestSettings, CallbackSettings callbacks) {
+        this.store = store;
+        this.providers = providers;
+        this.digestSettings = digestSettings;
+        this.callbacks = callbacks;
+    }
+
+    /** Throws a {@link ApiError} that names the field at fault. {@code line} is its place in a file, or 0. */
+    public Submission parse(byte[] bytes, int offset, int length, Defaults defaults, long line) {
+        var draft = new Draft(defaults);
+        JsonFields.readObject(bytes, offset, length, "A task", (field, json) -> {
+            if (json.currentToken() != JsonToken.VALUE_NULL) {
+                read(draft, field, json, bytes, offset);
+            }
+        });
+        if (draft.type == null || draft.shape == null) {
+            throw ApiError.badField(draft.type == null ? "type" : "input", "is required");
+        }
+        if (draft.deadline > 0 && draft.deadline <= draft.notBefore) {
+            throw ApiError.badField("deadline", "must be after notBefore");
+        }
+        if (draft.hasMetadata) {
+            draft.metadata = new JsonMembers(bytes, offset, length, "A task").value("metadata");
+        }
+        if (defaults.model() != null && draft.type.endpoint() != null) {
+            draft.input = RequestLine.withModel(draft.input, defaults.model());
+            draft.shape = RequestShape.of(draft.input);
+        }
+        return submission(draft, draft.type, firstRequest(draft.type, draft.shape, draft.input), defaults, line);
+    }
+
+    /** A line of a bulk request: a task or, failing that, a {@link RequestLine}. */
+    public Submission parseLine(RecordReader.Slice slice, Defaults defaults) {
+        try {
+            return parse(slice.bytes(), slice.offset(), slice.length(), defaults, slice.line());
+        } catch (ApiError notATask) {
+            JsonMembers fields = RequestLine.fieldsOf(slice);
+            if (OtherFile.withLine(fields) == OtherFile.TASKS) {
+                throw notATask;
+            }
+            return parseRequest(new RequestLine(fields, defaults.model()), defaults, slice.line());
+        }
+    }
+
+    private Submission parseRequest(RequestLine request, Defaults defaults, long line) {
+        var draft = new Draft(defaults);
+        String customId = request.customId();
+        draft.id = customId == null ? null : id(request.idField(), customId);
+        draft.input = request.body();
+        draft.metadata = request.metadata();
+        TaskType type = request.type(defaults.type());
+        return submission(draft, type, request.target(type, providers), defaults, line);
+    }
+
+    private Submission submission(Draft draft, TaskType type, RequestEstimate first, Defaults defaults, long line) {
+        var spec = new TaskSpec(
+                draft.id == null ? newId() : draft.id,
+                type,
+                draft.title,
+                Objects.requireNonNullElse(draft.queue, defaults.usualQueue()),
+                Objects.requireNonNullElse(draft.group, ""),
+                draft.priority,
+                draft.maxRetries,
+                draft.timeoutMs,
+                draft.notBefore,
+                draft.deadline,
+                draft.callbackUrl == null ? null : callbacks.check(draft.callbackUrl),
+                defaults.keyName(),
+                Submission.storedBytes(draft.input, draft.metadata),
+                defaults.traceparent());
+        return new Submission(spec, first, draft.input, draft.metadata, new Scope(draft.queue, draft.group), line);
+    }
+
+    private static void read(Draft draft, String field, JsonParser json, byte[] bytes, int offset) throws IOException {
+        switch (field) {
+            case "id" -> draft.id = id(field, JsonFields.text(json));
+            case "type" -> draft.type = TaskType.named(JsonFields.text(json));
+            case "title" -> draft.title = title(JsonFields.text(json));
+            case "queue" -> draft.queue = Names.check(field, JsonFields.text(json));
+            case "group" -> draft.group = Names.check(field, JsonFields.text(json));
+            case "priority" -> draft.priority = (int) JsonFields.whole(json, Integer.MIN_VALUE, Integer.MAX_VALUE);
+            case "maxRetries" -> draft.maxRetries = (int) JsonFields.whole(json, 0, MAX_RETRIES);
+            case "timeout" -> draft.timeoutMs = timeoutMs(json);
+            case "notBefore" -> draft.notBefore = JsonFields.time(json);
+            case "deadline" -> draft.deadline = JsonFields.time(json);
+            case "callbackUrl" -> draft.callbackUrl = JsonFields.text(json);
+            case "input" -> {
+                int from = JsonFields.startOfObject(json);
+                draft.shape = RequestShape.read(json, new JsonStrings(bytes, offset));
+                draft.input = JsonFields.objectSince(from, json, bytes, offset);
+            }
+            // Any JSON value. Few tasks have one, so a second pass costs little.
+            case "metadata" -> draft.hasMetadata = true;
+            default -> throw JsonFields.unknown(field, "a task");
+        }
+    }
+
+    private static String id(String field, String id) {
+        if (id.equals(".") || id.equals("..")) {
+            throw ApiError.badField(field, "cannot be . or .., which a URL's path cannot hold");
+        }
+        return Names.check(field, id);
+    }
+
+    private static String title(String title) {
+        if (title.codePointCount(0, title.length()) > MAX_TITLE) {
+            throw ApiError.badField("title", "must have at most " + MAX_TITLE + " characters");
+        }
+        return title;
+    }
+
+    private static long timeoutMs(JsonParser json) throws IOException {
+        double seconds = json.currentToken().isNumeric() ? json.getDoubleValue() : 0;
+        if (seconds <= 0 || seconds > MAX_TIMEOUT_SECONDS) {
+            throw ApiError.badField(
+                    "timeout", "must be a number of seconds above 0 and at most " + MAX_TIMEOUT_SECONDS);
+        }
+        return (long) Math.ceil(seconds * 1000);
+    }
+
+    private RequestEstimate firstRequest(TaskType type, RequestShape shape, byte[] input) {
+        Endpoint endpoint = type.endpoint();
+        if (endpoint == null) {
+            DigestInput digest = DigestInput.parse(input, digestSettings);
+            providers.require(Names.check("input.chatModel", digest.chatModel()), "input.chatModel");
+            providers.require(Names.check("input.embeddingModel", digest.embeddingModel()), "input.embeddingModel");
+            int tokens = digest.firstRequestTokens();
+            return new RequestEstimate(digest.chatModel(), new TokenDemand(tokens, TokenDemand.UNCAPPED), tokens);
+        }
+        if (shape.stream()) {
+            throw ApiError.badField("input.stream", "cannot be true: a task stores one whole answer");
+        }
+        if (WireFormat.OPENAI.runsInBackground(endpoint, input)) {
+            throw ApiError.badField("input.background", "cannot be true: a task waits for its answer itself");
+        }
+        RequestEstimate target = shape.target(endpoint, input.length, "input.model");
+        providers.require(target.model(), "input.model");
+        return target;
+    }
+
+    /** Time first, so that new ids fall together at the end of their index. */
+    private String newId() {
+        HexFormat hex = HexFormat.of();
+        return "task_" + hex.toHexDigits(store.loop().now(), 12)
+                + hex.toHexDigits(ThreadLocalRandom.current().nextLong());
+    }
+}

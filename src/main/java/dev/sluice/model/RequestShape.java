@@ -1,0 +1,117 @@
+package dev.sluice.model;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.json.JsonFields;
+import dev.sluice.support.json.JsonStrings;
+import java.io.IOException;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What one pass over a provider request tells: its model, whether it streams and about how many tokens it needs. */
+public final class RequestShape {
+    /** Images, audio and files are charged by what they show, not by the length of their encoding. */
+    private static final Set<String> MEDIA_FIELDS = Set.of("image_url", "input_audio", "file_data");
+
+    private static final int TOKENS_PER_MEDIUM = 1000;
+    private static final int QUARTERS = 4;
+
+    private final JsonStrings strings;
+    private @Nullable String model;
+    private boolean stream;
+    private boolean flex;
+    private long outputCap = TokenDemand.UNCAPPED;
+    private long choices = 1;
+    private long quarterTokens;
+    private long media;
+
+    private RequestShape(JsonStrings strings) {
+        this.strings = strings;
+    }
+
+    public static RequestShape of(byte[] body) {
+        var shape = new RequestShape(new JsonStrings(body, 0));
+        JsonFields.readObject(body, 0, body.length, "The body", shape::readField);
+        return shape;
+    }
+
+    /** Reads the object that the parser has just entered, up to its end. */
+    public static RequestShape read(JsonParser json, JsonStrings strings) throws IOException {
+        var shape = new RequestShape(strings);
+        JsonFields.readFields(json, shape::readField);
+        return shape;
+    }
+
+    private void readField(String field, JsonParser json) throws IOException {
+        JsonToken token = json.currentToken();
+        switch (field) {
+            case "model" -> model = token == JsonToken.VALUE_STRING ? json.getText() : null;
+            case "service_tier" ->
+                flex = token == JsonToken.VALUE_STRING && json.getText().equals("flex");
+            case "stream" -> stream = token == JsonToken.VALUE_TRUE;
+            case "max_tokens", "max_completion_tokens", "max_output_tokens" ->
+                outputCap = Math.max(outputCap, wholeNumber(json, TokenDemand.UNCAPPED));
+            case "n", "best_of" -> choices = Math.max(choices, wholeNumber(json, 1));
+            default -> weigh(json, token.isStructStart());
+        }
+    }
+
+    private static long wholeNumber(JsonParser json, long otherwise) throws IOException {
+        return json.currentToken().isNumeric() ? (int) json.getDoubleValue() : otherwise;
+    }
+
+    private void weigh(JsonParser json, boolean nested) throws IOException {
+        int depth = 0;
+        for (JsonToken token = json.currentToken(); ; token = json.nextToken()) {
+            switch (token) {
+                case START_OBJECT, START_ARRAY -> depth++;
+                case END_OBJECT, END_ARRAY -> depth--;
+                case VALUE_STRING -> strings.read(json, this::weighText);
+                // A number in an array is a token that the caller has already encoded.
+                case VALUE_NUMBER_INT -> quarterTokens += nested ? QUARTERS : 0;
+                case FIELD_NAME -> {
+                    if (MEDIA_FIELDS.contains(json.currentName())) {
+                        media++;
+                        json.nextToken();
+                        json.skipChildren();
+                    }
+                }
+                default -> {}
+            }
+            if (depth == 0) {
+                return;
+            }
+        }
+    }
+
+    /** About four characters a token in ASCII, two in other alphabets and one in Chinese. */
+    private void weighText(char[] text, int offset, int length) {
+        long quarters = length;
+        for (int i = offset; i < offset + length; i++) {
+            if (text[i] >= 0x80) {
+                quarters += text[i] < 0x800 ? 1 : 3;
+            }
+        }
+        quarterTokens += quarters;
+    }
+
+    public boolean stream() {
+        return stream;
+    }
+
+    /** The request as the scheduler sees it. {@code modelField} names the model's field in a refusal. */
+    public RequestEstimate target(Endpoint endpoint, int bytes, String modelField) {
+        if (model == null) {
+            throw ApiError.badField(modelField, "is required, as a string");
+        }
+        long mediaTokens = media * TOKENS_PER_MEDIUM;
+        long cap = endpoint == Endpoint.EMBEDDINGS ? 0 : outputCap * choices;
+        var demand = new TokenDemand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap), flex);
+        return new RequestEstimate(Names.check(modelField, model), demand, bytes);
+    }
+
+    private static int clamp(long tokens) {
+        return (int) Math.max(Integer.MIN_VALUE / 2, Math.min(tokens, Integer.MAX_VALUE / 2));
+    }
+}

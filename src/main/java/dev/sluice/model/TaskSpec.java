@@ -1,0 +1,33 @@
+package dev.sluice.model;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the caller asked for, without the input. Times are epoch milliseconds, and 0 means none.
+ *
+ * @param group empty for none
+ * @param keyName the name of the API key that submitted the task, empty for none
+ * @param traceparent the span that the task's own spans descend from, in W3C's form, if it is traced
+ */
+public record TaskSpec(
+        String id,
+        TaskType type,
+        @Nullable String title,
+        String queue,
+        String group,
+        int priority,
+        int maxRetries,
+        long timeoutMs,
+        long notBefore,
+        long deadline,
+        @Nullable String callbackUrl,
+        String keyName,
+        int inputBytes,
+        @Nullable String traceparent) {
+    public static final int DEFAULT_MAX_RETRIES = 3;
+    public static final long DEFAULT_TIMEOUT_MS = 600_000;
+
+    public String shownTitle() {
+        return title == null ? id : title;
+    }
+}

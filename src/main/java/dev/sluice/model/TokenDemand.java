@@ -1,0 +1,26 @@
+package dev.sluice.model;
+
+/**
+ * What a request is expected to draw from a token quota, judged from its body alone.
+ *
+ * @param promptTokens an estimate, which the governor corrects from what the provider reports
+ * @param outputCap the most output tokens that the body allows, and 0 for embeddings; with no cap,
+ *     {@link #UNCAPPED} times the number of answers asked for
+ * @param flex whether it asks for the flex tier, whose capacity comes and goes apart from the quota
+ */
+public record TokenDemand(int promptTokens, int outputCap, boolean flex) {
+    public static final int UNCAPPED = -1;
+
+    public TokenDemand(int promptTokens, int outputCap) {
+        this(promptTokens, outputCap, false);
+    }
+
+    public boolean uncapped() {
+        return outputCap < 0;
+    }
+
+    /** The most output tokens, if an answer with no cap has at most so many. */
+    public long mostOutput(long ofAnUncappedAnswer) {
+        return uncapped() ? -outputCap * ofAnUncappedAnswer : outputCap;
+    }
+}

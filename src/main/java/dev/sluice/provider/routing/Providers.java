@@ -1,0 +1,79 @@
+package dev.sluice.provider.routing;
+
+import dev.sluice.config.ProviderSettings;
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.support.ApiError;
+import io.vertx.core.Vertx;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Routes a model to its provider. Any thread may ask. */
+public final class Providers {
+    /** A pattern, as the fixed texts around its stars. */
+    private record Route(List<String> parts, Provider provider) {
+        int specificity() {
+            return parts.size() == 1
+                    ? Integer.MAX_VALUE
+                    : parts.stream().mapToInt(String::length).sum();
+        }
+
+        boolean matches(String model) {
+            if (parts.size() == 1 || !model.startsWith(parts.get(0))) {
+                return model.equals(parts.get(0));
+            }
+            int at = parts.get(0).length();
+            for (String part : parts.subList(1, parts.size() - 1)) {
+                at = model.indexOf(part, at);
+                if (at < 0) {
+                    return false;
+                }
+                at += part.length();
+            }
+            String last = parts.get(parts.size() - 1);
+            return model.length() - at >= last.length() && model.endsWith(last);
+        }
+    }
+
+    private final List<Provider> all;
+    private final List<Route> routes = new ArrayList<>();
+
+    public Providers(List<ProviderSettings> settings, Vertx vertx) {
+        this.all = settings.stream().map(each -> new Provider(each, vertx)).toList();
+        for (Provider provider : all) {
+            provider.settings().models().forEach(p -> routes.add(new Route(List.of(p.split("\\*", -1)), provider)));
+        }
+        routes.sort(Comparator.comparingInt(Route::specificity).reversed());
+    }
+
+    public List<Provider> all() {
+        return all;
+    }
+
+    /** The provider whose pattern matches most closely. */
+    public @Nullable Provider find(String model) {
+        for (Route route : routes) {
+            if (route.matches(model)) {
+                return route.provider();
+            }
+        }
+        return null;
+    }
+
+    /** {@code field} names the model's field in the refusal. */
+    public Provider require(String model, String field) {
+        Provider provider = find(model);
+        if (provider == null) {
+            throw ApiError.badField(field, "\"" + model + "\" is not among any provider's models");
+        }
+        return provider;
+    }
+
+    public Provider named(String name) {
+        return all.stream()
+                .filter(provider -> provider.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new ApiError(404, "There is no provider named \"" + name + "\"."));
+    }
+}

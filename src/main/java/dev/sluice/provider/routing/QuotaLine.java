@@ -1,0 +1,210 @@
+package dev.sluice.provider.routing;
+
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Waiting;
+import dev.sluice.model.Waiting.Reason;
+import dev.sluice.support.Alarm;
+import dev.sluice.support.Scheduler;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Who gets a model's quota next: live calls, then the later steps of running tasks, then new starts. While live calls
+ * have to wait, every tenth pass goes to the backlog. Lives on the event loop.
+ */
+public final class QuotaLine {
+    /** The longest that a live call waits. */
+    public static final long LIVE_PATIENCE_MS = 60_000;
+
+    /** After this, a running task gives up its permit and waits as a row. */
+    private static final long STEP_PATIENCE_MS = 30_000;
+
+    private static final int LIVE_TURNS = 9;
+    /** While live calls stand back for the backlog, this often they look whether it still asks. */
+    private static final long STAND_BACK_MS = 100;
+
+    private static final class Waiter {
+        final RequestEstimate target;
+        final long taskKey;
+        final boolean live;
+        final long patientUntil;
+        final UniEmitter<? super QuotaPermit> emitter;
+
+        Waiter(
+                RequestEstimate target,
+                long taskKey,
+                boolean live,
+                long patientUntil,
+                UniEmitter<? super QuotaPermit> emitter) {
+            this.target = target;
+            this.taskKey = taskKey;
+            this.live = live;
+            this.patientUntil = patientUntil;
+            this.emitter = emitter;
+        }
+    }
+
+    private static final class Line {
+        final Set<Waiter> live = new LinkedHashSet<>();
+        final Set<Waiter> steps = new LinkedHashSet<>();
+        int liveTurns;
+        /** Whether a start that can come soon was asked for in this round of the dispatcher, and in the last. */
+        boolean backlogAsks;
+
+        boolean backlogAsked;
+
+        @Nullable
+        Waiting reason;
+
+        boolean owesBacklog() {
+            return liveTurns >= LIVE_TURNS && (!steps.isEmpty() || backlogAsked);
+        }
+    }
+
+    private final Router router;
+    private final Scheduler loop;
+    private final Alarm alarm;
+    private final Map<String, Line> lines = new HashMap<>();
+    private boolean closed;
+
+    /** {@code wake} must lead to a call of {@link #serve}, and then to the dispatcher's starts. */
+    public QuotaLine(Router router, Scheduler loop, Runnable wake) {
+        this.router = router;
+        this.loop = loop;
+        this.alarm = new Alarm(loop, wake);
+    }
+
+    Router router() {
+        return router;
+    }
+
+    /** Waits in line, and fails with {@link Postponed} if that takes too long. Subscribe on the event loop. */
+    public Uni<QuotaPermit> acquire(RequestEstimate target, long taskKey, boolean live) {
+        return Uni.createFrom().emitter(emitter -> {
+            if (closed) {
+                emitter.fail(handedOver());
+            } else if (nobodyAhead(target.model(), live) && router.check(target, live) == null) {
+                emitter.complete(router.take(target, taskKey, live));
+            } else {
+                long patientUntil = loop.now() + (live ? LIVE_PATIENCE_MS : STEP_PATIENCE_MS);
+                var waiter = new Waiter(target, taskKey, live, patientUntil, emitter);
+                Line line = lines.computeIfAbsent(target.model(), model -> new Line());
+                Set<Waiter> waiters = live ? line.live : line.steps;
+                waiters.add(waiter);
+                emitter.onTermination(() -> waiters.remove(waiter));
+                alarm.ringBy(loop.now());
+            }
+        });
+    }
+
+    private boolean nobodyAhead(String model, boolean live) {
+        Line line = lines.get(model);
+        return line == null || (line.live.isEmpty() && (line.steps.isEmpty() || (live && !line.owesBacklog())));
+    }
+
+    /** Why a task may not start now, or null if it may. */
+    public @Nullable Waiting checkStart(RequestEstimate target) {
+        Line line = lines.get(target.model());
+        Waiting own = router.check(target, false);
+        if (own != null) {
+            alarm.ringBy(own.until());
+        }
+        if (line == null) {
+            return own;
+        }
+        line.backlogAsks = own == null
+                || own.reason() == Reason.PROVIDER_CONCURRENCY
+                || (own.reason() == Reason.RATE_LIMIT && own.until() < loop.now() + LIVE_PATIENCE_MS / 2);
+        if (own != null || (line.steps.isEmpty() && (line.live.isEmpty() || line.owesBacklog()))) {
+            return own;
+        }
+        return line.reason == null ? behindOthers(target) : line.reason;
+    }
+
+    /** Takes the pass that {@link #checkStart} has just allowed. */
+    public QuotaPermit takeStart(RequestEstimate target, long taskKey) {
+        Line line = lines.get(target.model());
+        if (line != null) {
+            line.liveTurns = 0;
+            alarm.ringBy(loop.now());
+        }
+        return router.take(target, taskKey, false);
+    }
+
+    /** Gives passes to those in line whose turn has come. */
+    public void serve() {
+        if (!lines.isEmpty()) {
+            List.copyOf(lines.values()).forEach(this::serve);
+            // An empty line still counts turns for a waiting backlog, or calls that come singly would take them all.
+            lines.values()
+                    .removeIf(line ->
+                            line.live.isEmpty() && line.steps.isEmpty() && (line.liveTurns == 0 || !line.backlogAsked));
+        }
+    }
+
+    private void serve(Line line) {
+        line.backlogAsked = line.backlogAsks;
+        line.backlogAsks = false;
+        while (true) {
+            Set<Waiter> waiters = line.live.isEmpty() || line.owesBacklog() ? line.steps : line.live;
+            if (waiters.isEmpty()) {
+                if (!line.live.isEmpty()) {
+                    alarm.ringBy(loop.now() + STAND_BACK_MS);
+                }
+                break;
+            }
+            Waiter head = waiters.iterator().next();
+            Waiting reason = router.check(head.target, head.live);
+            line.reason = reason;
+            if (reason == null) {
+                line.liveTurns = head.live ? line.liveTurns + 1 : 0;
+                head.emitter.complete(router.take(head.target, head.taskKey, head.live));
+            } else if ((reason.until() != Waiting.INDEFINITELY && reason.until() > head.patientUntil)
+                    || (!head.live && router.probing(head.target.model()))) {
+                head.emitter.fail(new Postponed(reason));
+            } else {
+
+                alarm.ringBy(reason.until());
+                break;
+            }
+        }
+        dismissImpatient(line, line.live);
+        dismissImpatient(line, line.steps);
+    }
+
+    private void dismissImpatient(Line line, Set<Waiter> waiters) {
+        while (!waiters.isEmpty()) {
+            Waiter first = waiters.iterator().next();
+            if (first.patientUntil > loop.now()) {
+                alarm.ringBy(first.patientUntil);
+                return;
+            }
+            first.emitter.fail(new Postponed(line.reason == null ? behindOthers(first.target) : line.reason));
+        }
+    }
+
+    private static Waiting behindOthers(RequestEstimate target) {
+        return new Waiting(Reason.RATE_LIMIT, Waiting.INDEFINITELY, target.model() + ": other requests go first");
+    }
+
+    /** Sends everyone away, since the quota now belongs to another replica or to none. */
+    public void close() {
+        closed = true;
+        alarm.cancel();
+        for (Line line : lines.values()) {
+            List.copyOf(line.live).forEach(waiter -> waiter.emitter.fail(handedOver()));
+            List.copyOf(line.steps).forEach(waiter -> waiter.emitter.fail(handedOver()));
+        }
+        lines.clear();
+    }
+
+    private Postponed handedOver() {
+        return new Postponed(new Waiting(Reason.HANDOVER, loop.now(), "the dispatcher is handing over"));
+    }
+}

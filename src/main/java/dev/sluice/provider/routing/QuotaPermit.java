@@ -1,0 +1,29 @@
+package dev.sluice.provider.routing;
+
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.quota.facts.Meter;
+import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.health.Blame;
+import dev.sluice.store.ledger.RateRecords.RateRecord;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The quota's leave for one request. It ends with one call of {@link #settle} or {@link #refund}. */
+public interface QuotaPermit {
+    Provider provider();
+
+    /** What to store with the ledger row, if the provider has a ceiling that must outlast a restart. */
+    @Nullable
+    RateRecord spend();
+
+    /** The request is leaving. */
+    default void sent() {}
+
+    /** The headers of an answer whose body will take a while. */
+    default void headers(List<Meter> meters) {}
+
+    Blame settle(Observation observation);
+
+    /** The request was never sent. */
+    void refund();
+}

@@ -1,0 +1,24 @@
+package dev.sluice.provider.transport;
+
+import dev.sluice.model.Endpoint;
+import dev.sluice.store.ledger.Ledger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What may be told of a request to a provider: nothing of its body or its answer.
+ *
+ * @param taskId null for a relayed call
+ * @param traceparent null unless the request is traced
+ */
+public record EndedRequest(
+        Endpoint endpoint,
+        Ledger.Entry entry,
+        Ledger.Ending ending,
+        long began,
+        @Nullable String taskId,
+        @Nullable String traceparent) {
+
+    public boolean answered() {
+        return ending.outcome().equals(Ledger.Ending.OK);
+    }
+}

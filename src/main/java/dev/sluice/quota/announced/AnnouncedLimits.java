@@ -1,0 +1,151 @@
+package dev.sluice.quota.announced;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.quota.facts.Allowance;
+import dev.sluice.quota.facts.Meter;
+import dev.sluice.quota.facts.ModelReport;
+import dev.sluice.quota.facts.Obstacle;
+import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.SendLog;
+import dev.sluice.quota.facts.SteadyClock;
+import dev.sluice.quota.facts.TokenHabits;
+import dev.sluice.support.StoredNames;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The limits that a model's answers announce, one {@link Bucket} each. */
+public final class AnnouncedLimits {
+    /** However empty a bucket is, a request goes this long after the last, in case its headers were wrong. */
+    private static final long LONGEST_TRUST_MS = 3_600_000;
+    /** Live calls that always dipped into the reserve would keep it too low for the backlog ever to go. */
+    private static final int MOST_DIPS_IN_A_ROW = 9;
+
+    private final List<Bucket> buckets = new ArrayList<>();
+    private final String owner;
+    private final SendLog log;
+    private final TokenHabits habits;
+    private final double share;
+    private long trustedUntil;
+    private int liveInARow;
+
+    public AnnouncedLimits(String owner, SendLog log, TokenHabits habits, double share) {
+        this.owner = owner;
+        this.log = log;
+        this.habits = habits;
+        this.share = share;
+    }
+
+    public void check(TokenDemand demand, boolean live, long now, Obstacle obstacle) {
+        if (now >= trustedUntil) {
+            return;
+        }
+        boolean dipping = live && liveInARow < MOST_DIPS_IN_A_ROW;
+        for (Bucket bucket : buckets) {
+            bucket.check(demand, live, dipping, obstacle);
+        }
+        obstacle.endBy(trustedUntil);
+    }
+
+    public void spend(Send send) {
+        trustedUntil = send.at + LONGEST_TRUST_MS;
+        liveInARow = send.live ? Math.min(MOST_DIPS_IN_A_ROW, liveInARow + 1) : 0;
+        for (Bucket bucket : buckets) {
+            bucket.spend(send, share);
+        }
+    }
+
+    /** A limit that only refusals mention is not mirrored, since no answer would ever correct the mirror. */
+    public void read(List<Meter> meters, Send send, long now) {
+        for (Meter meter : meters) {
+            Bucket bucket = find(meter.name());
+            if (bucket == null && !send.refused && log.reachesBackTo(send.ordinal - 1)) {
+                bucket = add(meter.name(), meter.unit());
+            }
+            if (bucket != null) {
+                bucket.read(meter, send, now);
+            }
+        }
+    }
+
+    public void answered() {
+        buckets.removeIf(Bucket::abandoned);
+    }
+
+    public void rebuild() {
+        buckets.forEach(Bucket::rebuild);
+    }
+
+    public void interrupt() {
+        buckets.forEach(Bucket::interrupt);
+    }
+
+    /** Lets one request go to see how things stand. */
+    public void distrust() {
+        trustedUntil = 0;
+    }
+
+    public long oldestAnchor() {
+        long oldest = Long.MAX_VALUE;
+        for (Bucket bucket : buckets) {
+            oldest = Math.min(oldest, bucket.anchor());
+        }
+        return oldest;
+    }
+
+    /** Requests a second under the limits that set a pace; infinite if there is none. */
+    public double pace() {
+        double pace = Double.POSITIVE_INFINITY;
+        for (Bucket bucket : buckets) {
+            pace = bucket.brief() ? Math.min(pace, bucket.rate()) : pace;
+        }
+        return pace;
+    }
+
+    public double partInUse(double requestsPerSecond, long now) {
+        return buckets.stream()
+                .mapToDouble(bucket -> bucket.partInUse(requestsPerSecond, now))
+                .max()
+                .orElse(0);
+    }
+
+    public List<Allowance> allowances(List<TokenDemand> upcoming, SteadyClock clock, long now) {
+        return buckets.stream()
+                .map(bucket -> bucket.allowance(upcoming, share, clock, now))
+                .toList();
+    }
+
+    public List<ModelReport.Limit> report() {
+        return buckets.stream().map(Bucket::report).toList();
+    }
+
+    public void save(ArrayNode saved, long now) {
+        buckets.forEach(bucket -> bucket.save(saved.addObject(), now));
+    }
+
+    public void restore(JsonNode saved, long savedAt, long now) {
+        buckets.clear();
+        trustedUntil = now + LONGEST_TRUST_MS;
+        for (JsonNode limit : saved) {
+            StoredNames.read(Meter.Unit.values(), limit.path("unit"))
+                    .ifPresent(unit -> add(limit.path("name").asText(), unit).restore(limit, savedAt, now));
+        }
+    }
+
+    private Bucket add(String name, Meter.Unit unit) {
+        var bucket = new Bucket(name, unit, owner, log, habits);
+        buckets.add(bucket);
+        return bucket;
+    }
+
+    private @Nullable Bucket find(String name) {
+        for (Bucket bucket : buckets) {
+            if (bucket.name.equals(name)) {
+                return bucket;
+            }
+        }
+        return null;
+    }
+}

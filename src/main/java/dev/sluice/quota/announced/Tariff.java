@@ -1,0 +1,58 @@
+package dev.sluice.quota.announced;
+
+import dev.sluice.model.TokenDemand;
+import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.TokenHabits;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One way in which a provider may charge a request against a limit.
+ *
+ * @param tokenized whether the prompt is counted by the model's tokenizer, not estimated from its characters
+ */
+record Tariff(Rule rule, boolean tokenized) {
+    static final Tariff PER_REQUEST = new Tariff(Rule.ONE, false);
+
+    /** Every way of charging tokens, the dearest first, so that it is the one assumed until another fits better. */
+    static final List<Tariff> FOR_TOKENS = forTokens();
+
+    /** The cap is {@code max_tokens} or its like. */
+    enum Rule {
+        PROMPT_AND_CAP,
+        LARGER_OF_PROMPT_AND_CAP,
+        PROMPT_AND_OUTPUT,
+        PROMPT,
+        OUTPUT,
+        ONE
+    }
+
+    private static List<Tariff> forTokens() {
+        List<Tariff> all = new ArrayList<>();
+        for (Rule rule :
+                List.of(Rule.PROMPT_AND_CAP, Rule.LARGER_OF_PROMPT_AND_CAP, Rule.PROMPT_AND_OUTPUT, Rule.PROMPT)) {
+            all.add(new Tariff(rule, true));
+            all.add(new Tariff(rule, false));
+        }
+        all.add(new Tariff(Rule.OUTPUT, true));
+        return List.copyOf(all);
+    }
+
+    double price(TokenDemand demand, TokenHabits habits) {
+        double prompt = tokenized ? habits.input(demand) : demand.promptTokens();
+        int cap = demand.outputCap();
+        return switch (rule) {
+            case PROMPT_AND_CAP -> prompt + (demand.uncapped() ? habits.likelyOutput(demand) : cap);
+            case LARGER_OF_PROMPT_AND_CAP -> Math.max(prompt, cap);
+            case PROMPT_AND_OUTPUT -> prompt + habits.likelyOutput(demand);
+            case PROMPT -> prompt;
+            case OUTPUT -> habits.likelyOutput(demand);
+            case ONE -> 1;
+        };
+    }
+
+    /** What a request has cost so far. Providers count a refused request, though not its tokens. */
+    double charged(Send send, TokenHabits habits) {
+        return send.refunded || (send.refused && rule != Rule.ONE) ? 0 : price(send.demand, habits);
+    }
+}

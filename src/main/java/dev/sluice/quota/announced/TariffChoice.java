@@ -1,0 +1,63 @@
+package dev.sluice.quota.announced;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.quota.facts.Meter;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+
+/** Picks the tariff that has lately been best at foretelling a limit's {@code remaining}. */
+final class TariffChoice {
+    private static final double MEMORY = 0.95;
+
+    private final List<Tariff> candidates;
+    private final double[] errors;
+    private int best;
+
+    TariffChoice(Meter.Unit unit) {
+        candidates = unit == Meter.Unit.TOKENS ? Tariff.FOR_TOKENS : List.of(Tariff.PER_REQUEST);
+        errors = new double[candidates.size()];
+    }
+
+    Tariff best() {
+        return candidates.get(best);
+    }
+
+    /** @param foretold what would remain under each tariff */
+    void score(ToDoubleFunction<Tariff> foretold, double remaining) {
+        if (errors.length == 1) {
+            return;
+        }
+        double[] expected = candidates.stream().mapToDouble(foretold).toArray();
+        double least = expected[0];
+        double most = expected[0];
+        for (double amount : expected) {
+            least = Math.min(least, amount);
+            most = Math.max(most, amount);
+        }
+        // Far from every forecast, something else moved the level, and no tariff is the wiser for it.
+        double spread = Math.max(1, most - least);
+        for (int i = 0; i < errors.length; i++) {
+            errors[i] = MEMORY * errors[i] + Math.min(1, Math.abs(expected[i] - remaining) / spread);
+        }
+        for (int i = 0; i < errors.length; i++) {
+            best = errors[i] < errors[best] ? i : best;
+        }
+    }
+
+    void save(ObjectNode saved) {
+        saved.put("charge", best().rule().name()).put("tokenized", best().tokenized());
+    }
+
+    void restore(JsonNode saved) {
+        for (int i = 0; i < errors.length; i++) {
+            Tariff tariff = candidates.get(i);
+            if (tariff.rule().name().equals(saved.path("charge").asText())
+                    && tariff.tokenized() == saved.path("tokenized").asBoolean()) {
+                best = i;
+            } else {
+                errors[i] = 1;
+            }
+        }
+    }
+}

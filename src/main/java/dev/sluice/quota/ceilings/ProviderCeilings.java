@@ -1,0 +1,110 @@
+package dev.sluice.quota.ceilings;
+
+import dev.sluice.model.Waiting;
+import dev.sluice.quota.facts.Allowance;
+import dev.sluice.quota.facts.Obstacle;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Enforces a provider's {@link Ceilings} over all of its models. */
+public final class ProviderCeilings {
+    private static final int BURST_REQUESTS = 4;
+    private static final double BURST_OF_TOKENS = 0.05;
+
+    /** What one request holds of the ceilings. */
+    public final class Claim {
+        private final RollingCeiling.@Nullable Entry request;
+        private final RollingCeiling.@Nullable Entry tokens;
+
+        private Claim(long tokenCount, long now) {
+            request = rpm == null ? null : rpm.reserve(1, now);
+            tokens = tpm == null ? null : tpm.reserve(tokenCount, now);
+        }
+
+        public void sent(long now) {
+            if (request != null) {
+                request.sent(now);
+            }
+            if (tokens != null) {
+                tokens.sent(now);
+            }
+        }
+
+        public void correctTokens(long tokenCount, long now) {
+            if (tokens != null) {
+                tokens.correct(tokenCount, now);
+            }
+        }
+
+        public void refund(long now) {
+            if (request != null) {
+                request.correct(0, now);
+            }
+            correctTokens(0, now);
+        }
+    }
+
+    private final @Nullable RollingCeiling rpm;
+    private final @Nullable RollingCeiling tpm;
+    private final int maxConcurrency;
+    private final Obstacle.Cause full;
+    private int inFlight;
+
+    public ProviderCeilings(String provider, Ceilings ceilings) {
+        rpm = ceilings.rpm() == 0
+                ? null
+                : new RollingCeiling(
+                        ceilings.rpm(),
+                        Math.max(BURST_REQUESTS, ceilings.rpm() / 120.0),
+                        provider + ": the configured requests per minute");
+        tpm = ceilings.tpm() == 0
+                ? null
+                : new RollingCeiling(
+                        ceilings.tpm(),
+                        ceilings.tpm() * BURST_OF_TOKENS,
+                        provider + ": the configured tokens per minute");
+        maxConcurrency = ceilings.maxConcurrency();
+        full = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, provider + ": the configured max-concurrency");
+    }
+
+    public void check(long tokens, boolean live, long now, Obstacle obstacle) {
+        if (rpm != null) {
+            rpm.check(1, live, now, obstacle);
+        }
+        if (tpm != null) {
+            tpm.check(tokens, live, now, obstacle);
+        }
+        if (crowded() && !obstacle.found()) {
+            obstacle.add(full, Waiting.INDEFINITELY);
+        }
+    }
+
+    public boolean crowded() {
+        return maxConcurrency > 0 && inFlight >= maxConcurrency;
+    }
+
+    /** For requests of this many tokens. */
+    public List<Allowance> allowances(double tokens) {
+        List<Allowance> allowances = new ArrayList<>();
+        if (rpm != null) {
+            allowances.add(rpm.allowance(1));
+        }
+        if (tpm != null) {
+            allowances.add(tpm.allowance(tokens));
+        }
+        return allowances;
+    }
+
+    public Claim claim(long tokens, long now) {
+        return new Claim(tokens, now);
+    }
+
+    public void enter() {
+        inFlight++;
+    }
+
+    public void leave() {
+        inFlight--;
+    }
+}

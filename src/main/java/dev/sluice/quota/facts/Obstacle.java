@@ -1,0 +1,54 @@
+package dev.sluice.quota.facts;
+
+import dev.sluice.model.Waiting;
+import org.jspecify.annotations.Nullable;
+
+/** Collects what stands in a request's way, and keeps whatever lasts longest. One is reused for every check. */
+public final class Obstacle {
+    /** A reason to wait, worded once because checks are frequent. */
+    public record Cause(Waiting.Reason reason, String detail) {}
+
+    private final SteadyClock clock;
+    private @Nullable Cause cause;
+    private long until;
+    private boolean requested;
+
+    public Obstacle(SteadyClock clock) {
+        this.clock = clock;
+    }
+
+    public void clear(long now, boolean forARequest) {
+        cause = null;
+        until = now;
+        requested = forARequest;
+    }
+
+    /** Whether a request is really waiting, which the learners go by. Otherwise someone only looks. */
+    public boolean requested() {
+        return requested;
+    }
+
+    public void add(Cause candidate, long readyAt) {
+        if (readyAt > until) {
+            cause = candidate;
+            until = readyAt;
+        }
+    }
+
+    /** Cuts short whatever has been added so far. */
+    public void endBy(long latest) {
+        until = Math.min(until, latest);
+    }
+
+    public boolean found() {
+        return cause != null;
+    }
+
+    public long until() {
+        return until;
+    }
+
+    public @Nullable Waiting toWaiting() {
+        return cause == null ? null : new Waiting(cause.reason(), clock.toWall(until), cause.detail());
+    }
+}

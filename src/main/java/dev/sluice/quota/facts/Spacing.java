@@ -1,0 +1,23 @@
+package dev.sluice.quota.facts;
+
+/** Spreads sends evenly: each one pushes back the time at which the next may go. */
+public final class Spacing {
+    /** Time lost to a late timer is made up for, up to this much. */
+    public static final int LATENESS_MS = 30;
+
+    private double nextAt;
+
+    public long readyAt() {
+        return (long) Math.ceil(nextAt);
+    }
+
+    /** @param burstMs how much unused time may be saved up */
+    public void spend(double intervalMs, double burstMs, long now) {
+        nextAt = Math.max(nextAt, now - burstMs) + intervalMs;
+    }
+
+    /** Forgets any time saved up, and any debt beyond {@code at}. */
+    public void restartAt(long at) {
+        nextAt = (double) at;
+    }
+}

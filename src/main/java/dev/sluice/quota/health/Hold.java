@@ -1,0 +1,139 @@
+package dev.sluice.quota.health;
+
+import dev.sluice.model.Waiting;
+import dev.sluice.quota.facts.Obstacle;
+import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.SteadyClock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a model's backlog waiting, and lets one probe through at a time. It begins as a mere pause for an experiment,
+ * and is reported only once its first probes have failed too.
+ */
+public final class Hold {
+    /** A probe that takes longer may hang, and no longer keeps the next from going. */
+    private static final long PROBE_WAIT_MS = 15_000;
+
+    /** Long enough for a task that has just failed to be queued again. */
+    private static final long LAPSE_MS = 5_000;
+
+    private static final int LONGEST_QUOTE = 500;
+
+    public final long since;
+
+    private final String owner;
+    private final Obstacle.Cause experiment;
+    private Trouble trouble;
+    private String quote;
+    private Obstacle.Cause cause;
+    private boolean inherited;
+    private int unconfirmedFor;
+    private int failedProbes;
+    private long probeAt;
+    private long lastProbe;
+    private long neededAt;
+
+    /** @param quote the provider's own words, or the empty string */
+    Hold(String owner, Trouble trouble, String quote, long since, long now) {
+        this.owner = owner;
+        this.trouble = trouble;
+        this.quote = quote;
+        this.since = since;
+        experiment = new Obstacle.Cause(
+                Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": finding out whose fault the last failures were");
+        cause = causeOf(owner, trouble, quote);
+        unconfirmedFor = trouble.probesToConfirm;
+        probeAt = confirmed() ? since + intervalMs(since) : since;
+        neededAt = now;
+    }
+
+    /** This hold of an account, for another of its models. */
+    Hold inheritedBy(String otherOwner, long now) {
+        var hold = new Hold(otherOwner, trouble, quote, since, now).confirm();
+        hold.inherited = true;
+        hold.probeAt = since + intervalMs(since);
+        return hold;
+    }
+
+    Hold confirm() {
+        unconfirmedFor = 0;
+        return this;
+    }
+
+    public Trouble trouble() {
+        return trouble;
+    }
+
+    public boolean confirmed() {
+        return unconfirmedFor == 0;
+    }
+
+    public boolean ofAccount() {
+        return confirmed() && trouble.ofAccount();
+    }
+
+    /** Whether only another model of the account has failed. */
+    public boolean inherited() {
+        return inherited;
+    }
+
+    int failedProbes() {
+        return failedProbes;
+    }
+
+    public void check(Obstacle obstacle) {
+        obstacle.add(confirmed() ? cause : experiment, probeAt);
+    }
+
+    public void probeSent(Send send) {
+        send.probe = true;
+        lastProbe = send.ordinal;
+        probeAt = send.at + Math.max(PROBE_WAIT_MS, intervalMs(send.at));
+    }
+
+    /** The hold goes by the latest answer, so a key that was put right no longer hides an outage. */
+    void probeFailed(Send send, Trouble latest, String words, long now) {
+        trouble = latest;
+        quote = words;
+        cause = causeOf(owner, latest, words);
+        inherited = false;
+        failedProbes++;
+        unconfirmedFor = Math.max(0, unconfirmedFor - 1);
+        if (send.ordinal == lastProbe) {
+            probeAt = confirmed() ? now + intervalMs(now) : now;
+        }
+    }
+
+    /** The request ended in a way that says nothing of the trouble. */
+    void inconclusive(Send send, long now) {
+        if (send.ordinal == lastProbe) {
+            probeAt = now + (send.refunded || !confirmed() ? 0 : 1_000);
+        }
+    }
+
+    public void probeNow() {
+        probeAt = 0;
+    }
+
+    /** Whether no task has been behind it for a while. Nothing would probe it, and it would stand for ever. */
+    public boolean lapses(boolean needed, long now) {
+        neededAt = needed ? now : neededAt;
+        return now - neededAt >= LAPSE_MS;
+    }
+
+    public @Nullable Waiting describe(SteadyClock clock, long now) {
+        return confirmed() ? new Waiting(cause.reason(), clock.toWall(Math.max(now, probeAt)), cause.detail()) : null;
+    }
+
+    private long intervalMs(long now) {
+        return trouble.probeIntervalMs(now - since);
+    }
+
+    private static Obstacle.Cause causeOf(String owner, Trouble trouble, String quote) {
+        String shown = quote.codePointCount(0, quote.length()) <= LONGEST_QUOTE
+                ? quote
+                : quote.substring(0, quote.offsetByCodePoints(0, LONGEST_QUOTE)) + "…";
+        return new Obstacle.Cause(
+                trouble.reason, owner + ": " + trouble.words + (shown.isEmpty() ? "" : " (" + shown + ")"));
+    }
+}

@@ -1,0 +1,70 @@
+package dev.sluice.quota.inferred;
+
+import dev.sluice.quota.inferred.Recoveries.Mark;
+
+/**
+ * Tells refusals that come at any rate, such as an overloaded gateway's, from those of a limit. If they go on at a rate
+ * well under what the provider has been taking, slowing down is no cure, and that many are put up with from then on.
+ */
+final class Noise {
+    private static final int ONSETS = 4;
+    private static final double WELL_UNDER = 0.85;
+    private static final double MOST_REFUSED = 0.6;
+    private static final int LONGEST_CALM = 500;
+    private static final double MOST_CREDIT = 8;
+
+    private long sent;
+
+    /** Refusals put up with for each request sent; 0 while there is no noise. */
+    private double tolerance;
+
+    private double credit;
+
+    /** The onsets since the rate was last at its top, and how things stood then. */
+    private int onsets;
+
+    private double topRate;
+    private long firstSent;
+    private Mark first = new Mark(0, 0);
+    private long lastAdmitted;
+
+    void sent() {
+        sent++;
+        credit = Math.min(MOST_CREDIT, credit + tolerance);
+    }
+
+    boolean tolerates() {
+        if (credit < 1) {
+            tolerance = 0;
+            return false;
+        }
+        credit--;
+        return true;
+    }
+
+    /**
+     * Notes that refusals began at this rate.
+     *
+     * @return the rate to go back to if they are noise, else 0
+     */
+    double onset(double rate, Mark now) {
+        boolean afresh = rate >= topRate || now.admitted() - lastAdmitted > LONGEST_CALM;
+        lastAdmitted = now.admitted();
+        if (afresh) {
+            onsets = 0;
+            topRate = rate;
+            firstSent = sent;
+            first = now;
+            return 0;
+        }
+        double refusedPart = 1 - (double) (now.admitted() - first.admitted()) / (double) Math.max(1, sent - firstSent);
+        if (++onsets < ONSETS || rate > WELL_UNDER * first.rateUntil(now) || refusedPart > MOST_REFUSED) {
+            return 0;
+        }
+        tolerance = Math.min(0.75, 2.5 * refusedPart);
+        credit = MOST_CREDIT;
+        double restored = topRate;
+        topRate = 0;
+        return restored;
+    }
+}

@@ -1,0 +1,226 @@
+package dev.sluice.store.ledger;
+
+import dev.sluice.model.Usage;
+import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.tasks.TaskTable;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The record of every request. An instance gathers one transaction's rows, and their sums by day and by queue. */
+public final class Ledger {
+    /**
+     * A request about to be sent. A relayed call has a number of its own in place of a task, and an empty queue.
+     *
+     * @param reserved what it counts against its queue's budget until its answer says otherwise
+     */
+    public record Entry(
+            long task,
+            int attempt,
+            String step,
+            String provider,
+            String model,
+            String keyName,
+            String queue,
+            String group,
+            long sentAt,
+            long reserved) {}
+
+    /** How a request ended. {@code status} is 0 if none came. */
+    public record Ending(
+            String outcome,
+            long durationMs,
+            int status,
+            @Nullable Usage usage,
+            @Nullable String providerRequestId) {
+        public static final String OK = "ok";
+        public static final String CANCELLED = "cancelled";
+    }
+
+    /**
+     * An entry with its ending.
+     *
+     * @param charged what it counts against its queue's budget for good
+     * @param error why it failed, in words that may quote its input
+     */
+    public record Settlement(
+            Entry entry,
+            Ending ending,
+            long charged,
+            @Nullable String error) {
+        public Settlement(Entry entry, Ending ending, long charged) {
+            this(entry, ending, charged, null);
+        }
+
+        public Settlement withError(String text) {
+            return new Settlement(entry, ending, charged, text);
+        }
+    }
+
+    /** A row as it is read back. A request that was never answered has no ending. */
+    public record Line(
+            String step,
+            String provider,
+            String model,
+            long sentAt,
+            @Nullable Ending ending,
+            @Nullable String error) {}
+
+    private record Account(long day, String keyName, String model, String queue, String group) {
+        static Account of(Entry entry) {
+            long day = Duration.ofMillis(entry.sentAt()).toDays();
+            return new Account(day, entry.keyName(), entry.model(), entry.queue(), entry.group());
+        }
+    }
+
+    private record Sum(Account account, long requests, Usage usage) {
+        Sum plus(Sum other) {
+            return new Sum(account, requests + other.requests, usage.plus(other.usage));
+        }
+    }
+
+    private static final BulkStatement<Entry> OPEN = BulkStatement.<Entry>of()
+            .number("task", Entry::task)
+            .number("attempt", Entry::attempt)
+            .text("step", Entry::step)
+            .text("provider", Entry::provider)
+            .text("model", Entry::model)
+            .text("key_name", Entry::keyName)
+            .number("sent_at", Entry::sentAt)
+            .number("reserved", Entry::reserved)
+            .insertInto("requests", "");
+
+    private static final BulkStatement<Settlement> KEEP_ERROR = BulkStatement.<Settlement>of()
+            .number("task", row -> row.entry().task())
+            .number("attempt", row -> row.entry().attempt())
+            .text("error", row -> Sql.quote(row.error()))
+            .insertInto("request_errors", "ON CONFLICT (task, attempt) DO NOTHING");
+
+    private static final BulkStatement<Long> WRITE_OFF =
+            BulkStatement.byNumber("UPDATE requests SET reserved = 0 WHERE task = :key");
+
+    private static final BulkStatement<Settlement> CLOSE = BulkStatement.<Settlement>of()
+            .number("task", row -> row.entry().task())
+            .number("attempt", row -> row.entry().attempt())
+            .text("outcome", row -> row.ending().outcome())
+            .number("duration_ms", row -> row.ending().durationMs())
+            .number("status", row -> row.ending().status())
+            .optionalNumber(
+                    "input_tokens",
+                    row -> row.ending().usage() == null
+                            ? null
+                            : row.ending().usage().inputTokens())
+            .optionalNumber(
+                    "output_tokens",
+                    row -> row.ending().usage() == null
+                            ? null
+                            : row.ending().usage().outputTokens())
+            .text("provider_request_id", row -> row.ending().providerRequestId())
+            .update("requests", "task = :task AND attempt = :attempt");
+
+    private static final BulkStatement<Sum> ADD_USAGE = BulkStatement.<Sum>of()
+            .number("day", sum -> sum.account().day())
+            .text("key_name", sum -> sum.account().keyName())
+            .text("model", sum -> sum.account().model())
+            .text("queue", sum -> sum.account().queue())
+            .text("grp", sum -> sum.account().group())
+            .number("requests", Sum::requests)
+            .number("input_tokens", sum -> sum.usage().inputTokens())
+            .number("output_tokens", sum -> sum.usage().outputTokens())
+            .insertInto("daily_usage", """
+                    ON CONFLICT (day, key_name, model, queue, grp) DO UPDATE SET
+                      requests = daily_usage.requests + excluded.requests,
+                      input_tokens = daily_usage.input_tokens + excluded.input_tokens,
+                      output_tokens = daily_usage.output_tokens + excluded.output_tokens""");
+
+    private final Sql sql;
+    private final List<Entry> opened = new ArrayList<>();
+    private final List<Settlement> closed = new ArrayList<>();
+
+    public Ledger(Sql sql) {
+        this.sql = sql;
+    }
+
+    public void open(Entry entry) {
+        opened.add(entry);
+    }
+
+    public void close(Settlement settlement) {
+        closed.add(settlement);
+    }
+
+    public void write() {
+        Map<Account, Sum> sums = new HashMap<>();
+        Map<String, Long> tokensByQueue = new HashMap<>();
+        for (Entry entry : opened) {
+            var account = Account.of(entry);
+            sums.merge(account, new Sum(account, 1, Usage.NONE), Sum::plus);
+            tokensByQueue.merge(entry.queue(), entry.reserved(), Long::sum);
+        }
+        for (Settlement settlement : closed) {
+            Entry entry = settlement.entry();
+            Usage usage = settlement.ending().usage();
+            if (usage != null) {
+                var account = Account.of(entry);
+                sums.merge(account, new Sum(account, 0, usage), Sum::plus);
+            }
+            tokensByQueue.merge(entry.queue(), settlement.charged() - entry.reserved(), Long::sum);
+        }
+        sql.each(OPEN, opened);
+        sql.each(CLOSE, closed);
+        keepErrors();
+        sql.each(ADD_USAGE, List.copyOf(sums.values()));
+        tokensByQueue.forEach((queue, tokens) ->
+                sql.run("UPDATE queues SET tokens_used = tokens_used + ? WHERE name = ?", tokens, queue));
+    }
+
+    /** Only erasing a task removes such text, so none is kept of a relayed call or of a task that is gone already. */
+    private void keepErrors() {
+        List<Settlement> failed =
+                closed.stream().filter(row -> row.error() != null).toList();
+        Set<Long> stored = TaskTable.existing(
+                sql, failed.stream().map(row -> row.entry().task()).toList());
+        sql.each(
+                KEEP_ERROR,
+                failed.stream()
+                        .filter(row -> stored.contains(row.entry().task()))
+                        .toList());
+    }
+
+    /** These tasks start again, so what their unanswered requests reserved is used for good. */
+    public static void writeOff(Sql sql, List<Long> tasks) {
+        sql.each(WRITE_OFF, tasks);
+    }
+
+    /** A task's requests, in the order in which they were sent. */
+    public static List<Line> of(Sql sql, long task) {
+        return sql.list(
+                """
+                SELECT step, provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
+                  provider_request_id, error
+                FROM requests LEFT JOIN request_errors USING (task, attempt) WHERE task = ? ORDER BY attempt""",
+                row -> new Line(
+                        row.getString(1),
+                        row.getString(2),
+                        row.getString(3),
+                        row.getLong(4),
+                        endingOf(row),
+                        Sql.unquote(row.getString(11))),
+                task);
+    }
+
+    private static @Nullable Ending endingOf(ResultSet row) throws SQLException {
+        if (row.getObject(6) == null) {
+            return null;
+        }
+        Usage usage = row.getObject(8) == null ? null : new Usage(row.getLong(8), row.getLong(9));
+        return new Ending(row.getString(5), row.getLong(6), row.getInt(7), usage, row.getString(10));
+    }
+}

@@ -1,0 +1,121 @@
+package dev.sluice.store.ledger;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.sluice.model.Scope;
+import dev.sluice.model.Usage;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.write.Tx;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The sums that the {@link Ledger} keeps for each day. It adds to one table, by group, which is all that a commit pays
+ * for. Those rows are later filed both by group and without it, so that a total does not read a row for every group.
+ */
+public final class UsageTable {
+    /** What the sums can be split by, in the order in which they are sorted. */
+    public enum Dimension {
+        DAY("day"),
+        KEY("key_name"),
+        MODEL("model"),
+        QUEUE("queue"),
+        GROUP("grp");
+
+        private final String column;
+
+        Dimension(String column) {
+            this.column = column;
+        }
+    }
+
+    /** A label is a name, which is empty for none, or a date. */
+    public record Total(Map<Dimension, String> labels, long requests, Usage usage) {}
+
+    /** The rows that one commit files. Fewer are not worth it. */
+    private static final int CHUNK = 500;
+
+    private static final String SUMS = "requests, input_tokens, output_tokens";
+    private static final String ACCOUNT = "day, key_name, model, queue";
+    private static final String THROUGH_ROW = " FROM daily_usage WHERE (" + ACCOUNT + ", grp) <= (?, ?, ?, ?, ?)";
+
+    private UsageTable() {}
+
+    /** The totals from one UTC day through another. With no dimension there is exactly one. */
+    public static List<Total> totals(Sql sql, Set<Dimension> by, Scope scope, LocalDate from, LocalDate to) {
+        List<Dimension> split = by.stream().sorted().toList();
+        String columns = split.stream().map(dimension -> dimension.column).collect(joining(", "));
+        String labels = by.isEmpty() ? "" : ", " + columns;
+        String filed = scope.group() == null && !by.contains(Dimension.GROUP) ? "usage_in_all" : "usage_by_group";
+        String filter = " WHERE day BETWEEN ? AND ? AND queue = coalesce(?, queue)"
+                + (scope.group() == null ? "" : " AND grp = ?");
+        List<@Nullable Object> arguments = new ArrayList<>();
+        List<String> parts = new ArrayList<>();
+        for (String table : List.of("daily_usage", filed)) {
+            parts.add("SELECT " + SUMS + labels + " FROM " + table + filter);
+            Collections.addAll(arguments, from.toEpochDay(), to.toEpochDay());
+            arguments.add(scope.queue());
+            if (scope.group() != null) {
+                arguments.add(scope.group());
+            }
+        }
+        return sql.list(
+                "SELECT sum(requests), sum(input_tokens), sum(output_tokens)" + labels
+                        + " FROM (" + String.join(" UNION ALL ", parts) + ") AS sums"
+                        + (by.isEmpty() ? "" : " GROUP BY " + columns + " ORDER BY " + columns),
+                row -> totalOf(row, split),
+                arguments.toArray());
+    }
+
+    public static long chunksToFile(Sql sql) {
+        return sql.number("SELECT count(*) FROM daily_usage") / CHUNK;
+    }
+
+    /** Files a chunk of the ledger's sums, if there is a whole one. Returns the rows filed. */
+    public static int fileChunk(Tx tx) {
+        Sql sql = tx.sql();
+        Object[] last = sql.first(
+                "SELECT " + ACCOUNT + ", grp FROM daily_usage ORDER BY " + ACCOUNT + ", grp LIMIT 1 OFFSET ?",
+                row -> new Object[] {
+                    row.getLong(1), row.getString(2), row.getString(3), row.getString(4), row.getString(5)
+                },
+                CHUNK - 1);
+        if (last == null) {
+            return 0;
+        }
+        sql.update(filing("usage_by_group", ACCOUNT + ", grp"), last);
+        sql.update(filing("usage_in_all", ACCOUNT), last);
+        return sql.update("DELETE" + THROUGH_ROW, last);
+    }
+
+    private static String filing(String table, String key) {
+        return "INSERT INTO " + table + " AS filed (" + key + ", " + SUMS + ")"
+                + " SELECT " + key + ", sum(requests), sum(input_tokens), sum(output_tokens)" + THROUGH_ROW
+                + " GROUP BY " + key + " ON CONFLICT (" + key + ") DO UPDATE SET"
+                + " requests = filed.requests + excluded.requests,"
+                + " input_tokens = filed.input_tokens + excluded.input_tokens,"
+                + " output_tokens = filed.output_tokens + excluded.output_tokens";
+    }
+
+    private static Total totalOf(ResultSet row, List<Dimension> split) throws SQLException {
+        Map<Dimension, String> labels = new EnumMap<>(Dimension.class);
+        int column = 4;
+        for (Dimension dimension : split) {
+            labels.put(
+                    dimension,
+                    dimension == Dimension.DAY
+                            ? LocalDate.ofEpochDay(row.getLong(column)).toString()
+                            : row.getString(column));
+            column++;
+        }
+        return new Total(labels, row.getLong(1), new Usage(row.getLong(2), row.getLong(3)));
+    }
+}

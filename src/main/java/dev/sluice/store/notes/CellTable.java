@@ -1,0 +1,147 @@
+package dev.sluice.store.notes;
+
+import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.notes.NoteTable.Space;
+import java.util.List;
+
+/**
+ * The index of notes. A note is loose, or else a member of one cell, with a sketch of how it differs from the cell's
+ * centre. The centre is made from a few members, its founders, so it and every sketch go when one of those is erased.
+ */
+public final class CellTable {
+    /** Stands for the cell of a note that is in none. */
+    public static final long LOOSE = 0;
+
+    /** A cell between two changes of its members. */
+    public record Version(long cell, long number) {}
+
+    public record Centre(long cell, float[] vector) {}
+
+    public record Member(long task, long cell, boolean founder, byte[] sketch) {}
+
+    public record Sketch(long task, byte[] bytes) {}
+
+    private record Seat(long cell, boolean founder) {}
+
+    private static final String IN_SPACE = "collection = ? AND model = ? AND dimensions = ?";
+
+    private static final BulkStatement<Long> CENTRES =
+            BulkStatement.byNumber("SELECT id, centre FROM cells WHERE id = :key");
+    private static final BulkStatement<Long> TOUCH =
+            BulkStatement.byNumber("UPDATE cells SET version = version + 1 WHERE id = :key");
+    private static final BulkStatement<Long> DELETE = BulkStatement.byNumber("DELETE FROM cells WHERE id = :key");
+    private static final BulkStatement<Long> SEATS =
+            BulkStatement.byNumber("SELECT cell, founder FROM cell_members WHERE task = :key");
+    private static final BulkStatement<Long> DELETE_MEMBER =
+            BulkStatement.byNumber("DELETE FROM cell_members WHERE task = :key");
+    private static final BulkStatement<Long> LOOSEN =
+            BulkStatement.byNumber("UPDATE cell_members SET cell = 0, founder = 0, sketch = NULL WHERE cell = :key");
+    private static final BulkStatement<Member> MOVE = BulkStatement.<Member>of()
+            .number("task", Member::task)
+            .number("cell", Member::cell)
+            .number("founder", member -> member.founder() ? 1 : 0)
+            .bytes("sketch", Member::sketch)
+            .update("cell_members", "task = :task");
+
+    private CellTable() {}
+
+    public static List<Version> versions(Sql sql, Space space) {
+        return sql.list(
+                "SELECT id, version FROM cells WHERE " + IN_SPACE,
+                row -> new Version(row.getLong(1), row.getLong(2)),
+                space.collection(),
+                space.model(),
+                space.dimensions());
+    }
+
+    public static List<Centre> centres(Sql sql, List<Long> cells) {
+        return sql.lookUp(CENTRES, cells, row -> new Centre(row.getLong(1), NoteTable.floats(row.getBytes(2))));
+    }
+
+    /** The tasks whose notes are in a cell, or {@link #LOOSE}. */
+    public static List<Long> tasks(Sql sql, Space space, long cell) {
+        return sql.list(
+                "SELECT task FROM cell_members WHERE cell = ? AND " + IN_SPACE,
+                row -> row.getLong(1),
+                cell,
+                space.collection(),
+                space.model(),
+                space.dimensions());
+    }
+
+    public static long size(Sql sql, long cell) {
+        return sql.number("SELECT count(*) FROM cell_members WHERE cell = ?", cell);
+    }
+
+    public static List<Sketch> sketches(Sql sql, long cell) {
+        return sql.list(
+                "SELECT task, sketch FROM cell_members WHERE cell = ?",
+                row -> new Sketch(row.getLong(1), row.getBytes(2)),
+                cell);
+    }
+
+    static void addLoose(Sql sql, Space space, long task) {
+        sql.update(
+                "INSERT INTO cell_members (task, collection, model, dimensions) VALUES (?, ?, ?, ?)",
+                task,
+                space.collection(),
+                space.model(),
+                space.dimensions());
+    }
+
+    /** Puts loose notes into cells. It does nothing, and says so, if a note or a cell has moved or gone meanwhile. */
+    public static boolean join(Sql sql, List<Member> members) {
+        List<Long> cells = members.stream().map(Member::cell).distinct().toList();
+        if (!areIn(sql, LOOSE, members) || sql.matched(TOUCH, cells).cardinality() < cells.size()) {
+            return false;
+        }
+        sql.each(MOVE, members);
+        return true;
+    }
+
+    /** Makes new cells of a cell's notes, or of loose ones. It does nothing, and says so, if one has moved or gone. */
+    public static boolean regroup(Sql sql, Space space, long from, List<Centre> centres, List<Member> members) {
+        if (!areIn(sql, from, members)) {
+            return false;
+        }
+        for (Centre centre : centres) {
+            sql.update(
+                    "INSERT INTO cells (id, version, collection, model, dimensions, centre) VALUES (?, 0, ?, ?, ?, ?)",
+                    centre.cell(),
+                    space.collection(),
+                    space.model(),
+                    space.dimensions(),
+                    NoteTable.bytes(centre.vector()));
+        }
+        sql.each(MOVE, members);
+        if (from != LOOSE) {
+            dissolve(sql, List.of(from));
+        }
+        return true;
+    }
+
+    /** Erases all that was made from these tasks' notes. */
+    public static void erase(Sql sql, List<Long> tasks) {
+        List<Seat> seats = seats(sql, tasks);
+        sql.each(DELETE_MEMBER, seats.isEmpty() ? List.of() : tasks);
+        sql.each(TOUCH, seats.stream().map(Seat::cell).distinct().toList());
+        dissolve(
+                sql,
+                seats.stream().filter(Seat::founder).map(Seat::cell).distinct().toList());
+    }
+
+    private static void dissolve(Sql sql, List<Long> cells) {
+        sql.each(LOOSEN, cells);
+        sql.each(DELETE, cells);
+    }
+
+    private static boolean areIn(Sql sql, long cell, List<Member> members) {
+        List<Seat> seats = seats(sql, members.stream().map(Member::task).toList());
+        return seats.size() == members.size() && seats.stream().allMatch(seat -> seat.cell() == cell);
+    }
+
+    private static List<Seat> seats(Sql sql, List<Long> tasks) {
+        return sql.lookUp(SEATS, tasks, row -> new Seat(row.getLong(1), row.getInt(2) == 1));
+    }
+}

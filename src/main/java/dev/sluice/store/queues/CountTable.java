@@ -1,0 +1,158 @@
+package dev.sluice.store.queues;
+
+import dev.sluice.model.Counts;
+import dev.sluice.model.Scope;
+import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.Sql;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** How many tasks each group and each queue has, so that nothing needs to count rows. */
+public final class CountTable {
+    /** In place of a group's or a queue's name, all of them. */
+    static final String ALL = "";
+
+    static final String COUNTS = "queued, processing, completed, failed, cancelled, incomplete";
+
+    /** The tasks that were active or finished after {@code afterEvent}. */
+    public record Run(Counts counts, long afterEvent) {}
+
+    /** A group's tasks in one queue, and bounds on the ids of their events. */
+    public record Group(String group, String queue, Counts counts, long firstEvent, long lastEvent, long standing) {
+        public Place place() {
+            return new Place(standing, group, queue);
+        }
+    }
+
+    /** A place in the list of groups, whose highest standing comes first. */
+    public record Place(long standing, String group, String queue) {
+        public static final Place START = new Place(Long.MAX_VALUE, "", "");
+    }
+
+    record RowKey(String group, String queue) {}
+
+    record Delta(RowKey key, Counts counts, long firstEvent, long lastEvent) {
+        /** What {@link #ADD} works out for a row that exists. */
+        long standingIfNew() {
+            return key.group().equals(ALL) || counts.total() == 0
+                    ? 0
+                    : counts.active() > 0 ? TOP - lastEvent : lastEvent;
+        }
+    }
+
+    /** An idle group stands at its last event, and an active one at this less the event that made it active. */
+    private static final long TOP = 1L << 62;
+
+    private static final long ABOVE_THE_IDLE = TOP / 2;
+    private static final String SELECT =
+            "SELECT " + COUNTS + ", grp, queue, first_event, last_event, standing FROM counts";
+
+    /** It names no indexed column, since SQLite rewrites an index even for a value that stays the same. */
+    private static final BulkStatement<Delta> ADD_WHILE_ACTIVE = columns().statement("""
+            UPDATE counts SET queued = queued + :queued, processing = processing + :processing,
+              completed = completed + :completed, failed = failed + :failed, cancelled = cancelled + :cancelled,
+              incomplete = incomplete + :incomplete, last_event = :last_event
+            WHERE grp = :grp AND queue = :queue
+              AND queued + processing > 0 AND queued + processing + :queued + :processing > 0""");
+
+    private static final BulkStatement<Delta> ADD = columns()
+            .number("first_event", Delta::firstEvent)
+            .number("standing", Delta::standingIfNew)
+            .insertInto("counts", """
+                    ON CONFLICT (grp, queue) DO UPDATE SET queued = counts.queued + excluded.queued,
+                      processing = counts.processing + excluded.processing,
+                      completed = counts.completed + excluded.completed, failed = counts.failed + excluded.failed,
+                      cancelled = counts.cancelled + excluded.cancelled,
+                      incomplete = counts.incomplete + excluded.incomplete, last_event = excluded.last_event,
+                      standing = CASE
+                        WHEN counts.grp = '' THEN 0
+                        WHEN counts.queued + counts.processing + excluded.queued + excluded.processing > 0
+                          THEN $TOP - excluded.last_event
+                        WHEN counts.completed + counts.failed + counts.cancelled
+                          + excluded.completed + excluded.failed + excluded.cancelled > 0 THEN excluded.last_event
+                        ELSE 0 END""".replace("$TOP", String.valueOf(TOP)));
+
+    private CountTable() {}
+
+    private static BulkStatement.Builder<Delta> columns() {
+        return BulkStatement.<Delta>of()
+                .text("grp", delta -> delta.key().group())
+                .text("queue", delta -> delta.key().queue())
+                .number("queued", delta -> delta.counts().queued())
+                .number("processing", delta -> delta.counts().processing())
+                .number("completed", delta -> delta.counts().completed())
+                .number("failed", delta -> delta.counts().failed())
+                .number("cancelled", delta -> delta.counts().cancelled())
+                .number("incomplete", delta -> delta.counts().incomplete())
+                .number("last_event", Delta::lastEvent);
+    }
+
+    /** What a snapshot of the scope covers: every task of a group, or else the current run. */
+    public static Run covered(Sql sql, Scope scope, long now) {
+        if (scope.group() == null) {
+            return RunTable.current(sql, scope.queue() == null ? ALL : scope.queue(), now);
+        }
+        return new Run(groups(sql, scope).stream().map(Group::counts).reduce(Counts.NONE, Counts::plus), 0);
+    }
+
+    /** The rows of the scope's group or, if it names none, of its active groups. */
+    public static List<Group> groups(Sql sql, Scope scope) {
+        return scope.group() == null
+                ? standingAbove(sql, ABOVE_THE_IDLE, scope.queue(), Place.START, Integer.MAX_VALUE)
+                : sql.list(SELECT + " WHERE grp = ?", CountTable::groupOf, scope.group()).stream()
+                        .filter(group -> scope.covers(group.queue(), group.group()))
+                        .toList();
+    }
+
+    /** The groups that have tasks: the active ones, longest active first, and then those that changed last. */
+    public static List<Group> page(Sql sql, @Nullable String queue, Place after, int limit) {
+        return standingAbove(sql, 0, queue, after, limit);
+    }
+
+    private static List<Group> standingAbove(Sql sql, long floor, @Nullable String queue, Place after, int limit) {
+        return sql.list(
+                SELECT + " WHERE " + (queue == null ? "queue <> ?" : "queue = ?")
+                        + " AND grp <> '' AND standing > ? AND (standing, grp, queue) < (?, ?, ?)"
+                        + " ORDER BY standing DESC, grp DESC, queue DESC LIMIT ?",
+                CountTable::groupOf,
+                queue == null ? ALL : queue,
+                floor,
+                after.standing(),
+                after.group(),
+                after.queue(),
+                limit);
+    }
+
+    /** Every stored task, by its queue. */
+    public static Map<String, Counts> byQueue(Sql sql) {
+        return sql.list(SELECT + " WHERE grp = '' AND queue <> ''", CountTable::groupOf).stream()
+                .collect(Collectors.toMap(Group::queue, Group::counts));
+    }
+
+    /** Returns the deltas whose rows were idle before or are now. The usual commit has none, and is one statement. */
+    static List<Delta> add(Sql sql, List<Delta> deltas) {
+        BitSet stayedActive = sql.matched(ADD_WHILE_ACTIVE, deltas);
+        List<Delta> others = IntStream.range(0, deltas.size())
+                .filter(i -> !stayedActive.get(i))
+                .mapToObj(deltas::get)
+                .toList();
+        sql.each(ADD, others);
+        return others;
+    }
+
+    private static Group groupOf(ResultSet row) throws SQLException {
+        return new Group(
+                row.getString(7), row.getString(8), countsOf(row), row.getLong(9), row.getLong(10), row.getLong(11));
+    }
+
+    static Counts countsOf(ResultSet row) throws SQLException {
+        return new Counts(
+                row.getLong(1), row.getLong(2), row.getLong(3), row.getLong(4), row.getLong(5), row.getLong(6));
+    }
+}

@@ -1,0 +1,78 @@
+package dev.sluice.store.queues;
+
+import dev.sluice.model.QueueSettings;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.write.Tx;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Queues' settings and the tokens that each has used. */
+public final class QueueTable {
+    /** {@code reserved} is held by requests in flight, and {@code used} is spent for good. */
+    public record Tokens(long used, long reserved) {
+        public static final Tokens NONE = new Tokens(0, 0);
+    }
+
+    private QueueTable() {}
+
+    public static List<QueueSettings> all(Sql sql) {
+        return sql.list(
+                "SELECT name, concurrency, interval_cap, interval_ms, carryover, sliding, paused, token_budget FROM queues ORDER BY name",
+                row -> new QueueSettings(
+                        row.getString(1),
+                        row.getLong(2),
+                        row.getLong(3),
+                        row.getLong(4),
+                        row.getInt(5) == 1,
+                        row.getInt(6) == 1,
+                        row.getInt(7) == 1,
+                        row.getLong(8)));
+    }
+
+    public static void save(Tx tx, QueueSettings queue) {
+        tx.sql()
+                .update(
+                        """
+                        INSERT INTO queues (name, concurrency, interval_cap, interval_ms, carryover, sliding, paused, token_budget)
+                        VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+                        ON CONFLICT (name) DO UPDATE SET concurrency = excluded.concurrency,
+                          interval_cap = excluded.interval_cap, interval_ms = excluded.interval_ms,
+                          carryover = excluded.carryover, sliding = excluded.sliding, paused = excluded.paused,
+                          token_budget = excluded.token_budget""",
+                        queue.name(),
+                        queue.concurrency(),
+                        queue.intervalCap(),
+                        queue.interval(),
+                        queue.carryoverIntervalCount() ? 1 : 0,
+                        queue.strict() ? 1 : 0,
+                        queue.paused() ? 1 : 0,
+                        queue.tokenBudget());
+        tx.controlsChanged();
+    }
+
+    /**
+     * By queue. Only the unanswered request of a running task holds a reservation, so one that is lost in a crash counts
+     * as used with no step of recovery.
+     */
+    public static Map<String, Tokens> tokens(Sql sql) {
+        return sql
+                .list(
+                        """
+                SELECT name, tokens_used, coalesce(held, 0) FROM queues LEFT JOIN (
+                  SELECT queue || '' AS holder, sum((
+                    SELECT reserved FROM requests WHERE task = seq AND attempt = attempts AND duration_ms IS NULL)) AS held
+                  FROM tasks WHERE status = 1 GROUP BY 1) AS running ON holder = name""",
+                        row -> Map.entry(row.getString(1), new Tokens(row.getLong(2) - row.getLong(3), row.getLong(3))))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+
+    /** By queue, what counts against its budget: the used and the reserved together. */
+    public static Map<String, Long> tokensCounted(Sql sql) {
+        return sql
+                .list("SELECT name, tokens_used FROM queues", row -> Map.entry(row.getString(1), row.getLong(2)))
+                .stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
+    }
+}

@@ -1,0 +1,191 @@
+package dev.sluice.store.tasks;
+
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Task;
+import dev.sluice.model.Waiting;
+import dev.sluice.store.db.Sql;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the waiting tasks: those that are ready, by lane, and those whose time has come. */
+public final class Backlog {
+    /** Tasks that wait for the same gate and the same quota, and run in one order. */
+    public record LaneKey(String queue, String group, String model, boolean flex) {
+        public static LaneKey of(Task task) {
+            RequestEstimate next = task.next();
+            return new LaneKey(
+                    task.spec().queue(),
+                    task.spec().group(),
+                    next.model(),
+                    next.demand().flex());
+        }
+
+        /** The arguments of {@link #IN_LANE}, followed by these. */
+        Object[] and(Object... more) {
+            return Stream.concat(Stream.of(queue, group, model, flex ? 1 : 0), Stream.of(more))
+                    .toArray();
+        }
+    }
+
+    /** A lane, and the priority of its first task. */
+    public record LaneHead(LaneKey key, long priority) {}
+
+    /** A place in a lane's order: higher priority first, then arrival. */
+    public record Position(long priority, long seq) implements Comparable<Position> {
+        public static final Position START = new Position(Integer.MAX_VALUE + 1L, 0);
+        public static final Position END = new Position(Integer.MIN_VALUE - 1L, 0);
+
+        public static Position of(Task task) {
+            return new Position(task.spec().priority(), task.seq());
+        }
+
+        @Override
+        public int compareTo(Position other) {
+            return priority == other.priority ? Long.compare(seq, other.seq) : Long.compare(other.priority, priority);
+        }
+    }
+
+    /** {@code nextGroup} is null after the last page. */
+    public record LanePage(List<LaneHead> lanes, @Nullable String nextGroup) {}
+
+    private record Turn(Position position, int round) {}
+
+    private static final String READY = " WHERE status = 0 AND due_at = 0 AND queue = ?";
+    private static final String IN_LANE = READY + " AND grp = ? AND model = ? AND flex = ?";
+
+    private Backlog() {}
+
+    /** Some of the scope's lanes that have a ready task: all of them, or else at least {@code enough}. */
+    public static List<LaneKey> lanes(Sql sql, Scope scope, int enough) {
+        List<LaneHead> lanes = new ArrayList<>();
+        for (String queue : TaskPages.queuesOf(sql, scope)) {
+            if (scope.group() == null) {
+                lanes.addAll(lanesFrom(sql, queue, "", Math.max(1, enough - lanes.size()))
+                        .lanes());
+            } else {
+                addLanes(sql, queue, scope.group(), lanes);
+            }
+        }
+        return lanes.stream().map(LaneHead::key).toList();
+    }
+
+    /** A queue's lanes from a group on, found by skipping along the index. */
+    public static LanePage lanesFrom(Sql sql, String queue, String firstGroup, int enough) {
+        List<LaneHead> lanes = new ArrayList<>();
+        String group = firstGroup;
+        while (group != null && lanes.size() < enough) {
+            addLanes(sql, queue, group, lanes);
+            group = nextGroup(sql, queue, group);
+        }
+        return new LanePage(lanes, group);
+    }
+
+    private static void addLanes(Sql sql, String queue, String group, List<LaneHead> lanes) {
+        for (LaneHead lane = nextLane(sql, new LaneKey(queue, group, "", true));
+                lane != null;
+                lane = nextLane(sql, lane.key())) {
+            lanes.add(lane);
+        }
+    }
+
+    private static @Nullable String nextGroup(Sql sql, String queue, String after) {
+        return sql.first(
+                "SELECT grp FROM tasks" + READY + " AND grp > ? ORDER BY grp, model LIMIT 1",
+                row -> row.getString(1),
+                queue,
+                after);
+    }
+
+    private static @Nullable LaneHead nextLane(Sql sql, LaneKey after) {
+        return sql.first(
+                "SELECT model, flex, priority FROM tasks" + READY
+                        + " AND grp = ? AND (model, flex) >= (?, ?) ORDER BY model, flex, priority DESC LIMIT 1",
+                row -> new LaneHead(
+                        new LaneKey(after.queue(), after.group(), row.getString(1), row.getInt(2) > 0), row.getLong(3)),
+                after.queue(),
+                after.group(),
+                after.model(),
+                after.flex() ? 2 : 1);
+    }
+
+    /** The lane's ready tasks after a position, in order. */
+    public static List<Task> after(Sql sql, LaneKey lane, Position position, int limit) {
+        // Two ranges, since the index falls by priority and rises by arrival.
+        List<Task> tasks = sql.list(
+                TaskTable.SELECT + IN_LANE + " AND " + sql.fixing("priority")
+                        + " AND seq > ? ORDER BY priority DESC, seq LIMIT ?",
+                TaskTable::read,
+                lane.and(position.priority(), position.priority(), position.seq(), limit));
+        if (tasks.size() < limit) {
+            tasks.addAll(sql.list(
+                    TaskTable.SELECT + IN_LANE + " AND priority < ? ORDER BY priority DESC, seq LIMIT ?",
+                    TaskTable::read,
+                    lane.and(position.priority(), limit - tasks.size())));
+        }
+        return tasks;
+    }
+
+    /** A task of the lane that has not failed: near this place in it, from 0 to 1, or else as late as there is one. */
+    public static @Nullable Task untried(Sql sql, LaneKey lane, double place) {
+        String untried = TaskTable.SELECT + IN_LANE + " AND error_code IS NULL";
+        Task last = sql.first(untried + " ORDER BY priority, seq DESC LIMIT 1", TaskTable::read, lane.and());
+        if (last == null) {
+            return null;
+        }
+        long priority = last.spec().priority();
+        String from = untried + " AND " + sql.fixing("priority") + " AND seq >= ? ORDER BY priority DESC, seq LIMIT 1";
+        long first =
+                sql.one(from, TaskTable::read, lane.and(priority, priority, 0)).seq();
+        return sql.first(
+                from, TaskTable::read, lane.and(priority, priority, first + (long) (place * (last.seq() - first))));
+    }
+
+    /** The tasks that would start first if these lanes took turns. */
+    public static List<Task> nextToStart(Sql sql, List<LaneKey> lanes, int limit) {
+        List<Turn> turns = new ArrayList<>();
+        for (LaneKey lane : lanes) {
+            List<Position> positions = sql.list(
+                    "SELECT priority, seq FROM tasks" + IN_LANE + " ORDER BY priority DESC, seq LIMIT ?",
+                    row -> new Position(row.getLong(1), row.getLong(2)),
+                    lane.and(limit));
+            for (int round = 0; round < positions.size(); round++) {
+                turns.add(new Turn(positions.get(round), round));
+            }
+        }
+        turns.sort(Comparator.<Turn>comparingLong(turn -> -turn.position().priority())
+                .thenComparingInt(Turn::round)
+                .thenComparing(Turn::position));
+        return TaskTable.bySeqs(
+                sql,
+                turns.stream().limit(limit).map(turn -> turn.position().seq()).toList());
+    }
+
+    /** Delayed tasks that may start now. */
+    public static List<Task> due(Sql sql, long now, int limit) {
+        return sql.list(
+                TaskTable.SELECT + " WHERE due_at > 0 AND due_at <= ? ORDER BY due_at LIMIT ?",
+                TaskTable::read,
+                now,
+                limit);
+    }
+
+    /** Unfinished tasks that are past their deadline. */
+    public static List<Task> expired(Sql sql, long now, int limit) {
+        return sql.list(
+                TaskTable.SELECT + " WHERE deadline > 0 AND status < 2 AND deadline <= ? ORDER BY deadline LIMIT ?",
+                TaskTable::read,
+                now,
+                limit);
+    }
+
+    /** When the next task falls due or expires. */
+    public static long nextAppointment(Sql sql) {
+        long due = sql.number("SELECT min(due_at) FROM tasks WHERE due_at > 0");
+        long deadline = sql.number("SELECT min(deadline) FROM tasks WHERE deadline > 0 AND status < 2");
+        return Math.min(due == 0 ? Waiting.INDEFINITELY : due, deadline == 0 ? Waiting.INDEFINITELY : deadline);
+    }
+}

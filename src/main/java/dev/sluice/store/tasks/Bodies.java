@@ -1,0 +1,143 @@
+package dev.sluice.store.tasks;
+
+import dev.sluice.model.Task;
+import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.Sql;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** Tasks' inputs, results and saved steps: JSON, byte for byte as it came, by the task's number. */
+public final class Bodies {
+    /** {@code metadata} is the caller's own, and is never sent. */
+    public record Input(long task, byte[] body, byte @Nullable [] metadata) {}
+
+    /** A result or the finished parts of one or, with a status other than 200, the provider's error body. */
+    public record Result(long task, int httpStatus, byte[] body) {
+        public static final int OK = 200;
+
+        public boolean isAnswer() {
+            return httpStatus == OK;
+        }
+    }
+
+    private static final BulkStatement<Input> INSERT_INPUT = BulkStatement.<Input>of()
+            .number("task", Input::task)
+            .bytes("body", Input::body)
+            .insertInto("inputs", "");
+    private static final BulkStatement<Input> INSERT_WITH_METADATA = BulkStatement.<Input>of()
+            .number("task", Input::task)
+            .bytes("body", Input::body)
+            .bytes("metadata", input -> Objects.requireNonNull(input.metadata()))
+            .insertInto("inputs", "");
+    private static final BulkStatement<Result> INSERT_RESULT = BulkStatement.<Result>of()
+            .number("task", Result::task)
+            .number("http_status", Result::httpStatus)
+            .bytes("body", Result::body)
+            .insertInto("results", "");
+    private static final BulkStatement<Long> DELETE_RESULT =
+            BulkStatement.byNumber("DELETE FROM results WHERE task = :key");
+    private static final BulkStatement<Long> INPUTS =
+            BulkStatement.byNumber("SELECT task, body FROM inputs WHERE task = :key");
+    private static final BulkStatement<Long> WITH_METADATA =
+            BulkStatement.byNumber("SELECT task, body, metadata FROM inputs WHERE task = :key");
+    private static final BulkStatement<Long> METADATA =
+            BulkStatement.byNumber("SELECT task, metadata FROM inputs WHERE task = :key AND metadata IS NOT NULL");
+    private static final BulkStatement<Long> RESULTS =
+            BulkStatement.byNumber("SELECT task, http_status, body FROM results WHERE task = :key");
+    private static final BulkStatement<Long> RESULT_SIZES =
+            BulkStatement.byNumber("SELECT task, length(body) FROM results WHERE task = :key");
+    private static final BulkStatement<Long> DELETE_STEPS =
+            BulkStatement.byNumber("DELETE FROM steps WHERE task = :key");
+
+    private Bodies() {}
+
+    public static void saveInputs(Sql sql, List<Input> inputs) {
+        sql.each(
+                INSERT_INPUT,
+                inputs.stream().filter(input -> input.metadata() == null).toList());
+        sql.each(
+                INSERT_WITH_METADATA,
+                inputs.stream().filter(input -> input.metadata() != null).toList());
+    }
+
+    public static Map<Long, byte[]> inputs(Sql sql, List<Long> tasks) {
+        return byTask(sql, INPUTS, tasks);
+    }
+
+    /** Of those of these tasks that have any. */
+    public static Map<Long, byte[]> metadata(Sql sql, List<Long> tasks) {
+        return byTask(sql, METADATA, tasks);
+    }
+
+    private static Map<Long, byte[]> byTask(Sql sql, BulkStatement<Long> query, List<Long> tasks) {
+        Map<Long, byte[]> found = new HashMap<>();
+        sql.lookUp(query, tasks, row -> Map.entry(row.getLong(1), row.getBytes(2)))
+                .forEach(entry -> found.put(entry.getKey(), entry.getValue()));
+        return found;
+    }
+
+    public static Map<Long, Input> inputsWithMetadata(Sql sql, List<Long> tasks) {
+        Map<Long, Input> inputs = new HashMap<>();
+        sql.lookUp(WITH_METADATA, tasks, row -> new Input(row.getLong(1), row.getBytes(2), row.getBytes(3)))
+                .forEach(input -> inputs.put(input.task(), input));
+        return inputs;
+    }
+
+    public static Map<Long, Result> results(Sql sql, List<Long> tasks) {
+        Map<Long, Result> results = new HashMap<>();
+        sql.lookUp(RESULTS, tasks, row -> new Result(row.getLong(1), row.getInt(2), row.getBytes(3)))
+                .forEach(result -> results.put(result.task(), result));
+        return results;
+    }
+
+    /** The first of these tasks, up to and including the one whose input and result fill {@code bytes}. */
+    public static List<Task> within(Sql sql, long bytes, List<Task> tasks) {
+        return Chunks.within(bytes, tasks, sizes(sql, tasks));
+    }
+
+    /** Tells for each of these tasks the bytes of its input and result. */
+    public static ToLongFunction<Task> sizes(Sql sql, List<Task> tasks) {
+        Map<Long, Long> resultBytes = new HashMap<>();
+        sql.lookUp(
+                        RESULT_SIZES,
+                        tasks.stream().map(Task::seq).toList(),
+                        row -> Map.entry(row.getLong(1), row.getLong(2)))
+                .forEach(size -> resultBytes.put(size.getKey(), size.getValue()));
+        return task -> task.spec().inputBytes() + resultBytes.getOrDefault(task.seq(), 0L);
+    }
+
+    /** {@code replaced} are those of the tasks that may have a result already. */
+    public static void saveResults(Sql sql, List<Result> results, List<Long> replaced) {
+        deleteResults(sql, replaced);
+        sql.each(INSERT_RESULT, results);
+    }
+
+    public static void deleteResults(Sql sql, List<Long> tasks) {
+        sql.each(DELETE_RESULT, tasks);
+    }
+
+    public static void saveStep(Sql sql, long task, String name, byte[] body) {
+        sql.run(
+                "INSERT INTO steps (task, name, body) VALUES (?, ?, ?)"
+                        + " ON CONFLICT (task, name) DO UPDATE SET body = excluded.body",
+                task,
+                name,
+                body);
+    }
+
+    public static List<String> stepNames(Sql sql, long task) {
+        return sql.list("SELECT name FROM steps WHERE task = ?", row -> row.getString(1), task);
+    }
+
+    public static byte @Nullable [] step(Sql sql, long task, String name) {
+        return sql.first("SELECT body FROM steps WHERE task = ? AND name = ?", row -> row.getBytes(1), task, name);
+    }
+
+    public static void deleteSteps(Sql sql, List<Long> tasks) {
+        sql.each(DELETE_STEPS, tasks);
+    }
+}

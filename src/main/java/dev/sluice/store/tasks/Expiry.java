@@ -1,0 +1,76 @@
+package dev.sluice.store.tasks;
+
+import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.write.Tx;
+import java.util.List;
+
+/** Deletes what outlasts tasks, a chunk a call: old events, the ledger's rows, and the counts of emptied groups. */
+public final class Expiry {
+    private static final int CHUNK = 1000;
+    private static final int EVENT_ROWS = 250;
+    private static final String EMPTIED =
+            "grp <> '' AND standing = 0 AND counts.last_event <= (SELECT forgotten_event FROM head)";
+    private static final BulkStatement<String> DELETE_COUNTS =
+            BulkStatement.byName("DELETE FROM counts WHERE grp = :key AND " + EMPTIED);
+
+    private static final BulkStatement<Row> DELETE_REQUESTS = BulkStatement.<Row>of()
+            .number("key", Row::key)
+            .number("before", Row::at)
+            .statement("DELETE FROM requests WHERE task = :key AND sent_at < :before");
+
+    private record Row(long key, long at) {}
+
+    private Expiry() {}
+
+    /** Forgets the oldest events if they are from before the time. Returns whether to call it again. */
+    public static boolean events(Tx tx, long before) {
+        List<Row> old = tx
+                .sql()
+                .list(
+                        "SELECT last_id, at FROM events ORDER BY last_id LIMIT ?",
+                        row -> new Row(row.getLong(1), row.getLong(2)),
+                        EVENT_ROWS)
+                .stream()
+                .takeWhile(event -> event.at() < before)
+                .toList();
+        if (!old.isEmpty()) {
+            long through = old.get(old.size() - 1).key();
+            tx.sql().run("DELETE FROM events WHERE last_id <= ?", through);
+            tx.sql().run("DELETE FROM event_errors WHERE event <= ?", through);
+            tx.sql().run("UPDATE head SET forgotten_event = ?", through);
+        }
+        return old.size() == EVENT_ROWS;
+    }
+
+    /** The next erased tasks and relayed calls that have requests from before the time. Not for the writer. */
+    public static List<Long> withOldRequests(Sql sql, long before, long after) {
+        return sql.list(
+                "SELECT task FROM requests WHERE task > ? AND sent_at < ?"
+                        + " AND NOT EXISTS (SELECT 1 FROM tasks WHERE seq = requests.task) ORDER BY task LIMIT ?",
+                row -> row.getLong(1),
+                after,
+                before,
+                CHUNK);
+    }
+
+    /** Deletes those requests, and returns the last of the tasks. Their sums by day stay. */
+    public static long ledger(Tx tx, long before, List<Long> tasks) {
+        tx.sql()
+                .each(
+                        DELETE_REQUESTS,
+                        tasks.stream().map(task -> new Row(task, before)).toList());
+        return tasks.get(tasks.size() - 1);
+    }
+
+    /** Some groups with neither tasks nor events. It passes over every emptied group, so it is not for the writer. */
+    public static List<String> emptiedGroups(Sql sql) {
+        return sql.list("SELECT grp FROM counts WHERE " + EMPTIED + " LIMIT ?", row -> row.getString(1), CHUNK);
+    }
+
+    /** Deletes the counts of those that are still empty. Returns whether to look for more. */
+    public static boolean groups(Tx tx, List<String> emptied) {
+        tx.sql().each(DELETE_COUNTS, emptied);
+        return emptied.size() == CHUNK;
+    }
+}

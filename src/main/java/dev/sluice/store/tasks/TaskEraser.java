@@ -1,0 +1,55 @@
+package dev.sluice.store.tasks;
+
+import dev.sluice.model.Task;
+import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.events.Outbox;
+import dev.sluice.store.notes.CellTable;
+import dev.sluice.store.write.Tx;
+import java.util.List;
+
+/** The one place that knows every copy of a task's text. The ledger keeps its numbers, and events their statuses. */
+public final class TaskEraser {
+    /** The most tasks to erase in one commit. */
+    public static final int CHUNK = 500;
+
+    /** Every byte erased is overwritten. */
+    private static final long CHUNK_BYTES = 2 << 20;
+
+    private static final List<BulkStatement<Long>> STATEMENTS = List.of(
+            BulkStatement.byNumber("DELETE FROM tasks WHERE seq = :key"),
+            BulkStatement.byNumber("DELETE FROM inputs WHERE task = :key"),
+            BulkStatement.byNumber("DELETE FROM results WHERE task = :key"),
+            BulkStatement.byNumber("DELETE FROM request_errors WHERE task = :key"),
+            BulkStatement.byNumber("DELETE FROM steps WHERE task = :key"),
+            BulkStatement.byNumber("DELETE FROM file_parts WHERE task = :key AND task > 0"),
+            BulkStatement.byNumber("DELETE FROM notes WHERE task = :key"));
+    private static final BulkStatement<String> DELETE_ID =
+            BulkStatement.byName("DELETE FROM task_ids WHERE task_id = :key");
+    private static final BulkStatement<Long> DELETE_ERRORS =
+            BulkStatement.byNumber("DELETE FROM event_errors WHERE task = :key");
+
+    private TaskEraser() {}
+
+    /** Erases finished tasks that were read in this transaction. */
+    public static void erase(Tx tx, List<Task> tasks) {
+        List<Long> seqs = tasks.stream().map(Task::seq).toList();
+        STATEMENTS.forEach(statement -> tx.sql().each(statement, seqs));
+        CellTable.erase(tx.sql(), seqs);
+        tx.sql().each(DELETE_ID, tasks.stream().map(task -> task.spec().id()).toList());
+        BatchTable.dropInputsOf(tx, tasks);
+        tasks.forEach(tx::erased);
+    }
+
+    /** Erases what a transaction writes last, since a task can finish and be erased in the same one. */
+    public static void eraseTraces(Sql sql, List<Long> tasks) {
+        sql.each(DELETE_ERRORS, tasks);
+        sql.each(Outbox.DELETE, tasks);
+    }
+
+    /** The first of these tasks, as many as keep a commit short. */
+    public static List<Task> oneCommitOf(Sql sql, List<Task> tasks) {
+        return Bodies.within(sql, CHUNK_BYTES, tasks);
+    }
+}

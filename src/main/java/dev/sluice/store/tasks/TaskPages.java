@@ -1,0 +1,129 @@
+package dev.sluice.store.tasks;
+
+import dev.sluice.model.FinishReason;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.store.db.Sql;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/**
+ * Pages of tasks. A page is merged from one short index range for each queue, status and finish reason, so its
+ * cost does not depend on how many tasks the filter passes over.
+ */
+public final class TaskPages {
+    /** An order, and the column that a cursor in it refers to. */
+    public enum Order {
+        ARRIVAL("seq", false),
+        NEWEST("seq", true),
+        FINISHED("version", false),
+        LATEST_FINISHED("version", true);
+
+        private final String column;
+        private final boolean descending;
+
+        Order(String column, boolean descending) {
+            this.column = column;
+            this.descending = descending;
+        }
+
+        public boolean finishedOnly() {
+            return column.equals("version");
+        }
+
+        /** The cursor before the first task. */
+        public long start() {
+            return descending ? Long.MAX_VALUE : 0;
+        }
+
+        public long cursorOf(Task task) {
+            return finishedOnly() ? task.version() : task.seq();
+        }
+
+        private String afterCursor(boolean withinReason) {
+            String direction = descending ? " DESC" : "";
+            return column + (descending ? " < ?" : " > ?") + " ORDER BY "
+                    + (withinReason ? "finish_reason" + direction + ", " : "") + column + direction + " LIMIT ?";
+        }
+    }
+
+    private record Place(long cursor, long seq) {}
+
+    private TaskPages() {}
+
+    public static List<Task> page(Sql sql, Scope scope, List<Status> statuses, Order order, long after, int limit) {
+        return page(sql, scope, statuses, FinishReason.ALL, order, after, limit);
+    }
+
+    public static List<Task> page(
+            Sql sql,
+            Scope scope,
+            List<Status> statuses,
+            List<FinishReason> reasons,
+            Order order,
+            long after,
+            int limit) {
+        if (scope.equals(Scope.ALL)
+                && statuses.equals(Status.ALL)
+                && reasons.equals(FinishReason.ALL)
+                && !order.finishedOnly()) {
+            return sql.list(TaskTable.SELECT + " WHERE " + order.afterCursor(false), TaskTable::read, after, limit);
+        }
+        // The constant conditions select the partial indexes, and the concatenation keeps the queue's out of it.
+        String range = "SELECT " + order.column + ", seq FROM tasks WHERE "
+                + (scope.group() == null ? "queue = ?" : "grp = ? AND grp <> '' AND queue || '' = coalesce(?, queue)")
+                + (order.finishedOnly() ? " AND status >= 2" : " AND status <> 1") + " AND status = ? AND "
+                + sql.fixing("finish_reason")
+                + " AND " + order.afterCursor(true);
+        String running = "SELECT seq, seq FROM tasks WHERE status = 1 AND queue = coalesce(?, queue)"
+                + " AND grp = coalesce(?, grp) AND " + order.afterCursor(false);
+        Sql.Row<Place> place = row -> new Place(row.getLong(1), row.getLong(2));
+        List<Place> places = new ArrayList<>();
+        List<String> queues = scope.group() == null ? queuesOf(sql, scope) : List.of();
+        for (Status status : statuses) {
+            if (order.finishedOnly() && !status.finished()) {
+                continue;
+            }
+            if (status == Status.PROCESSING) {
+                if (reasons.contains(FinishReason.NONE)) {
+                    places.addAll(sql.list(running, place, scope.queue(), scope.group(), after, limit));
+                }
+                continue;
+            }
+            for (FinishReason reason : reasons) {
+                if (status != Status.COMPLETED && reason != FinishReason.NONE) {
+                    continue;
+                }
+                int code = reason.code();
+                if (scope.group() != null) {
+                    places.addAll(sql.list(
+                            range, place, scope.group(), scope.queue(), status.code(), code, code, after, limit));
+                }
+                for (String queue : queues) {
+                    places.addAll(sql.list(range, place, queue, status.code(), code, code, after, limit));
+                }
+            }
+        }
+        Comparator<Place> ascending = Comparator.comparingLong(Place::cursor);
+        return TaskTable.bySeqs(
+                sql,
+                places.stream()
+                        .sorted(order.descending ? ascending.reversed() : ascending)
+                        .limit(limit)
+                        .map(Place::seq)
+                        .toList());
+    }
+
+    /** The tasks of one status, in arrival order. */
+    public static List<Task> withStatus(Sql sql, Scope scope, Status status, long after, int limit) {
+        return page(sql, scope, List.of(status), Order.ARRIVAL, after, limit);
+    }
+
+    static List<String> queuesOf(Sql sql, Scope scope) {
+        return scope.queue() == null
+                ? sql.list("SELECT name FROM queues", row -> row.getString(1))
+                : List.of(scope.queue());
+    }
+}

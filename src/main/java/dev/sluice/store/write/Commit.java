@@ -1,0 +1,18 @@
+package dev.sluice.store.write;
+
+import dev.sluice.model.Event;
+import dev.sluice.model.Task;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What has reached the disk. Listeners get these in the order of their events.
+ *
+ * @param own whether this replica made the changes
+ */
+public record Commit(List<Change> changes, Controls controls, boolean own) {
+    /**
+     * An event with the row that it left. From another replica, the row comes only with a task that is still queued.
+     */
+    public record Change(Event event, @Nullable Task task) {}
+}

@@ -1,0 +1,67 @@
+package dev.sluice.store.write;
+
+import dev.sluice.model.QueueSettings;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.queues.QueueTable;
+import dev.sluice.store.tasks.Uploads;
+import dev.sluice.support.ApiError;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The few, rarely changing rows that every replica keeps in memory: the queues, and the mass cancels and uploads
+ * under way.
+ *
+ * @param closedGroups the groups of batches that are being stopped, in which nothing may be queued any more
+ */
+public record Controls(
+        long revision,
+        Map<String, QueueSettings> queues,
+        List<Sweep> sweeps,
+        List<Uploads.Upload> uploads,
+        Set<String> closedGroups) {
+    /** A promise to cancel the tasks of a scope that were queued by the time of an event. */
+    public record Sweep(long id, Scope scope, long throughEvent, long at) {}
+
+    static Controls read(Sql sql, long revision) {
+        Map<String, QueueSettings> queues = new TreeMap<>();
+        QueueTable.all(sql).forEach(queue -> queues.put(queue.name(), queue));
+        List<Sweep> sweeps = sql.list(
+                "SELECT id, queue, grp, through_event, at FROM sweeps ORDER BY id",
+                row -> new Sweep(
+                        row.getLong(1), new Scope(row.getString(2), row.getString(3)), row.getLong(4), row.getLong(5)));
+        return new Controls(revision, queues, sweeps, Uploads.all(sql), BatchTable.stopping(sql));
+    }
+
+    public void requireQueue(String name) {
+        if (!queues.containsKey(name)) {
+            throw ApiError.badField("queue", "\"" + name + "\" does not exist; create it with PUT /api/queues/{name}");
+        }
+    }
+
+    /** The sweep that has cancelled this task without having reached its row, if any. */
+    public @Nullable Sweep sweepOf(Task task) {
+        if (task.status() == Status.QUEUED) {
+            for (Sweep sweep : sweeps) {
+                if (task.version() <= sweep.throughEvent()
+                        && sweep.scope().covers(task.spec().queue(), task.spec().group())) {
+                    return sweep;
+                }
+            }
+        }
+        return null;
+    }
+
+    /** The task as callers should see it. */
+    public Task effective(Task task) {
+        Sweep sweep = sweepOf(task);
+        return sweep == null ? task : task.cancelled(sweep.at());
+    }
+}

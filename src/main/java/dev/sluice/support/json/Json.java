@@ -1,0 +1,133 @@
+package dev.sluice.support.json;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
+import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.Scheduler;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The one JSON configuration. It uses streams and trees only, which a native image runs without reflection. */
+public final class Json {
+    public static final int MAX_DEPTH = 200;
+
+    public static final JsonFactory FACTORY = JsonFactory.builder()
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxNestingDepth(MAX_DEPTH)
+                    .maxStringLength(Integer.MAX_VALUE)
+                    .build())
+            .build();
+
+    public static final ObjectMapper MAPPER =
+            new ObjectMapper(FACTORY).enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+
+    /** Writes one value. */
+    @FunctionalInterface
+    public interface Content {
+        void writeTo(JsonGenerator json) throws IOException;
+    }
+
+    private Json() {}
+
+    public static byte[] write(Content content) {
+        var bytes = new ByteArrayBuilder();
+        write(content, bytes);
+        return bytes.toByteArray();
+    }
+
+    /** The same bytes as {@link #write}, in several arrays if that saves copying a large {@link #raw} value. */
+    public static List<byte[]> pieces(Content content) {
+        var pieces = new JsonPieces();
+        write(content, pieces);
+        return pieces.finish();
+    }
+
+    private static void write(Content content, OutputStream target) {
+        try (JsonGenerator json = FACTORY.createGenerator(target)) {
+            content.writeTo(json);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static byte[] bytes(JsonNode tree) {
+        return write(json -> json.writeTree(tree));
+    }
+
+    /** Writes stored JSON as the next value, without reading it. For generators made by this class. */
+    public static void raw(JsonGenerator json, byte[] value) throws IOException {
+        json.writeRawValue("");
+        json.flush();
+        ((OutputStream) json.getOutputTarget()).write(value);
+    }
+
+    /** Writes epoch milliseconds as RFC 3339, and the values that stand for no time as null. */
+    public static void time(JsonGenerator json, String field, long millis) throws IOException {
+        boolean none = millis == 0 || millis == Scheduler.NEVER;
+        json.writeStringField(field, none ? null : Instant.ofEpochMilli(millis).toString());
+    }
+
+    public static void number(JsonGenerator json, String field, @Nullable Long number) throws IOException {
+        if (number == null) {
+            json.writeNullField(field);
+        } else {
+            json.writeNumberField(field, number);
+        }
+    }
+
+    /** Parses JSON that is known to be well formed. */
+    public static JsonNode tree(byte[] json) {
+        try {
+            return MAPPER.readTree(json);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** Reads the value that a parser is at, and leaves what follows it. */
+    public static JsonNode subtree(JsonParser parser) throws IOException {
+        return MAPPER.reader()
+                .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+                .readTree(parser);
+    }
+
+    /** Tells the caller why their JSON was not read. */
+    public static ApiError refusal(JsonProcessingException cause) {
+        // Jackson's messages go on to name its own settings and to quote locations that mean nothing to a caller.
+        String reason = cause.getOriginalMessage()
+                .replaceAll(
+                        ", from `[^`]*`| \\((start marker|for \\w+ starting) at.*|: enable `.*| \\(not recognized as one.*",
+                        "");
+        return new ApiError(
+                400,
+                (cause instanceof StreamConstraintsException ? "JSON past a limit: " : "Not valid JSON: ") + reason);
+    }
+
+    /** Copies well-formed JSON onto one line. A raw line break can only be white space between tokens. */
+    public static byte[] oneLine(byte[] json, int from, int to) {
+        return joinLines(Arrays.copyOfRange(json, from, to));
+    }
+
+    /** The same in place. */
+    static byte[] joinLines(byte[] line) {
+        for (int i = 0; i < line.length; i++) {
+            if (line[i] == '\n' || line[i] == '\r') {
+                line[i] = ' ';
+            }
+        }
+        return line;
+    }
+}

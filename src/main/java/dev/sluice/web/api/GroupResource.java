@@ -1,0 +1,83 @@
+package dev.sluice.web.api;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.store.Store;
+import dev.sluice.store.queues.CountTable;
+import dev.sluice.store.queues.CountTable.Group;
+import dev.sluice.store.queues.CountTable.Place;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.WholeNumbers;
+import dev.sluice.web.http.Answers;
+import dev.sluice.web.http.Params;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.Path;
+import java.io.IOException;
+import java.util.Base64;
+import java.util.List;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+/** The groups that have tasks. */
+@Path("/api")
+public class GroupResource {
+    private static final int DEFAULT_LIMIT = 100;
+    private static final int MOST_IN_A_PAGE = 1000;
+    /** No name holds it. */
+    private static final String SEPARATOR = "\0";
+
+    private final Store store;
+    private final Scopes scopes;
+
+    GroupResource(Store store, Scopes scopes) {
+        this.store = store;
+        this.scopes = scopes;
+    }
+
+    @GET
+    @Path("/groups")
+    public Uni<RestResponse<byte[]>> list(
+            @RestQuery @Nullable String queue,
+            @RestQuery @Nullable String limit,
+            @RestQuery @Nullable String after,
+            HttpServerRequest request) {
+        Params.only(request, "queue", "limit", "after");
+        int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
+        Place start = after == null ? Place.START : placeOf(after);
+        return scopes.of(queue, null)
+                .chain(scope -> store.query(sql -> CountTable.page(sql, scope.queue(), start, size + 1)))
+                .map(found -> Answers.object(200, json -> {
+                    List<Group> page = found.subList(0, Math.min(size, found.size()));
+                    Answers.writeList(json, "items", page, GroupResource::write);
+                    json.writeStringField(
+                            "next",
+                            found.size() > size ? cursorOf(page.get(size - 1).place()) : null);
+                }));
+    }
+
+    private static String cursorOf(Place place) {
+        String parts = place.standing() + SEPARATOR + place.group() + SEPARATOR + place.queue();
+        return Base64.getUrlEncoder().withoutPadding().encodeToString(parts.getBytes(UTF_8));
+    }
+
+    private static Place placeOf(String cursor) {
+        try {
+            String[] parts = new String(Base64.getUrlDecoder().decode(cursor), UTF_8).split(SEPARATOR, -1);
+            return new Place(Long.parseLong(parts[0]), parts[1], parts[2]);
+        } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+            throw ApiError.badField("after", "must be the next of an earlier page");
+        }
+    }
+
+    private static void write(JsonGenerator json, Group group) throws IOException {
+        json.writeStartObject();
+        json.writeStringField("group", group.group());
+        json.writeStringField("queue", group.queue());
+        group.counts().write(json);
+        json.writeEndObject();
+    }
+}

@@ -1,0 +1,133 @@
+package dev.sluice.web.api;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.dispatch.DispatchService;
+import dev.sluice.model.Counts;
+import dev.sluice.model.QueueSettings;
+import dev.sluice.model.Scope;
+import dev.sluice.store.Store;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.queues.CountTable;
+import dev.sluice.store.queues.CountTable.Group;
+import dev.sluice.store.queues.CountTable.Place;
+import dev.sluice.store.queues.QueueTable;
+import dev.sluice.store.queues.QueueTable.Tokens;
+import dev.sluice.support.json.Json;
+import dev.sluice.tracker.Snapshot;
+import dev.sluice.tracker.Tracker;
+import dev.sluice.web.http.Answers;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import jakarta.inject.Singleton;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that the dashboard's first page shows, as one JSON object. */
+@Singleton
+final class Overview {
+    private static final int GROUPS_SHOWN = 5;
+
+    private record Stored(
+            List<QueueSettings> queues, Map<String, Tokens> tokens, Map<String, Counts> counts, List<Group> groups) {
+        Counts countsOf(QueueSettings queue) {
+            return counts.getOrDefault(queue.name(), Counts.NONE);
+        }
+
+        /** Idle queues are left out: there may be a thousand. */
+        Stream<Scope> followed() {
+            Stream<Scope> activeQueues = queues.stream()
+                    .filter(queue -> countsOf(queue).active() > 0)
+                    .map(Overview::scopeOf);
+            return Stream.concat(
+                    Stream.of(Scope.ALL),
+                    Stream.concat(activeQueues, groups.stream().map(Overview::scopeOf)));
+        }
+    }
+
+    private final Store store;
+    private final Tracker tracker;
+    private final DispatchService dispatch;
+
+    Overview(Store store, Tracker tracker, DispatchService dispatch) {
+        this.store = store;
+        this.tracker = tracker;
+        this.dispatch = dispatch;
+    }
+
+    Uni<byte[]> read() {
+        return store.query(Overview::stored)
+                .chain(stored -> snapshots(stored)
+                        .chain(progress -> dispatch.providerReport()
+                                .map(providers -> Json.write(json -> write(json, stored, progress, providers)))));
+    }
+
+    private static Stored stored(Sql sql) {
+        return new Stored(
+                QueueTable.all(sql),
+                QueueTable.tokens(sql),
+                CountTable.byQueue(sql),
+                CountTable.page(sql, null, Place.START, GROUPS_SHOWN));
+    }
+
+    /** One after another, so that the overview never takes more than one of the store's readers. */
+    private Uni<Map<Scope, Snapshot>> snapshots(Stored stored) {
+        return Multi.createFrom()
+                .items(stored::followed)
+                .onItem()
+                .transformToUniAndConcatenate(
+                        scope -> tracker.snapshot(scope, 0).map(snapshot -> Map.entry(scope, snapshot)))
+                .collect()
+                .asMap(Map.Entry::getKey, Map.Entry::getValue);
+    }
+
+    private void write(JsonGenerator json, Stored stored, Map<Scope, Snapshot> progress, byte[] providers)
+            throws IOException {
+        json.writeStartObject();
+        Json.time(json, "at", store.loop().now());
+        writeCounts(json, stored.counts().values().stream().reduce(Counts.NONE, Counts::plus));
+        writeProgress(json, progress.get(Scope.ALL));
+        Answers.writeList(json, "queues", stored.queues(), (same, queue) -> {
+            json.writeStartObject();
+            QueueResource.writeFields(json, queue, stored.tokens());
+            writeCounts(json, stored.countsOf(queue));
+            writeProgress(json, progress.get(scopeOf(queue)));
+            json.writeEndObject();
+        });
+        Answers.writeList(json, "groups", stored.groups(), (same, group) -> {
+            json.writeStartObject();
+            json.writeStringField("group", group.group());
+            json.writeStringField("queue", group.queue());
+            writeProgress(json, progress.get(scopeOf(group)));
+            json.writeEndObject();
+        });
+        json.writeFieldName("providers");
+        json.writeTree(Json.tree(providers).path("items"));
+        json.writeEndObject();
+    }
+
+    private static void writeCounts(JsonGenerator json, Counts counts) throws IOException {
+        json.writeObjectFieldStart("counts");
+        counts.write(json);
+        json.writeEndObject();
+    }
+
+    private static void writeProgress(JsonGenerator json, @Nullable Snapshot snapshot) throws IOException {
+        json.writeFieldName("progress");
+        if (snapshot == null) {
+            json.writeNull();
+        } else {
+            Json.raw(json, snapshot.json());
+        }
+    }
+
+    private static Scope scopeOf(QueueSettings queue) {
+        return new Scope(queue.name(), null);
+    }
+
+    private static Scope scopeOf(Group group) {
+        return new Scope(group.queue(), group.group());
+    }
+}

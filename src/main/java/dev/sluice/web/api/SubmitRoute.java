@@ -1,0 +1,106 @@
+package dev.sluice.web.api;
+
+import dev.sluice.dispatch.DispatchService;
+import dev.sluice.intake.Intake;
+import dev.sluice.intake.TaskParser;
+import dev.sluice.model.QueueSettings;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Submission;
+import dev.sluice.model.Task;
+import dev.sluice.store.Store;
+import dev.sluice.store.tasks.Bodies;
+import dev.sluice.support.Threads;
+import dev.sluice.tracker.TaskView;
+import dev.sluice.web.http.Access;
+import dev.sluice.web.http.Answers;
+import dev.sluice.web.http.LargeBodies;
+import dev.sluice.web.http.Params;
+import dev.sluice.web.http.Problems;
+import dev.sluice.web.http.RequestBody;
+import dev.sluice.web.http.Traceparent;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.Cancellable;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.ext.web.Router;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.enterprise.event.Observes;
+import jakarta.inject.Singleton;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+
+/** Takes one task. Callers send it once a task, so it sits on Vert.x's router and skips a REST resource's handlers. */
+@Singleton
+public final class SubmitRoute {
+    public static final String PATH = "/api/tasks";
+    public static final List<String> PARAMETERS = List.of("wait", "replace");
+
+    /** After access and tracing. */
+    private static final int ORDER = -500;
+
+    /** One, so that many callers who repeat the ids of large tasks hold one stored input between them. */
+    private final Executor comparer = Threads.upTo(1, "sluice-compare");
+
+    private final Store store;
+    private final TaskParser parser;
+    private final TaskReader reader;
+    private final DispatchService dispatch;
+    private final LargeBodies largeBodies;
+
+    SubmitRoute(Store store, TaskParser parser, TaskReader reader, DispatchService dispatch, LargeBodies largeBodies) {
+        this.store = store;
+        this.parser = parser;
+        this.reader = reader;
+        this.dispatch = dispatch;
+        this.largeBodies = largeBodies;
+    }
+
+    void install(@Observes Router router) {
+        router.post(PATH).order(ORDER).handler(this::serve);
+    }
+
+    private void serve(RoutingContext context) {
+        Cancellable work = Uni.createFrom()
+                .deferred(() -> submit(context))
+                .subscribe()
+                .with(sent -> {}, failure -> Problems.send(context, Problems.refusalOf(failure)));
+        if (context.request().query() != null) {
+            // A caller who hangs up waits no longer.
+            context.addEndHandler(end -> work.cancel());
+        }
+    }
+
+    private Uni<Void> submit(RoutingContext context) {
+        HttpServerRequest request = context.request();
+        Params.only(request, PARAMETERS.toArray(String[]::new));
+        long waitMs = Params.waitMs(request.getParam("wait"));
+        boolean replaces = Params.flag("replace", request.getParam("replace"), false);
+        var defaults = new TaskParser.Defaults(
+                QueueSettings.DEFAULT, Scope.ALL, null, null, Access.keyName(context), Traceparent.of(context));
+        return RequestBody.parse(
+                        request,
+                        TaskParser.MAX_BYTES,
+                        "A task",
+                        body -> parser.parse(body, 0, body.length, defaults, 0))
+                .chain(submission -> Intake.submit(store, submission, replaces, comparer)
+                        .chain(receipt -> answer(request, submission, receipt, waitMs)));
+    }
+
+    private Uni<Void> answer(HttpServerRequest request, Submission submission, Intake.Receipt receipt, long waitMs) {
+        if (receipt.refusal() != null) {
+            throw receipt.refusal();
+        }
+        Task task = Objects.requireNonNull(receipt.first());
+        boolean accepted = receipt.accepted() > 0;
+        Uni<TaskView> view = accepted && waitMs == 0
+                ? Uni.createFrom()
+                        .item(new TaskView(
+                                task,
+                                new Bodies.Input(task.seq(), submission.input(), submission.metadata()),
+                                null,
+                                dispatch.whyNot(task),
+                                null))
+                : reader.await(task.spec().id(), waitMs, largeBodies.turnToAnswer(request));
+        return view.chain(shown -> Answers.send(request.response().setStatusCode(accepted ? 202 : 200), shown::write));
+    }
+}

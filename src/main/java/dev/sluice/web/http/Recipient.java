@@ -1,0 +1,39 @@
+package dev.sluice.web.http;
+
+import dev.sluice.support.ApiError;
+import io.vertx.core.http.HttpHeaders;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import io.vertx.core.http.HttpVersion;
+import io.vertx.core.net.impl.ConnectionBase;
+
+/** A caller for whom memory is held until it has read its answer. */
+record Recipient(HttpServerRequest request) implements BodyRoom.Arrival {
+    @Override
+    public long moved() {
+        return request.response().bytesWritten();
+    }
+
+    /** A stream of events moves at its source's pace, so there only a full socket is the caller's doing. */
+    @Override
+    public boolean setsThePace() {
+        HttpServerResponse response = request.response();
+        if (!response.headWritten() || response.ended() || response.closed()) {
+            return false;
+        }
+        String type = response.headers().get(HttpHeaders.CONTENT_TYPE);
+        return type == null || !type.startsWith(Streams.EVENT_STREAM) || response.writeQueueFull();
+    }
+
+    /** An orderly close would wait for the caller to read what was written. */
+    @Override
+    public void refuse(ApiError tooSlow) {
+        if (request.version() == HttpVersion.HTTP_2) {
+            request.response().reset();
+        } else {
+            var unused = ((ConnectionBase) request.connection())
+                    .channelHandlerContext()
+                    .close();
+        }
+    }
+}

@@ -1,0 +1,81 @@
+package dev.sluice.web.openai;
+
+import dev.sluice.batch.BatchOrders;
+import dev.sluice.batch.BatchViews;
+import dev.sluice.batch.BatchViews.Progress;
+import dev.sluice.model.NumberedIds;
+import dev.sluice.store.Store;
+import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.batches.StoredBatch;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.WholeNumbers;
+import dev.sluice.web.http.Access;
+import dev.sluice.web.http.RequestBody;
+import dev.sluice.web.http.Traceparent;
+import io.smallrye.mutiny.Uni;
+import io.vertx.ext.web.RoutingContext;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+/** OpenAI's Batch API. Each call is only a read or a write: {@link BatchKeeper} does the work. */
+@Path("/v1/batches")
+public class BatchResource {
+    private static final int MAX_BYTES = 64 << 10;
+    private static final int DEFAULT_LIMIT = 20;
+    private static final int MOST_IN_A_PAGE = 100;
+
+    private final Store store;
+
+    BatchResource(Store store) {
+        this.store = store;
+    }
+
+    @POST
+    public Uni<RestResponse<byte[]>> create(RoutingContext context) {
+        String keyName = Access.keyName(context);
+        return RequestBody.parse(
+                        context.request(),
+                        MAX_BYTES,
+                        "A batch's body",
+                        body -> BatchOrders.parse(body, keyName, Traceparent.of(context)))
+                .chain(order -> store.write(tx -> BatchTable.create(tx, order, BatchOrders.windowMs(order.window()))))
+                .map(batch -> BatchViews.batch(new Progress(batch, 0, 0)));
+    }
+
+    @GET
+    public Uni<RestResponse<byte[]>> list(@RestQuery @Nullable String after, @RestQuery @Nullable String limit) {
+        long cursor = NumberedIds.BATCH.cursor(after, Long.MAX_VALUE);
+        int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
+        return store.query(sql -> BatchTable.page(sql, cursor, size + 1).stream()
+                        .map(batch -> Progress.of(sql, batch))
+                        .toList())
+                .map(batches -> BatchViews.list(
+                        batches, size, progress -> progress.batch().id(), BatchViews::writeBatch));
+    }
+
+    @GET
+    @Path("/{id}")
+    public Uni<RestResponse<byte[]>> get(String id) {
+        return store.query(sql -> Progress.of(sql, BatchTable.require(sql, id))).map(BatchViews::batch);
+    }
+
+    @POST
+    @Path("/{id}/cancel")
+    public Uni<RestResponse<byte[]>> cancel(String id) {
+        return store.write(tx -> {
+                    StoredBatch batch = BatchTable.require(tx.sql(), id);
+                    switch (batch.status()) {
+                        case "validating", "in_progress" -> BatchTable.cancel(tx, batch);
+                        case "cancelling", "cancelled" -> {}
+                        default ->
+                            throw new ApiError(409, "Cannot cancel a batch with status '" + batch.status() + "'.");
+                    }
+                    return Progress.of(tx.sql(), BatchTable.require(tx.sql(), id));
+                })
+                .map(BatchViews::batch);
+    }
+}

@@ -1,0 +1,109 @@
+package dev.sluice.web.openai;
+
+import dev.sluice.batch.BatchViews;
+import dev.sluice.batch.FileSource;
+import dev.sluice.intake.Staging;
+import dev.sluice.intake.TaskLoader;
+import dev.sluice.model.Names;
+import dev.sluice.model.NumberedIds;
+import dev.sluice.store.Store;
+import dev.sluice.store.batches.FileTable;
+import dev.sluice.store.batches.FileTable.StoredFile;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.WholeNumbers;
+import dev.sluice.web.http.AnswerTurn;
+import dev.sluice.web.http.Answers;
+import dev.sluice.web.http.LargeBodies;
+import dev.sluice.web.http.Streams;
+import io.smallrye.mutiny.Multi;
+import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
+import io.vertx.core.http.HttpServerResponse;
+import jakarta.ws.rs.DELETE;
+import jakarta.ws.rs.GET;
+import jakarta.ws.rs.POST;
+import jakarta.ws.rs.Path;
+import java.util.List;
+import org.jboss.resteasy.reactive.RestQuery;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.jspecify.annotations.Nullable;
+
+/** OpenAI's Files API, for the input and the results of batches. */
+@Path("/v1/files")
+public class FileResource {
+    private static final int MOST_IN_A_PAGE = 10_000;
+
+    private final Store store;
+    private final LargeBodies bodies;
+
+    FileResource(Store store, LargeBodies bodies) {
+        this.store = store;
+        this.bodies = bodies;
+    }
+
+    @POST
+    public Uni<RestResponse<byte[]>> upload(HttpServerRequest request) {
+        byte[] boundary = FileForm.boundary(request.getHeader("Content-Type"));
+        long limit = TaskLoader.MAX_BYTES + FileForm.OVERHEAD_BYTES;
+        return bodies.read(request, limit, "A file", body -> FileForm.store(store, body, boundary))
+                .map(BatchViews::file);
+    }
+
+    @GET
+    public Uni<RestResponse<byte[]>> list(
+            @RestQuery @Nullable String purpose,
+            @RestQuery @Nullable String order,
+            @RestQuery @Nullable String after,
+            @RestQuery @Nullable String limit) {
+        boolean ascending = "asc".equals(order);
+        if (order != null && !ascending && !order.equals("desc")) {
+            throw ApiError.badField("order", "must be asc or desc");
+        }
+        String only = purpose == null ? null : Names.check("purpose", purpose);
+        long cursor = NumberedIds.FILE.cursor(after, ascending ? 0 : Long.MAX_VALUE);
+        int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, MOST_IN_A_PAGE);
+        return store.query(sql -> FileTable.page(sql, only, ascending, cursor, size + 1))
+                .map(files -> BatchViews.list(files, size, StoredFile::id, BatchViews::writeFile));
+    }
+
+    @GET
+    @Path("/{id}")
+    public Uni<RestResponse<byte[]>> get(String id) {
+        return store.query(sql -> FileTable.require(sql, id)).map(BatchViews::file);
+    }
+
+    @GET
+    @Path("/{id}/content")
+    public Uni<RestResponse<byte[]>> content(String id, HttpServerRequest request, HttpServerResponse response) {
+        AnswerTurn turn = bodies.turnToAnswer(request);
+        return store.query(sql -> new FileSource(FileTable.require(sql, id)))
+                .chain(source -> Streams.send(
+                        response.putHeader("X-Content-Type-Options", "nosniff"),
+                        "application/octet-stream",
+                        Multi.createBy()
+                                .repeating()
+                                .uni(() -> turn.read(store.query(sql -> source.next(sql, turn::require))))
+                                .until(page -> page.length == 0)
+                                .onItem()
+                                .transformToMultiAndConcatenate(page -> Answers.slices(List.of(page)))))
+                .replaceWith(RestResponse.<byte[]>ok());
+    }
+
+    /** Answers when the file's bytes are gone. */
+    @DELETE
+    @Path("/{id}")
+    public Uni<RestResponse<byte[]>> delete(String id) {
+        return store.write(tx -> {
+                    StoredFile file = FileTable.require(tx.sql(), id);
+                    FileTable.delete(tx, file);
+                    return file.content();
+                })
+                .chain(content -> Staging.settle(store, content))
+                .call(store::scrubbed)
+                .replaceWith(() -> Answers.object(200, json -> {
+                    json.writeStringField("id", id);
+                    json.writeStringField("object", "file");
+                    json.writeBooleanField("deleted", true);
+                }));
+    }
+}

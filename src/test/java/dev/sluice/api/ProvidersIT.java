@@ -1,6 +1,0 @@
-package dev.sluice.api;
-
-import io.quarkus.test.junit.QuarkusIntegrationTest;
-
-@QuarkusIntegrationTest
-class ProvidersIT extends ProvidersTest {}

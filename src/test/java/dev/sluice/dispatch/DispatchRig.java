@@ -1,0 +1,303 @@
+package dev.sluice.dispatch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.cluster.Leadership;
+import dev.sluice.cluster.ReplicaBus;
+import dev.sluice.config.ProviderSettings;
+import dev.sluice.intake.TaskLoader;
+import dev.sluice.intake.TaskParser;
+import dev.sluice.lifecycle.QueuePatch;
+import dev.sluice.lifecycle.TaskCommands;
+import dev.sluice.model.Counts;
+import dev.sluice.model.QueueSettings;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Task;
+import dev.sluice.model.Waiting;
+import dev.sluice.provider.routing.Providers;
+import dev.sluice.quota.facts.ModelReport;
+import dev.sluice.store.Store;
+import dev.sluice.store.queues.CountTable;
+import dev.sluice.store.tasks.TaskTable;
+import dev.sluice.support.json.Json;
+import dev.sluice.testing.Bodies;
+import dev.sluice.testing.Call;
+import dev.sluice.testing.Latch;
+import dev.sluice.testing.MockProvider;
+import dev.sluice.testing.Patience;
+import dev.sluice.testing.Reply;
+import dev.sluice.testing.SteppedStore;
+import dev.sluice.testing.StoreKind;
+import dev.sluice.tracker.Waiters;
+import dev.sluice.tracker.Waits;
+import io.smallrye.faulttolerance.api.CustomBackoff;
+import io.smallrye.faulttolerance.api.CustomBackoffStrategy;
+import io.smallrye.faulttolerance.api.RetryWhen;
+import io.smallrye.mutiny.Uni;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import org.eclipse.microprofile.faulttolerance.Retry;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The shipped dispatcher, gate, retry policy and governor on a real store and a real mock provider, under a stepped
+ * clock. The clock moves only when nothing else can, so minutes take moments and every wait is exact.
+ */
+final class DispatchRig implements AutoCloseable {
+    static final String MODEL = "m";
+
+    /** A request as the provider saw it. {@code at} counts from the start. */
+    record Arrival(long at, String prompt, Call call) {}
+
+    final List<Arrival> arrivals = new CopyOnWriteArrayList<>();
+    final Store store;
+
+    /** How long the provider takes over each call. */
+    volatile ToLongFunction<Call> latencyMs = call -> 200;
+
+    private final SteppedStore clock;
+    private final long start;
+    private final MockProvider provider = new MockProvider();
+    private final Set<Call> beingAnswered = ConcurrentHashMap.newKeySet();
+    private final Providers providers;
+    private final DispatchService dispatch;
+    private final ReplicaBus bus;
+    private final Leadership leadership;
+    private volatile Function<Call, Reply> script = call -> ok();
+
+    DispatchRig() {
+        try {
+            clock = new SteppedStore(StoreKind.selected());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        start = clock.now();
+        store = clock.store;
+        provider.on(call -> true, this::answer);
+        providers = new Providers(List.of(ProviderSettings.demo(URI.create(provider.url()))), clock.vertx);
+        bus = new ReplicaBus(store);
+        leadership = new Leadership(store, bus);
+        dispatch = new DispatchService(store, leadership, bus, providers, null, new SteppedRunner());
+        leadership.assign(dispatch);
+    }
+
+    static Reply ok() {
+        return Reply.echo().withAmpleQuota();
+    }
+
+    /** The script must make a new reply for each call. */
+    void answer(Function<Call, Reply> replies) {
+        script = replies;
+    }
+
+    /** Starts dispatching what has been added so far, as after a restart. */
+    DispatchRig begin() {
+        clock.run(leadership::start);
+        settle();
+        return this;
+    }
+
+    /** A chat task of the bulk queue, whose id is its prompt. Change it before it is added. */
+    static ObjectNode chat(String prompt) {
+        return Bodies.chatTask(MODEL, prompt).put("id", prompt);
+    }
+
+    static List<ObjectNode> chats(String prefix, int count) {
+        return IntStream.range(0, count).mapToObj(i -> chat(prefix + i)).toList();
+    }
+
+    void add(List<ObjectNode> tasks) {
+        var parser = new TaskParser(store, providers, null, null);
+        var defaults = new TaskParser.Defaults(QueueSettings.BULK, Scope.ALL, null, null, "", null);
+        // A commit at a time, since a larger upload needs a replica that has begun.
+        for (int from = 0; from < tasks.size(); from += 1000) {
+            byte[] file = Bodies.lines(tasks.subList(from, Math.min(tasks.size(), from + 1000)))
+                    .getBytes(StandardCharsets.UTF_8);
+            try {
+                TaskLoader.submit(
+                        store, new ByteArrayInputStream(file), line -> parser.parseLine(line, defaults), false);
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        settle();
+    }
+
+    void setQueue(String name, Object... fields) {
+        clock.write(new QueuePatch(name, Json.bytes(Bodies.object(fields)))::apply);
+        settle();
+    }
+
+    void cancelAll() {
+        new TaskCommands(store, new Waiters(store))
+                .cancelAll(Scope.ALL, true)
+                .await()
+                .indefinitely();
+        settle();
+    }
+
+    /** Milliseconds since the start. */
+    long now() {
+        return clock.now() - start;
+    }
+
+    String timeIn(Duration time) {
+        return Instant.ofEpochMilli(clock.now()).plus(time).toString();
+    }
+
+    void runFor(Duration time) {
+        long end = clock.now() + time.toMillis();
+        while (clock.now() < end) {
+            clock.step(end);
+            settle();
+        }
+    }
+
+    /** Fails unless the condition comes true within the limit. */
+    void runUntil(Duration limit, BooleanSupplier done) {
+        long end = clock.now() + limit.toMillis();
+        while (!done.getAsBoolean()) {
+            assertThat(clock.now())
+                    .as("still waiting, with %s and %s", counts(), waits())
+                    .isLessThan(end);
+            clock.step(end);
+            settle();
+        }
+    }
+
+    void finishWithin(Duration limit) {
+        runUntil(limit, () -> counts().active() == 0);
+    }
+
+    Counts counts() {
+        return store.read(sql -> CountTable.covered(sql, Scope.ALL, start).counts());
+    }
+
+    Task task(String id) {
+        return store.read(sql -> TaskTable.byId(sql, id));
+    }
+
+    /** When the task finished, counted from the start. */
+    long finishedAt(String id) {
+        return task(id).finishedAt() - start;
+    }
+
+    List<Arrival> arrivals(String prompt) {
+        return arrivals.stream()
+                .filter(arrival -> arrival.prompt.equals(prompt))
+                .toList();
+    }
+
+    Waits waits() {
+        return clock.call(dispatch::waits).await().indefinitely();
+    }
+
+    @Nullable
+    Waiting hold() {
+        return reports().stream()
+                .map(ModelReport::hold)
+                .filter(Objects::nonNull)
+                .findAny()
+                .orElse(null);
+    }
+
+    private List<ModelReport> reports() {
+        return clock.call(() -> dispatch.router() == null
+                        ? List.<ModelReport>of()
+                        : dispatch.router().governor(providers.all().get(0)).report(clock.now()))
+                .await()
+                .indefinitely();
+    }
+
+    private Reply answer(Call call) {
+        var latch = new Latch();
+        Reply reply = script.apply(call).after(latch);
+        arrivals.add(new Arrival(now(), call.prompt(), call));
+        long due = clock.now() + latencyMs.applyAsLong(call);
+        clock.execute(() -> {
+            beingAnswered.add(call);
+            clock.at(due, () -> {
+                beingAnswered.remove(call);
+                latch.release();
+            });
+        });
+        return reply;
+    }
+
+    /** Waits until the store has nothing to write, and each request that has a permit is waiting at the provider. */
+    private void settle() {
+        long giveUpAt = System.nanoTime() + Patience.LIMIT.toNanos();
+        while (true) {
+            clock.run(() -> {});
+            long before = clock.actionsRun();
+            // It changes nothing, and so is answered as soon as the writes before it are.
+            clock.write(tx -> 0);
+            clock.run(() -> {});
+            int inFlight = reports().stream().mapToInt(ModelReport::inFlight).sum();
+            beingAnswered.removeIf(Call::closedEarly);
+            if (inFlight == beingAnswered.size() && clock.actionsRun() - before <= 3) {
+                return;
+            }
+            assertThat(System.nanoTime())
+                    .as("%d in flight, %d at the provider", inFlight, beingAnswered.size())
+                    .isLessThan(giveUpAt);
+        }
+    }
+
+    @Override
+    public void close() {
+        clock.run(dispatch::end);
+        bus.close();
+        clock.close();
+        provider.close();
+    }
+
+    /** Fault tolerance has a timer of its own, so here its part is played from the same annotations on the stepped clock. */
+    private final class SteppedRunner extends TaskRunner {
+        private final Predicate<Throwable> retryWhen;
+        private final CustomBackoffStrategy backoff;
+
+        SteppedRunner() {
+            try {
+                var run = TaskRunner.class.getDeclaredMethod("run", TaskRun.class);
+                assertThat(run.getAnnotation(Retry.class).maxRetries()).isEqualTo(-1);
+                retryWhen = run.getAnnotation(RetryWhen.class)
+                        .exception()
+                        .getConstructor()
+                        .newInstance();
+                backoff = run.getAnnotation(CustomBackoff.class)
+                        .value()
+                        .getConstructor()
+                        .newInstance();
+            } catch (ReflectiveOperationException e) {
+                throw new LinkageError(e.getMessage(), e);
+            }
+        }
+
+        @Override
+        Uni<Void> run(TaskRun task) {
+            return super.run(task)
+                    .onFailure(retryWhen)
+                    .recoverWithUni(failure -> Uni.createFrom()
+                            .<Void>emitter(due -> clock.at(
+                                    clock.now() + backoff.nextDelayInMillis(failure), () -> due.complete(null)))
+                            .chain(() -> run(task)));
+        }
+    }
+}

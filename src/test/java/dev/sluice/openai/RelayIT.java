@@ -1,6 +1,0 @@
-package dev.sluice.openai;
-
-import io.quarkus.test.junit.QuarkusIntegrationTest;
-
-@QuarkusIntegrationTest
-class RelayIT extends RelayTest {}
