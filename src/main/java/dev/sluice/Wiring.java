@@ -11,7 +11,9 @@ import dev.sluice.dispatch.TaskRunner;
 import dev.sluice.intake.TaskParser;
 import dev.sluice.lifecycle.Erasure;
 import dev.sluice.lifecycle.TaskCommands;
+import dev.sluice.model.TaskType;
 import dev.sluice.notes.NoteIndex;
+import dev.sluice.pipeline.Pipelines;
 import dev.sluice.pipeline.digest.Digest;
 import dev.sluice.pipeline.digest.DigestSettings;
 import dev.sluice.provider.demo.DemoProvider;
@@ -33,6 +35,7 @@ import java.nio.file.FileSystemException;
 import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import org.eclipse.microprofile.config.Config;
 import org.flywaydb.core.api.FlywayException;
 import org.jboss.logging.Logger;
@@ -103,9 +106,14 @@ final class Wiring {
             Leadership leadership,
             ReplicaBus bus,
             Providers providers,
-            DigestSettings digest,
+            Pipelines pipelines,
             TaskRunner runner) {
-        return new DispatchService(store, leadership, bus, providers, new Digest(digest, new NoteIndex(store)), runner);
+        return new DispatchService(store, leadership, bus, providers, pipelines, runner);
+    }
+
+    @Singleton
+    Pipelines pipelines(Store store, Providers providers, DigestSettings digest) {
+        return new Pipelines(providers, Map.of(TaskType.DIGEST, new Digest(digest, providers, new NoteIndex(store))));
     }
 
     @Singleton
@@ -134,8 +142,8 @@ final class Wiring {
     }
 
     @Singleton
-    TaskParser taskParser(Settings settings, Store store, Providers providers, DigestSettings digest) {
-        return new TaskParser(store, providers, digest, settings.callbacks());
+    TaskParser taskParser(Settings settings, Store store, Providers providers, Pipelines pipelines) {
+        return new TaskParser(store, providers, pipelines, settings.callbacks());
     }
 
     @Singleton

@@ -4,7 +4,7 @@ import dev.sluice.cluster.Leadership;
 import dev.sluice.cluster.ReplicaBus;
 import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
-import dev.sluice.pipeline.digest.Digest;
+import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.ProviderReport;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.routing.QuotaLine;
@@ -36,8 +36,13 @@ public final class DispatchService implements Leadership.Duty {
     private @Nullable DispatchSession session;
 
     public DispatchService(
-            Store store, Leadership leadership, ReplicaBus bus, Providers providers, Digest digest, TaskRunner runner) {
-        this.services = new DispatchSession.Services(store, providers, digest, runner);
+            Store store,
+            Leadership leadership,
+            ReplicaBus bus,
+            Providers providers,
+            Pipelines pipelines,
+            TaskRunner runner) {
+        this.services = new DispatchSession.Services(store, providers, pipelines, runner);
         this.store = store;
         this.thread = store.loop();
         this.leadership = leadership;

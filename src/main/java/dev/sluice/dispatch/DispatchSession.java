@@ -4,7 +4,7 @@ import dev.sluice.cluster.Leadership;
 import dev.sluice.dispatch.attempt.AttemptContext;
 import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
-import dev.sluice.pipeline.digest.Digest;
+import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.ProviderReport;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.routing.QuotaLine;
@@ -31,7 +31,7 @@ final class DispatchSession {
     private static final long CHORES_EVERY_MS = 1000;
 
     /** What outlasts a term. */
-    record Services(Store store, Providers providers, Digest digest, TaskRunner runner) {}
+    record Services(Store store, Providers providers, Pipelines pipelines, TaskRunner runner) {}
 
     final Router router;
     final QuotaLine line;
@@ -64,7 +64,14 @@ final class DispatchSession {
         this.timekeeper = new Timekeeper(store, epoch, this::offer);
         this.sweeper = new MassCanceller(store);
         var context = new AttemptContext(
-                store, epoch, () -> leadership.holds(epoch), line, services.digest(), new SplittableRandom());
+                store,
+                loop,
+                store.memory(),
+                epoch,
+                () -> leadership.holds(epoch),
+                line,
+                services.pipelines(),
+                new SplittableRandom());
         this.dispatcher = new Dispatcher(context, router, services.runner(), recovered, timekeeper::watch);
         this.rescuer = new TaskRescuer(recovered.running(), dispatcher);
         this.stopListening = store.listen(this::onCommit);

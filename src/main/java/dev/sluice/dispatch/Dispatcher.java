@@ -73,12 +73,12 @@ final class Dispatcher {
             RecoveredState recovered,
             Consumer<Task> watchTime) {
         this.context = context;
-        this.loop = context.store().loop();
+        this.loop = context.loop();
         this.router = router;
         this.line = context.line();
         this.runner = runner;
         this.watchTime = watchTime;
-        this.capacity = new Capacity(loop, context.store().memory(), this::wake);
+        this.capacity = new Capacity(loop, context.memory(), this::wake);
         this.lanes = new Lanes(context.store(), recovered.controls(), this::attempting, this::wake);
         this.prober = new Prober(context.store(), router, line, this::attempting, this::wake);
         this.order = new StartOrder(lanes, queues, router, line, prober);

@@ -60,7 +60,7 @@ final class TaskRun {
                         awaitingTurn = waiter;
                     }
                 })
-                .runSubscriptionOn(context.store().loop());
+                .runSubscriptionOn(context.loop());
     }
 
     /** Lets a retry go on with the row as it is now. False if its back-off is not quite over. */
@@ -92,7 +92,7 @@ final class TaskRun {
             admission.end();
             admission = null;
         }
-        long backoff = task.dueAt() - context.store().loop().now();
+        long backoff = task.dueAt() - context.loop().now();
         boolean kept = failure instanceof FailedRequest
                 && !over
                 && backoff > 0

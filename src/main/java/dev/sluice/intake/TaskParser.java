@@ -3,7 +3,6 @@ package dev.sluice.intake;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.config.CallbackSettings;
-import dev.sluice.model.Endpoint;
 import dev.sluice.model.Names;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.RequestShape;
@@ -11,11 +10,8 @@ import dev.sluice.model.Scope;
 import dev.sluice.model.Submission;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
-import dev.sluice.model.TokenDemand;
-import dev.sluice.pipeline.digest.DigestInput;
-import dev.sluice.pipeline.digest.DigestSettings;
+import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.Providers;
-import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.store.Store;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.JsonFields;
@@ -91,13 +87,13 @@ public final class TaskParser {
 
     private final Store store;
     private final Providers providers;
-    private final DigestSettings digestSettings;
+    private final Pipelines pipelines;
     private final CallbackSettings callbacks;
 
-    public TaskParser(Store store, Providers providers, DigestSettings digestSettings, CallbackSettings callbacks) {
+    public TaskParser(Store store, Providers providers, Pipelines pipelines, CallbackSettings callbacks) {
         this.store = store;
         this.providers = providers;
-        this.digestSettings = digestSettings;
+        this.pipelines = pipelines;
         this.callbacks = callbacks;
     }
 
@@ -122,7 +118,7 @@ public final class TaskParser {
             draft.input = RequestLine.withModel(draft.input, defaults.model());
             draft.shape = RequestShape.of(draft.input);
         }
-        return submission(draft, draft.type, firstRequest(draft.type, draft.shape, draft.input), defaults, line);
+        return submission(draft, draft.type, pipelines.of(draft.type).check(draft.input, draft.shape), defaults, line);
     }
 
     /** A line of a bulk request: a task or, failing that, a {@link RequestLine}. */
@@ -212,26 +208,6 @@ public final class TaskParser {
                     "timeout", "must be a number of seconds above 0 and at most " + MAX_TIMEOUT_SECONDS);
         }
         return (long) Math.ceil(seconds * 1000);
-    }
-
-    private RequestEstimate firstRequest(TaskType type, RequestShape shape, byte[] input) {
-        Endpoint endpoint = type.endpoint();
-        if (endpoint == null) {
-            DigestInput digest = DigestInput.parse(input, digestSettings);
-            providers.require(Names.check("input.chatModel", digest.chatModel()), "input.chatModel");
-            providers.require(Names.check("input.embeddingModel", digest.embeddingModel()), "input.embeddingModel");
-            int tokens = digest.firstRequestTokens();
-            return new RequestEstimate(digest.chatModel(), new TokenDemand(tokens, TokenDemand.UNCAPPED), tokens);
-        }
-        if (shape.stream()) {
-            throw ApiError.badField("input.stream", "cannot be true: a task stores one whole answer");
-        }
-        if (WireFormat.OPENAI.runsInBackground(endpoint, input)) {
-            throw ApiError.badField("input.background", "cannot be true: a task waits for its answer itself");
-        }
-        RequestEstimate target = shape.target(endpoint, input.length, "input.model");
-        providers.require(target.model(), "input.model");
-        return target;
     }
 
     /** Time first, so that new ids fall together at the end of their index. */

@@ -114,9 +114,8 @@ public final class Retention implements Leadership.Duty {
 
     private Uni<Long> deleteRequests(long before, long after) {
         return store.query(sql -> Expiry.withOldRequests(sql, before, after))
-                .chain(tasks -> tasks.isEmpty()
-                        ? Uni.createFrom().item(DONE)
-                        : store.write(tx -> Expiry.ledger(tx, before, tasks)));
+                .chain(tasks ->
+                        tasks.isEmpty() ? Uni.createFrom().item(DONE) : store.write(tx -> Expiry.ledger(tx, tasks)));
     }
 
     /** Gives each chunk the cursor that the one before it emitted. */

@@ -55,6 +55,11 @@ public enum TaskType {
         return endpoint;
     }
 
+    /** Whether it makes requests of its own, and saves their answers as steps. */
+    public boolean hasSteps() {
+        return endpoint == null;
+    }
+
     public String wireName() {
         return wireName;
     }

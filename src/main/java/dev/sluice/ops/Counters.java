@@ -3,7 +3,6 @@ package dev.sluice.ops;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
-import dev.sluice.model.TaskType;
 import dev.sluice.model.Usage;
 import dev.sluice.provider.transport.EndedRequest;
 import io.micrometer.core.instrument.Counter;
@@ -105,7 +104,7 @@ final class Counters {
 
         /** A digest is claimed before it has a request. Any other task is claimed together with its first. */
         private static boolean isFirstStart(Task task) {
-            return task.attemptCounts().attempts() == (task.spec().type() == TaskType.DIGEST ? 0 : 1);
+            return task.attemptCounts().attempts() == (task.spec().type().hasSteps() ? 0 : 1);
         }
     }
 

@@ -128,7 +128,7 @@ final class Spans {
                 .setAttribute("gen_ai.provider.name", entry.provider())
                 .setAttribute("gen_ai.request.model", entry.model())
                 .setAttribute("sluice.step", entry.step())
-                .setAttribute("sluice.attempt", entry.attempt())
+                .setAttribute("sluice.attempt", request.attempt())
                 .startSpan()
                 .setAttribute("server.address", address.getHost())
                 .setAttribute(TASK_ID, request.taskId())

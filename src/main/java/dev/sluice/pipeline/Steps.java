@@ -19,10 +19,20 @@ public interface Steps {
 
     String taskId();
 
+    /** Claims the task, and gives its input. */
+    Uni<byte[]> input();
+
+    /** Claims the task and sends its input as it is, with one commit for both. */
+    Uni<Pipeline.Result> sendInput(Endpoint endpoint);
+
     /**
      * Reads the saved answer to this step and part, or else sends the request and saves the answer once {@code read}
-     * accepts it. Fails with the {@code ProviderFailure} of the request, or with one that {@code read} throws. One
-     * request at a time. {@code read} runs on a worker thread.
+     * accepts it. Fails with the {@code ProviderFailure} of the request, or with one that {@code read} throws. A large
+     * answer is read on a worker thread. Subscribe on the event loop.
+     *
+     * <p>Many may be under way at once, though each holds its body, so a pipeline keeps them to some dozens. One that has
+     * left is seen through and saved even if its subscriber is gone. Of several failures, collected in a
+     * {@code CompositeException}, the gravest ends the attempt.
      */
     <T> Uni<T> ask(Request request, Function<byte[], T> read);
 

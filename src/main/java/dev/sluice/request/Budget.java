@@ -4,7 +4,6 @@ import dev.sluice.model.QueueSettings;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Waiting;
-import dev.sluice.store.ledger.Ledger;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.LongPredicate;
@@ -76,7 +75,7 @@ public final class Budget {
     }
 
     /** Returns the tokens reserved. Without a budget that is the estimate, which stands if no answer ever comes. */
-    public long reserve(RequestEstimate target) {
+    long reserve(RequestEstimate target) {
         TokenDemand demand = target.demand();
         long tokens = limit == QueueSettings.UNLIMITED
                 ? (long) demand.promptTokens() + Math.max(0, demand.outputCap())
@@ -91,7 +90,7 @@ public final class Budget {
         return tokens;
     }
 
-    public void settle(long reserved, long charged) {
+    void settle(long reserved, long charged) {
         used += charged - reserved;
         held -= reserved;
         uncapped.remove(Long.valueOf(reserved));
@@ -116,14 +115,10 @@ public final class Budget {
     }
 
     /** An uncapped request that ends without a count cannot have written more than its time and its answer allow. */
-    public static Ledger.Settlement bounded(Ledger.Settlement settlement, RequestEstimate target, int answerBytes) {
-        Ledger.Ending ending = settlement.ending();
-        if (ending.usage() != null || !target.demand().uncapped()) {
-            return settlement;
-        }
-        long most = mostInputOf(target)
-                + Math.max(answerBytes, target.demand().mostOutput(ending.durationMs() * MOST_TOKENS_A_MS));
-        return new Ledger.Settlement(settlement.entry(), ending, Math.min(settlement.charged(), most));
+    static long mostUsed(RequestEstimate target, int answerBytes, long durationMs) {
+        return target.demand().uncapped()
+                ? mostInputOf(target) + Math.max(answerBytes, target.demand().mostOutput(durationMs * MOST_TOKENS_A_MS))
+                : Long.MAX_VALUE;
     }
 
     private static long mostOf(RequestEstimate target) {

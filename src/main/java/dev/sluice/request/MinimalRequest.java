@@ -9,6 +9,7 @@ import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.store.Store;
 import dev.sluice.support.json.Json;
 import io.smallrye.mutiny.Uni;
+import java.time.Duration;
 import java.util.Objects;
 
 /** The least that a model can be asked. Nothing in it can be a task's fault, so it tests the provider and the account. */
@@ -17,7 +18,7 @@ public record MinimalRequest(Endpoint endpoint, RequestEstimate target, byte[] b
     private static final String REQUESTER = "(probe)";
 
     private static final String PROMPT = "Reply with OK.";
-    private static final long TIMEOUT_MS = 120_000;
+    private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
     /** It has no output cap, since providers disagree on that field's name and refuse the other. */
     public static MinimalRequest like(Task task) {
@@ -36,9 +37,8 @@ public record MinimalRequest(Endpoint endpoint, RequestEstimate target, byte[] b
     }
 
     public Uni<Outcome> send(Store store, QuotaPermit pass) {
-        var request = new LiveCall.Request(endpoint, target.model(), body, REQUESTER, null);
-        return new LiveCall(store, request, null)
-                .within(TIMEOUT_MS)
+        var request = Request.standalone(endpoint, target, TIMEOUT, Request.Sender.withKey(REQUESTER, null));
+        return new StandaloneRequest(store, request, body, null)
                 .send(Uni.createFrom().item(pass));
     }
 }

@@ -1,57 +1,82 @@
 package dev.sluice.request;
 
+import dev.sluice.provider.transport.Exchange;
 import dev.sluice.provider.wire.Fault;
 import dev.sluice.provider.wire.Verdict;
+import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.facts.Observation.Kind;
+import dev.sluice.quota.health.Blame;
 import org.jspecify.annotations.Nullable;
 
 /** A request that brought no usable answer. */
 public final class ProviderFailure extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    private final String code;
-    private final boolean retryable;
-    private final int status;
-    private final byte @Nullable [] body;
-    private @Nullable Fault fault;
+    /** How far the provider may have got with a request. */
+    public enum Exposure {
+        UNPROCESSED,
+        /** It answered with an error of its own. */
+        MAYBE_PROCESSED,
+        /** It answered with a 200, or not at all. */
+        MAYBE_BILLED;
 
-    public ProviderFailure(String code, String message, boolean retryable, int status, byte @Nullable [] body) {
-        super(message, null, false, false);
-        this.code = code;
-        this.retryable = retryable;
-        this.status = status;
-        this.body = body;
+        static Exposure of(Exchange.Answer answer) {
+            return !answer.maybeProcessed() ? UNPROCESSED : answer.status() < 400 ? MAYBE_BILLED : MAYBE_PROCESSED;
+        }
     }
 
-    /** Null if the verdict is a success. */
-    public static @Nullable ProviderFailure of(Verdict verdict, int status, byte[] body) {
+    /**
+     * What a retry depends on.
+     *
+     * @param retryable whether the same request could succeed another time
+     * @param hintMs when the provider said to return, or a negative number
+     */
+    public record Grounds(Blame blame, boolean retryable, Exposure exposure, long hintMs) {}
+
+    private final String code;
+    private final @Nullable Fault fault;
+    private final int status;
+    private final byte[] body;
+    private final transient Grounds grounds;
+
+    private ProviderFailure(
+            String code, @Nullable Fault fault, String message, int status, byte[] body, Grounds grounds) {
+        super(message, null, false, false);
+        this.code = code;
+        this.fault = fault;
+        this.status = status;
+        this.body = body;
+        this.grounds = grounds;
+    }
+
+    /** Null if the answer is a good one. */
+    static @Nullable ProviderFailure of(Exchange.Answer answer, Blame blame) {
+        Verdict verdict = answer.verdict();
         String code = verdict.errorCode();
         if (code == null) {
             return null;
         }
         Kind kind = verdict.observation().kind();
         boolean retryable = kind == Kind.RATE_LIMITED || kind == Kind.NO_FLEX_CAPACITY || kind == Kind.UNAVAILABLE;
-        var failure = new ProviderFailure(
-                code, String.valueOf(verdict.message()), retryable, status, body.length == 0 ? null : body);
-        failure.fault = verdict.fault();
-        return failure;
+        var grounds = new Grounds(
+                blame, retryable, Exposure.of(answer), verdict.observation().retryAfterMs());
+        return new ProviderFailure(
+                code, verdict.fault(), String.valueOf(verdict.message()), answer.status(), answer.body(), grounds);
     }
 
     /** An answer that came with a 200 and is of no use, though asking again may help. */
     public static ProviderFailure invalidAnswer(String message) {
-        return new ProviderFailure("invalid_answer", message, true, 200, null);
+        return ofPaidAnswer(Fault.INVALID_ANSWER, message, true);
     }
 
     /** An answer that came with a 200 and would be no better the next time, such as a refusal. */
     public static ProviderFailure finalAnswer(Fault fault, String message) {
-        var failure = new ProviderFailure(fault.errorCode(), message, false, 200, null);
-        failure.fault = fault;
-        return failure;
+        return ofPaidAnswer(fault, message, false);
     }
 
-    /** What was wrong with the answer, or null if no whole answer came. */
-    public @Nullable Fault fault() {
-        return fault;
+    private static ProviderFailure ofPaidAnswer(Fault fault, String message, boolean retryable) {
+        var grounds = new Grounds(Blame.TASK, retryable, Exposure.MAYBE_BILLED, Observation.NO_HINT);
+        return new ProviderFailure(fault.errorCode(), fault, message, 200, new byte[0], grounds);
     }
 
     /** The task's {@code errorCode}. */
@@ -59,8 +84,17 @@ public final class ProviderFailure extends RuntimeException {
         return code;
     }
 
+    /** What was wrong with the answer, or null if no whole answer came. */
+    public @Nullable Fault fault() {
+        return fault;
+    }
+
+    public Grounds grounds() {
+        return grounds;
+    }
+
     public boolean retryable() {
-        return retryable;
+        return grounds.retryable;
     }
 
     /** The HTTP status, or 0 if none came. */
@@ -68,8 +102,8 @@ public final class ProviderFailure extends RuntimeException {
         return status;
     }
 
-    /** The provider's error body, with its key taken out. */
-    public byte @Nullable [] body() {
+    /** What the provider sent, with its key taken out. Empty if nothing whole came. */
+    public byte[] body() {
         return body;
     }
 

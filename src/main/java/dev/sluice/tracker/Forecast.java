@@ -3,7 +3,6 @@ package dev.sluice.tracker;
 import dev.sluice.model.Counts;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
-import dev.sluice.model.TaskType;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.Waiting.Reason;
 import dev.sluice.quota.facts.Allowance;
@@ -127,7 +126,7 @@ public final class Forecast {
         boolean spent = lane.waiting == null
                 && lane.outlook != null
                 && lane.outlook.own().stream().anyMatch(own -> own.left() < own.perWindow() / 10);
-        return (spent || lane.heldBy(Reason.RATE_LIMIT)) && lane.size.type() != TaskType.DIGEST;
+        return (spent || lane.heldBy(Reason.RATE_LIMIT)) && !lane.size.type().hasSteps();
     }
 
     private List<Limit> limitsOf(Lane lane) {

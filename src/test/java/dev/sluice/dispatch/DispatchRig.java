@@ -15,6 +15,7 @@ import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
+import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.store.Store;
@@ -43,6 +44,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -76,6 +78,7 @@ final class DispatchRig implements AutoCloseable {
     private final MockProvider provider = new MockProvider();
     private final Set<Call> beingAnswered = ConcurrentHashMap.newKeySet();
     private final Providers providers;
+    private final Pipelines pipelines;
     private final DispatchService dispatch;
     private final ReplicaBus bus;
     private final Leadership leadership;
@@ -91,9 +94,10 @@ final class DispatchRig implements AutoCloseable {
         store = clock.store;
         provider.on(call -> true, this::answer);
         providers = new Providers(List.of(ProviderSettings.demo(URI.create(provider.url()))), clock.vertx);
+        pipelines = new Pipelines(providers, Map.of());
         bus = new ReplicaBus(store);
         leadership = new Leadership(store, bus);
-        dispatch = new DispatchService(store, leadership, bus, providers, null, new SteppedRunner());
+        dispatch = new DispatchService(store, leadership, bus, providers, pipelines, new SteppedRunner());
         leadership.assign(dispatch);
     }
 
@@ -123,7 +127,7 @@ final class DispatchRig implements AutoCloseable {
     }
 
     void add(List<ObjectNode> tasks) {
-        var parser = new TaskParser(store, providers, null, null);
+        var parser = new TaskParser(store, providers, pipelines, null);
         var defaults = new TaskParser.Defaults(QueueSettings.BULK, Scope.ALL, null, null, "", null);
         // A commit at a time, since a larger upload needs a replica that has begun.
         for (int from = 0; from < tasks.size(); from += 1000) {

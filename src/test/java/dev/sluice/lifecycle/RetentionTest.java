@@ -117,7 +117,10 @@ class RetentionTest {
 
     private static Task send(Tx tx, Task task) {
         String group = task.spec().group();
-        tx.ledger().open(new Ledger.Entry(task.seq(), 1, "chat", "default", "m", "", "bulk", group, tx.now(), 0));
+        tx.ledger()
+                .open(
+                        new Ledger.Entry("chat", "default", "m", "", "bulk", group, tx.now(), 0),
+                        new Ledger.Share(task.seq(), 1));
         return task;
     }
 

@@ -7,6 +7,7 @@ import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.quota.health.Blame;
 import dev.sluice.quota.health.Probe;
+import dev.sluice.request.ProviderFailure;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -203,8 +204,8 @@ final class Simulation {
             return;
         }
         boolean retryable = kind == Kind.RATE_LIMITED || kind == Kind.UNAVAILABLE;
-        var cause = new FailedRequest.Cause(
-                blame, retryable, FailedRequest.Exposure.UNPROCESSED, observation.retryAfterMs());
+        var cause = new ProviderFailure.Grounds(
+                blame, retryable, ProviderFailure.Exposure.UNPROCESSED, observation.retryAfterMs());
         var failure = new FailedRequest(cause, job.attemptCounts, MAX_RETRIES, random.nextDouble());
         if (POLICY.test(failure)) {
             job.attemptCounts = POLICY.countsForRetry(failure);

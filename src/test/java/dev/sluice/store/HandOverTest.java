@@ -55,9 +55,10 @@ class HandOverTest {
     }
 
     private static boolean claims(SteppedStore stepped, Task task, long epoch) {
-        var entry = new Ledger.Entry(task.seq(), 1, "chat", "default", "m", "", "bulk", "", stepped.now(), 0);
-        Update claim =
-                new Update(task, task.started(1, stepped.now())).within(epoch).opening(entry);
+        var entry = new Ledger.Entry("chat", "default", "m", "", "bulk", "", stepped.now(), 0);
+        var attached = new TaskProgress.Attachments();
+        attached.open(entry, 1);
+        var claim = new Update(task, task.started(1, stepped.now()), epoch, attached);
         return stepped.store.write(TaskProgress.BATCH, claim).await().atMost(Patience.LIMIT) != null;
     }
 }

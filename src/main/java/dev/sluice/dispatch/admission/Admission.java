@@ -1,60 +1,55 @@
 package dev.sluice.dispatch.admission;
 
-import dev.sluice.dispatch.attempt.Start;
+import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Task;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.request.Budget;
+import dev.sluice.request.Reservation;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that one start holds, from the gate's permit to its share of memory. */
-public final class Admission implements Start {
+/** Everything that one start holds: the gate's permit, a share of memory, and the reservation for its first request. */
+public final class Admission {
     private final Gate.Permit permit;
-    private final QuotaPermit pass;
     private final Budget budget;
-    private final long reserved;
     private final Capacity.Share share;
-    private boolean claimed;
+    private @Nullable Reservation reservation;
     private boolean sent;
 
-    public Admission(Task task, Gate.Permit permit, QuotaPermit pass, Budget budget, Capacity capacity) {
+    public Admission(Task task, Gate.Permit permit, QuotaPermit quota, Budget budget, Capacity capacity) {
         this.permit = permit;
-        this.pass = pass;
         this.budget = budget;
-        this.reserved = budget.reserve(task.next());
+        this.reservation = new Reservation(quota, task.next(), budget);
         this.share = capacity.take(task);
     }
 
-    @Override
-    public QuotaPermit pass() {
-        return pass;
-    }
-
-    @Override
     public Budget budget() {
         return budget;
     }
 
-    @Override
-    public long reserved() {
-        return reserved;
-    }
-
-    @Override
-    public @Nullable RateRecord spend() {
-        return permit.spend();
-    }
-
-    @Override
-    public void claimed() {
-        if (!claimed) {
-            claimed = true;
-            permit.used();
-            share.claimed();
+    /** Hands the reservation to the first request, if it covers that. Otherwise it is given back. */
+    public @Nullable Reservation reservationFor(RequestEstimate request) {
+        Reservation held = reservation;
+        if (held != null && held.covers(request)) {
+            reservation = null;
+            return held;
         }
+        giveBack();
+        return null;
     }
 
-    @Override
+    /** What to store with the claim, if the queue limits its rate. */
+    public @Nullable RateRecord rateRecord() {
+        return permit.rateRecord();
+    }
+
+    /** The claim is on disk. */
+    public void claimed() {
+        permit.used();
+        share.claimed();
+    }
+
+    /** A request is leaving. */
     public void sent() {
         if (!sent) {
             sent = true;
@@ -62,12 +57,19 @@ public final class Admission implements Start {
         }
     }
 
-    @Override
     public void answered(int bytes) {
         share.answered(bytes);
     }
 
     public void end() {
+        giveBack();
         share.release();
+    }
+
+    private void giveBack() {
+        if (reservation != null) {
+            reservation.release();
+            reservation = null;
+        }
     }
 }

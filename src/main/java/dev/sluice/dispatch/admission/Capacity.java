@@ -13,11 +13,11 @@ import java.util.Set;
 public final class Capacity {
     /** A connection, its buffers, and the start of an answer, which arrives before its size is known. */
     private static final long BYTES_A_TASK = 48 * 1024;
-    /** An input is in memory as a row, a body and a buffer. A digest adds its text, its parts and its vectors. */
+    /** An input is in memory as a row, a body and a buffer. Steps add its text, its parts and their answers. */
     private static final int COPIES = 3;
 
-    private static final int DIGEST_COPIES = 8;
-    private static final long BYTES_A_DIGEST = 128 * 1024;
+    private static final int COPIES_WITH_STEPS = 8;
+    private static final long BYTES_WITH_STEPS = 128 * 1024;
     private static final int MOST_TASKS = 8192;
     private static final int LARGEST_ANSWERS_UNDER_WAY = 4;
     /** While a claim has waited this long for the store, more would only pile up and then leave in a burst. */
@@ -101,8 +101,8 @@ public final class Capacity {
 
     private static long weightOf(Task task) {
         long input = task.spec().inputBytes();
-        return task.spec().type() == TaskType.DIGEST
-                ? BYTES_A_DIGEST + DIGEST_COPIES * input
+        return task.spec().type().hasSteps()
+                ? BYTES_WITH_STEPS + COPIES_WITH_STEPS * input
                 : BYTES_A_TASK + COPIES * input;
     }
 

@@ -187,7 +187,7 @@ public final class Gate {
 
         /** The start and, as its amount, how far into its fixed window it fell. */
         @Nullable
-        RateRecord spend() {
+        RateRecord rateRecord() {
             return countedIn == null
                     ? null
                     : new RateRecord(limiterOf(settings.name()), at, at - countedIn.start, settings.interval());

@@ -1,15 +1,24 @@
 package dev.sluice.dispatch.attempt;
 
-import dev.sluice.pipeline.digest.Digest;
+import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.QuotaLine;
 import dev.sluice.store.Store;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.Scheduler;
 import java.util.function.BooleanSupplier;
 import java.util.random.RandomGenerator;
 
 /**
  * What the attempts of one dispatcher share.
  *
- * @param inOffice whether that dispatcher is sure to be the only one
+ * @param holdsLease whether that dispatcher is sure to be the only one
  */
 public record AttemptContext(
-        Store store, long epoch, BooleanSupplier holdsLease, QuotaLine line, Digest digest, RandomGenerator random) {}
+        Store store,
+        Scheduler loop,
+        MemoryBudget memory,
+        long epoch,
+        BooleanSupplier holdsLease,
+        QuotaLine line,
+        Pipelines pipelines,
+        RandomGenerator random) {}

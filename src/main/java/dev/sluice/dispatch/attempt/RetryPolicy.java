@@ -1,8 +1,9 @@
 package dev.sluice.dispatch.attempt;
 
-import dev.sluice.dispatch.attempt.FailedRequest.Exposure;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.quota.health.Blame;
+import dev.sluice.request.ProviderFailure;
+import dev.sluice.request.ProviderFailure.Exposure;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.faulttolerance.api.CustomBackoffStrategy;
 import java.time.Duration;
@@ -35,13 +36,13 @@ public final class RetryPolicy implements Predicate<Throwable>, CustomBackoffStr
     @Override
     public long nextDelayInMillis(Throwable failure) {
         var failed = (FailedRequest) failure;
-        if (blameOf(failed) == Blame.NOBODY) {
+        if (blameOf(failed.grounds) == Blame.NOBODY) {
             return 0;
         }
         int earlier =
                 failed.attemptCounts.retries() + Math.max(0, failed.attemptCounts.freeRetries() - QUICK_FREE_RETRIES);
-        long delay = failed.cause.hintMs() > 0
-                ? Math.min(failed.cause.hintMs(), LONGEST_HINT_MS)
+        long delay = failed.grounds.hintMs() > 0
+                ? Math.min(failed.grounds.hintMs(), LONGEST_HINT_MS)
                 : Math.min(FIRST_DELAY_MS << Math.min(earlier, 16), LONGEST_BACKOFF_MS);
         return delay + (long) (Math.min(delay, LONGEST_BACKOFF_MS) * JITTER * failed.jitter);
     }
@@ -52,19 +53,21 @@ public final class RetryPolicy implements Predicate<Throwable>, CustomBackoffStr
     /** The task's counts once it has paid for the failure, or null if the failure is final. */
     public @Nullable AttemptCounts countsForRetry(FailedRequest failed) {
         AttemptCounts attemptCounts = failed.attemptCounts;
-        Blame blame = blameOf(failed);
-        if (failed.maxRetries == 0 && failed.cause.exposure() != Exposure.UNPROCESSED) {
+        Blame blame = blameOf(failed.grounds);
+        if (failed.maxRetries == 0 && failed.grounds.exposure() != Exposure.UNPROCESSED) {
             return null;
         } else if (blame == Blame.NOBODY) {
             return attemptCounts;
         } else if (blame == Blame.FREE && attemptCounts.freeRetries() < FREE_RETRIES) {
             return attemptCounts.retriedFree();
         }
-        return failed.cause.retryable() && attemptCounts.retries() < failed.maxRetries ? attemptCounts.retried() : null;
+        return failed.grounds.retryable() && attemptCounts.retries() < failed.maxRetries
+                ? attemptCounts.retried()
+                : null;
     }
 
     /** Whoever is at fault, {@code maxRetries} bounds what a task can be billed for. */
-    private static Blame blameOf(FailedRequest failed) {
-        return failed.cause.exposure() == Exposure.MAYBE_BILLED ? Blame.TASK : failed.cause.blame();
+    static Blame blameOf(ProviderFailure.Grounds grounds) {
+        return grounds.exposure() == Exposure.MAYBE_BILLED ? Blame.TASK : grounds.blame();
     }
 }

@@ -1,36 +1,65 @@
 package dev.sluice.dispatch.attempt;
 
+import dev.sluice.model.AttemptCounts;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
+import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.provider.routing.Postponed;
 import dev.sluice.provider.wire.MalformedAnswer;
 import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.request.ProviderFailure;
-import dev.sluice.store.Store;
+import dev.sluice.request.Request;
 import dev.sluice.store.db.StoreException;
 import dev.sluice.store.tasks.Bodies;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.MemoryBudget.Use;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
-import java.util.List;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import java.util.HashSet;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
-/** The steps of one attempt. Each answer is on disk before the pipeline sees it, so none is paid for twice. */
+/**
+ * The steps of one attempt. Each answer is on disk before the task's next request leaves or its outcome is written, so
+ * none is paid for twice.
+ */
 final class SavedSteps implements Steps {
-    private final Attempt attempt;
-    private final Store store;
-    private final Set<String> saved;
+    /** Reading more than this would hold up every connection of the event loop. */
+    private static final int SMALL_BYTES = 16 << 10;
+
+    /** Marks the name of a request that failed beside others, until its answer is saved. */
+    private static final String FAILED = "//";
+
+    private final AttemptContext context;
+    private final TaskRow row;
+    private final TaskRequests requests;
     private final long taskSeq;
     private final String taskId;
+    private final MemoryBudget.Claim resultMemory;
 
-    SavedSteps(Attempt attempt, Store store, List<String> saved) {
-        this.attempt = attempt;
-        this.store = store;
-        this.saved = Set.copyOf(saved);
-        this.taskSeq = attempt.task().seq();
-        this.taskId = attempt.task().spec().id();
+    /** While one of these is unanswered, the answers to others earn the task no fresh retries. */
+    private final Set<String> failed = new HashSet<>(0);
+
+    private volatile Set<String> saved = Set.of();
+    private int underWay;
+    private boolean sideBySide;
+    private Runnable whenIdle = () -> {};
+
+    SavedSteps(AttemptContext context, TaskRow row, TaskRequests requests) {
+        this.context = context;
+        this.row = row;
+        this.requests = requests;
+        this.taskSeq = row.stored().seq();
+        this.taskId = row.stored().spec().id();
+        this.resultMemory = context.memory().claim(Use.ANSWERS);
     }
 
     @Override
@@ -44,15 +73,93 @@ final class SavedSteps implements Steps {
     }
 
     @Override
+    public Uni<byte[]> input() {
+        return requests.claim().map(claim -> {
+            saved = Set.copyOf(claim.savedSteps());
+            for (String name : saved) {
+                if (name.startsWith(FAILED) && !saved.contains(name.substring(FAILED.length()))) {
+                    failed.add(name.substring(FAILED.length()));
+                }
+            }
+            return Objects.requireNonNull(claim.input());
+        });
+    }
+
+    @Override
+    public Uni<Pipeline.Result> sendInput(Endpoint endpoint) {
+        Task task = row.stored();
+        return requests.send(task.spec().type().wireName(), endpoint, task.next(), null, resultMemory)
+                .map(answered -> {
+                    answered.close(null);
+                    return new Pipeline.Result(answered.outcome.body(), answered.outcome.finishReason());
+                });
+    }
+
+    @Override
     public <T> Uni<T> ask(Request request, Function<byte[], T> read) {
-        String name = nameOf(request);
-        if (saved.contains(name)) {
-            return load(name).chain(answer -> decode(answer, read));
+        if (isSaved(request)) {
+            return load(nameOf(request)).chain(answer -> decode(answer, read));
         }
-        return offload(() -> WireFormat.OPENAI.estimate(request.endpoint(), request.body()))
-                .chain(target -> attempt.send(request.step(), request.endpoint(), target, request.body()))
-                .chain(answer ->
-                        decode(answer, read).call(() -> attempt.save(true, update -> update.saving(name, answer))));
+        return compute(request.body(), () -> WireFormat.OPENAI.estimate(request.endpoint(), request.body()))
+                .chain(estimate -> Uni.createFrom().<T>emitter(caller -> seeThrough(request, estimate, read, caller)));
+    }
+
+    /** It is subscribed to here, so that a pipeline which gives up on it does not throw away a paid answer. */
+    private <T> void seeThrough(
+            Request request, RequestEstimate estimate, Function<byte[], T> read, UniEmitter<? super T> caller) {
+        String name = nameOf(request);
+        MemoryBudget.Claim answerMemory = context.memory().claim(Use.ANSWERS);
+        sideBySide |= ++underWay > 1;
+        requests.send(request.step(), request.endpoint(), estimate, request.body(), answerMemory)
+                .chain(answered -> decode(answered.outcome.body(), read)
+                        .onItemOrFailure()
+                        .invoke((value, failure) -> {
+                            answered.close(failure instanceof ProviderFailure useless ? useless : null);
+                            if (failure == null) {
+                                save(name, answered.outcome.body(), answerMemory);
+                            }
+                        }))
+                .subscribe()
+                .with(value -> ended(() -> caller.complete(value)), failure -> {
+                    answerMemory.release();
+                    noteFailure(name, failure);
+                    ended(() -> caller.fail(failure));
+                });
+    }
+
+    private void save(String name, byte[] answer, MemoryBudget.Claim answerMemory) {
+        failed.remove(name);
+        if (failed.isEmpty()) {
+            row.changeCounts(AttemptCounts::withFreshRetries);
+        }
+        row.attachments().save(name, answer);
+        // If this write fails, so does the next one that the attempt waits for.
+        row.writeSoon().subscribe().with(written -> answerMemory.release(), lost -> answerMemory.release());
+    }
+
+    private void noteFailure(String name, Throwable failure) {
+        if (sideBySide && failure instanceof ProviderFailure refused && refused.retryable() && failed.add(name)) {
+            row.attachments().save(FAILED + name, new byte[] {'1'});
+        }
+    }
+
+    private void ended(Runnable tellCaller) {
+        Runnable idle = --underWay == 0 ? whenIdle : () -> {};
+        tellCaller.run();
+        idle.run();
+    }
+
+    /** Emits when every request that has left is back, and its answer attached to the row. */
+    Uni<Void> finish() {
+        requests.close();
+        return underWay == 0
+                ? Uni.createFrom().voidItem()
+                : Uni.createFrom().emitter(waiter -> whenIdle = () -> waiter.complete(null));
+    }
+
+    /** The attempt's last write is done. */
+    void release() {
+        resultMemory.release();
     }
 
     @Override
@@ -64,18 +171,24 @@ final class SavedSteps implements Steps {
         return request.step() + "/" + request.part();
     }
 
-    /** Megabytes of embeddings would hold up every connection if they were decoded on the event loop. */
     private <T> Uni<T> decode(byte[] answer, Function<byte[], T> read) {
-        return offload(() -> read.apply(answer))
+        return compute(answer, () -> read.apply(answer))
                 .onFailure(MalformedAnswer.class)
                 .transform(malformed -> ProviderFailure.invalidAnswer(String.valueOf(malformed.getMessage())));
+    }
+
+    private <T> Uni<T> compute(byte[] from, Supplier<T> work) {
+        return from.length <= SMALL_BYTES ? Uni.createFrom().item(work) : offload(work::get);
     }
 
     @Override
     public Uni<byte[]> remember(String name, Callable<byte[]> value) {
         return saved.contains(name)
                 ? load(name)
-                : offload(value).call(body -> attempt.save(false, update -> update.saving(name, body)));
+                : offload(value).call(body -> {
+                    row.attachments().save(name, body);
+                    return row.write();
+                });
     }
 
     @Override
@@ -96,18 +209,20 @@ final class SavedSteps implements Steps {
                     }
                 })
                 .runSubscriptionOn(Infrastructure.getDefaultWorkerPool())
-                .emitOn(store.loop());
+                .emitOn(context.loop());
     }
 
     @Override
     public Uni<Void> show(byte[] partialResult) {
-        return Uni.createFrom()
-                .deferred(() -> attempt.save(false, update -> update.showing(Bodies.Result.OK, partialResult)));
+        return Uni.createFrom().deferred(() -> {
+            row.attachments().show(Bodies.Result.OK, partialResult);
+            return row.write().replaceWithVoid();
+        });
     }
 
     /** A step that has vanished belongs to a task that was erased, whose attempt can write nothing more. */
     private Uni<byte[]> load(String name) {
-        return offload(() -> store.read(sql -> Bodies.step(sql, taskSeq, name)))
+        return offload(() -> context.store().read(sql -> Bodies.step(sql, taskSeq, name)))
                 .onItem()
                 .ifNull()
                 .failWith(SavedSteps::storeAway);

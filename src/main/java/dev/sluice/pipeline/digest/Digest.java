@@ -1,12 +1,18 @@
 package dev.sluice.pipeline.digest;
 
 import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.model.Names;
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.RequestShape;
+import dev.sluice.model.TokenDemand;
 import dev.sluice.notes.NoteIndex;
+import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.EmbedStep.Chunk;
 import dev.sluice.pipeline.digest.EmbedStep.Embedded;
 import dev.sluice.pipeline.digest.PartSizes.Reading;
 import dev.sluice.pipeline.structured.JsonChat;
+import dev.sluice.provider.routing.Providers;
 import dev.sluice.support.json.Json;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
@@ -15,20 +21,35 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The digest: summarise a text, embed the note, and relate it to its neighbours. One instance serves all tasks. */
-public final class Digest {
+public final class Digest implements Pipeline {
     private final DigestSettings settings;
+    private final Providers providers;
     private final NoteIndex notes;
     private final JsonChat jsonChat = new JsonChat();
     private final PartSizes partSizes;
 
-    public Digest(DigestSettings settings, NoteIndex notes) {
+    public Digest(DigestSettings settings, Providers providers, NoteIndex notes) {
         this.settings = settings;
+        this.providers = providers;
         this.notes = notes;
         this.partSizes = new PartSizes(settings.partTokens());
     }
 
-    /** Makes one attempt, and gives the task's result as JSON. */
-    public Uni<byte[]> run(byte[] input, Steps steps) {
+    @Override
+    public RequestEstimate check(byte[] input, RequestShape shape) {
+        DigestInput digest = DigestInput.parse(input, settings);
+        providers.require(Names.check("input.chatModel", digest.chatModel()), "input.chatModel");
+        providers.require(Names.check("input.embeddingModel", digest.embeddingModel()), "input.embeddingModel");
+        int tokens = digest.firstRequestTokens();
+        return new RequestEstimate(digest.chatModel(), new TokenDemand(tokens, TokenDemand.UNCAPPED), tokens);
+    }
+
+    @Override
+    public Uni<Result> run(Steps steps) {
+        return steps.input().chain(input -> run(input, steps)).map(Result::new);
+    }
+
+    private Uni<byte[]> run(byte[] input, Steps steps) {
         return steps.offload(() -> DigestInput.parse(input, settings))
                 .chain(parsed -> steps.offload(() -> new Reading(parsed.chatModel(), Arrays.hashCode(input)))
                         .chain(reading -> run(parsed, steps, new SizedChat(steps, jsonChat, partSizes, reading))));

@@ -129,7 +129,7 @@ public final class LivePermits {
         }
 
         @Override
-        public @Nullable RateRecord spend() {
+        public @Nullable RateRecord rateRecord() {
             return Router.rateRecordOf(provider(), tokens, loop.now());
         }
 

@@ -91,7 +91,7 @@ final class PermitServer {
     }
 
     private void grant(String id, QuotaPermit pass) {
-        RateRecord spend = pass.spend();
+        RateRecord spend = pass.rateRecord();
         bus.post(Reply.TOPIC, new Reply(id, spend == null ? 0 : spend.amount(), null).toText());
     }
 

@@ -90,7 +90,7 @@ public final class QuotaLine {
             if (closed) {
                 emitter.fail(handedOver());
             } else if (nobodyAhead(target.model(), live) && router.check(target, live) == null) {
-                emitter.complete(router.take(target, taskKey, live));
+                emitter.complete(router.acquire(target, taskKey, live));
             } else {
                 long patientUntil = loop.now() + (live ? LIVE_PATIENCE_MS : STEP_PATIENCE_MS);
                 var waiter = new Waiter(target, taskKey, live, patientUntil, emitter);
@@ -134,7 +134,7 @@ public final class QuotaLine {
             line.liveTurns = 0;
             alarm.ringBy(loop.now());
         }
-        return router.take(target, taskKey, false);
+        return router.acquire(target, taskKey, false);
     }
 
     /** Gives passes to those in line whose turn has come. */
@@ -164,7 +164,7 @@ public final class QuotaLine {
             line.reason = reason;
             if (reason == null) {
                 line.liveTurns = head.live ? line.liveTurns + 1 : 0;
-                head.emitter.complete(router.take(head.target, head.taskKey, head.live));
+                head.emitter.complete(router.acquire(head.target, head.taskKey, head.live));
             } else if ((reason.until() != Waiting.INDEFINITELY && reason.until() > head.patientUntil)
                     || (!head.live && router.probing(head.target.model()))) {
                 head.emitter.fail(new Postponed(reason));

@@ -8,13 +8,13 @@ import dev.sluice.store.ledger.RateRecords.RateRecord;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The quota's leave for one request. It ends with one call of {@link #settle} or {@link #refund}. */
+/** The provider that a request was routed to, and its place in that provider's quota. It ends with one call of {@link #settle} or {@link #refund}. */
 public interface QuotaPermit {
     Provider provider();
 
     /** What to store with the ledger row, if the provider has a ceiling that must outlast a restart. */
     @Nullable
-    RateRecord spend();
+    RateRecord rateRecord();
 
     /** The request is leaving. */
     default void sent() {}
@@ -26,4 +26,27 @@ public interface QuotaPermit {
 
     /** The request was never sent. */
     void refund();
+
+    /** For a request that draws on no quota. */
+    static QuotaPermit unmetered(Provider provider) {
+        return new QuotaPermit() {
+            @Override
+            public Provider provider() {
+                return provider;
+            }
+
+            @Override
+            public @Nullable RateRecord rateRecord() {
+                return null;
+            }
+
+            @Override
+            public Blame settle(Observation observation) {
+                return Blame.TASK;
+            }
+
+            @Override
+            public void refund() {}
+        };
+    }
 }

@@ -26,7 +26,7 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** The dispatcher's governors, one for each provider, and what of them is kept in the store. */
+/** Routes requests at dispatch: says whether a provider has room, and gives the permit. It has a governor for each provider. */
 public final class Router {
     /** A minute, and a margin for the time between a pass and its request. */
     private static final long CEILING_WINDOW_MS = 62_000;
@@ -109,7 +109,8 @@ public final class Router {
         return governors.values().stream().anyMatch(Governor::holdsAny);
     }
 
-    QuotaPermit take(RequestEstimate target, long taskKey, boolean live) {
+    /** Routes a request that {@link #check} has just allowed. */
+    QuotaPermit acquire(RequestEstimate target, long taskKey, boolean live) {
         Provider provider = providers.require(target.model(), "model");
         return new LocalPermit(
                 provider, governor(provider).take(target.model(), target.demand(), taskKey, live, loop.now()));
@@ -169,7 +170,7 @@ public final class Router {
         }
 
         @Override
-        public @Nullable RateRecord spend() {
+        public @Nullable RateRecord rateRecord() {
             return rateRecordOf(provider, permit.reservedTokens(), loop.now());
         }
 

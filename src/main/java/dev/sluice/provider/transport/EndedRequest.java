@@ -7,12 +7,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * What may be told of a request to a provider: nothing of its body or its answer.
  *
- * @param taskId null for a relayed call
+ * @param attempt its number among its task's requests
+ * @param taskId null if it belongs to no task
  * @param traceparent null unless the request is traced
  */
 public record EndedRequest(
         Endpoint endpoint,
         Ledger.Entry entry,
+        int attempt,
         Ledger.Ending ending,
         long began,
         @Nullable String taskId,

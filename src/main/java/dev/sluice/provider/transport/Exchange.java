@@ -1,17 +1,10 @@
 package dev.sluice.provider.transport;
 
 import dev.sluice.model.Endpoint;
-import dev.sluice.model.Usage;
-import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.wire.Verdict;
-import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.facts.Observation.Kind;
-import dev.sluice.quota.health.Blame;
-import dev.sluice.request.Outcome;
-import dev.sluice.request.ProviderFailure;
-import dev.sluice.store.ledger.Ledger;
 import dev.sluice.support.Fatal;
 import dev.sluice.support.Logs;
 import dev.sluice.support.MemoryBudget;
@@ -19,19 +12,18 @@ import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One request to a provider, from its pass to the settlement for its ledger row. It is the only way out, and it always
- * ends in an {@link Outcome}. Lives on the event loop.
- */
+/** One HTTP request to a provider, and the verdict on its answer. It never fails. Lives on the event loop. */
 public final class Exchange {
     /** Takes over an answer that is passed on as it comes. */
     public interface Streamer {
@@ -40,69 +32,73 @@ public final class Exchange {
         Future<Verdict> stream(HttpClientResponse response, List<Meter> meters);
     }
 
-    /** The outcome of a request whose ledger row was written, and which then stayed here. */
-    public static final String NOT_SENT = "not_sent";
+    /**
+     * How the exchange ended.
+     *
+     * @param status 0 if none came
+     * @param sent whether the request left
+     * @param maybeProcessed whether the provider may have done the work
+     */
+    public record Answer(
+            Verdict verdict,
+            int status,
+            MultiMap headers,
+            byte[] body,
+            long durationMs,
+            boolean sent,
+            boolean maybeProcessed) {}
 
     private static final Logger LOG = Logger.getLogger(Exchange.class);
     private static final byte[] NO_BODY = {};
 
-    private final QuotaPermit pass;
-    private final Ledger.Entry entry;
+    private final Endpoint endpoint;
     private final Scheduler loop;
     private final AnswerBody answerBody;
-    private Runnable onSent = () -> {};
-    private @Nullable Streamer streamer;
-    private @Nullable UniEmitter<? super Outcome> caller;
+    private final @Nullable Streamer streamer;
+    private @Nullable UniEmitter<? super Answer> caller;
     private Scheduler.@Nullable Timer deadline;
     private @Nullable HttpClientRequest request;
     private @Nullable HttpClientResponse response;
-    private @Nullable Outcome outcome;
+    private @Nullable Answer ending;
     private long began;
-    private @Nullable Endpoint called;
-    private @Nullable String taskId;
-    private @Nullable String traceparent;
 
-    /** The answer is counted in {@code answerMemory}, which the caller releases once it has let go of the outcome. */
-    public Exchange(QuotaPermit pass, Ledger.Entry entry, Scheduler loop, MemoryBudget.Claim answerMemory) {
-        this.answerBody = new AnswerBody(answerMemory, loop);
-        this.pass = pass;
-        this.entry = entry;
+    public Exchange(Endpoint endpoint, Scheduler loop, MemoryBudget.Claim answerMemory, @Nullable Streamer streamer) {
+        this.endpoint = endpoint;
         this.loop = loop;
-        this.began = loop.now();
+        this.answerBody = new AnswerBody(answerMemory, loop);
+        this.streamer = streamer;
     }
 
-    public Exchange onSent(Runnable action) {
-        onSent = action;
-        return this;
-    }
-
-    /** Whose request it is, for those who watch. A relayed call has no task. */
-    public Exchange onBehalfOf(@Nullable String task, @Nullable String trace) {
-        taskId = task;
-        traceparent = trace;
-        return this;
-    }
-
-    public Exchange streamingTo(@Nullable Streamer taker) {
-        streamer = taker;
-        return this;
-    }
-
-    /** Sends the request, whose ledger row must be on disk. The time-out covers all but Sluice's own pauses. */
-    public Uni<Outcome> send(Endpoint endpoint, byte[] body, long timeoutMs) {
+    /**
+     * The time-out covers all but Sluice's own pauses.
+     *
+     * @param onStream is given the limits that a streamed answer announces, ahead of its end
+     */
+    public Uni<Answer> send(
+            Provider provider,
+            String model,
+            byte[] body,
+            long timeoutMs,
+            Runnable onSent,
+            Consumer<List<Meter>> onStream) {
         return Uni.createFrom().emitter(emitter -> {
-            if (outcome != null) {
-                emitter.complete(outcome);
+            if (ending != null) {
+                emitter.complete(ending);
                 return;
             }
             caller = emitter;
-            called = endpoint;
             began = loop.now();
             watchDeadline(timeoutMs);
-            pass.provider()
-                    .open(endpoint, entry.model())
-                    .onComplete(opened -> guarded(() -> write(opened, endpoint, body)), this::broken);
+            provider.open(endpoint, model)
+                    .onComplete(
+                            opened -> guarded(() -> write(provider, opened, body, onSent, onStream)),
+                            cause -> broken(provider, cause));
         });
+    }
+
+    /** Whether {@link #send} has tried to connect. */
+    public boolean begun() {
+        return caller != null;
     }
 
     /** Ends the request now and closes its connection. Before {@link #send}, it keeps the request from leaving. */
@@ -119,35 +115,36 @@ public final class Exchange {
         }
     }
 
-    private void write(HttpClientRequest opened, Endpoint endpoint, byte[] body) {
-        opened.exceptionHandler(this::broken);
-        if (outcome != null) {
+    private void write(
+            Provider provider, HttpClientRequest opened, byte[] body, Runnable onSent, Consumer<List<Meter>> onStream) {
+        Handler<Throwable> broken = cause -> broken(provider, cause);
+        opened.exceptionHandler(broken);
+        if (ending != null) {
             opened.reset();
             return;
         }
         request = opened;
-        pass.sent();
         onSent.run();
-        opened.response().onComplete(answer -> guarded(() -> read(answer, endpoint, body)), this::broken);
-        (body.length == 0 ? opened.end() : opened.end(Buffer.buffer(body))).onFailure(this::broken);
+        opened.response().onComplete(answer -> guarded(() -> read(provider, answer, body, onStream)), broken);
+        (body.length == 0 ? opened.end() : opened.end(Buffer.buffer(body))).onFailure(broken);
     }
 
-    private void read(HttpClientResponse answer, Endpoint endpoint, byte[] sent) {
+    private void read(Provider provider, HttpClientResponse answer, byte[] sent, Consumer<List<Meter>> onStream) {
         response = answer;
-        pass.provider().secrets().removeFrom(answer.headers());
-        answer.exceptionHandler(this::broken);
-        if (streamer != null && outcome == null) {
-            List<Meter> meters = WireFormat.OPENAI.meters(answer.headers(), loop.now());
+        provider.secrets().removeFrom(answer.headers());
+        answer.exceptionHandler(cause -> broken(provider, cause));
+        if (streamer != null && ending == null) {
+            List<Meter> meters = provider.format().meters(answer.headers(), loop.now());
             Future<Verdict> stream = streamer.stream(answer, meters);
             if (stream != null) {
-                pass.headers(meters);
-                stream.onComplete(verdict -> conclude(verdict, NO_BODY), this::broken);
+                onStream.accept(meters);
+                stream.onComplete(verdict -> conclude(verdict, NO_BODY), cause -> broken(provider, cause));
                 return;
             }
         }
         answerBody.read(
                 answer,
-                body -> guarded(() -> judge(endpoint, sent, answer, body)),
+                body -> guarded(() -> judge(provider, sent, answer, body)),
                 why -> cut(Kind.REJECTED, "answer_too_large", why));
     }
 
@@ -161,83 +158,52 @@ public final class Exchange {
         }
     }
 
-    private void judge(Endpoint endpoint, byte[] sent, HttpClientResponse answer, byte[] body) {
+    private void judge(Provider provider, byte[] sent, HttpClientResponse answer, byte[] body) {
         Function<byte[], Verdict> verdictOn = bytes ->
-                WireFormat.OPENAI.judge(endpoint, sent, answer.statusCode(), answer.headers(), bytes, loop.now());
+                provider.format().judge(endpoint, sent, answer.statusCode(), answer.headers(), bytes, loop.now());
         Verdict verdict = verdictOn.apply(body);
-        byte[] clean = pass.provider()
-                .secrets()
-                .removedFrom(body, verdict.observation().kind() != Kind.ANSWERED);
+        byte[] clean =
+                provider.secrets().removedFrom(body, verdict.observation().kind() != Kind.ANSWERED);
         conclude(clean.length == body.length ? verdict : verdictOn.apply(clean), clean);
     }
 
-    private void broken(Throwable cause) {
+    private void broken(Provider provider, Throwable cause) {
         Fatal.exitIfOutOfMemory(cause);
         String what = request == null ? "No connection to " : "The connection broke with ";
-        cut(Kind.UNAVAILABLE, "connection", what + "provider " + pass.provider().name() + ": " + cause.getMessage());
+        cut(Kind.UNAVAILABLE, "connection", what + "provider " + provider.name() + ": " + cause.getMessage());
     }
 
     private void cut(Kind kind, String code, String message) {
-        if (outcome == null) {
-            HttpClientRequest open = request;
+        if (ending == null) {
             answerBody.abandon();
-            finish(new Verdict(Observation.of(kind), code, message, null), NO_BODY, open != null);
-            if (open != null) {
-                open.connection().close().onFailure(ignored -> {});
+            end(new Verdict(Observation.of(kind), code, message, null), NO_BODY, request != null);
+            if (request != null) {
+                request.connection().close().onFailure(ignored -> {});
             }
-            answerCaller();
         }
     }
 
     private void conclude(Verdict verdict, byte[] body) {
-        if (outcome == null) {
+        if (ending == null) {
             Kind kind = verdict.observation().kind();
-            finish(verdict, body, kind == Kind.ANSWERED || kind == Kind.UNAVAILABLE);
-            answerCaller();
+            end(verdict, body, kind == Kind.ANSWERED || kind == Kind.UNAVAILABLE);
         }
     }
 
-    private void finish(Verdict verdict, byte[] body, boolean maybeProcessed) {
+    private void end(Verdict verdict, byte[] body, boolean maybeProcessed) {
         if (deadline != null) {
             deadline.cancel();
         }
-        Observation observation = verdict.observation();
-        Kind kind = observation.kind();
-        Blame blame = Blame.NOBODY;
-        if (request == null && kind == Kind.ABANDONED) {
-            pass.refund();
-        } else {
-            blame = pass.settle(observation.saying(verdict.message()));
-        }
-        int status = response == null ? 0 : response.statusCode();
-        String code = verdict.errorCode();
-        ProviderFailure failure = ProviderFailure.of(verdict, status, body);
-        if (failure != null && kind == Kind.ANSWERED) {
-            // The governor saw a provider at work. That the answer is of no use is down to the request.
-            blame = Blame.TASK;
-        }
-        // Without a count from the provider, a request that it may have worked on costs all that was reserved.
-        Usage usage = observation.usage();
-        long charged = usage != null ? usage.total() : maybeProcessed && status < 400 ? entry.reserved() : 0;
-        var ending = new Ledger.Ending(
-                code == null ? Ledger.Ending.OK : code, loop.now() - began, status, usage, verdict.requestId());
-        outcome = new Outcome(
-                body,
+        ending = new Answer(
+                verdict,
+                response == null ? 0 : response.statusCode(),
                 response == null ? MultiMap.caseInsensitiveMultiMap() : response.headers(),
-                failure,
-                blame,
-                observation.retryAfterMs(),
-                maybeProcessed,
-                new Ledger.Settlement(entry, ending, charged),
-                verdict.finishReason());
-        if (called != null) {
-            pass.provider().ended(new EndedRequest(called, entry, ending, began, taskId, traceparent));
-        }
-    }
-
-    private void answerCaller() {
+                body,
+                caller == null ? 0 : loop.now() - began,
+                request != null,
+                maybeProcessed);
         if (caller != null) {
-            caller.complete(outcome);
+            caller.complete(ending);
         }
     }
 }

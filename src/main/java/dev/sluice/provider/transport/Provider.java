@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.model.Endpoint;
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.support.Listeners;
 import io.vertx.core.Future;
 import io.vertx.core.Vertx;
@@ -80,6 +81,10 @@ public final class Provider {
         return settings;
     }
 
+    public WireFormat format() {
+        return WireFormat.OPENAI;
+    }
+
     public Secrets secrets() {
         return secrets;
     }
@@ -89,7 +94,7 @@ public final class Provider {
         watchers.add(watcher);
     }
 
-    void ended(EndedRequest request) {
+    public void ended(EndedRequest request) {
         watchers.tell(request);
     }
 

@@ -22,7 +22,7 @@ public final class SendLog {
         return ring[(int) (ordinal % ring.length)];
     }
 
-    /** @param neededAfter requests after this ordinal may still be asked for */
+    /** {@code neededAfter} is requests after this ordinal may still be asked for. */
     public void add(Send send, long neededAfter) {
         if (newest - oldest + 1 == ring.length) {
             boolean needed = oldest > neededAfter || send.at - get(oldest).at < RECENT_MS;

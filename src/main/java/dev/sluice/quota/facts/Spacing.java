@@ -11,7 +11,7 @@ public final class Spacing {
         return (long) Math.ceil(nextAt);
     }
 
-    /** @param burstMs how much unused time may be saved up */
+    /** {@code burstMs} is how much unused time may be saved up. */
     public void spend(double intervalMs, double burstMs, long now) {
         nextAt = Math.max(nextAt, now - burstMs) + intervalMs;
     }

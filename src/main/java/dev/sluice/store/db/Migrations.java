@@ -24,7 +24,8 @@ public final class Migrations {
             "V4__callbacks.sql",
             "V5__answers.sql",
             "V6__request_files.sql",
-            "V7__flex.sql");
+            "V7__flex.sql",
+            "V9__request_ids.sql");
 
     /** The first row of a history that began beside other tables. */
     static final String BASELINE = "Before Sluice";

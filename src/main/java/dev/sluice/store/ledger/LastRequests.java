@@ -14,7 +14,8 @@ public final class LastRequests {
             long task, int attempt, int status, @Nullable String providerRequestId) {}
 
     private static final BulkStatement<Long> OF_TASK =
-            BulkStatement.byNumber("SELECT task, attempt, status, provider_request_id FROM requests WHERE task = :key");
+            BulkStatement.byNumber("SELECT task, attempt, status, provider_request_id FROM request_shares" + Ledger.JOIN
+                    + " WHERE task = :key");
 
     private LastRequests() {}
 

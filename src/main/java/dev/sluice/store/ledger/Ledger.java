@@ -12,18 +12,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The record of every request. An instance gathers one transaction's rows, and their sums by day and by queue. */
 public final class Ledger {
     /**
-     * A request about to be sent. A relayed call has a number of its own in place of a task, and an empty queue.
+     * A request about to be sent. One that belongs to no task has an empty queue.
      *
      * @param reserved what it counts against its queue's budget until its answer says otherwise
      */
     public record Entry(
-            long task,
-            int attempt,
             String step,
             String provider,
             String model,
@@ -45,24 +44,24 @@ public final class Ledger {
     }
 
     /**
-     * An entry with its ending.
+     * The request of this id, with its ending.
      *
      * @param charged what it counts against its queue's budget for good
-     * @param error why it failed, in words that may quote its input
      */
-    public record Settlement(
-            Entry entry,
-            Ending ending,
-            long charged,
-            @Nullable String error) {
-        public Settlement(Entry entry, Ending ending, long charged) {
-            this(entry, ending, charged, null);
-        }
-
-        public Settlement withError(String text) {
-            return new Settlement(entry, ending, charged, text);
+    public record Settlement(long id, Entry entry, Ending ending, long charged) {
+        /** The same request, whose answer turned out to be of no use. */
+        public Settlement withOutcome(String outcome) {
+            var changed = new Ending(outcome, ending.durationMs, ending.status, ending.usage, ending.providerRequestId);
+            return new Settlement(id, entry, changed, charged);
         }
     }
+
+    /** A task's part in a request, which is that task's attempt of this number. */
+    public record Share(long task, int attempt) {}
+
+    private record Opening(long id, Entry entry, Share share) {}
+
+    private record ErrorText(Share share, String text) {}
 
     /** A row as it is read back. A request that was never answered has no ending. */
     public record Line(
@@ -86,29 +85,34 @@ public final class Ledger {
         }
     }
 
-    private static final BulkStatement<Entry> OPEN = BulkStatement.<Entry>of()
-            .number("task", Entry::task)
-            .number("attempt", Entry::attempt)
-            .text("step", Entry::step)
-            .text("provider", Entry::provider)
-            .text("model", Entry::model)
-            .text("key_name", Entry::keyName)
-            .number("sent_at", Entry::sentAt)
-            .number("reserved", Entry::reserved)
+    /** Joins a share to its request. Given an equality, PostgreSQL may walk all requests. */
+    public static final String JOIN = " JOIN requests ON id BETWEEN request AND request";
+
+    private static final BulkStatement<Opening> OPEN = BulkStatement.<Opening>of()
+            .number("id", Opening::id)
+            .text("step", row -> row.entry().step())
+            .text("provider", row -> row.entry().provider())
+            .text("model", row -> row.entry().model())
+            .text("key_name", row -> row.entry().keyName())
+            .number("sent_at", row -> row.entry().sentAt())
+            .number("reserved", row -> row.entry().reserved())
             .insertInto("requests", "");
-
-    private static final BulkStatement<Settlement> KEEP_ERROR = BulkStatement.<Settlement>of()
-            .number("task", row -> row.entry().task())
-            .number("attempt", row -> row.entry().attempt())
-            .text("error", row -> Sql.quote(row.error()))
+    private static final BulkStatement<Opening> SHARE = BulkStatement.<Opening>of()
+            .number("task", row -> row.share().task())
+            .number("attempt", row -> row.share().attempt())
+            .number("request", Opening::id)
+            .insertInto("request_shares", "");
+    private static final BulkStatement<ErrorText> KEEP_ERROR = BulkStatement.<ErrorText>of()
+            .number("task", row -> row.share().task())
+            .number("attempt", row -> row.share().attempt())
+            .text("error", row -> Sql.quote(row.text()))
             .insertInto("request_errors", "ON CONFLICT (task, attempt) DO NOTHING");
-
+    private static final BulkStatement<Long> UNANSWERED = BulkStatement.byNumber(
+            "SELECT id FROM request_shares" + JOIN + " WHERE task = :key AND duration_ms IS NULL AND reserved > 0");
     private static final BulkStatement<Long> WRITE_OFF =
-            BulkStatement.byNumber("UPDATE requests SET reserved = 0 WHERE task = :key");
-
+            BulkStatement.byNumber("UPDATE requests SET reserved = 0 WHERE id = :key");
     private static final BulkStatement<Settlement> CLOSE = BulkStatement.<Settlement>of()
-            .number("task", row -> row.entry().task())
-            .number("attempt", row -> row.entry().attempt())
+            .number("id", Settlement::id)
             .text("outcome", row -> row.ending().outcome())
             .number("duration_ms", row -> row.ending().durationMs())
             .number("status", row -> row.ending().status())
@@ -123,7 +127,7 @@ public final class Ledger {
                             ? null
                             : row.ending().usage().outputTokens())
             .text("provider_request_id", row -> row.ending().providerRequestId())
-            .update("requests", "task = :task AND attempt = :attempt");
+            .update("requests", "id = :id");
 
     private static final BulkStatement<Sum> ADD_USAGE = BulkStatement.<Sum>of()
             .number("day", sum -> sum.account().day())
@@ -141,15 +145,33 @@ public final class Ledger {
                       output_tokens = daily_usage.output_tokens + excluded.output_tokens""");
 
     private final Sql sql;
-    private final List<Entry> opened = new ArrayList<>();
+    private final LongSupplier ids;
+    private final List<Opening> opened = new ArrayList<>();
     private final List<Settlement> closed = new ArrayList<>();
+    private final List<ErrorText> errors = new ArrayList<>();
 
-    public Ledger(Sql sql) {
+    public Ledger(Sql sql, LongSupplier ids) {
         this.sql = sql;
+        this.ids = ids;
     }
 
-    public void open(Entry entry) {
-        opened.add(entry);
+    /** Returns the request's id. */
+    public long open(Entry entry, Share share) {
+        long id = ids.getAsLong();
+        opened.add(new Opening(id, entry, share));
+        return id;
+    }
+
+    /** A request of no task has its share under its own id, where retention finds it as it finds an erased task's. */
+    public long openAlone(Entry entry) {
+        long id = ids.getAsLong();
+        opened.add(new Opening(id, entry, new Share(id, 1)));
+        return id;
+    }
+
+    /** Why a task's request failed, in words that may quote its input. */
+    public void explain(Share share, String error) {
+        errors.add(new ErrorText(share, error));
     }
 
     public void close(Settlement settlement) {
@@ -159,7 +181,8 @@ public final class Ledger {
     public void write() {
         Map<Account, Sum> sums = new HashMap<>();
         Map<String, Long> tokensByQueue = new HashMap<>();
-        for (Entry entry : opened) {
+        for (Opening opening : opened) {
+            Entry entry = opening.entry();
             var account = Account.of(entry);
             sums.merge(account, new Sum(account, 1, Usage.NONE), Sum::plus);
             tokensByQueue.merge(entry.queue(), entry.reserved(), Long::sum);
@@ -174,6 +197,7 @@ public final class Ledger {
             tokensByQueue.merge(entry.queue(), settlement.charged() - entry.reserved(), Long::sum);
         }
         sql.each(OPEN, opened);
+        sql.each(SHARE, opened);
         sql.each(CLOSE, closed);
         keepErrors();
         sql.each(ADD_USAGE, List.copyOf(sums.values()));
@@ -181,22 +205,20 @@ public final class Ledger {
                 sql.run("UPDATE queues SET tokens_used = tokens_used + ? WHERE name = ?", tokens, queue));
     }
 
-    /** Only erasing a task removes such text, so none is kept of a relayed call or of a task that is gone already. */
+    /** Only erasing a task removes such text, so none is kept of a task that is gone already. */
     private void keepErrors() {
-        List<Settlement> failed =
-                closed.stream().filter(row -> row.error() != null).toList();
         Set<Long> stored = TaskTable.existing(
-                sql, failed.stream().map(row -> row.entry().task()).toList());
+                sql, errors.stream().map(row -> row.share().task()).toList());
         sql.each(
                 KEEP_ERROR,
-                failed.stream()
-                        .filter(row -> stored.contains(row.entry().task()))
+                errors.stream()
+                        .filter(row -> stored.contains(row.share().task()))
                         .toList());
     }
 
     /** These tasks start again, so what their unanswered requests reserved is used for good. */
     public static void writeOff(Sql sql, List<Long> tasks) {
-        sql.each(WRITE_OFF, tasks);
+        sql.each(WRITE_OFF, sql.lookUp(UNANSWERED, tasks, row -> row.getLong(1)));
     }
 
     /** A task's requests, in the order in which they were sent. */
@@ -205,7 +227,8 @@ public final class Ledger {
                 """
                 SELECT step, provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
                   provider_request_id, error
-                FROM requests LEFT JOIN request_errors USING (task, attempt) WHERE task = ? ORDER BY attempt""",
+                FROM request_shares JOIN requests ON id = request LEFT JOIN request_errors USING (task, attempt)
+                WHERE task = ? ORDER BY attempt""",
                 row -> new Line(
                         row.getString(1),
                         row.getString(2),

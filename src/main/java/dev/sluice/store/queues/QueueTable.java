@@ -52,7 +52,7 @@ public final class QueueTable {
     }
 
     /**
-     * By queue. Only the unanswered request of a running task holds a reservation, so one that is lost in a crash counts
+     * By queue. Only the unanswered requests of a running task hold a reservation, so one that is lost in a crash counts
      * as used with no step of recovery.
      */
     public static Map<String, Tokens> tokens(Sql sql) {
@@ -61,7 +61,8 @@ public final class QueueTable {
                         """
                 SELECT name, tokens_used, coalesce(held, 0) FROM queues LEFT JOIN (
                   SELECT queue || '' AS holder, sum((
-                    SELECT reserved FROM requests WHERE task = seq AND attempt = attempts AND duration_ms IS NULL)) AS held
+                    SELECT sum(reserved) FROM request_shares JOIN requests ON requests.id = request
+                    WHERE task = seq AND duration_ms IS NULL)) AS held
                   FROM tasks WHERE status = 1 GROUP BY 1) AS running ON holder = name""",
                         row -> Map.entry(row.getString(1), new Tokens(row.getLong(2) - row.getLong(3), row.getLong(3))))
                 .stream()

@@ -14,10 +14,12 @@ public final class Expiry {
     private static final BulkStatement<String> DELETE_COUNTS =
             BulkStatement.byName("DELETE FROM counts WHERE grp = :key AND " + EMPTIED);
 
-    private static final BulkStatement<Row> DELETE_REQUESTS = BulkStatement.<Row>of()
-            .number("key", Row::key)
-            .number("before", Row::at)
-            .statement("DELETE FROM requests WHERE task = :key AND sent_at < :before");
+    private static final BulkStatement<Long> REQUESTS_OF_TASK =
+            BulkStatement.byNumber("SELECT request FROM request_shares WHERE task = :key");
+    private static final BulkStatement<Long> DELETE_REQUEST =
+            BulkStatement.byNumber("DELETE FROM requests WHERE id = :key");
+    private static final BulkStatement<Long> DELETE_SHARES =
+            BulkStatement.byNumber("DELETE FROM request_shares WHERE task = :key");
 
     private record Row(long key, long at) {}
 
@@ -43,23 +45,18 @@ public final class Expiry {
         return old.size() == EVENT_ROWS;
     }
 
-    /** The next erased tasks and relayed calls that have requests from before the time. Not for the writer. */
+    /** The next erased tasks and relayed calls whose requests are all from before the time. Not for the writer. */
     public static List<Long> withOldRequests(Sql sql, long before, long after) {
-        return sql.list(
-                "SELECT task FROM requests WHERE task > ? AND sent_at < ?"
-                        + " AND NOT EXISTS (SELECT 1 FROM tasks WHERE seq = requests.task) ORDER BY task LIMIT ?",
-                row -> row.getLong(1),
-                after,
-                before,
-                CHUNK);
+        return sql.list("""
+                SELECT task FROM request_shares JOIN requests ON id = request
+                WHERE task > ? AND NOT EXISTS (SELECT 1 FROM tasks WHERE seq = request_shares.task)
+                GROUP BY task HAVING max(sent_at) < ? ORDER BY task LIMIT ?""", row -> row.getLong(1), after, before, CHUNK);
     }
 
     /** Deletes those requests, and returns the last of the tasks. Their sums by day stay. */
-    public static long ledger(Tx tx, long before, List<Long> tasks) {
-        tx.sql()
-                .each(
-                        DELETE_REQUESTS,
-                        tasks.stream().map(task -> new Row(task, before)).toList());
+    public static long ledger(Tx tx, List<Long> tasks) {
+        tx.sql().each(DELETE_REQUEST, tx.sql().lookUp(REQUESTS_OF_TASK, tasks, row -> row.getLong(1)));
+        tx.sql().each(DELETE_SHARES, tasks);
         return tasks.get(tasks.size() - 1);
     }
 

@@ -2,7 +2,6 @@ package dev.sluice.store.tasks;
 
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
-import dev.sluice.model.TaskType;
 import dev.sluice.store.Store;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.ledger.RateRecords;
@@ -19,61 +18,58 @@ import org.jspecify.annotations.Nullable;
 public final class TaskProgress implements Store.Batch<TaskProgress.Update, TaskProgress.@Nullable Applied> {
     public static final TaskProgress BATCH = new TaskProgress();
 
-    /** A move of one task, and what is committed with it if its claim still stands. */
-    public static final class Update {
-        private final Move move;
+    private record Opening(Ledger.Entry entry, int attempt) {}
+
+    private record Closing(
+            Ledger.Settlement settlement,
+            int attempt,
+            @Nullable String error) {}
+
+    /** What is committed with a move of one task, if its claim still stands. */
+    public static final class Attachments {
         private final List<RateRecord> rateRecords = new ArrayList<>(0);
-        private long epoch;
-        private Ledger.@Nullable Entry opens;
-        private Ledger.@Nullable Settlement closes;
-        private @Nullable Result result;
-        private Map<String, byte[]> steps = Map.of();
+        private final List<Opening> opens = new ArrayList<>(0);
+        private final List<Closing> closes = new ArrayList<>(0);
+        private final List<Map.Entry<String, byte[]>> steps = new ArrayList<>(0);
+        private int resultStatus;
+        private byte @Nullable [] result;
 
-        public Update(Task from, Task to) {
-            this.move = new Move(from, to);
-        }
-
-        /** Applies only while the dispatcher of this epoch is in office. */
-        public Update within(long dispatcherEpoch) {
-            epoch = dispatcherEpoch;
-            return this;
-        }
-
-        public Update opening(Ledger.Entry entry) {
-            opens = entry;
-            return this;
+        /** Returns the place of the request's id in {@link Applied#requestIds}. */
+        public int open(Ledger.Entry entry, int attempt) {
+            opens.add(new Opening(entry, attempt));
+            return opens.size() - 1;
         }
 
         /** The ledger learns how a request ended even if the claim is lost. */
-        public Update closing(Ledger.@Nullable Settlement settlement) {
-            closes = settlement;
-            return this;
+        public void close(Ledger.Settlement settlement, int attempt, @Nullable String error) {
+            closes.add(new Closing(settlement, attempt, error));
         }
 
-        public Update spending(@Nullable RateRecord spend) {
-            if (spend != null) {
-                rateRecords.add(spend);
+        public void count(@Nullable RateRecord rate) {
+            if (rate != null) {
+                rateRecords.add(rate);
             }
-            return this;
         }
 
-        public Update showing(int httpStatus, byte[] body) {
-            result = new Result(move.from().seq(), httpStatus, body);
-            return this;
+        public void show(int httpStatus, byte[] body) {
+            resultStatus = httpStatus;
+            result = body;
         }
 
-        public Update saving(String step, byte[] body) {
-            steps = Map.of(step, body);
-            return this;
+        public void save(String step, byte[] body) {
+            steps.add(Map.entry(step, body));
         }
+    }
 
+    /** A claim, or an update that opens a request, applies only while the dispatcher of {@code epoch} has the lease. */
+    public record Update(Task from, Task to, long epoch, Attachments attached) {
         private boolean claims() {
-            return move.from().status() == Status.QUEUED && move.to().status() == Status.PROCESSING;
+            return from.status() == Status.QUEUED && to.status() == Status.PROCESSING;
         }
     }
 
     /** The new row. A claim also brings the input, and the names of the steps that were saved before. */
-    public record Applied(Task task, byte @Nullable [] input, List<String> savedSteps) {}
+    public record Applied(Task task, long[] requestIds, byte @Nullable [] input, List<String> savedSteps) {}
 
     private TaskProgress() {}
 
@@ -81,71 +77,75 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
     public List<@Nullable Applied> apply(Tx tx, List<Update> updates) {
         List<Move> moves = new ArrayList<>(updates.size());
         for (Update update : updates) {
-            boolean fenced = update.epoch != 0 && update.epoch != tx.epoch();
-            moves.add(fenced ? update.move.voided() : update.move);
+            boolean fenced = update.epoch != tx.epoch() && (update.claims() || !update.attached.opens.isEmpty());
+            var move = new Move(update.from, update.to);
+            moves.add(fenced ? move.voided() : move);
         }
         List<@Nullable Task> rows = tx.move(moves);
         Map<Long, byte[]> inputs = Bodies.inputs(tx.sql(), writeAttachments(tx, updates, rows));
-
         List<@Nullable Applied> applied = new ArrayList<>(updates.size());
         for (int i = 0; i < updates.size(); i++) {
             Task row = rows.get(i);
-            boolean hasSteps =
-                    row != null && updates.get(i).claims() && row.spec().type() == TaskType.DIGEST;
-            applied.add(
-                    row == null
-                            ? null
-                            : new Applied(
-                                    row,
-                                    inputs.get(row.seq()),
-                                    hasSteps ? Bodies.stepNames(tx.sql(), row.seq()) : List.of()));
+            applied.add(row == null ? null : applied(tx, updates.get(i), row, inputs.get(row.seq())));
         }
         return applied;
+    }
+
+    private static Applied applied(Tx tx, Update update, Task row, byte @Nullable [] input) {
+        List<Opening> opens = update.attached.opens;
+        long[] ids = new long[opens.size()];
+        for (int i = 0; i < ids.length; i++) {
+            ids[i] = tx.ledger().open(opens.get(i).entry, new Ledger.Share(row.seq(), opens.get(i).attempt));
+        }
+        boolean hasSteps = update.claims() && row.spec().type().hasSteps();
+        return new Applied(row, ids, input, hasSteps ? Bodies.stepNames(tx.sql(), row.seq()) : List.of());
     }
 
     /** Returns the tasks that were claimed. */
     private static List<Long> writeAttachments(Tx tx, List<Update> updates, List<@Nullable Task> rows) {
         List<Long> claimed = new ArrayList<>();
-        List<Long> resumedDigests = new ArrayList<>();
-        List<Long> completedDigests = new ArrayList<>();
+        List<Long> resumed = new ArrayList<>();
+        List<Long> doneWithSteps = new ArrayList<>();
         List<Result> results = new ArrayList<>();
         List<Long> replacedResults = new ArrayList<>();
         List<RateRecord> rateRecords = new ArrayList<>();
         for (int i = 0; i < updates.size(); i++) {
             Update update = updates.get(i);
-            Task row = rows.get(i);
-            if (update.closes != null) {
-                tx.ledger().close(update.closes);
+            Attachments attached = update.attached;
+            for (Closing closing : attached.closes) {
+                tx.ledger().close(closing.settlement);
+                if (closing.error != null) {
+                    tx.ledger().explain(new Ledger.Share(update.from.seq(), closing.attempt), closing.error);
+                }
             }
+            Task row = rows.get(i);
             if (row == null) {
                 continue;
             }
-            if (update.opens != null) {
-                tx.ledger().open(update.opens);
-            }
-            if (update.result != null) {
-                results.add(update.result);
+            boolean hasSteps = row.spec().type().hasSteps();
+            if (attached.result != null) {
+                results.add(new Result(row.seq(), attached.resultStatus, attached.result));
                 // A task that is one request gets at most one result for each, and a retry keeps its count.
-                if (row.attemptCounts().attempts() > 1 || row.spec().type() == TaskType.DIGEST) {
+                if (row.attemptCounts().attempts() > 1 || hasSteps) {
                     replacedResults.add(row.seq());
                 }
             }
             if (update.claims()) {
                 claimed.add(row.seq());
-                // Any other claim opens a request of its own, which hides the earlier ones.
-                if (update.opens == null && row.attemptCounts().attempts() > 0) {
-                    resumedDigests.add(row.seq());
+                if (update.from.attemptCounts().attempts() > 0) {
+                    resumed.add(row.seq());
                 }
             }
-            if (row.status() == Status.COMPLETED && row.spec().type() == TaskType.DIGEST) {
-                completedDigests.add(row.seq());
+            if (row.status() == Status.COMPLETED && hasSteps) {
+                doneWithSteps.add(row.seq());
+            } else {
+                attached.steps.forEach(step -> Bodies.saveStep(tx.sql(), row.seq(), step.getKey(), step.getValue()));
             }
-            update.steps.forEach((name, body) -> Bodies.saveStep(tx.sql(), row.seq(), name, body));
-            rateRecords.addAll(update.rateRecords);
+            rateRecords.addAll(attached.rateRecords);
         }
         Bodies.saveResults(tx.sql(), results, replacedResults);
-        Bodies.deleteSteps(tx.sql(), completedDigests);
-        Ledger.writeOff(tx.sql(), resumedDigests);
+        Bodies.deleteSteps(tx.sql(), doneWithSteps);
+        Ledger.writeOff(tx.sql(), resumed);
         RateRecords.record(tx, rateRecords);
         return claimed;
     }

@@ -195,11 +195,11 @@ public final class TaskTable {
 
     /**
      * The usual move: a task that is one request starts or completes, which leaves its request, deadline and retries as
-     * they are. Comparing the two rows would not do, since a digest changes its own in memory before it writes.
+     * they are. Comparing the two rows would not do, since a task with steps changes its own in memory before it writes.
      */
     private static boolean onlyAdvances(Move move) {
         Task task = move.to();
-        return task.spec().type() != TaskType.DIGEST
+        return !task.spec().type().hasSteps()
                 && (task.status() == Status.PROCESSING || task.status() == Status.COMPLETED);
     }
 }

@@ -4,7 +4,6 @@ import dev.sluice.model.Event;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
-import dev.sluice.model.TaskType;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.EventTable;
 import dev.sluice.store.events.Outbox;
@@ -51,7 +50,7 @@ public final class Tx {
         this.controls = controls;
         this.now = now;
         this.counts = new CountChanges(sql, head.lastEvent(), now);
-        this.ledger = new Ledger(sql);
+        this.ledger = new Ledger(sql, this::nextSeq);
         this.lastSeq = head.lastSeq();
         this.lastEvent = head.lastEvent();
         this.epoch = head.epoch();
@@ -131,8 +130,9 @@ public final class Tx {
             rows.add(applied.get(i) ? move.to() : null);
             if (applied.get(i) && move.from().status() != move.to().status()) {
                 record(move.to());
-                // A retry drops the answer that failed the task. A digest's result is its finished parts, which stay.
-                if (move.from().status() == Status.FAILED && move.from().spec().type() != TaskType.DIGEST) {
+                // A retry drops the answer that failed the task. The finished parts of a task with steps stay.
+                if (move.from().status() == Status.FAILED
+                        && !move.from().spec().type().hasSteps()) {
                     retried.add(move.from().seq());
                 }
                 // A sweep has counted its tasks as cancelled already.

@@ -6,17 +6,20 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.intake.TaskParser;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Waiting;
 import dev.sluice.provider.routing.LivePermits;
 import dev.sluice.provider.routing.Postponed;
 import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.provider.wire.Fault;
 import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.quota.facts.Observation.Kind;
-import dev.sluice.request.LiveCall;
 import dev.sluice.request.Outcome;
 import dev.sluice.request.ProviderFailure;
+import dev.sluice.request.Request;
+import dev.sluice.request.StandaloneRequest;
 import dev.sluice.store.Store;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.MemoryBudget;
@@ -46,6 +49,9 @@ public final class Relay {
     private static final Pattern PASSED_HEADER = Pattern.compile(
             "x-request-id|retry-after(-ms)?|x-should-retry|x-ratelimit-.*|openai-processing-ms",
             Pattern.CASE_INSENSITIVE);
+    /** The caller's own time-out is the one that counts, since hanging up aborts the request. */
+    private static final Duration TIMEOUT = Duration.ofHours(1);
+
     private static final long RETRY_AFTER_UNKNOWN_MS = 10_000;
     private static final Duration WAIT_FOR_MODELS = Duration.ofSeconds(5);
 
@@ -97,15 +103,15 @@ public final class Relay {
         HttpServerResponse response = context.response();
         String model = call.target().model();
         var stream = new RelayStream(providers.require(model, "model"), response);
-        var request =
-                new LiveCall.Request(endpoint, model, call.body(), Access.keyName(context), Traceparent.of(context));
+        var sender = Request.Sender.withKey(Access.keyName(context), Traceparent.of(context));
         open.incrementAndGet();
         // Asked only now, so that a call whose body was slow is not sent after the drain has ended.
         if (stopping) {
             leave();
             throw new ApiError(503, "Sluice is shutting down.");
         }
-        var live = new LiveCall(store, request, stream);
+        var live = new StandaloneRequest(
+                store, Request.standalone(endpoint, call.target(), TIMEOUT, sender), call.body(), stream);
         MemoryBudget.Claim answerMemory = live.keepAnswer();
         return live.send(Uni.createFrom().deferred(() -> quota.acquire(call.target())))
                 .onFailure(Postponed.class)
@@ -141,7 +147,7 @@ public final class Relay {
         if (!response.headWritten()) {
             passHeaders(outcome.headers(), response);
         }
-        if (failure != null && (failure.status() < 400 || failure.body() == null)) {
+        if (failure != null && (failure.status() < 400 || failure.body().length == 0)) {
             throw refusalOf(failure);
         }
         String type = outcome.headers().get(HttpHeaders.CONTENT_TYPE);
@@ -178,15 +184,16 @@ public final class Relay {
 
     /** Of each provider that answers in time, the models that Sluice would send to it. */
     Uni<byte[]> models(String keyName) {
-        var request = new LiveCall.Request(Endpoint.MODELS, "(list)", new byte[0], keyName, null);
+        var estimate = new RequestEstimate("(list)", new TokenDemand(0, 0), 0);
+        var request = Request.standalone(Endpoint.MODELS, estimate, TIMEOUT, Request.Sender.withKey(keyName, null));
         List<Uni<Listing>> asked =
                 providers.all().stream().map(provider -> ask(provider, request)).toList();
         return Uni.join().all(asked).andFailFast().map(Relay::merge);
     }
 
-    private Uni<Listing> ask(Provider provider, LiveCall.Request request) {
-        return new LiveCall(store, request, null)
-                .send(Uni.createFrom().item(LiveCall.free(provider)))
+    private Uni<Listing> ask(Provider provider, Request request) {
+        return new StandaloneRequest(store, request, new byte[0], null)
+                .send(Uni.createFrom().item(QuotaPermit.unmetered(provider)))
                 .map(outcome -> listing(provider, outcome))
                 .ifNoItem()
                 .after(WAIT_FOR_MODELS)

@@ -51,7 +51,7 @@ class GateTest {
     private Cancellable add(long duration, Runnable then) {
         return gate.acquire().subscribe().with(permit -> {
             starts.add(clock.now() - ZERO);
-            stored.add(permit.spend());
+            stored.add(permit.rateRecord());
             permit.used();
             mostRunning = Math.max(mostRunning, ++running);
             clock.at(clock.now() + duration, () -> {

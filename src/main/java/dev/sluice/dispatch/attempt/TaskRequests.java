@@ -1,0 +1,203 @@
+package dev.sluice.dispatch.attempt;
+
+import dev.sluice.dispatch.admission.Admission;
+import dev.sluice.model.AttemptCounts;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.Failure;
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.TaskSpec;
+import dev.sluice.model.Usage;
+import dev.sluice.model.Waiting;
+import dev.sluice.provider.routing.Postponed;
+import dev.sluice.request.Budget;
+import dev.sluice.request.Outcome;
+import dev.sluice.request.ProviderFailure;
+import dev.sluice.request.ProviderFailure.Exposure;
+import dev.sluice.request.Request;
+import dev.sluice.request.RequestRunner;
+import dev.sluice.request.RequestRunner.Recorded;
+import dev.sluice.request.Reservation;
+import dev.sluice.request.Stopped;
+import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.RateRecords.RateRecord;
+import dev.sluice.store.tasks.TaskProgress.Applied;
+import dev.sluice.support.MemoryBudget;
+import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.subscription.UniEmitter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The requests of one attempt, any number at once, and their rows in the task's ledger. */
+final class TaskRequests {
+    /** A good answer, whose ledger row is still open. */
+    final class Answered {
+        final Outcome outcome;
+        private final int attempt;
+
+        private Answered(Outcome outcome, int attempt) {
+            this.outcome = outcome;
+            this.attempt = attempt;
+        }
+
+        /** Closes the row with the task's next write: as good, or with what the pipeline has found wrong. */
+        void close(@Nullable ProviderFailure failure) {
+            Ledger.Settlement settlement = outcome.settlement();
+            row.attachments()
+                    .close(
+                            failure == null ? settlement : settlement.withOutcome(failure.code()),
+                            attempt,
+                            failure == null ? null : failure.detail());
+        }
+    }
+
+    private final AttemptContext context;
+    private final TaskRow row;
+    private final Admission admission;
+    private final List<RequestRunner> open = new ArrayList<>(1);
+    private final List<UniEmitter<? super Void>> awaitingBudget = new ArrayList<>(0);
+    private int routed;
+    private boolean closed;
+    private boolean stopped;
+    private boolean lostWork;
+
+    TaskRequests(AttemptContext context, TaskRow row, Admission admission) {
+        this.context = context;
+        this.row = row;
+        this.admission = admission;
+    }
+
+    /** Commits the claim together with whatever is attached to the row. */
+    Uni<Applied> claim() {
+        row.change(
+                row.latest().started(context.store().replica(), context.loop().now()));
+        row.attachments().count(admission.rateRecord());
+        return row.write().invoke(admission::claimed);
+    }
+
+    /** With no body, the request's ledger row shares the claim's commit, and the task's input is sent. */
+    Uni<Answered> send(
+            String step,
+            Endpoint endpoint,
+            RequestEstimate estimate,
+            byte @Nullable [] body,
+            MemoryBudget.Claim answerMemory) {
+        if (closed) {
+            return Uni.createFrom().failure(Stopped.INSTANCE);
+        }
+        TaskSpec spec = row.latest().spec();
+        var sending = new Sending(
+                new Request(step, endpoint, estimate, spec.timeoutMs(), Request.Sender.of(spec)), body, answerMemory);
+        open.add(sending.runner);
+        return sending.runner
+                .run(reserve(estimate), sending::record, admission::sent)
+                .onItemOrFailure()
+                .transform(sending::ended);
+    }
+
+    /** Sends nothing more. Requests that have left go on, since they are paid for. */
+    void close() {
+        closed = true;
+        if (!open.isEmpty()) {
+            List.copyOf(open).forEach(RequestRunner::withdraw);
+        }
+    }
+
+    /** Also closes the connections of those that have left. */
+    void stop(String outcome) {
+        closed = true;
+        stopped = true;
+        List.copyOf(open).forEach(runner -> runner.abort(outcome));
+    }
+
+    /** Whether a request was stopped that the provider may have worked on. */
+    boolean lostWork() {
+        return lostWork;
+    }
+
+    private Uni<Reservation> reserve(RequestEstimate estimate) {
+        Reservation held = admission.reservationFor(estimate);
+        if (held != null) {
+            return Uni.createFrom().item(held);
+        }
+        Budget budget = admission.budget();
+        if (budget.admits(estimate)) {
+            return context.line().acquire(estimate, row.latest().seq(), false).chain(quota -> {
+                if (budget.admits(estimate)) {
+                    return Uni.createFrom().item(new Reservation(quota, estimate, budget));
+                }
+                quota.refund();
+                return reserve(estimate);
+            });
+        }
+        // With none of its own reservations to come back, the task is better off waiting as a row.
+        return routed == 0
+                ? Uni.createFrom()
+                        .failure(new Postponed(new Waiting(Waiting.Reason.TOKEN_BUDGET, Waiting.INDEFINITELY, "")))
+                : Uni.createFrom().<Void>emitter(awaitingBudget::add).chain(() -> reserve(estimate));
+    }
+
+    private final class Sending {
+        private final RequestRunner runner;
+        private final RequestEstimate estimate;
+        private final byte @Nullable [] body;
+
+        /** Its number among the task's requests, once it is routed. */
+        private int attempt;
+
+        Sending(Request request, byte @Nullable [] body, MemoryBudget.Claim answerMemory) {
+            this.runner = new RequestRunner(request, context.loop(), answerMemory, null);
+            this.estimate = request.estimate();
+            this.body = body;
+        }
+
+        Uni<Recorded> record(Ledger.Entry entry, @Nullable RateRecord rate) {
+            routed++;
+            row.change(row.latest().withNext(estimate));
+            row.changeCounts(AttemptCounts::sent);
+            attempt = row.latest().attemptCounts().attempts();
+            int place = row.attachments().open(entry, attempt);
+            row.attachments().count(rate);
+            return (body == null ? claim() : row.write()).map(applied -> {
+                if (!context.holdsLease().getAsBoolean()) {
+                    stop(Failure.INTERRUPTED.code());
+                }
+                return new Recorded(
+                        applied.requestIds()[place],
+                        attempt,
+                        body == null ? Objects.requireNonNull(applied.input()) : body);
+            });
+        }
+
+        Answered ended(@Nullable Outcome outcome, @Nullable Throwable unsent) {
+            open.remove(runner);
+            routed -= attempt > 0 ? 1 : 0;
+            if (!awaitingBudget.isEmpty()) {
+                List<UniEmitter<? super Void>> waiters = List.copyOf(awaitingBudget);
+                awaitingBudget.clear();
+                waiters.forEach(waiter -> waiter.complete(null));
+            }
+            if (outcome == null || outcome.failure() != null) {
+                // The task waits for the quota of the request that it did not get past.
+                row.change(row.latest().withNext(estimate));
+            }
+            if (outcome == null) {
+                throw unsent instanceof RuntimeException known ? known : new IllegalStateException(unsent);
+            }
+            admission.answered(outcome.body().length);
+            Usage usage = outcome.settlement().ending().usage();
+            if (usage != null) {
+                row.changeCounts(counts -> counts.used(usage));
+            }
+            var answered = new Answered(outcome, attempt);
+            ProviderFailure failure = outcome.failure();
+            if (failure != null) {
+                answered.close(failure);
+                lostWork |= stopped && failure.grounds().exposure() != Exposure.UNPROCESSED;
+                throw stopped ? Stopped.INSTANCE : failure;
+            }
+            return answered;
+        }
+    }
+}
