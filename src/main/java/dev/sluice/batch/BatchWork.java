@@ -92,7 +92,7 @@ final class BatchWork {
         } catch (ApiError deleted) {
             told = deleted;
         }
-        return BatchViews.errors(
+        return BatchErrors.of(
                 told.faults().isEmpty() ? List.of(new ApiError.Fault(0, "file_id", told.detail())) : told.faults());
     }
 

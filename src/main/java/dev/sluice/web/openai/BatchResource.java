@@ -1,8 +1,6 @@
 package dev.sluice.web.openai;
 
 import dev.sluice.batch.BatchOrders;
-import dev.sluice.batch.BatchViews;
-import dev.sluice.batch.BatchViews.Progress;
 import dev.sluice.model.NumberedIds;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
@@ -12,6 +10,7 @@ import dev.sluice.support.WholeNumbers;
 import dev.sluice.web.http.Access;
 import dev.sluice.web.http.RequestBody;
 import dev.sluice.web.http.Traceparent;
+import dev.sluice.web.openai.BatchViews.Progress;
 import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;

@@ -1,6 +1,5 @@
 package dev.sluice.web.openai;
 
-import dev.sluice.batch.BatchViews;
 import dev.sluice.batch.FileSource;
 import dev.sluice.intake.Staging;
 import dev.sluice.intake.TaskLoader;

@@ -1,4 +1,4 @@
-package dev.sluice.batch;
+package dev.sluice.web.openai;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.model.Counts;
@@ -6,12 +6,10 @@ import dev.sluice.store.batches.FileTable.StoredFile;
 import dev.sluice.store.batches.StoredBatch;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable;
-import dev.sluice.support.ApiError;
 import dev.sluice.support.json.Json;
 import dev.sluice.web.http.Answers;
 import java.io.IOException;
 import java.util.List;
-import java.util.Objects;
 import java.util.function.Function;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
@@ -98,24 +96,6 @@ public final class BatchViews {
         raw(json, "usage", batch.results().usage());
         raw(json, "metadata", batch.order().metadata());
         json.writeEndObject();
-    }
-
-    /** A failed batch's {@code errors}. */
-    public static byte[] errors(List<ApiError.Fault> faults) {
-        return Json.write(json -> {
-            json.writeStartObject();
-            json.writeStringField("object", "list");
-            Answers.writeList(json, "data", faults, (same, fault) -> {
-                String usual = fault.field() == null ? "invalid_json_line" : "invalid_request";
-                json.writeStartObject();
-                json.writeStringField("code", Objects.requireNonNullElse(fault.code(), usual));
-                json.writeStringField("message", fault.message());
-                json.writeStringField("param", fault.field());
-                Json.number(json, "line", fault.line() == 0 ? null : fault.line());
-                json.writeEndObject();
-            });
-            json.writeEndObject();
-        });
     }
 
     private static void time(JsonGenerator json, String field, long millis) throws IOException {
