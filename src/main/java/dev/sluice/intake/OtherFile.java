@@ -46,7 +46,7 @@ public enum OtherFile {
     static final String CODE = "unsupported_file";
 
     /** How much of a file's start tells its kind. */
-    static final int HEAD_BYTES = 4096;
+    public static final int HEAD_BYTES = 4096;
 
     private static final Pattern OFFICE_ENTRY =
             Pattern.compile("\\[Content_Types]\\.xml|_rels/|docProps/|xl/work|opendocument");
@@ -63,10 +63,17 @@ public enum OtherFile {
         private Advice() {}
     }
 
+    private final String what;
     private final String sentence;
 
     OtherFile(String what, String advice) {
+        this.what = what;
         this.sentence = "This is " + what + "; " + advice + ".";
+    }
+
+    /** Follows "This is". */
+    public String what() {
+        return what;
     }
 
     public ApiError refusal() {
@@ -74,7 +81,7 @@ public enum OtherFile {
     }
 
     /** What a file is that begins with these bytes, or null if it may hold JSON objects. */
-    static @Nullable OtherFile startingWith(byte[] head) {
+    public static @Nullable OtherFile startingWith(byte[] head) {
         String start = new String(head, ISO_8859_1);
         if (start.startsWith("PK\3\4")) {
             return OFFICE_ENTRY.matcher(start).find() ? WORKBOOK : ZIP;

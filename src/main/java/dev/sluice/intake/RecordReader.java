@@ -8,7 +8,6 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import java.util.List;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.io.input.ReaderInputStream;
@@ -31,6 +30,7 @@ public final class RecordReader {
 
     private final InputStream in;
     private final int mostBytes;
+    private final String subject;
     private byte[] buffer = new byte[FIRST_BUFFER];
     private int start;
     private int at;
@@ -42,8 +42,11 @@ public final class RecordReader {
     private long item;
     private boolean onlyObjects = true;
 
-    /** Takes UTF-8, or UTF-16 with a byte-order mark. A record of more than {@code mostBytes} is refused. */
-    public RecordReader(InputStream body, int mostBytes) throws IOException {
+    /**
+     * Takes UTF-8, or UTF-16 with a byte-order mark. A record of more than {@code mostBytes} is refused in a sentence
+     * that {@code subject} begins, as in "A task".
+     */
+    public RecordReader(InputStream body, int mostBytes, String subject) throws IOException {
         BOMInputStream marked = BOMInputStream.builder()
                 .setInputStream(body)
                 .setByteOrderMarks(ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
@@ -57,6 +60,7 @@ public final class RecordReader {
                         .get()
                 : marked;
         this.mostBytes = mostBytes;
+        this.subject = subject;
     }
 
     /** Null at the end. A {@link ApiError} means that the rest cannot be read. */
@@ -78,7 +82,8 @@ public final class RecordReader {
     }
 
     private boolean cutArray() {
-        throw fault(400, arrayLine, "The JSON array that begins here is never closed; the file may be cut off.");
+        throw ApiError.ofLine(
+                400, arrayLine, "The JSON array that begins here is never closed; the file may be cut off.");
     }
 
     /** An array of anything but objects was no more than a bad first line, so the lines after it are still read. */
@@ -88,7 +93,8 @@ public final class RecordReader {
         at++;
         boolean more = skipBlanks();
         if (more && onlyObjects) {
-            throw fault(400, opened, "A JSON array must be the whole file, but more follows it on line " + line + ".");
+            throw ApiError.ofLine(
+                    400, opened, "A JSON array must be the whole file, but more follows it on line " + line + ".");
         }
         return more;
     }
@@ -136,7 +142,8 @@ public final class RecordReader {
                 case '{', '[' -> depth++;
                 case '}', ']' -> depth--;
                 case '"' -> depth = skipString(first) || inArray ? depth : 0;
-                case 0 -> throw fault(400, line, "The file is not UTF-8 text, nor UTF-16 with a byte-order mark.");
+                case 0 ->
+                    throw ApiError.ofLine(400, line, "The file is not UTF-8 text, nor UTF-16 with a byte-order mark.");
                 default -> {}
             }
         }
@@ -171,7 +178,7 @@ public final class RecordReader {
 
     private void checkSize(long first) {
         if (at - start > mostBytes) {
-            throw fault(413, first, "A task may have at most " + (mostBytes >> 20) + " MB.");
+            throw ApiError.ofLine(413, first, subject + " may have at most " + (mostBytes >> 20) + " MB.");
         }
     }
 
@@ -190,11 +197,7 @@ public final class RecordReader {
             end += Math.max(0, read);
             return read > 0;
         } catch (CharacterCodingException e) {
-            throw fault(400, line, "The file begins as UTF-16, but is not valid UTF-16 from about here.");
+            throw ApiError.ofLine(400, line, "The file begins as UTF-16, but is not valid UTF-16 from about here.");
         }
-    }
-
-    private static ApiError fault(int status, long line, String message) {
-        return ApiError.of(status, List.of(new ApiError.Fault(line, null, message)));
     }
 }

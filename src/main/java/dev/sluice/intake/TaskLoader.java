@@ -116,7 +116,7 @@ public final class TaskLoader {
     }
 
     private void read(InputStream file, Parser parser) throws IOException {
-        var reader = new RecordReader(unlessOtherFile(file), TaskParser.MAX_BYTES);
+        var reader = new RecordReader(unlessOtherFile(file), TaskParser.MAX_BYTES, "A task");
         int count = 0;
         for (var record = next(reader); record != null && !faults.full(); record = next(reader)) {
             if (++count > MAX_TASKS) {

@@ -45,6 +45,11 @@ public final class ApiError extends RuntimeException {
         return new ApiError(status, where + first.message() + others, faults);
     }
 
+    /** The fault of one line of a file. */
+    public static ApiError ofLine(int status, long line, String message) {
+        return of(status, List.of(new Fault(line, null, message)));
+    }
+
     public static ApiError noSuchTask(String id) {
         return new ApiError(404, "There is no task with the id \"" + id + "\".");
     }

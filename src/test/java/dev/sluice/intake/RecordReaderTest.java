@@ -108,7 +108,7 @@ class RecordReaderTest {
                 return super.read(into, offset, Math.min(length, 1 + random.nextInt(longestPiece)));
             }
         };
-        var reader = new RecordReader(pieces, LIMIT);
+        var reader = new RecordReader(pieces, LIMIT, "A task");
         List<Found> found = new ArrayList<>();
         for (var slice = reader.next(); slice != null; slice = reader.next()) {
             found.add(new Found(slice.line(), new String(slice.bytes(), slice.offset(), slice.length(), UTF_8)));
