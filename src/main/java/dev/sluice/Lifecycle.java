@@ -10,6 +10,7 @@ import dev.sluice.intake.UploadKeeper;
 import dev.sluice.lifecycle.Retention;
 import dev.sluice.lifecycle.UsageKeeper;
 import dev.sluice.store.Store;
+import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
@@ -42,6 +43,7 @@ public final class Lifecycle implements HealthCheck {
 
     private final Settings settings;
     private final Store store;
+    private final Scheduler loop;
     private final ReplicaBus bus;
     private final DispatchService dispatch;
     private final Waiters waiters;
@@ -52,6 +54,7 @@ public final class Lifecycle implements HealthCheck {
     Lifecycle(
             Settings settings,
             Store store,
+            Scheduler loop,
             ReplicaBus bus,
             DispatchService dispatch,
             Waiters waiters,
@@ -60,6 +63,7 @@ public final class Lifecycle implements HealthCheck {
         this.relay = relay;
         this.settings = settings;
         this.store = store;
+        this.loop = loop;
         this.bus = bus;
         this.dispatch = dispatch;
         this.waiters = waiters;
@@ -78,13 +82,13 @@ public final class Lifecycle implements HealthCheck {
         Infrastructure.clearInterceptors();
         leadership.assign(dispatch);
         leadership.assign(courier);
-        leadership.assign(new UploadKeeper(store));
-        leadership.assign(new UsageKeeper(store));
+        leadership.assign(new UploadKeeper(store, loop));
+        leadership.assign(new UsageKeeper(store, loop));
         leadership.assign(batches);
         if (settings.retention() != null) {
-            leadership.assign(new Retention(store, settings.retention()));
+            leadership.assign(new Retention(store, loop, settings.retention()));
         }
-        store.loop().execute(leadership::start);
+        loop.execute(leadership::start);
     }
 
     @Override
@@ -100,7 +104,7 @@ public final class Lifecycle implements HealthCheck {
     void drain(@Observes ShutdownDelayInitiatedEvent event) throws InterruptedException {
         stopping = true;
         finishRequests();
-        store.loop().execute(waiters::release);
+        loop.execute(waiters::release);
         streams.endEventStreams();
         Thread.sleep(LAST_ANSWERS.toMillis());
     }

@@ -19,15 +19,19 @@ import dev.sluice.pipeline.digest.DigestSettings;
 import dev.sluice.provider.demo.DemoProvider;
 import dev.sluice.provider.routing.LivePermits;
 import dev.sluice.provider.routing.Providers;
+import dev.sluice.store.Commits;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.PostgresDatabase;
 import dev.sluice.store.db.SqliteDatabase;
 import dev.sluice.store.db.StoreException;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
 import io.quarkus.runtime.LaunchMode;
 import io.vertx.core.Vertx;
+import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.io.IOException;
 import java.net.URI;
@@ -49,9 +53,20 @@ final class Wiring {
         return Settings.read(new Source(config), LaunchMode.current() == LaunchMode.DEVELOPMENT);
     }
 
+    /** Typed, so that nobody who asks for an {@code Executor} is given the event loop. */
     @Singleton
-    Store store(Settings settings, Vertx vertx) {
-        var loop = new EventLoopScheduler(vertx, InstantSource.system());
+    @Typed(Scheduler.class)
+    Scheduler loop(Vertx vertx) {
+        return new EventLoopScheduler(vertx, InstantSource.system());
+    }
+
+    @Singleton
+    MemoryBudget memory(Scheduler loop) {
+        return MemoryBudget.ofHeap(loop);
+    }
+
+    @Singleton
+    Store store(Settings settings, Scheduler loop) {
         URI url = settings.databaseUrl();
         try {
             return new Store(
@@ -91,49 +106,52 @@ final class Wiring {
     }
 
     @Singleton
-    ReplicaBus bus(Store store) {
-        return new ReplicaBus(store);
+    ReplicaBus bus(Store store, Scheduler loop) {
+        return new ReplicaBus(store, loop);
     }
 
     @Singleton
-    Leadership leadership(Store store, ReplicaBus bus) {
-        return new Leadership(store, bus);
+    Leadership leadership(Store store, Scheduler loop, ReplicaBus bus) {
+        return new Leadership(store, loop, bus);
     }
 
     @Singleton
     DispatchService dispatch(
             Store store,
+            Scheduler loop,
+            MemoryBudget memory,
             Leadership leadership,
             ReplicaBus bus,
             Providers providers,
             Pipelines pipelines,
             TaskRunner runner) {
-        return new DispatchService(store, leadership, bus, providers, pipelines, runner);
+        return new DispatchService(store, loop, memory, leadership, bus, providers, pipelines, runner);
     }
 
     @Singleton
-    Pipelines pipelines(Store store, Providers providers, DigestSettings digest) {
-        return new Pipelines(providers, Map.of(TaskType.DIGEST, new Digest(digest, providers, new NoteIndex(store))));
+    Pipelines pipelines(Store store, Scheduler loop, MemoryBudget memory, Providers providers, DigestSettings digest) {
+        return new Pipelines(
+                providers, Map.of(TaskType.DIGEST, new Digest(digest, providers, new NoteIndex(store, loop, memory))));
     }
 
     @Singleton
-    LivePermits liveQuota(Store store, Providers providers, ReplicaBus bus, DispatchService dispatch) {
-        return new LivePermits(providers, store.loop(), bus, store.replica(), dispatch::line);
+    LivePermits liveQuota(Store store, Scheduler loop, Providers providers, ReplicaBus bus, DispatchService dispatch) {
+        return new LivePermits(providers, loop, bus, store.replica(), dispatch::line);
     }
 
     @Singleton
-    Tracker tracker(Store store, DispatchService dispatch) {
-        return new Tracker(store, dispatch::waits, dispatch::outlooks);
+    Tracker tracker(Store store, Scheduler loop, DispatchService dispatch) {
+        return new Tracker(store, loop, dispatch::waits, dispatch::outlooks);
     }
 
     @Singleton
-    Waiters waiters(Store store) {
-        return new Waiters(store);
+    Waiters waiters(Commits commits, Scheduler loop) {
+        return new Waiters(commits, loop);
     }
 
     @Singleton
-    History history(Store store) {
-        return new History(store);
+    History history(Store store, Scheduler loop) {
+        return new History(store, loop);
     }
 
     @Singleton
@@ -142,8 +160,8 @@ final class Wiring {
     }
 
     @Singleton
-    TaskParser taskParser(Settings settings, Store store, Providers providers, Pipelines pipelines) {
-        return new TaskParser(store, providers, pipelines, settings.callbacks());
+    TaskParser taskParser(Settings settings, Scheduler loop, Providers providers, Pipelines pipelines) {
+        return new TaskParser(loop, providers, pipelines, settings.callbacks());
     }
 
     @Singleton
@@ -152,7 +170,7 @@ final class Wiring {
     }
 
     @Singleton
-    CallbackSender courier(Settings settings, Store store, Vertx vertx) {
-        return new CallbackSender(store, settings.callbacks(), vertx);
+    CallbackSender courier(Settings settings, Store store, Scheduler loop, Vertx vertx) {
+        return new CallbackSender(store, loop, settings.callbacks(), vertx);
     }
 }

@@ -52,6 +52,7 @@ public final class BatchKeeper implements Leadership.Duty {
     }
 
     private final Store store;
+    private final MemoryBudget memory;
     private final Scheduler loop;
     private final Providers providers;
     private final Alarm alarm;
@@ -67,11 +68,12 @@ public final class BatchKeeper implements Leadership.Duty {
     private boolean looking;
     private boolean stale;
 
-    BatchKeeper(Store store, Providers providers) {
+    BatchKeeper(Store store, Scheduler loop, MemoryBudget memory, Providers providers) {
         this.store = store;
-        this.loop = store.loop();
+        this.memory = memory;
+        this.loop = loop;
         this.providers = providers;
-        this.threads = Threads.upTo(store.memory().fileReaders(1, MOST_AT_ONCE), "sluice-batch");
+        this.threads = Threads.upTo(memory.fileReaders(1, MOST_AT_ONCE), "sluice-batch");
         this.alarm = new Alarm(loop, this::look);
         store.listen(this::onCommit);
     }
@@ -157,7 +159,7 @@ public final class BatchKeeper implements Leadership.Duty {
 
     private void work(String id, long session) {
         long pauseMs = AFTER_FAULT_MS;
-        try (MemoryBudget.Claim claim = store.memory().claim(Use.FILES)) {
+        try (MemoryBudget.Claim claim = memory.claim(Use.FILES)) {
             claim.set(MemoryBudget.FILE_READER_BYTES);
             // Read again, since the batch may have moved on while it waited for a thread.
             for (StoredBatch batch : store.read(sql -> BatchTable.ripe(sql, id))) {

@@ -1,6 +1,6 @@
 package dev.sluice.batch;
 
-import dev.sluice.store.Store;
+import dev.sluice.store.StoreReader;
 import dev.sluice.store.batches.FileParts;
 import dev.sluice.store.batches.FileParts.Part;
 import dev.sluice.store.batches.FileTable;
@@ -39,7 +39,7 @@ public final class FileSource {
 
     /** For a thread that may block. */
     @SuppressWarnings("JdkObsolete") // SequenceInputStream takes nothing else.
-    InputStream stream(Store store) {
+    InputStream stream(StoreReader store) {
         return new SequenceInputStream(new Enumeration<InputStream>() {
             private boolean more = true;
 

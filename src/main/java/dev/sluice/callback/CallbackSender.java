@@ -39,9 +39,9 @@ public final class CallbackSender implements Leadership.Duty {
     private final Map<String, HostOutbox> routes = new HashMap<>();
     private boolean onDuty;
 
-    public CallbackSender(Store store, CallbackSettings settings, Vertx vertx) {
+    public CallbackSender(Store store, Scheduler loop, CallbackSettings settings, Vertx vertx) {
         this.store = store;
-        this.loop = store.loop();
+        this.loop = loop;
         this.settings = settings;
         this.client = vertx.createHttpClient(
                 new HttpClientOptions().setConnectTimeout(CallbackClient.TIMEOUT_MS),
@@ -102,6 +102,7 @@ public final class CallbackSender implements Leadership.Duty {
         return new HostOutbox(
                 receiver,
                 store,
+                loop,
                 settings.keys(),
                 throttle,
                 webhook -> CallbackClient.send(client, settings, webhook, loop),

@@ -51,13 +51,14 @@ final class HostOutbox {
     HostOutbox(
             String receiver,
             Store store,
+            Scheduler loop,
             List<byte[]> keys,
             LogThrottle throttle,
             Function<Webhook, Future<CallbackClient.Result>> post,
             Runnable onEmpty) {
         this.receiver = receiver;
         this.store = store;
-        this.loop = store.loop();
+        this.loop = loop;
         this.keys = keys;
         this.post = post;
         this.onEmpty = onEmpty;

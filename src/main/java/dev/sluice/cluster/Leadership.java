@@ -43,10 +43,10 @@ public final class Leadership {
     private volatile long patientUntil;
     private volatile boolean candidate = true;
 
-    public Leadership(Store store, ReplicaBus bus) {
+    public Leadership(Store store, Scheduler loop, ReplicaBus bus) {
         this.store = store;
         this.bus = bus;
-        this.loop = store.loop();
+        this.loop = loop;
         this.shared = store.database().shared();
         this.leaseMs = shared ? SHARED_LEASE_MS : SOLE_LEASE_MS;
         this.nextBeat = new Alarm(loop, this::beat);

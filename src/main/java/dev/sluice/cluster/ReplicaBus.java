@@ -3,6 +3,7 @@ package dev.sluice.cluster;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.PostgresDatabase;
+import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -32,11 +33,13 @@ public final class ReplicaBus implements AutoCloseable {
     };
 
     private final Store store;
+    private final Scheduler loop;
     private final Map<String, Consumer<String>> handlers = new ConcurrentHashMap<>();
     private final Thread listener = new Thread(this::listen, "sluice-listener");
 
-    public ReplicaBus(Store store) {
+    public ReplicaBus(Store store, Scheduler loop) {
         this.store = store;
+        this.loop = loop;
         listener.setDaemon(true);
         if (store.database().shared()) {
             listener.start();
@@ -69,7 +72,7 @@ public final class ReplicaBus implements AutoCloseable {
         String[] parts = message.split(" ", 2);
         Consumer<String> handler = handlers.get(parts[0]);
         if (handler != null) {
-            store.loop().execute(() -> handler.accept(parts[1]));
+            loop.execute(() -> handler.accept(parts[1]));
         }
     }
 

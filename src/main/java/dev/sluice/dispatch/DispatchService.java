@@ -12,6 +12,7 @@ import dev.sluice.provider.routing.Router;
 import dev.sluice.store.SavedState;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.StoreFaults;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.Outlooks;
 import dev.sluice.tracker.Waits;
@@ -28,7 +29,7 @@ public final class DispatchService implements Leadership.Duty {
 
     private final DispatchSession.Services services;
     private final Store store;
-    private final Scheduler thread;
+    private final Scheduler loop;
     private final Leadership leadership;
     private final ReplicaBus bus;
     private final List<DispatchSession> draining = new ArrayList<>();
@@ -37,14 +38,16 @@ public final class DispatchService implements Leadership.Duty {
 
     public DispatchService(
             Store store,
+            Scheduler loop,
+            MemoryBudget memory,
             Leadership leadership,
             ReplicaBus bus,
             Providers providers,
             Pipelines pipelines,
             TaskRunner runner) {
-        this.services = new DispatchSession.Services(store, providers, pipelines, runner);
+        this.services = new DispatchSession.Services(store, loop, memory, providers, pipelines, runner);
         this.store = store;
-        this.thread = store.loop();
+        this.loop = loop;
         this.leadership = leadership;
         this.bus = bus;
         bus.on(RESUME, name -> {
@@ -57,7 +60,7 @@ public final class DispatchService implements Leadership.Duty {
     @Override
     public void begin(long newEpoch) {
         epoch = newEpoch;
-        store.writeUntilCommitted(tx -> RecoveredState.take(tx, services.providers(), thread))
+        store.writeUntilCommitted(tx -> RecoveredState.take(tx, services.providers(), loop))
                 .subscribe()
                 .with(recovered -> {
                     if (epoch == newEpoch) {
@@ -104,12 +107,12 @@ public final class DispatchService implements Leadership.Duty {
 
     /** The JSON of {@code GET /api/providers}. */
     public Uni<byte[]> providerReport() {
-        return thread.call(() -> session == null ? null : session.providerReport())
+        return loop.call(() -> session == null ? null : session.providerReport())
                 .onItem()
                 .ifNull()
                 .switchTo(() -> store.query(
                         sql -> store.database().shared() ? SavedState.read(sql, ProviderReport.MEMO) : null))
-                .replaceIfNullWith(() -> ProviderReport.of(services.providers(), null, thread.now()));
+                .replaceIfNullWith(() -> ProviderReport.of(services.providers(), null, loop.now()));
     }
 
     /** Ends the provider's holds. */
@@ -119,9 +122,9 @@ public final class DispatchService implements Leadership.Duty {
 
     /** Hands over, lets attempts under way finish within the grace, and then queues the rest again. */
     public Uni<Void> drain(Duration grace) {
-        return thread.call(() -> {
+        return loop.call(() -> {
                     leadership.resign().subscribe().with(resigned -> {}, StoreFaults.logUnlessOutage("Handing over"));
-                    thread.at(thread.now() + grace.toMillis(), () -> draining.forEach(DispatchSession::interruptAll));
+                    loop.at(loop.now() + grace.toMillis(), () -> draining.forEach(DispatchSession::interruptAll));
                     return CompletableFuture.allOf(
                             draining.stream().map(ended -> ended.drained).toArray(CompletableFuture[]::new));
                 })

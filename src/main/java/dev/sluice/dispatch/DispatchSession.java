@@ -15,6 +15,7 @@ import dev.sluice.store.Store;
 import dev.sluice.store.db.StoreFaults;
 import dev.sluice.store.write.Commit;
 import dev.sluice.support.Alarm;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.Outlooks;
 import dev.sluice.tracker.Waits;
@@ -31,7 +32,13 @@ final class DispatchSession {
     private static final long CHORES_EVERY_MS = 1000;
 
     /** What outlasts a term. */
-    record Services(Store store, Providers providers, Pipelines pipelines, TaskRunner runner) {}
+    record Services(
+            Store store,
+            Scheduler loop,
+            MemoryBudget memory,
+            Providers providers,
+            Pipelines pipelines,
+            TaskRunner runner) {}
 
     final Router router;
     final QuotaLine line;
@@ -56,17 +63,17 @@ final class DispatchSession {
         this.epoch = epoch;
         this.leadership = leadership;
         this.store = services.store();
-        this.loop = store.loop();
+        this.loop = services.loop();
         this.providers = services.providers();
         this.router = recovered.router();
         this.chores = new Alarm(loop, this::doChores);
         this.line = new QuotaLine(router, loop, this::wake);
-        this.timekeeper = new Timekeeper(store, epoch, this::offer);
+        this.timekeeper = new Timekeeper(store, loop, epoch, this::offer);
         this.sweeper = new MassCanceller(store);
         var context = new AttemptContext(
                 store,
                 loop,
-                store.memory(),
+                services.memory(),
                 epoch,
                 () -> leadership.holds(epoch),
                 line,

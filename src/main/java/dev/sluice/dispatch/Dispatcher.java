@@ -80,7 +80,7 @@ final class Dispatcher {
         this.watchTime = watchTime;
         this.capacity = new Capacity(loop, context.memory(), this::wake);
         this.lanes = new Lanes(context.store(), recovered.controls(), this::attempting, this::wake);
-        this.prober = new Prober(context.store(), router, line, this::attempting, this::wake);
+        this.prober = new Prober(context, router, line, this::attempting, this::wake);
         this.order = new StartOrder(lanes, queues, router, line, prober);
         follow(recovered.controls(), recovered.tokensUsed());
         recovered.starts().forEach((queue, starts) -> queue(queue).gate.recall(starts));

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.dispatch.attempt.AttemptContext;
 import dev.sluice.dispatch.lanes.ModelLanes;
 import dev.sluice.model.Event;
 import dev.sluice.model.Task;
@@ -8,7 +9,6 @@ import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.routing.Router;
 import dev.sluice.quota.health.Probe;
 import dev.sluice.request.MinimalRequest;
-import dev.sluice.store.Store;
 import dev.sluice.store.db.StoreFaults;
 import dev.sluice.store.tasks.Backlog;
 import dev.sluice.store.tasks.Backlog.LaneKey;
@@ -41,15 +41,15 @@ final class Prober {
         Task found;
     }
 
-    private final Store store;
+    private final AttemptContext context;
     private final Router router;
     private final QuotaLine line;
     private final LongPredicate attempting;
     private final Runnable wake;
     private final Map<String, Search> searches = new HashMap<>();
 
-    Prober(Store store, Router router, QuotaLine line, LongPredicate attempting, Runnable wake) {
-        this.store = store;
+    Prober(AttemptContext context, Router router, QuotaLine line, LongPredicate attempting, Runnable wake) {
+        this.context = context;
         this.router = router;
         this.line = line;
         this.attempting = attempting;
@@ -118,7 +118,8 @@ final class Prober {
                 .collect(Collectors.toCollection(ArrayList::new));
         Collections.rotate(lanes, -(int) Math.round(place * (lanes.size() - 1)));
         search.underWay = true;
-        store.writeUntilCommitted(tx -> lanes.stream()
+        context.store()
+                .writeUntilCommitted(tx -> lanes.stream()
                         .limit(LANES_A_SEARCH)
                         .map(lane -> Backlog.untried(tx.sql(), lane, place))
                         .filter(task -> task != null && tx.controls().sweepOf(task) == null)
@@ -135,6 +136,8 @@ final class Prober {
     private void sendMinimal(Task like) {
         var request = MinimalRequest.like(like);
         QuotaPermit pass = line.takeStart(request.target(), Probe.MINIMAL_KEY);
-        request.send(store, pass).subscribe().with(outcome -> {}, StoreFaults.logUnlessOutage("A probe"));
+        request.send(context.store(), context.loop(), context.memory(), pass)
+                .subscribe()
+                .with(outcome -> {}, StoreFaults.logUnlessOutage("A probe"));
     }
 }

@@ -8,6 +8,7 @@ import dev.sluice.store.tasks.Backlog;
 import dev.sluice.store.write.Tx;
 import dev.sluice.store.write.Tx.Move;
 import dev.sluice.support.Alarm;
+import dev.sluice.support.Scheduler;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
@@ -25,11 +26,11 @@ final class Timekeeper {
     private final Alarm alarm;
     private boolean stopped;
 
-    Timekeeper(Store store, long epoch, Consumer<Task> onReady) {
+    Timekeeper(Store store, Scheduler loop, long epoch, Consumer<Task> onReady) {
         this.epoch = epoch;
         this.store = store;
         this.onReady = onReady;
-        this.alarm = new Alarm(store.loop(), this::keepTime);
+        this.alarm = new Alarm(loop, this::keepTime);
     }
 
     void watch(Task task) {

@@ -2,7 +2,7 @@ package dev.sluice.intake;
 
 import dev.sluice.model.Submission;
 import dev.sluice.model.Task;
-import dev.sluice.store.Store;
+import dev.sluice.store.StoreReader;
 import dev.sluice.store.tasks.Bodies;
 import dev.sluice.store.tasks.Chunks;
 import dev.sluice.support.json.JsonFingerprint;
@@ -50,7 +50,7 @@ public final class Comparisons {
     }
 
     /** These findings and those for the pairs, but for a task that was erased meanwhile. It blocks. */
-    Comparisons and(List<Pair> pairs, Store store) {
+    Comparisons and(List<Pair> pairs, StoreReader store) {
         Map<Pair, Boolean> more = new HashMap<>(findings);
         List<WithStored> unread = new ArrayList<>();
         for (Pair pair : pairs) {

@@ -50,9 +50,8 @@ public final class Staging implements AutoCloseable {
                 .chain(uploads -> uploads.isEmpty()
                         ? Uni.createFrom().item(uploads)
                         : store.query(sql -> uploads.stream()
-                                        .filter(upload -> StagedTasks.anyIn(sql, upload, scope))
-                                        .toList())
-                                .emitOn(store.loop()));
+                                .filter(upload -> StagedTasks.anyIn(sql, upload, scope))
+                                .toList()));
     }
 
     /** Opens the upload on the first call. */

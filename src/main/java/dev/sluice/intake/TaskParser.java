@@ -12,8 +12,8 @@ import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.Providers;
-import dev.sluice.store.Store;
 import dev.sluice.support.ApiError;
+import dev.sluice.support.Scheduler;
 import dev.sluice.support.json.JsonFields;
 import dev.sluice.support.json.JsonMembers;
 import dev.sluice.support.json.JsonStrings;
@@ -85,13 +85,13 @@ public final class TaskParser {
         }
     }
 
-    private final Store store;
+    private final Scheduler loop;
     private final Providers providers;
     private final Pipelines pipelines;
     private final CallbackSettings callbacks;
 
-    public TaskParser(Store store, Providers providers, Pipelines pipelines, CallbackSettings callbacks) {
-        this.store = store;
+    public TaskParser(Scheduler loop, Providers providers, Pipelines pipelines, CallbackSettings callbacks) {
+        this.loop = loop;
         this.providers = providers;
         this.pipelines = pipelines;
         this.callbacks = callbacks;
@@ -213,7 +213,7 @@ public final class TaskParser {
     /** Time first, so that new ids fall together at the end of their index. */
     private String newId() {
         HexFormat hex = HexFormat.of();
-        return "task_" + hex.toHexDigits(store.loop().now(), 12)
+        return "task_" + hex.toHexDigits(loop.now(), 12)
                 + hex.toHexDigits(ThreadLocalRandom.current().nextLong());
     }
 }

@@ -5,6 +5,7 @@ import dev.sluice.store.Store;
 import dev.sluice.store.tasks.Uploads;
 import dev.sluice.support.Alarm;
 import dev.sluice.support.Logs;
+import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import org.jboss.logging.Logger;
 
@@ -14,14 +15,16 @@ public final class UploadKeeper implements Leadership.Duty {
     private static final long LOOK_AGAIN_MS = 2000;
 
     private final Store store;
+    private final Scheduler loop;
     private final Alarm alarm;
     private boolean onDuty;
     private boolean busy;
     private long revision;
 
-    public UploadKeeper(Store store) {
+    public UploadKeeper(Store store, Scheduler loop) {
         this.store = store;
-        this.alarm = new Alarm(store.loop(), this::look);
+        this.loop = loop;
+        this.alarm = new Alarm(loop, this::look);
         store.listen(commit -> {
             if (commit.controls().revision() != revision) {
                 revision = commit.controls().revision();
@@ -60,7 +63,7 @@ public final class UploadKeeper implements Leadership.Duty {
                 .subscribe()
                 .with(waitMs -> {
                     busy = false;
-                    alarm.ringBy(store.loop().now() + waitMs);
+                    alarm.ringBy(loop.now() + waitMs);
                 });
     }
 }

@@ -36,9 +36,9 @@ public final class Retention implements Leadership.Duty {
     private final Alarm alarm;
     private volatile boolean onDuty;
 
-    public Retention(Store store, Duration keep) {
+    public Retention(Store store, Scheduler loop, Duration keep) {
         this.store = store;
-        this.loop = store.loop();
+        this.loop = loop;
         this.keepMs = keep.toMillis();
         this.alarm = new Alarm(loop, this::pass);
     }

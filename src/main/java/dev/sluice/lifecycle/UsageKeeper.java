@@ -4,6 +4,7 @@ import dev.sluice.cluster.Leadership;
 import dev.sluice.store.Store;
 import dev.sluice.store.ledger.UsageTable;
 import dev.sluice.support.Alarm;
+import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Multi;
 import org.jboss.logging.Logger;
 
@@ -14,15 +15,17 @@ public final class UsageKeeper implements Leadership.Duty {
     public static final long GATHER_MS = 5000;
 
     private final Store store;
+    private final Scheduler loop;
     private final Alarm alarm;
     private boolean onDuty;
 
-    public UsageKeeper(Store store) {
+    public UsageKeeper(Store store, Scheduler loop) {
         this.store = store;
-        this.alarm = new Alarm(store.loop(), this::file);
+        this.loop = loop;
+        this.alarm = new Alarm(loop, this::file);
         store.listen(commit -> {
             if (onDuty) {
-                alarm.ringBy(store.loop().now() + GATHER_MS);
+                alarm.ringBy(loop.now() + GATHER_MS);
             }
         });
     }

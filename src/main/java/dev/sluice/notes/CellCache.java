@@ -1,12 +1,13 @@
 package dev.sluice.notes;
 
-import dev.sluice.store.Store;
+import dev.sluice.store.StoreReader;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.notes.CellTable;
 import dev.sluice.store.notes.CellTable.Version;
 import dev.sluice.store.notes.NoteTable.Space;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.MemoryBudget.Use;
+import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import java.time.Duration;
 import java.util.HashMap;
@@ -38,27 +39,31 @@ final class CellCache {
         }
     }
 
-    private final Store store;
+    private final StoreReader store;
+    private final Scheduler loop;
+    private final MemoryBudget memory;
     private final long mostBytes;
     private final MemoryBudget.Claim claim;
     private final Map<Space, Held> leastRecentFirst = new LinkedHashMap<>();
     private boolean sweepScheduled;
 
-    CellCache(Store store) {
-        this(store, Long.MAX_VALUE);
+    CellCache(StoreReader store, Scheduler loop, MemoryBudget memory) {
+        this(store, loop, memory, Long.MAX_VALUE);
     }
 
-    CellCache(Store store, long mostBytes) {
+    CellCache(StoreReader store, Scheduler loop, MemoryBudget memory, long mostBytes) {
         this.store = store;
+        this.loop = loop;
+        this.memory = memory;
         this.mostBytes = mostBytes;
-        this.claim = store.memory().claim(Use.CACHE);
+        this.claim = memory.claim(Use.CACHE);
     }
 
     /** Visits these cells, which are all of a space's. Those that do not fit in memory are read every time. */
     synchronized void visit(Sql sql, Space space, List<Version> versions, Consumer<Cell> visitor) {
         Held held = leastRecentFirst.containsKey(space) ? leastRecentFirst.remove(space) : new Held();
         held.keepOnly(versions);
-        held.usedAt = store.loop().now();
+        held.usedAt = loop.now();
         long cached = bytes() + held.bytes();
         claim.set(cached);
         long free = Math.min(mostBytes - cached, claim.room());
@@ -80,8 +85,7 @@ final class CellCache {
         if (!held.cells.isEmpty()) {
             leastRecentFirst.put(space, held);
             scheduleSweep();
-            store.memory()
-                    .whenScarce(() -> Infrastructure.getDefaultWorkerPool().execute(this::clear));
+            memory.whenScarce(() -> Infrastructure.getDefaultWorkerPool().execute(this::clear));
         }
         claim.set(bytes());
     }
@@ -101,7 +105,7 @@ final class CellCache {
 
     /** Drops spaces that nobody searches, and cells that have changed, which may hold an erased note. */
     synchronized void sweep() {
-        leastRecentFirst.values().removeIf(held -> store.loop().now() - held.usedAt >= KEPT.toMillis());
+        leastRecentFirst.values().removeIf(held -> loop.now() - held.usedAt >= KEPT.toMillis());
         leastRecentFirst.forEach((space, held) -> held.keepOnly(store.read(sql -> CellTable.versions(sql, space))));
         claim.set(bytes());
     }

@@ -11,6 +11,8 @@ import dev.sluice.store.notes.NoteTable.Point;
 import dev.sluice.store.notes.NoteTable.Space;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.Logs;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.TimeoutException;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
@@ -38,8 +40,8 @@ public final class NoteIndex {
     private final Set<Space> awaitingFiling = ConcurrentHashMap.newKeySet();
     private CompletableFuture<?> lastFiling = CompletableFuture.completedFuture(null);
 
-    public NoteIndex(Store store) {
-        this(store, new CellCache(store), Infrastructure.getDefaultWorkerPool());
+    public NoteIndex(Store store, Scheduler loop, MemoryBudget memory) {
+        this(store, new CellCache(store, loop, memory), Infrastructure.getDefaultWorkerPool());
     }
 
     NoteIndex(Store store, CellCache cells, Executor background) {

@@ -18,6 +18,7 @@ import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.queues.QueueTable;
 import dev.sluice.store.queues.QueueTable.Tokens;
 import dev.sluice.store.tasks.TaskPages;
+import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.Waits;
 import io.prometheus.client.Collector;
 import io.prometheus.client.GaugeMetricFamily;
@@ -68,13 +69,15 @@ final class Gauges extends Collector implements Collector.Describable {
     }
 
     private final Store store;
+    private final Scheduler loop;
     private final DispatchService dispatch;
     private final Providers providers;
     private final Labels queues;
     private final Labels models;
 
-    Gauges(Store store, DispatchService dispatch, Providers providers, Labels queues, Labels models) {
+    Gauges(Store store, Scheduler loop, DispatchService dispatch, Providers providers, Labels queues, Labels models) {
         this.store = store;
+        this.loop = loop;
         this.dispatch = dispatch;
         this.providers = providers;
         this.queues = queues;
@@ -90,7 +93,7 @@ final class Gauges extends Collector implements Collector.Describable {
     @Override
     public List<MetricFamilySamples> collect() {
         var scrape = new Scrape();
-        boolean dispatching = store.loop().call(scrape::readDispatcher).await().atMost(PATIENCE);
+        boolean dispatching = loop.call(scrape::readDispatcher).await().atMost(PATIENCE);
         scrape.set(Gauge.DISPATCHING, dispatching ? 1 : 0);
         scrape.set(Gauge.STORE_COMMITS, store.healthy() ? 1 : 0);
         if (!dispatching || !store.healthy()) {
@@ -126,7 +129,7 @@ final class Gauges extends Collector implements Collector.Describable {
                             waiting.reason().wireName()));
             for (Provider provider : providers.all()) {
                 router.governor(provider)
-                        .report(store.loop().now())
+                        .report(loop.now())
                         .forEach(report -> readModel(provider.name(), models.of(report.model()), report));
             }
             return true;
@@ -147,7 +150,7 @@ final class Gauges extends Collector implements Collector.Describable {
         }
 
         Scrape readQueues(Sql sql) {
-            long now = store.loop().now();
+            long now = loop.now();
             Map<String, Tokens> tokens = QueueTable.tokens(sql);
             Map<String, Counts> stored = CountTable.byQueue(sql);
             for (QueueSettings settings : store.controls().queues().values()) {

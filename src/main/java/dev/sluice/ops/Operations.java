@@ -4,8 +4,10 @@ import dev.sluice.dispatch.DispatchService;
 import dev.sluice.model.Task;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.transport.Provider;
+import dev.sluice.store.Commits;
 import dev.sluice.store.Store;
 import dev.sluice.store.write.Commit;
+import dev.sluice.support.Scheduler;
 import io.micrometer.prometheus.PrometheusMeterRegistry;
 import io.opentelemetry.api.OpenTelemetry;
 import io.quarkus.runtime.StartupEvent;
@@ -39,6 +41,7 @@ final class Operations {
     void watch(
             @Observes @Priority(EARLY) StartupEvent event,
             Store store,
+            Scheduler loop,
             DispatchService dispatch,
             Providers providers,
             PrometheusMeterRegistry registry,
@@ -46,9 +49,9 @@ final class Operations {
         var queues = new Labels();
         var models = new Labels();
         var counters = new Counters(registry, queues, models);
-        var holds = new HoldLog(store.loop(), dispatch, providers);
-        var failures = new FailureLog(store.loop());
-        registry.getPrometheusRegistry().register(new Gauges(store, dispatch, providers, queues, models));
+        var holds = new HoldLog(loop, dispatch, providers);
+        var failures = new FailureLog(loop);
+        registry.getPrometheusRegistry().register(new Gauges(store, loop, dispatch, providers, queues, models));
         onOwnChanges(store, (task, at) -> {
             counters.onChange(task, at);
             failures.onChange(task);
@@ -65,8 +68,8 @@ final class Operations {
     }
 
     /** Each change of status that this replica commits, with its time. Over all replicas, each is thus seen once. */
-    private static void onOwnChanges(Store store, ObjLongConsumer<Task> listener) {
-        store.listen(commit -> {
+    private static void onOwnChanges(Commits commits, ObjLongConsumer<Task> listener) {
+        commits.listen(commit -> {
             if (commit.own()) {
                 for (Commit.Change change : commit.changes()) {
                     if (change.task() != null) {

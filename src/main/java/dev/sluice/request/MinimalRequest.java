@@ -7,6 +7,8 @@ import dev.sluice.model.RequestShape;
 import dev.sluice.model.Task;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.store.Store;
+import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.Scheduler;
 import dev.sluice.support.json.Json;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
@@ -36,9 +38,9 @@ public record MinimalRequest(Endpoint endpoint, RequestEstimate target, byte[] b
         return new MinimalRequest(endpoint, RequestShape.of(body).target(endpoint, body.length, "model"), body);
     }
 
-    public Uni<Outcome> send(Store store, QuotaPermit pass) {
+    public Uni<Outcome> send(Store store, Scheduler loop, MemoryBudget memory, QuotaPermit pass) {
         var request = Request.standalone(endpoint, target, TIMEOUT, Request.Sender.withKey(REQUESTER, null));
-        return new StandaloneRequest(store, request, body, null)
+        return new StandaloneRequest(store, loop, memory, request, body, null)
                 .send(Uni.createFrom().item(pass));
     }
 }

@@ -33,6 +33,7 @@ public final class StandaloneRequest {
     };
 
     private final Store store;
+    private final MemoryBudget memory;
     private final Scheduler loop;
     private final Request request;
     private final byte[] body;
@@ -40,12 +41,19 @@ public final class StandaloneRequest {
     private final RequestRunner runner;
     private boolean answerKept;
 
-    public StandaloneRequest(Store store, Request request, byte[] body, Exchange.@Nullable Streamer streamer) {
+    public StandaloneRequest(
+            Store store,
+            Scheduler loop,
+            MemoryBudget memory,
+            Request request,
+            byte[] body,
+            Exchange.@Nullable Streamer streamer) {
         this.store = store;
-        this.loop = store.loop();
+        this.memory = memory;
+        this.loop = loop;
         this.request = request;
         this.body = body;
-        this.answerMemory = store.memory().claim(Use.RELAYED);
+        this.answerMemory = memory.claim(Use.RELAYED);
         this.runner = new RequestRunner(request, loop, answerMemory, streamer);
     }
 

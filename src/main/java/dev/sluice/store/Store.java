@@ -12,7 +12,6 @@ import dev.sluice.store.write.Tx;
 import dev.sluice.store.write.Write;
 import dev.sluice.store.write.Write.Persistence;
 import dev.sluice.store.write.Writer;
-import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
 import io.agroal.api.AgroalDataSource;
 import io.agroal.api.configuration.AgroalConnectionPoolConfiguration.ConnectionValidator;
@@ -20,7 +19,6 @@ import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplie
 import io.agroal.api.security.NamePrincipal;
 import io.agroal.api.security.SimplePassword;
 import io.smallrye.mutiny.Uni;
-import io.smallrye.mutiny.infrastructure.Infrastructure;
 import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Collections;
@@ -36,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A write may run more than once, so it changes nothing but the database. It may throw a {@code ApiError}, but
  * only before it has written anything. Cancelling its {@code Uni} does not take it back.
  */
-public final class Store implements AutoCloseable {
+public final class Store implements StoreReader, Commits, AutoCloseable {
     /** Work that is cheaper for many items at once. Returns one result for each, in order. */
     @FunctionalInterface
     public interface Batch<I, O extends @Nullable Object> {
@@ -46,8 +44,6 @@ public final class Store implements AutoCloseable {
     private static final int READERS = 6;
 
     private final Database database;
-    private final Scheduler loop;
-    private final MemoryBudget memory;
     private final AgroalDataSource readers;
     private final long replica = new SecureRandom().nextLong(1, Long.MAX_VALUE);
     private final CommitFeed feed;
@@ -58,8 +54,7 @@ public final class Store implements AutoCloseable {
     /** Opens the database and brings its schema up to date. */
     public Store(Database database, Scheduler loop) {
         this.database = database;
-        this.loop = loop;
-        this.memory = MemoryBudget.ofHeap(loop);
+
         this.readers = poolFor(database);
         Migrations.apply(database, readers);
         this.feed = read(sql -> new CommitFeed(sql, loop));
@@ -96,7 +91,7 @@ public final class Store implements AutoCloseable {
         return new io.agroal.pool.DataSource(configuration.get());
     }
 
-    /** Reads one moment of the store, blocking the calling thread. */
+    @Override
     public <T extends @Nullable Object> T read(Function<Sql, T> work) {
         try (Sql sql = new Sql(database, readers::getConnection)) {
             try {
@@ -106,11 +101,6 @@ public final class Store implements AutoCloseable {
                 sql.rollBack();
             }
         }
-    }
-
-    /** Reads on a worker thread, where the {@code Uni} also goes on. */
-    public <T extends @Nullable Object> Uni<T> query(Function<Sql, T> work) {
-        return Uni.createFrom().item(() -> read(work)).runSubscriptionOn(Infrastructure.getDefaultWorkerPool());
     }
 
     /** Writes for a caller, who gets a 503 refusal while the store cannot commit. */
@@ -165,7 +155,7 @@ public final class Store implements AutoCloseable {
         return scrubber == null ? Uni.createFrom().voidItem() : Uni.createFrom().deferred(scrubber::scrubbed);
     }
 
-    /** The listener is called on the event loop, until the returned action is run. */
+    @Override
     public Runnable listen(Consumer<Commit> listener) {
         return feed.listeners.add(listener);
     }
@@ -175,7 +165,7 @@ public final class Store implements AutoCloseable {
         writer.catchUp();
     }
 
-    /** The controls as of the last commit that this replica knows. */
+    @Override
     public Controls controls() {
         return feed.controls();
     }
@@ -192,15 +182,6 @@ public final class Store implements AutoCloseable {
 
     public Database database() {
         return database;
-    }
-
-    public Scheduler loop() {
-        return loop;
-    }
-
-    /** What bodies on their way to and from the store are counted against. */
-    public MemoryBudget memory() {
-        return memory;
     }
 
     /** Commits what is waiting, and lets go of the database. */

@@ -35,11 +35,12 @@ final class Forecaster {
 
     Forecaster(
             Store store,
+            Scheduler loop,
             Paces paces,
             Supplier<@Nullable Waits> localWaits,
             Supplier<@Nullable Outlooks> localOutlooks) {
         this.store = store;
-        this.loop = store.loop();
+        this.loop = loop;
         this.paces = paces;
         this.localWaits = localWaits;
         this.localOutlooks = localOutlooks;

@@ -37,9 +37,9 @@ public final class History {
     private final Map<Place, List<UniEmitter<? super Page>>> caughtUp = new HashMap<>();
     private long lastEvent;
 
-    public History(Store store) {
+    public History(Store store, Scheduler loop) {
         this.store = store;
-        this.loop = store.loop();
+        this.loop = loop;
         this.alarm = new Alarm(loop, this::readForAll);
         this.lastEvent = store.read(Head::read).lastEvent();
         store.listen(this::onCommit);

@@ -49,11 +49,15 @@ public final class Tracker {
     private final Map<View, Set<MultiEmitter<? super Snapshot>>> watchers = new HashMap<>();
 
     /** The suppliers are asked on the event loop, and give null where another replica dispatches. */
-    public Tracker(Store store, Supplier<@Nullable Waits> localWaits, Supplier<@Nullable Outlooks> localOutlooks) {
+    public Tracker(
+            Store store,
+            Scheduler loop,
+            Supplier<@Nullable Waits> localWaits,
+            Supplier<@Nullable Outlooks> localOutlooks) {
         this.store = store;
-        this.loop = store.loop();
+        this.loop = loop;
         this.localWaits = localWaits;
-        this.forecaster = new Forecaster(store, paces, localWaits, localOutlooks);
+        this.forecaster = new Forecaster(store, loop, paces, localWaits, localOutlooks);
         store.listen(paces::onCommit);
     }
 

@@ -1,7 +1,7 @@
 package dev.sluice.tracker;
 
 import dev.sluice.model.Scope;
-import dev.sluice.store.Store;
+import dev.sluice.store.Commits;
 import dev.sluice.store.write.Commit;
 import dev.sluice.store.write.Controls;
 import dev.sluice.support.ApiError;
@@ -16,16 +16,16 @@ import java.util.Set;
 
 /** Callers who wait for a commit. Each is answered: by the commit, by the clock, or because Sluice stops. */
 public final class Waiters {
-    private final Store store;
+    private final Commits commits;
     private final Scheduler loop;
     private final Map<String, Set<Runnable>> byTask = new HashMap<>();
     private final Map<UniEmitter<? super Void>, List<Controls.Sweep>> onSweeps = new HashMap<>();
     private boolean released;
 
-    public Waiters(Store store) {
-        this.store = store;
-        this.loop = store.loop();
-        store.listen(this::onCommit);
+    public Waiters(Commits commits, Scheduler loop) {
+        this.commits = commits;
+        this.loop = loop;
+        commits.listen(this::onCommit);
     }
 
     /** Emits when the task finishes or the time is up, and at once if {@code finished} finds it so. */
@@ -50,7 +50,7 @@ public final class Waiters {
 
     /** Emits once every mass cancel that may touch the scope has reached its rows, for work that goes by status. */
     public Uni<Void> sweepsDone(Scope scope) {
-        List<Controls.Sweep> sweeps = store.controls().sweeps().stream()
+        List<Controls.Sweep> sweeps = commits.controls().sweeps().stream()
                 .filter(sweep -> sweep.scope().overlaps(scope))
                 .toList();
         return sweeps.isEmpty()
@@ -84,7 +84,7 @@ public final class Waiters {
     private void answerSweeps() {
         for (UniEmitter<? super Void> waiter : List.copyOf(onSweeps.keySet())) {
             if (onSweeps.getOrDefault(waiter, List.of()).stream()
-                    .noneMatch(store.controls().sweeps()::contains)) {
+                    .noneMatch(commits.controls().sweeps()::contains)) {
                 onSweeps.remove(waiter);
                 waiter.complete(null);
             } else if (released) {

@@ -144,7 +144,7 @@ class CallbackSenderTest {
     private CallbackSender begin(String host) {
         var settings =
                 new CallbackSettings(List.of(new CallbackHost(host, CallbackHost.ANY_PORT)), List.of(new byte[32]));
-        var courier = new CallbackSender(world.store, settings, world.vertx);
+        var courier = new CallbackSender(world.store, world, settings, world.vertx);
         world.run(() -> courier.begin(1));
         return courier;
     }

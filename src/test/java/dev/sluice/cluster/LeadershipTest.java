@@ -24,13 +24,13 @@ class LeadershipTest {
     @BeforeEach
     void standBy() throws IOException {
         stepped = new SteppedStore(StoreKind.POSTGRES);
-        bus = new ReplicaBus(stepped.store);
+        bus = new ReplicaBus(stepped.store, stepped);
         stepped.write(tx -> {
             Replicas.keepAlive(tx, DISPATCHER, AN_HOUR_MS);
             Replicas.lead(tx, DISPATCHER);
             return true;
         });
-        stepped.run(new Leadership(stepped.store, bus)::start);
+        stepped.run(new Leadership(stepped.store, stepped, bus)::start);
         assertThat(leaderAfter(0)).isEqualTo(DISPATCHER);
     }
 

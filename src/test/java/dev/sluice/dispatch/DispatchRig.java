@@ -21,6 +21,7 @@ import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.store.Store;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.tasks.TaskTable;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.json.Json;
 import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Call;
@@ -95,9 +96,10 @@ final class DispatchRig implements AutoCloseable {
         provider.on(call -> true, this::answer);
         providers = new Providers(List.of(ProviderSettings.demo(URI.create(provider.url()))), clock.vertx);
         pipelines = new Pipelines(providers, Map.of());
-        bus = new ReplicaBus(store);
-        leadership = new Leadership(store, bus);
-        dispatch = new DispatchService(store, leadership, bus, providers, pipelines, new SteppedRunner());
+        bus = new ReplicaBus(store, clock);
+        leadership = new Leadership(store, clock, bus);
+        dispatch = new DispatchService(
+                store, clock, MemoryBudget.ofHeap(clock), leadership, bus, providers, pipelines, new SteppedRunner());
         leadership.assign(dispatch);
     }
 
@@ -127,7 +129,7 @@ final class DispatchRig implements AutoCloseable {
     }
 
     void add(List<ObjectNode> tasks) {
-        var parser = new TaskParser(store, providers, pipelines, null);
+        var parser = new TaskParser(clock, providers, pipelines, null);
         var defaults = new TaskParser.Defaults(QueueSettings.BULK, Scope.ALL, null, null, "", null);
         // A commit at a time, since a larger upload needs a replica that has begun.
         for (int from = 0; from < tasks.size(); from += 1000) {
@@ -149,7 +151,7 @@ final class DispatchRig implements AutoCloseable {
     }
 
     void cancelAll() {
-        new TaskCommands(store, new Waiters(store))
+        new TaskCommands(store, new Waiters(store, clock))
                 .cancelAll(Scope.ALL, true)
                 .await()
                 .indefinitely();

@@ -31,7 +31,7 @@ class ArrivingTasksTest {
     @EnumSource
     void aMassCancelReachesThemAndOneOfAnotherGroupDoesNotWait(StoreKind kind) throws IOException {
         try (var world = new SteppedStore(kind)) {
-            var commands = new TaskCommands(world.store, new Waiters(world.store));
+            var commands = new TaskCommands(world.store, new Waiters(world.store, world));
             publish(world);
 
             assertThat(commands.cancelAll(new Scope(null, "other"), false)
@@ -51,7 +51,7 @@ class ArrivingTasksTest {
     @EnumSource
     void theirGroupIsNotErased(StoreKind kind) throws IOException {
         try (var world = new SteppedStore(kind)) {
-            var erasure = new Erasure(world.store, new Waiters(world.store));
+            var erasure = new Erasure(world.store, new Waiters(world.store, world));
             world.write(tx -> SteppedStore.complete(tx, SteppedStore.add(tx, "arriving", "text", null)));
             publish(world);
 

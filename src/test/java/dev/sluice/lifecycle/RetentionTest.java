@@ -38,7 +38,7 @@ class RetentionTest {
             Task finished = world.write(tx -> complete(tx, slow));
             world.advance(Duration.ofDays(11));
 
-            world.run(() -> new Retention(world.store, Duration.ofDays(30)).begin(1));
+            world.run(() -> new Retention(world.store, world, Duration.ofDays(30)).begin(1));
 
             eventually(() ->
                     assertThat(world.number("SELECT count(*) FROM requests")).isEqualTo(2));
@@ -78,7 +78,7 @@ class RetentionTest {
             });
             world.advance(Duration.ofDays(11));
 
-            world.run(() -> new Retention(world.store, Duration.ofDays(30)).begin(1));
+            world.run(() -> new Retention(world.store, world, Duration.ofDays(30)).begin(1));
 
             eventually(() -> assertThat(groups(world, "tasks")).containsExactly(batch));
             assertThat(world.number("SELECT count(*) FROM files")).isZero();
@@ -104,7 +104,7 @@ class RetentionTest {
             world.advance(Duration.ofDays(31));
             world.write(tx -> backlog.stream().map(task -> send(tx, task)).toList());
 
-            world.run(() -> new Retention(world.store, Duration.ofDays(30)).begin(1));
+            world.run(() -> new Retention(world.store, world, Duration.ofDays(30)).begin(1));
 
             eventually(() ->
                     assertThat(world.number("SELECT count(*) FROM requests")).isEqualTo(1100));

@@ -42,7 +42,7 @@ public final class NoteIndexBenchmark {
         source = name.endsWith(".f32") ? embeddings(name) : Cloud.valueOf(name).source(CLOUD_DIMENSIONS, 1);
         truths = Stream.generate(source).limit(QUERIES).map(Truth::new).toList();
         space = new Space("benchmark", "model", truths.get(0).query.length);
-        cells = new CellCache(notes.store);
+        cells = new CellCache(notes.store, notes.loop, notes.memory);
         index = new NoteIndex(notes.store, cells, background);
     }
 

@@ -38,7 +38,7 @@ class NoteIndexTest {
     private final Space space = newSpace();
     private final Supplier<float[]> random = Cloud.RANDOM.source(DIMENSIONS, 1);
     private final float[] query = random.get();
-    private CellCache cells = new CellCache(notes.store);
+    private CellCache cells = new CellCache(notes.store, notes.loop, notes.memory);
     private NoteIndex index = new NoteIndex(notes.store, cells, Runnable::run);
 
     @BeforeParameterizedClassInvocation
@@ -126,7 +126,7 @@ class NoteIndexTest {
 
         assertThat(tasksIn(CellTable.LOOSE)).isEmpty();
         assertThat(cellIds()).allSatisfy(cell -> assertThat(tasksIn(cell)).hasSizeBetween(32, Filer.CELL_NOTES));
-        var restarted = new NoteIndex(notes.store);
+        var restarted = new NoteIndex(notes.store, notes.loop, notes.memory);
         assertThat(tasksOf(restarted.nearest(space, query, 0, Truth.WANTED))).startsWith(exact.get(0), exact.get(1));
     }
 
@@ -252,7 +252,7 @@ class NoteIndexTest {
     @Test
     void staysWithinItsMemoryAndStillFindsEverything() {
         long budget = 40_000;
-        cells = new CellCache(notes.store, budget);
+        cells = new CellCache(notes.store, notes.loop, notes.memory, budget);
         index = new NoteIndex(notes.store, cells, Runnable::run);
         Space other = newSpace();
         notes.add(other, take(random, 400));

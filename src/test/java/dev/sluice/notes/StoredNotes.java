@@ -15,6 +15,7 @@ import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskTable;
 import dev.sluice.store.write.Tx;
 import dev.sluice.store.write.Tx.Move;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
 import dev.sluice.testing.Postgres;
 import dev.sluice.testing.StoreKind;
@@ -50,6 +51,8 @@ final class StoredNotes implements AutoCloseable {
     /** As long as the gist of a real note. */
     private static final String GIST = "gist ".repeat(300);
 
+    final Scheduler loop = new Inline();
+    final MemoryBudget memory = MemoryBudget.ofHeap(loop);
     final Store store;
     private volatile long skippedMillis;
 
@@ -57,7 +60,7 @@ final class StoredNotes implements AutoCloseable {
         Database database = kind == StoreKind.SQLITE
                 ? SqliteDatabase.open(folder)
                 : new PostgresDatabase(URI.create(Postgres.shared().newDatabase()));
-        store = new Store(database, new Inline());
+        store = new Store(database, loop);
     }
 
     /** Adds a task with a note for each vector, and returns the tasks' numbers. */

@@ -76,7 +76,7 @@ class ForecastTest {
                 SavedState.save(tx.sql(), Waits.MEMO, new Waits(Map.of(new Waits.Key("bulk", "m"), RATIONED)).toJson());
                 return true;
             });
-            var tracker = new Tracker(world.store, () -> null, () -> null);
+            var tracker = new Tracker(world.store, world, () -> null, () -> null);
 
             assertThat(Stream.of(Scope.ALL, new Scope(null, "few"))
                             .map(scope -> tracker.snapshot(scope, 0).await().atMost(Patience.LIMIT))

@@ -3,7 +3,7 @@ package dev.sluice.web.api;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.sluice.store.Store;
+import dev.sluice.store.StoreReader;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.queues.CountTable.Group;
 import dev.sluice.store.queues.CountTable.Place;
@@ -30,10 +30,10 @@ public class GroupResource {
     /** No name holds it. */
     private static final String SEPARATOR = "\0";
 
-    private final Store store;
+    private final StoreReader store;
     private final Scopes scopes;
 
-    GroupResource(Store store, Scopes scopes) {
+    GroupResource(StoreReader store, Scopes scopes) {
         this.store = store;
         this.scopes = scopes;
     }

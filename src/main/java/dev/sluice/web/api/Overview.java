@@ -5,13 +5,14 @@ import dev.sluice.dispatch.DispatchService;
 import dev.sluice.model.Counts;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
-import dev.sluice.store.Store;
+import dev.sluice.store.StoreReader;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.queues.CountTable.Group;
 import dev.sluice.store.queues.CountTable.Place;
 import dev.sluice.store.queues.QueueTable;
 import dev.sluice.store.queues.QueueTable.Tokens;
+import dev.sluice.support.Scheduler;
 import dev.sluice.support.json.Json;
 import dev.sluice.tracker.Snapshot;
 import dev.sluice.tracker.Tracker;
@@ -47,12 +48,14 @@ final class Overview {
         }
     }
 
-    private final Store store;
+    private final StoreReader store;
+    private final Scheduler loop;
     private final Tracker tracker;
     private final DispatchService dispatch;
 
-    Overview(Store store, Tracker tracker, DispatchService dispatch) {
+    Overview(StoreReader store, Scheduler loop, Tracker tracker, DispatchService dispatch) {
         this.store = store;
+        this.loop = loop;
         this.tracker = tracker;
         this.dispatch = dispatch;
     }
@@ -86,7 +89,7 @@ final class Overview {
     private void write(JsonGenerator json, Stored stored, Map<Scope, Snapshot> progress, byte[] providers)
             throws IOException {
         json.writeStartObject();
-        Json.time(json, "at", store.loop().now());
+        Json.time(json, "at", loop.now());
         writeCounts(json, stored.counts().values().stream().reduce(Counts.NONE, Counts::plus));
         writeProgress(json, progress.get(Scope.ALL));
         Answers.writeList(json, "queues", stored.queues(), (same, queue) -> {

@@ -14,6 +14,7 @@ import dev.sluice.store.tasks.TaskPages.Order;
 import dev.sluice.store.tasks.TaskTable;
 import dev.sluice.store.write.Controls;
 import dev.sluice.support.ApiError;
+import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.TaskView;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
@@ -46,11 +47,13 @@ final class TaskReader {
     private static final long SUMMARY_BYTES = 600;
 
     private final Store store;
+    private final Scheduler loop;
     private final Tracker tracker;
     private final Waiters waiters;
 
-    TaskReader(Store store, Tracker tracker, Waiters waiters) {
+    TaskReader(Store store, Scheduler loop, Tracker tracker, Waiters waiters) {
         this.store = store;
+        this.loop = loop;
         this.tracker = tracker;
         this.waiters = waiters;
     }
@@ -128,6 +131,6 @@ final class TaskReader {
     }
 
     private TaskView summary(Sql sql, Task task, Waits waits) {
-        return new TaskView(task, null, null, waits.of(task, store.loop().now()), Outbox.of(sql, task));
+        return new TaskView(task, null, null, waits.of(task, loop.now()), Outbox.of(sql, task));
     }
 }

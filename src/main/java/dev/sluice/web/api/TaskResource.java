@@ -5,7 +5,7 @@ import dev.sluice.lifecycle.TaskCommands;
 import dev.sluice.model.Names;
 import dev.sluice.model.Task;
 import dev.sluice.model.Usage;
-import dev.sluice.store.Store;
+import dev.sluice.store.StoreReader;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.support.json.Json;
 import dev.sluice.web.http.Answers;
@@ -25,12 +25,12 @@ import org.jspecify.annotations.Nullable;
 /** One stored task at a time. */
 @Path("/api")
 public class TaskResource {
-    private final Store store;
+    private final StoreReader store;
     private final TaskReader reader;
     private final TaskCommands commands;
     private final LargeBodies largeBodies;
 
-    TaskResource(Store store, TaskReader reader, TaskCommands commands, LargeBodies largeBodies) {
+    TaskResource(StoreReader store, TaskReader reader, TaskCommands commands, LargeBodies largeBodies) {
         this.store = store;
         this.reader = reader;
         this.commands = commands;

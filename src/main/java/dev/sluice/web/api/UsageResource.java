@@ -1,7 +1,7 @@
 package dev.sluice.web.api;
 
 import com.fasterxml.jackson.core.JsonGenerator;
-import dev.sluice.store.Store;
+import dev.sluice.store.StoreReader;
 import dev.sluice.store.ledger.UsageTable;
 import dev.sluice.store.ledger.UsageTable.Dimension;
 import dev.sluice.store.ledger.UsageTable.Total;
@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 /** What the requests have cost. */
 @Path("/api")
 public class UsageResource {
-    private final Store store;
+    private final StoreReader store;
     private final Scopes scopes;
 
-    UsageResource(Store store, Scopes scopes) {
+    UsageResource(StoreReader store, Scopes scopes) {
         this.store = store;
         this.scopes = scopes;
     }

@@ -4,6 +4,7 @@ import dev.sluice.store.Store;
 import dev.sluice.store.db.StoreFaults;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.MemoryBudget.Use;
+import dev.sluice.support.Scheduler;
 import dev.sluice.support.Threads;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
@@ -54,10 +55,10 @@ public final class LargeBodies {
     private final BodyRoom room;
     private final MemoryBudget memory;
 
-    LargeBodies(Store store) {
+    LargeBodies(Store store, Scheduler loop, MemoryBudget memory) {
         this.store = store;
-        this.memory = store.memory();
-        this.room = new BodyRoom(store.loop());
+        this.memory = memory;
+        this.room = new BodyRoom(loop);
         this.large = new Readers(memory.fileReaders(2, MOST_AT_ONCE), "sluice-upload");
     }
 

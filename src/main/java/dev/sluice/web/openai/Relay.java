@@ -23,6 +23,7 @@ import dev.sluice.request.StandaloneRequest;
 import dev.sluice.store.Store;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.MemoryBudget;
+import dev.sluice.support.Scheduler;
 import dev.sluice.support.json.Json;
 import dev.sluice.web.http.Access;
 import dev.sluice.web.http.LargeBodies;
@@ -61,6 +62,8 @@ public final class Relay {
     private record Listing(List<JsonNode> models, @Nullable ApiError failure) {}
 
     private final Store store;
+    private final Scheduler loop;
+    private final MemoryBudget memory;
     private final Providers providers;
     private final LivePermits quota;
     private final LargeBodies largeBodies;
@@ -70,9 +73,17 @@ public final class Relay {
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
     private volatile boolean stopping;
 
-    Relay(Store store, Providers providers, LivePermits quota, LargeBodies largeBodies) {
+    Relay(
+            Store store,
+            Scheduler loop,
+            MemoryBudget memory,
+            Providers providers,
+            LivePermits quota,
+            LargeBodies largeBodies) {
         this.largeBodies = largeBodies;
         this.store = store;
+        this.loop = loop;
+        this.memory = memory;
         this.providers = providers;
         this.quota = quota;
     }
@@ -111,7 +122,7 @@ public final class Relay {
             throw new ApiError(503, "Sluice is shutting down.");
         }
         var live = new StandaloneRequest(
-                store, Request.standalone(endpoint, call.target(), TIMEOUT, sender), call.body(), stream);
+                store, loop, memory, Request.standalone(endpoint, call.target(), TIMEOUT, sender), call.body(), stream);
         MemoryBudget.Claim answerMemory = live.keepAnswer();
         return live.send(Uni.createFrom().deferred(() -> quota.acquire(call.target())))
                 .onFailure(Postponed.class)
@@ -133,9 +144,7 @@ public final class Relay {
         if (waiting.reason() == Waiting.Reason.HANDOVER) {
             return new ApiError(503, "The call was not sent: " + waiting.detail() + ".");
         }
-        long waitMs = waiting.until() == Waiting.INDEFINITELY
-                ? RETRY_AFTER_UNKNOWN_MS
-                : waiting.until() - store.loop().now();
+        long waitMs = waiting.until() == Waiting.INDEFINITELY ? RETRY_AFTER_UNKNOWN_MS : waiting.until() - loop.now();
         response.putHeader(HttpHeaders.RETRY_AFTER, String.valueOf(Math.max(1, (waitMs + 999) / 1000)));
         return new ApiError(429, "The call would wait more than a minute: " + waiting.detail() + ".");
     }
@@ -192,7 +201,7 @@ public final class Relay {
     }
 
     private Uni<Listing> ask(Provider provider, Request request) {
-        return new StandaloneRequest(store, request, new byte[0], null)
+        return new StandaloneRequest(store, loop, memory, request, new byte[0], null)
                 .send(Uni.createFrom().item(QuotaPermit.unmetered(provider)))
                 .map(outcome -> listing(provider, outcome))
                 .ifNoItem()

@@ -24,7 +24,7 @@ class FiledUsageTest {
     @EnumSource
     void aTotalReadsFewRowsHoweverManyGroupsThereWere(StoreKind kind) throws IOException {
         try (var world = new SteppedStore(kind)) {
-            var keeper = new UsageKeeper(world.store);
+            var keeper = new UsageKeeper(world.store, world);
             world.run(() -> keeper.begin(1));
 
             for (int round = 1; round <= 2; round++) {
