@@ -2,28 +2,20 @@ package dev.sluice.config;
 
 import dev.sluice.model.CallbackHost;
 import dev.sluice.support.ApiError;
-import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 
 /** Who may be called back, and the keys that sign the calls: several while one replaces another. */
 public record CallbackSettings(List<CallbackHost> allowed, List<byte[]> keys) {
-    private static final String HOSTS = "sluice.callback-hosts";
     private static final String SECRET = "sluice.callback-secret";
     private static final String PREFIX = "whsec_";
     private static final String SECRET_FORM = PREFIX + " followed by 24 to 64 random bytes in base64";
 
-    static CallbackSettings read(Source source) {
-        List<CallbackHost> allowed = new ArrayList<>();
-        for (String entry : source.list(HOSTS)) {
-            CallbackHost receiver = CallbackHost.parse(entry);
-            if (receiver == null) {
-                throw Source.wrong(HOSTS, "must list HOST or HOST:PORT, with no scheme, path or wildcard.");
-            }
-            allowed.add(receiver);
-        }
-        List<byte[]> keys =
-                source.list(SECRET).stream().map(CallbackSettings::keyOf).toList();
+    static CallbackSettings of(SluiceConfig config) {
+        List<CallbackHost> allowed = config.callbackHosts().orElse(List.of());
+        List<byte[]> keys = config.callbackSecret().orElse(List.of()).stream()
+                .map(CallbackSettings::keyOf)
+                .toList();
         if (!allowed.isEmpty() && keys.isEmpty()) {
             throw Source.wrong(SECRET, "must be set beside SLUICE_CALLBACK_HOSTS, to " + SECRET_FORM + ".");
         }
@@ -44,7 +36,7 @@ public record CallbackSettings(List<CallbackHost> allowed, List<byte[]> keys) {
         return key;
     }
 
-    /** Returns the URL if it may be called, and otherwise throws a {@link ApiError}. */
+    /** Returns the URL if it may be called, and otherwise throws an {@link ApiError}. */
     public String check(String callbackUrl) {
         CallbackHost receiver = CallbackHost.of(callbackUrl);
         if (allowed.stream().noneMatch(entry -> entry.covers(receiver))) {

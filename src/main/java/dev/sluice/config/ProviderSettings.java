@@ -1,28 +1,52 @@
 package dev.sluice.config;
 
+import io.smallrye.config.WithConverter;
+import io.smallrye.config.WithDefault;
 import java.net.URI;
+import java.util.HashMap;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.Optional;
 
-/** One provider. A ceiling of 0 is none, and {@code *} in a model pattern stands for any text. */
-public record ProviderSettings(
-        String name,
-        URI baseUrl,
-        @Nullable String apiKey,
-        List<String> models,
-        int rpm,
-        long tpm,
-        int maxConcurrency,
-        double share,
-        boolean simulated) {
+/** One provider: each method is a setting under {@code sluice.providers.NAME}. A ceiling that is not set is 0. */
+public interface ProviderSettings {
+    /** Filled in by Sluice, as is {@link #simulated}. */
+    String name();
 
-    public static ProviderSettings demo(URI baseUrl) {
-        return new ProviderSettings("demo", baseUrl, null, List.of("*"), 0, 0, 0, 1, true);
+    @WithDefault("false")
+    boolean simulated();
+
+    @WithConverter(Forms.BaseUrl.class)
+    URI baseUrl();
+
+    Optional<@WithConverter(Forms.ProviderKey.class) String> apiKey();
+
+    /** Patterns, in which {@code *} stands for any text. */
+    @WithDefault("*")
+    List<String> models();
+
+    @WithConverter(Forms.Rpm.class)
+    int rpm();
+
+    @WithConverter(Forms.Tpm.class)
+    long tpm();
+
+    @WithConverter(Forms.Concurrency.class)
+    int maxConcurrency();
+
+    @WithDefault("1")
+    @WithConverter(Forms.Share.class)
+    double share();
+
+    static ProviderSettings demo(URI baseUrl) {
+        return of("demo", Map.of("base-url", baseUrl.toString(), "simulated", "true"));
     }
 
-    /** Leaves out the key, and the URL, whose query may hold one. */
-    @Override
-    public String toString() {
-        return name;
+    /** A provider that does not come from the operator's settings. */
+    static ProviderSettings of(String name, Map<String, String> settings) {
+        String prefix = Source.PROVIDERS + name + ".";
+        Map<String, String> values = new HashMap<>(Map.of(prefix + "name", name));
+        settings.forEach((setting, value) -> values.put(prefix + setting, value));
+        return Source.map(values).providers().values().iterator().next();
     }
 }

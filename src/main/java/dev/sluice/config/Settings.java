@@ -5,13 +5,14 @@ import java.net.URI;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Everything that the operator can set, read and checked once at start-up.
+ * The operator's settings ({@link SluiceConfig}), checked against each other once at start-up.
  *
  * @param providers empty in the demo, which brings its own
  */
@@ -29,66 +30,60 @@ public record Settings(
         int digestPartTokens) {
 
     public static Settings read(Source source, boolean devMode) {
-        List<ProviderSettings> providers = ProviderSource.read(source);
-        URI databaseUrl = source.url(
-                "sluice.database-url", Set.of("postgres", "postgresql"), "postgres://user:password@host:5432/db");
-        boolean demo = source.flag("sluice.demo", devMode && providers.isEmpty() && databaseUrl == null);
-        if (demo && (!providers.isEmpty() || databaseUrl != null)) {
+        SluiceConfig config = source.read();
+        List<ProviderSettings> providers = List.copyOf(new TreeMap<>(config.providers()).values());
+        checkModels(providers, source);
+        boolean real = !providers.isEmpty() || config.databaseUrl().isPresent();
+        boolean demo = config.demo().orElse(devMode && !real);
+        if (demo && real) {
             throw Source.wrong("sluice.demo", "cannot be on beside a real provider or database.");
         }
         if (!demo && providers.isEmpty()) {
             throw Source.wrong(
                     "openai.base-url", "or OPENAI_API_KEY must be set, or SLUICE_DEMO=true for a simulated provider.");
         }
-        List<ApiKey> keys = apiKeys(source);
-        if (keys.isEmpty() && !isLoopback(source.text("quarkus.http.host", "127.0.0.1"))) {
+        if (config.apiKeys().isEmpty() && source.text("sluice.api-keys") != null) {
+            throw Source.wrong("sluice.api-keys", "is set but lists no key.");
+        }
+        if (config.apiKeys().isEmpty() && !isLoopback(source.text("quarkus.http.host"))) {
             throw Source.wrong("sluice.api-keys", "must be set when QUARKUS_HTTP_HOST is not a loopback address.");
         }
         return new Settings(
                 providers,
                 demo,
-                source.parsed("sluice.data-dir", Path::of, folder -> true, "a folder", Path.of("data")),
-                databaseUrl,
-                keys,
-                CallbackSettings.read(source),
-                retention(source),
-                source.duration("sluice.shutdown-grace", Duration.ofMinutes(10)),
-                source.text("sluice.chat-model", "gpt-4o-mini"),
-                source.text("sluice.embedding-model", "text-embedding-3-small"),
-                (int) source.whole("sluice.digest-part-tokens", 200, 2_000_000, 8000));
+                config.dataDir(),
+                config.databaseUrl().orElse(null),
+                config.apiKeys().orElse(List.of()),
+                CallbackSettings.of(config),
+                config.retention().orElse(null),
+                config.shutdownGrace(),
+                config.chatModel(),
+                config.embeddingModel(),
+                config.digestPartTokens());
     }
 
-    private static List<ApiKey> apiKeys(Source source) {
-        List<ApiKey> keys = new ArrayList<>();
-        for (String entry : source.list("sluice.api-keys")) {
-            int colon = entry.indexOf(':');
-            var key = new ApiKey(
-                    entry.substring(0, Math.max(colon, 0)).strip(),
-                    entry.substring(colon + 1).strip());
-            if (!key.secret().matches("[!-~]+")) {
-                throw Source.wrong("sluice.api-keys", "must list KEY or NAME:KEY, each key in ASCII without spaces.");
+    /** Among several providers each must list its models, and no two the same pattern. */
+    private static void checkModels(List<ProviderSettings> providers, Source source) {
+        Map<String, String> owners = new HashMap<>();
+        for (ProviderSettings provider : providers) {
+            String property = Source.PROVIDERS + provider.name() + ".models";
+            String listed = source.text(property);
+            if (providers.size() > 1 && (listed == null || listed.matches("[,\\s]*"))) {
+                throw Source.wrong(
+                        property, "must list the provider's models, such as gpt-*, since there are several providers.");
             }
-            keys.add(key);
+            for (String pattern : provider.models()) {
+                String other = owners.put(pattern, provider.name());
+                if (other != null && !other.equals(provider.name())) {
+                    throw Source.wrong(property, "lists " + pattern + ", as " + other + " does.");
+                }
+            }
         }
-        if (keys.isEmpty() && source.text("sluice.api-keys") != null) {
-            throw Source.wrong("sluice.api-keys", "is set but lists no key.");
-        }
-        return keys;
     }
 
-    /** A bare number would mean seconds, and someone who meant days would lose every result. */
-    private static @Nullable Duration retention(Source source) {
-        String property = "sluice.retention";
-        String text = source.text(property);
-        if (text != null && !text.matches("[1-9]\\d{0,5}[smhd]")) {
-            throw Source.wrong(property, "must be a whole number above 0 with a unit (s, m, h or d), such as 30d.");
-        }
-        return text == null ? null : source.duration(property, Duration.ZERO);
-    }
-
-    private static boolean isLoopback(String host) {
+    private static boolean isLoopback(@Nullable String host) {
         try {
-            return InetAddress.getByName(host).isLoopbackAddress();
+            return host == null || InetAddress.getByName(host).isLoopbackAddress();
         } catch (UnknownHostException e) {
             throw Source.wrong("quarkus.http.host", "must be an address of this machine.");
         }
@@ -97,6 +92,6 @@ public record Settings(
     /** Leaves out the database's password. */
     @Override
     public String toString() {
-        return "Settings" + providers;
+        return "Settings" + providers.stream().map(ProviderSettings::name).toList();
     }
 }

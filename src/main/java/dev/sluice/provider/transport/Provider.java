@@ -61,7 +61,7 @@ public final class Provider {
         this.basePath = url.getRawPath().replaceAll("/+$", "");
         this.query = url.getRawQuery() == null ? "" : "?" + url.getRawQuery();
         boolean azure = isAzureOpenAi(url);
-        String key = settings.apiKey();
+        String key = settings.apiKey().orElse(null);
         this.keyHeader = HttpHeaders.createOptimized(azure ? "api-key" : "authorization");
         this.keyValue = key == null ? null : HttpHeaders.createOptimized(azure ? key : "Bearer " + key);
     }

@@ -46,7 +46,7 @@ public final class Secrets {
     private final List<Secret> inErrors = new ArrayList<>();
 
     Secrets(ProviderSettings settings) {
-        String key = settings.apiKey();
+        String key = settings.apiKey().orElse(null);
         if (key != null && key.length() >= SHORTEST_REAL_KEY) {
             anywhere.add(Secret.of(key));
         }

@@ -4,8 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.config.ProviderSettings;
-import java.net.URI;
-import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -62,7 +61,7 @@ class SecretsTest {
     }
 
     private static Secrets secrets(String url, String key) {
-        return new Secrets(new ProviderSettings("p", URI.create(url), key, List.of("*"), 0, 0, 0, 1, false));
+        return new Secrets(ProviderSettings.of("p", Map.of("base-url", url, "api-key", key == null ? "" : key)));
     }
 
     private static String clean(String url, String key, String body, boolean error) {
