@@ -10,8 +10,8 @@ import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.facts.Obstacle;
 import dev.sluice.quota.facts.Outlook;
-import dev.sluice.quota.facts.Send;
 import dev.sluice.quota.facts.SteadyClock;
+import dev.sluice.quota.facts.TrackedRequest;
 import dev.sluice.quota.health.Blame;
 import dev.sluice.quota.health.Hold;
 import dev.sluice.quota.health.Probe;
@@ -41,7 +41,7 @@ public final class Governor {
     private final Obstacle obstacle = new Obstacle(clock);
     private int sweepAt = MOST_MODELS;
 
-    /** One model's hold for the key or the credit, which the others take on until any of them is answered. */
+    /** A hold for a bad key or no credit. Every model inherits it, until a request to any of them is answered. */
     private @Nullable Hold accountHold;
 
     public Governor(String providerName, Ceilings ceilings) {
@@ -57,7 +57,7 @@ public final class Governor {
         return obstacleTo(quotaOf(model, time), demand, live, time);
     }
 
-    /** What {@link #check} would say of a task. It changes nothing, so whoever reads a status teaches nothing. */
+    /** What {@link #check} would say of a task. It changes nothing, so reading a status cannot affect the learners. */
     public @Nullable Waiting peek(String model, TokenDemand demand, long now) {
         long time = clock.read(now);
         ModelQuota known = models.get(model);
@@ -83,8 +83,9 @@ public final class Governor {
         ModelQuota quota = quotaOf(model, time);
         long tokens = quota.habits.upperBound(demand);
         ceilings.enter();
-        Send send = quota.take(demand, taskKey, live, time);
-        return new GovernorPermit(this, quota, new GovernorPermit.Grant(send, ceilings.claim(tokens, time), tokens));
+        TrackedRequest request = quota.take(demand, taskKey, live, time);
+        return new GovernorPermit(
+                this, quota, new GovernorPermit.LocalRequest(request, ceilings.reserve(tokens, time), tokens));
     }
 
     /** Counts a request that another replica has in flight, for concurrency only, until the permit is refunded. */
@@ -98,7 +99,7 @@ public final class Governor {
     /** Counts a request that an earlier process sent against the ceilings. Call it with the oldest first. */
     public void recall(long sentAt, long tokens) {
         long time = clock.fromWall(sentAt);
-        ceilings.claim(tokens, time).sent(time);
+        ceilings.reserve(tokens, time).sent(time);
     }
 
     /** Whether the model's next request is a probe, which is best made with the task that has failed least. */
@@ -113,7 +114,7 @@ public final class Governor {
         return quota == null ? null : quota.health.nextProbe();
     }
 
-    /** Ends the holds that have had no task behind them for a while. Returns whether any ended. */
+    /** Ends the holds that no task has waited on for a while. Returns whether any ended. */
     public boolean lapseHolds(Predicate<String> hasTasks, long now) {
         long time = clock.read(now);
         boolean accountNeeded = accountHold != null && models.keySet().stream().anyMatch(hasTasks);
@@ -153,7 +154,7 @@ public final class Governor {
                 .toList();
     }
 
-    /** What the limits have in store for requests like these, or null if the model is unknown. It changes nothing. */
+    /** How fast the limits will let requests like these go, or null if the model is unknown. It changes nothing. */
     public @Nullable Outlook outlook(String model, List<TokenDemand> upcoming, long now) {
         ModelQuota quota = models.get(model);
         if (quota == null) {
@@ -198,9 +199,9 @@ public final class Governor {
         quota.leave(live);
     }
 
-    Blame settle(ModelQuota quota, Send send, Observation observation, long now) {
+    Blame settle(ModelQuota quota, TrackedRequest request, Observation observation, long now) {
         boolean before = heldForAccount(quota);
-        Blame blame = quota.settle(send, observation, now);
+        Blame blame = quota.settle(request, observation, now);
         Hold hold = quota.health.hold();
         if (!before && hold != null && hold.ofAccount()) {
             accountHold = hold;

@@ -4,72 +4,72 @@ import dev.sluice.model.Usage;
 import dev.sluice.quota.ceilings.ProviderCeilings;
 import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.Observation;
-import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.TrackedRequest;
 import dev.sluice.quota.health.Blame;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Leave to send one request. It ends with exactly one of {@link #refund} and {@link #settle}. */
+/** Permission to send one request. It ends with exactly one of {@link #refund} and {@link #settle}. */
 public final class GovernorPermit {
-    /** The request of a permit that this process granted, as opposed to one that it adopted. */
-    record Grant(Send send, ProviderCeilings.Claim claim, long tokens) {}
+    /** What this process reserved for its own request. A permit adopted from another replica has none. */
+    record LocalRequest(TrackedRequest request, ProviderCeilings.Reservation reservation, long tokens) {}
 
     private final Governor governor;
     private final ModelQuota quota;
-    private final @Nullable Grant grant;
+    private final @Nullable LocalRequest local;
     private boolean sent;
     private boolean ended;
 
-    GovernorPermit(Governor governor, ModelQuota quota, @Nullable Grant grant) {
+    GovernorPermit(Governor governor, ModelQuota quota, @Nullable LocalRequest local) {
         this.governor = governor;
         this.quota = quota;
-        this.grant = grant;
+        this.local = local;
     }
 
     /** What the request counts against a configured token ceiling, for {@link Governor#recall}. */
     public long reservedTokens() {
-        return grant == null ? 0 : grant.tokens;
+        return local == null ? 0 : local.tokens;
     }
 
     /** The request is leaving now. */
     public void sent(long now) {
-        if (grant != null && !sent && !ended) {
-            grant.send.at = governor.clock.read(now);
-            grant.claim.sent(grant.send.at);
+        if (local != null && !sent && !ended) {
+            local.request.sentAt = governor.clock.read(now);
+            local.reservation.sent(local.request.sentAt);
             sent = true;
         }
     }
 
     /** The headers of a streamed answer, ahead of its end. */
     public void headers(List<Meter> meters, long now) {
-        if (grant != null) {
-            quota.read(meters, grant.send, governor.clock.read(now));
+        if (local != null) {
+            quota.read(meters, local.request, governor.clock.read(now));
         }
     }
 
     /** The request was never sent. */
     public void refund() {
-        if (end() && grant != null) {
-            grant.claim.refund(governor.clock.latest());
-            quota.refund(grant.send, governor.clock.latest());
+        if (end() && local != null) {
+            local.reservation.refund(governor.clock.latest());
+            quota.refund(local.request, governor.clock.latest());
         }
     }
 
     /** Learns from the request's end. The result means nothing for a request that was answered or abandoned. */
     public Blame settle(Observation observation, long now) {
         sent(now);
-        if (!end() || grant == null) {
+        if (!end() || local == null) {
             return Blame.NOBODY;
         }
         long time = governor.clock.read(now);
         Usage usage = observation.usage();
         if (usage != null && usage.total() > 0) {
-            // Providers count the usage, the prompt's characters or the output cap. The ceiling holds by each count.
-            var demand = grant.send.demand;
-            grant.claim.correctTokens(
+            // A provider may charge the usage, an estimate of the prompt, or the output cap, so the largest counts.
+            var demand = local.request.demand;
+            local.reservation.correctTokens(
                     Math.max(usage.total(), Math.max(demand.promptTokens(), demand.outputCap())), time);
         }
-        return governor.settle(quota, grant.send, observation, time);
+        return governor.settle(quota, local.request, observation, time);
     }
 
     private boolean end() {
@@ -77,7 +77,7 @@ public final class GovernorPermit {
             return false;
         }
         ended = true;
-        governor.leave(quota, grant != null && grant.send.live);
+        governor.leave(quota, local != null && local.request.live);
         return true;
     }
 }

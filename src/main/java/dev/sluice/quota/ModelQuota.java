@@ -6,7 +6,6 @@ import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Usage;
 import dev.sluice.model.Waiting;
 import dev.sluice.quota.announced.AnnouncedLimits;
-import dev.sluice.quota.announced.Window;
 import dev.sluice.quota.concurrency.FirstContact;
 import dev.sluice.quota.concurrency.ThroughputLimit;
 import dev.sluice.quota.facts.Allowance;
@@ -15,10 +14,10 @@ import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.quota.facts.Obstacle;
-import dev.sluice.quota.facts.Send;
-import dev.sluice.quota.facts.SendLog;
+import dev.sluice.quota.facts.RequestLog;
 import dev.sluice.quota.facts.SteadyClock;
 import dev.sluice.quota.facts.TokenHabits;
+import dev.sluice.quota.facts.TrackedRequest;
 import dev.sluice.quota.health.Blame;
 import dev.sluice.quota.health.Health;
 import dev.sluice.quota.health.Hold;
@@ -29,7 +28,9 @@ import dev.sluice.support.StoredNames;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Everything that is known of one model, and the order in which its limits are asked and taught. */
+/**
+ * All that is known of one model's quota. It asks each limit before a request, and tells each how the request ended.
+ */
 final class ModelQuota {
     private static final double USE_MEMORY_MS = 10_000;
 
@@ -37,24 +38,26 @@ final class ModelQuota {
     final Health health;
     final TokenHabits habits = new TokenHabits();
 
-    private final SendLog log = new SendLog();
+    private final RequestLog log = new RequestLog();
     private final AnnouncedLimits announced;
     private final HiddenLimits hidden;
     private final FlexCapacity flex;
     private final FirstContact firstContact = new FirstContact();
     private final ThroughputLimit throughput = new ThroughputLimit();
-    private final Obstacle.Cause unheard;
-    private final Obstacle.Cause busy;
+    private final Obstacle.Cause noAnswerYet;
+    private final Obstacle.Cause throughputReached;
 
-    /** Whether this process has had an answer, and whether any has. */
-    private boolean heard;
+    /** Whether this process has had an answer from the model. */
+    private boolean answeredSinceStart;
 
-    private boolean known;
+    /** Whether this process or an earlier one has. */
+    private boolean everAnswered;
 
-    /** Announced limits set the pace whatever the latency, unless requests have been seen to die in a queue. */
-    private boolean paced;
+    /** Whether announced limits set the pace, so that {@link ThroughputLimit} is not applied. */
+    private boolean pacedByHeaders;
 
-    private boolean queues;
+    /** Whether a request has timed out in the server's own queue. Announced limits then do not protect it. */
+    private boolean timesOutInQueue;
 
     private int inFlight;
     private int liveInFlight;
@@ -74,12 +77,13 @@ final class ModelQuota {
         flex = new FlexCapacity(owner);
         announced = new AnnouncedLimits(owner, log, habits, share);
         hidden = new HiddenLimits(owner, log, share);
-        unheard = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": waiting for a first answer");
-        busy = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": more at once would be no faster");
+        noAnswerYet = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": waiting for a first answer");
+        throughputReached =
+                new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": more at once would be no faster");
         lastUsedAt = now;
     }
 
-    /** A live call passes a hold: its caller learns of the trouble at once, or its answer ends the hold. */
+    /** A live call ignores a hold: its caller learns of the trouble at once, or its answer ends the hold. */
     void check(TokenDemand demand, boolean live, long now, Obstacle obstacle) {
         Hold hold = health.hold();
         if (hold != null && !live) {
@@ -102,34 +106,34 @@ final class ModelQuota {
 
     private void checkConcurrency(Obstacle obstacle) {
         int backlog = inFlight - liveInFlight;
-        if (!heard) {
-            obstacle.add(unheard, firstContact.readyAt(backlog));
-        } else if (paced) {
-            obstacle.add(busy, backlog < ThroughputLimit.MOST ? 0 : Waiting.INDEFINITELY);
+        if (!answeredSinceStart) {
+            obstacle.add(noAnswerYet, firstContact.readyAt(backlog));
+        } else if (pacedByHeaders) {
+            obstacle.add(throughputReached, backlog < ThroughputLimit.MOST ? 0 : Waiting.INDEFINITELY);
         } else if (10 * backlog >= throughput.limit()) {
             // However many live calls there are, the backlog keeps a tenth.
-            obstacle.add(busy, throughput.readyAt(inFlight));
+            obstacle.add(throughputReached, throughput.readyAt(inFlight));
         }
     }
 
-    Send take(TokenDemand demand, long taskKey, boolean live, long now) {
-        var send = new Send(log.newest() + 1, taskKey, demand, live, inFlight, now);
-        log.add(send, heard ? announced.oldestAnchor() : log.newest() - inFlight);
+    TrackedRequest take(TokenDemand demand, long taskKey, boolean live, long now) {
+        var request = new TrackedRequest(log.newest() + 1, taskKey, demand, live, inFlight, now);
+        log.add(request, answeredSinceStart ? announced.oldestAnchor() : log.newest() - inFlight);
         enter(live);
         Hold hold = health.hold();
         if (hold != null && !live) {
-            hold.probeSent(send);
+            hold.probeSent(request);
         }
         if (demand.flex() && !live) {
-            flex.taken(send);
+            flex.taken(request);
         }
-        announced.spend(send);
-        hidden.taken(send);
-        firstContact.taken(send);
-        throughput.taken(send);
+        announced.spend(request);
+        hidden.taken(request);
+        firstContact.taken(request);
+        throughput.taken(request);
 
         lastUsedAt = now;
-        return send;
+        return request;
     }
 
     void enter(boolean live) {
@@ -142,81 +146,81 @@ final class ModelQuota {
         liveInFlight -= live ? 1 : 0;
     }
 
-    void refund(Send send, long now) {
-        send.refunded = true;
+    void refund(TrackedRequest request, long now) {
+        request.refunded = true;
         announced.rebuild();
         hidden.refunded();
-        throughput.unanswered(send);
-        health.failed(Observation.of(Kind.ABANDONED), send, inFlight, now);
+        throughput.unanswered(request);
+        health.failed(Observation.of(Kind.ABANDONED), request, inFlight, now);
     }
 
-    void read(List<Meter> meters, Send send, long now) {
-        announced.read(meters, send, now);
+    void read(List<Meter> meters, TrackedRequest request, long now) {
+        announced.read(meters, request, now);
         followAnnounced();
     }
 
     private void followAnnounced() {
         double pace = announced.pace();
-        paced = Double.isFinite(pace) && !queues;
+        pacedByHeaders = Double.isFinite(pace) && !timesOutInQueue;
         if (Double.isFinite(pace)) {
             hidden.announce(pace);
         }
     }
 
-    Blame settle(Send send, Observation observation, long now) {
+    Blame settle(TrackedRequest request, Observation observation, long now) {
         requests++;
-        send.refused = observation.kind() == Kind.RATE_LIMITED;
+        request.refused = observation.kind() == Kind.RATE_LIMITED;
         Usage usage = observation.usage();
         tokens += usage == null ? 0 : usage.total();
         if (health.hold() != null) {
             announced.interrupt();
         }
         if (observation.kind() == Kind.ANSWERED) {
-            answered(send, observation, now);
+            answered(request, observation, now);
             return Blame.NOBODY;
         }
-        throughput.unanswered(send);
+        throughput.unanswered(request);
         if (observation.kind() == Kind.UNAVAILABLE) {
-            queues |= throughput.cutIfTimedOut(send, inFlight, now);
+            timesOutInQueue |= throughput.cutIfTimedOut(request, inFlight, now);
         }
-        read(observation.meters(), send, now);
-        Blame blame = health.failed(observation, send, inFlight, now);
+        read(observation.meters(), request, now);
+        Blame blame = health.failed(observation, request, inFlight, now);
         if (observation.kind() == Kind.NO_FLEX_CAPACITY) {
-            flex.refused(send, observation.retryAfterMs(), log.newest(), now);
+            flex.refused(request, observation.retryAfterMs(), log.newest(), now);
             // A request that is not known to be flex is not spaced out, and has to back off by itself.
-            return send.demand.flex() ? Blame.NOBODY : Blame.FREE;
+            return request.demand.flex() ? Blame.NOBODY : Blame.FREE;
         }
-        if (send.refused) {
+        if (request.refused) {
             refusals++;
             announced.rebuild();
-            boolean excused = hidden.refused(send, observation.retryAfterMs(), inFlight, now);
+            boolean excused = hidden.refused(request, observation.retryAfterMs(), inFlight, now);
             return excused && blame == Blame.TASK ? Blame.FREE : blame;
         }
         return blame;
     }
 
-    private void answered(Send send, Observation observation, long now) {
-        heard = true;
-        known = true;
+    private void answered(TrackedRequest request, Observation observation, long now) {
+        answeredSinceStart = true;
+        everAnswered = true;
         recentAnswers = fadedAnswers(now) + 1;
         lastAnswerAt = now;
         Usage usage = observation.usage();
         // A minimal request is nothing like the backlog's, in its tokens or in its latency.
-        if (send.minimal()) {
-            throughput.unanswered(send);
+        if (request.minimal()) {
+            throughput.unanswered(request);
         } else {
-            throughput.answered(send, now);
+            throughput.answered(request, now);
             if (usage != null) {
-                habits.learn(send.demand, usage);
+                habits.learn(request.demand, usage);
             }
         }
-        if (send.demand.flex()) {
+        if (request.demand.flex()) {
             flex.answered();
         }
         announced.answered();
-        read(observation.meters(), send, now);
-        health.answered(send);
-        hidden.answered(send, now);
+        read(observation.meters(), request, now);
+        health.answered(request);
+        hidden.answered(request, now);
     }
 
     private double fadedAnswers(long now) {
@@ -226,7 +230,7 @@ final class ModelQuota {
     void resume() {
         health.endHold();
         hidden.resume();
-        announced.distrust();
+        announced.allowOneRequest();
     }
 
     boolean probing() {
@@ -239,7 +243,7 @@ final class ModelQuota {
 
     /** Whether forgetting this model would lose anything. */
     boolean worthKeeping() {
-        return known || refusals > 0 || health.hold() != null;
+        return everAnswered || refusals > 0 || health.hold() != null;
     }
 
     boolean used() {
@@ -260,7 +264,7 @@ final class ModelQuota {
 
     /** Whether a limit on requests in flight is what sets the pace. */
     boolean crowded() {
-        return hidden.slotLimit() > 0 || (!paced && inFlight >= throughput.limit());
+        return hidden.slotLimit() > 0 || (!pacedByHeaders && inFlight >= throughput.limit());
     }
 
     ModelReport report(SteadyClock clock, long now) {
@@ -269,7 +273,7 @@ final class ModelQuota {
         if (Double.isFinite(hidden.rateLimit())) {
             long perMinute = Math.max(1, Math.round(60 * hidden.rateLimit()));
             limits.add(new ModelReport.Limit(
-                    "requests", Meter.Unit.REQUESTS, perMinute, Window.MINUTE, ModelReport.Source.REFUSALS));
+                    "requests", Meter.Unit.REQUESTS, perMinute, 60_000, ModelReport.Source.REFUSALS));
         }
         int slots = hidden.slotLimit();
         double inUse = Math.max(announced.partInUse(perSecond, now), perSecond / hidden.rateLimit());
@@ -278,7 +282,7 @@ final class ModelQuota {
                 model,
                 List.copyOf(limits),
                 Math.min(1, slots > 0 ? Math.max(inUse, (double) inFlight / slots) : inUse),
-                slots > 0 ? slots : paced ? 0 : throughput.limit(),
+                slots > 0 ? slots : pacedByHeaders ? 0 : throughput.limit(),
                 inFlight,
                 hold == null ? null : hold.describe(clock, now),
                 requests,
@@ -287,7 +291,7 @@ final class ModelQuota {
     }
 
     void save(ObjectNode saved, long now) {
-        saved.put("answered", known);
+        saved.put("answered", everAnswered);
         Hold hold = health.hold();
         if (hold != null && hold.confirmed() && !hold.inherited()) {
             saved.put("hold", hold.trouble().name()).put("heldForMs", now - hold.since);
@@ -299,7 +303,7 @@ final class ModelQuota {
     }
 
     void restore(JsonNode saved, long savedAt, long now) {
-        known = saved.path("answered").asBoolean();
+        everAnswered = saved.path("answered").asBoolean();
         StoredNames.read(Trouble.values(), saved.path("hold"))
                 .ifPresent(trouble -> health.restore(
                         trouble, savedAt - saved.path("heldForMs").asLong(), now));

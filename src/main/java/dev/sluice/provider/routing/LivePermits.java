@@ -18,8 +18,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Passes for live calls, on any replica. One that does not dispatch borrows them from the {@link PermitServer} of the one
- * that does. It repeats how each loan stands, so lost messages and a new dispatcher need no other handling.
+ * Permits for live calls, on any replica. A replica that does not dispatch asks the {@link PermitServer} of the one
+ * that does. It repeats the status of each permit, so lost messages and a new dispatcher need no other handling.
  */
 public final class LivePermits {
     static final long REMIND_MS = 1000;
@@ -28,8 +28,8 @@ public final class LivePermits {
     private final Scheduler loop;
     private final ReplicaBus bus;
     private final Supplier<@Nullable QuotaLine> localLine;
-    private final String borrower;
-    private final Map<String, RemotePermit> loans = new HashMap<>();
+    private final String idPrefix;
+    private final Map<String, RemotePermit> remotePermits = new HashMap<>();
     private final Alarm reminder;
     private long calls;
 
@@ -44,59 +44,59 @@ public final class LivePermits {
         this.loop = loop;
         this.bus = bus;
         this.localLine = localLine;
-        this.borrower = replica + "-";
+        this.idPrefix = replica + "-";
         this.reminder = new Alarm(loop, this::remind);
-        var lender = new PermitServer(loop, bus, localLine);
-        bus.on(PermitMessages.Status.TOPIC, text -> lender.hear(PermitMessages.Status.parse(text)));
-        bus.on(PermitMessages.Reply.TOPIC, text -> hear(PermitMessages.Reply.parse(text)));
+        var server = new PermitServer(loop, bus, localLine);
+        bus.on(PermitMessages.Status.TOPIC, text -> server.receive(PermitMessages.Status.parse(text)));
+        bus.on(PermitMessages.Reply.TOPIC, text -> receive(PermitMessages.Reply.parse(text)));
     }
 
     /** Fails with {@link Postponed} if the wait would be too long. Subscribe on the event loop. */
     public Uni<QuotaPermit> acquire(RequestEstimate target) {
         QuotaLine line = localLine.get();
         long call = ++calls;
-        Uni<QuotaPermit> borrowed =
-                Uni.createFrom().emitter(caller -> borrow(new RemotePermit(borrower + call, target, caller)));
+        Uni<QuotaPermit> remote =
+                Uni.createFrom().emitter(caller -> request(new RemotePermit(idPrefix + call, target, caller)));
         // Tasks have positive numbers.
         return line == null
-                ? borrowed
+                ? remote
                 : line.acquire(target, -call, true)
                         .onFailure(failure -> bus.reachesOthers() && Postponed.isHandover(failure))
-                        .recoverWithUni(borrowed);
+                        .recoverWithUni(remote);
     }
 
-    private void borrow(RemotePermit loan) {
-        loans.put(loan.id, loan);
-        loan.caller.onTermination(() -> {
-            if (!loan.granted) {
-                loan.refund();
+    private void request(RemotePermit permit) {
+        remotePermits.put(permit.id, permit);
+        permit.caller.onTermination(() -> {
+            if (!permit.granted) {
+                permit.refund();
             }
         });
-        loan.tell(null);
+        permit.sendStatus(null);
         reminder.ringBy(loop.now() + REMIND_MS);
     }
 
-    private void hear(PermitMessages.Reply reply) {
-        RemotePermit loan = loans.get(reply.id());
-        if (loan == null || loan.granted) {
+    private void receive(PermitMessages.Reply reply) {
+        RemotePermit permit = remotePermits.get(reply.id());
+        if (permit == null || permit.granted) {
             return;
         }
         if (reply.refusal() == null) {
-            loan.granted = true;
-            loan.tokens = reply.tokens();
-            loan.caller.complete(loan);
+            permit.granted = true;
+            permit.tokens = reply.tokens();
+            permit.caller.complete(permit);
         } else {
-            loan.caller.fail(new Postponed(reply.refusal()));
+            permit.caller.fail(new Postponed(reply.refusal()));
         }
     }
 
     private void remind() {
-        for (RemotePermit loan : List.copyOf(loans.values())) {
-            if (!loan.granted && loop.now() - loan.askedAt > QuotaLine.LIVE_PATIENCE_MS) {
-                loan.caller.fail(new Postponed(
+        for (RemotePermit permit : List.copyOf(remotePermits.values())) {
+            if (!permit.granted && loop.now() - permit.askedAt > QuotaLine.LIVE_PATIENCE_MS) {
+                permit.caller.fail(new Postponed(
                         new Waiting(Waiting.Reason.HANDOVER, Waiting.INDEFINITELY, "no replica is dispatching")));
             } else {
-                loan.tell(null);
+                permit.sendStatus(null);
                 reminder.ringBy(loop.now() + REMIND_MS);
             }
         }
@@ -116,8 +116,8 @@ public final class LivePermits {
             this.caller = caller;
         }
 
-        void tell(@Nullable Observation ending) {
-            PermitMessages.Phase phase = !loans.containsKey(id)
+        void sendStatus(@Nullable Observation ending) {
+            PermitMessages.Phase phase = !remotePermits.containsKey(id)
                     ? PermitMessages.Phase.OVER
                     : granted ? PermitMessages.Phase.IN_FLIGHT : PermitMessages.Phase.WAITING;
             bus.post(PermitMessages.Status.TOPIC, new PermitMessages.Status(id, phase, target, ending).toText());
@@ -135,15 +135,15 @@ public final class LivePermits {
 
         @Override
         public Blame settle(Observation observation) {
-            loans.remove(id);
-            tell(observation);
+            remotePermits.remove(id);
+            sendStatus(observation);
             return Blame.TASK;
         }
 
         @Override
         public void refund() {
-            loans.remove(id);
-            tell(null);
+            remotePermits.remove(id);
+            sendStatus(null);
         }
     }
 }

@@ -11,7 +11,10 @@ import dev.sluice.quota.facts.Observation;
 import dev.sluice.support.json.Json;
 import org.jspecify.annotations.Nullable;
 
-/** What {@link LivePermits} and {@link PermitServer} tell each other. No prompt or answer is in it. */
+/**
+ * What {@link LivePermits} and {@link PermitServer} tell each other. No prompt or answer is in it. The topics keep
+ * their old names, so that replicas of two versions understand each other during an upgrade.
+ */
 final class PermitMessages {
     enum Phase {
         WAITING,
@@ -19,7 +22,7 @@ final class PermitMessages {
         OVER
     }
 
-    /** From the borrower. A loan that is over has an ending if its request was sent. */
+    /** From the replica with the live call. A permit that is over has an ending if its request was sent. */
     record Status(
             String id,
             Phase phase,
@@ -49,7 +52,7 @@ final class PermitMessages {
         }
     }
 
-    /** From the lender: the tokens that it counted against the provider's ceiling, or why there is no pass. */
+    /** From the dispatcher: the tokens that it counted against the provider's ceiling, or why there is no permit. */
     record Reply(String id, long tokens, @Nullable Waiting refusal) {
         static final String TOPIC = "loan-reply";
 

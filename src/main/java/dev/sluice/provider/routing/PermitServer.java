@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The dispatcher's side of {@link LivePermits}: it stands in line for other replicas' live calls. */
 final class PermitServer {
-    /** A borrower that has been silent for this long is taken for dead. */
+    /** A replica that has sent no status for this long is taken for dead. */
     private static final long SILENCE_MS = 8 * LivePermits.REMIND_MS;
 
     private static final class RemotePermit {
@@ -26,7 +26,7 @@ final class PermitServer {
         Cancellable release = () -> {};
 
         @Nullable
-        QuotaPermit pass;
+        QuotaPermit permit;
 
         RemotePermit(QuotaLine line) {
             this.line = line;
@@ -36,17 +36,17 @@ final class PermitServer {
     private final Scheduler loop;
     private final ReplicaBus bus;
     private final Supplier<@Nullable QuotaLine> localLine;
-    private final Map<String, RemotePermit> loans = new HashMap<>();
-    private final Alarm audit;
+    private final Map<String, RemotePermit> remotePermits = new HashMap<>();
+    private final Alarm expiry;
 
     PermitServer(Scheduler loop, ReplicaBus bus, Supplier<@Nullable QuotaLine> localLine) {
         this.loop = loop;
         this.bus = bus;
         this.localLine = localLine;
-        this.audit = new Alarm(loop, this::callInSilentLoans);
+        this.expiry = new Alarm(loop, this::expireSilentPermits);
     }
 
-    void hear(Status status) {
+    void receive(Status status) {
         if (status.phase() == Phase.OVER) {
             end(status.id(), status.ending());
             return;
@@ -55,63 +55,63 @@ final class PermitServer {
         if (line == null) {
             return;
         }
-        RemotePermit loan = loans.get(status.id());
-        if (loan == null || !loan.line.equals(line)) {
-            loan = open(status, line);
-        } else if (status.phase() == Phase.WAITING && loan.pass != null) {
-            grant(status.id(), loan.pass);
+        RemotePermit remote = remotePermits.get(status.id());
+        if (remote == null || !remote.line.equals(line)) {
+            remote = open(status, line);
+        } else if (status.phase() == Phase.WAITING && remote.permit != null) {
+            grant(status.id(), remote.permit);
         }
-        loan.heardAt = loop.now();
-        audit.ringBy(loop.now() + SILENCE_MS);
+        remote.heardAt = loop.now();
+        expiry.ringBy(loop.now() + SILENCE_MS);
     }
 
     private RemotePermit open(Status status, QuotaLine line) {
-        var loan = new RemotePermit(line);
-        loans.put(status.id(), loan);
+        var remote = new RemotePermit(line);
+        remotePermits.put(status.id(), remote);
         if (status.phase() == Phase.IN_FLIGHT) {
             // An earlier dispatcher granted it.
-            loan.release = line.router().adopt(status.target().model())::run;
-            return loan;
+            remote.release = line.router().adopt(status.target().model())::run;
+            return remote;
         }
-        loan.release = line.acquire(status.target(), -1L - (status.id().hashCode() >>> 1), true)
+        remote.release = line.acquire(status.target(), -1L - (status.id().hashCode() >>> 1), true)
                 .subscribe()
                 .with(
-                        pass -> {
-                            loan.pass = pass;
-                            pass.sent();
-                            grant(status.id(), pass);
+                        permit -> {
+                            remote.permit = permit;
+                            permit.sent();
+                            grant(status.id(), permit);
                         },
                         failure -> {
-                            loans.remove(status.id());
+                            remotePermits.remove(status.id());
                             if (failure instanceof Postponed late && !Postponed.isHandover(late)) {
                                 bus.post(Reply.TOPIC, new Reply(status.id(), 0, late.waiting()).toText());
                             }
                         });
-        return loan;
+        return remote;
     }
 
-    private void grant(String id, QuotaPermit pass) {
-        RateRecord spend = pass.rateRecord();
-        bus.post(Reply.TOPIC, new Reply(id, spend == null ? 0 : spend.amount(), null).toText());
+    private void grant(String id, QuotaPermit permit) {
+        RateRecord reserved = permit.rateRecord();
+        bus.post(Reply.TOPIC, new Reply(id, reserved == null ? 0 : reserved.amount(), null).toText());
     }
 
     private void end(String id, @Nullable Observation ending) {
-        RemotePermit loan = loans.remove(id);
-        if (loan != null) {
-            loan.release.cancel();
-            if (loan.pass != null) {
-                loan.pass.settle(ending == null ? Observation.of(Observation.Kind.ABANDONED) : ending);
+        RemotePermit remote = remotePermits.remove(id);
+        if (remote != null) {
+            remote.release.cancel();
+            if (remote.permit != null) {
+                remote.permit.settle(ending == null ? Observation.of(Observation.Kind.ABANDONED) : ending);
             }
         }
     }
 
-    private void callInSilentLoans() {
-        for (Map.Entry<String, RemotePermit> loan : List.copyOf(loans.entrySet())) {
-            long expiresAt = loan.getValue().heardAt + SILENCE_MS;
+    private void expireSilentPermits() {
+        for (Map.Entry<String, RemotePermit> remote : List.copyOf(remotePermits.entrySet())) {
+            long expiresAt = remote.getValue().heardAt + SILENCE_MS;
             if (expiresAt <= loop.now()) {
-                end(loan.getKey(), null);
+                end(remote.getKey(), null);
             } else {
-                audit.ringBy(expiresAt);
+                expiry.ringBy(expiresAt);
             }
         }
     }

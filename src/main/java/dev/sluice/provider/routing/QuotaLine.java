@@ -16,17 +16,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Who gets a model's quota next: live calls, then the later steps of running tasks, then new starts. While live calls
- * have to wait, every tenth pass goes to the backlog. Lives on the event loop.
+ * have to wait, every tenth permit goes to the backlog. Lives on the event loop.
  */
 public final class QuotaLine {
     /** The longest that a live call waits. */
-    public static final long LIVE_PATIENCE_MS = 60_000;
+    static final long LIVE_PATIENCE_MS = 60_000;
 
     /** After this, a running task gives up its permit and waits as a row. */
     private static final long STEP_PATIENCE_MS = 30_000;
 
     private static final int LIVE_TURNS = 9;
-    /** While live calls stand back for the backlog, this often they look whether it still asks. */
+    /** While live calls yield a turn to the backlog, they check this often whether it still wants one. */
     private static final long STAND_BACK_MS = 100;
 
     private static final class Waiter {
@@ -127,7 +127,7 @@ public final class QuotaLine {
         return line.reason == null ? behindOthers(target) : line.reason;
     }
 
-    /** Takes the pass that {@link #checkStart} has just allowed. */
+    /** Takes the permit that {@link #checkStart} has just allowed. */
     public QuotaPermit takeStart(RequestEstimate target, long taskKey) {
         Line line = lines.get(target.model());
         if (line != null) {
@@ -137,7 +137,7 @@ public final class QuotaLine {
         return router.acquire(target, taskKey, false);
     }
 
-    /** Gives passes to those in line whose turn has come. */
+    /** Gives permits to those in line whose turn has come. */
     public void serve() {
         if (!lines.isEmpty()) {
             List.copyOf(lines.values()).forEach(this::serve);

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Routes requests at dispatch: says whether a provider has room, and gives the permit. It has a governor for each provider. */
 public final class Router {
-    /** A minute, and a margin for the time between a pass and its request. */
+    /** A minute, and a margin for the time between a permit and its request. */
     private static final long CEILING_WINDOW_MS = 62_000;
 
     private final Providers providers;

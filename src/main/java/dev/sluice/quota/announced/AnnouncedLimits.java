@@ -7,10 +7,10 @@ import dev.sluice.quota.facts.Allowance;
 import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.quota.facts.Obstacle;
-import dev.sluice.quota.facts.Send;
-import dev.sluice.quota.facts.SendLog;
+import dev.sluice.quota.facts.RequestLog;
 import dev.sluice.quota.facts.SteadyClock;
 import dev.sluice.quota.facts.TokenHabits;
+import dev.sluice.quota.facts.TrackedRequest;
 import dev.sluice.support.StoredNames;
 import java.util.ArrayList;
 import java.util.List;
@@ -20,18 +20,18 @@ import org.jspecify.annotations.Nullable;
 public final class AnnouncedLimits {
     /** However empty a bucket is, a request goes this long after the last, in case its headers were wrong. */
     private static final long LONGEST_TRUST_MS = 3_600_000;
-    /** Live calls that always dipped into the reserve would keep it too low for the backlog ever to go. */
-    private static final int MOST_DIPS_IN_A_ROW = 9;
+    /** After so many live calls in a row they stop using the reserve, or the backlog would never find it full. */
+    private static final int MOST_LIVE_ON_RESERVE = 9;
 
     private final List<Bucket> buckets = new ArrayList<>();
     private final String owner;
-    private final SendLog log;
+    private final RequestLog log;
     private final TokenHabits habits;
     private final double share;
     private long trustedUntil;
     private int liveInARow;
 
-    public AnnouncedLimits(String owner, SendLog log, TokenHabits habits, double share) {
+    public AnnouncedLimits(String owner, RequestLog log, TokenHabits habits, double share) {
         this.owner = owner;
         this.log = log;
         this.habits = habits;
@@ -42,36 +42,36 @@ public final class AnnouncedLimits {
         if (now >= trustedUntil) {
             return;
         }
-        boolean dipping = live && liveInARow < MOST_DIPS_IN_A_ROW;
+        boolean mayUseReserve = live && liveInARow < MOST_LIVE_ON_RESERVE;
         for (Bucket bucket : buckets) {
-            bucket.check(demand, live, dipping, obstacle);
+            bucket.check(demand, live, mayUseReserve, obstacle);
         }
         obstacle.endBy(trustedUntil);
     }
 
-    public void spend(Send send) {
-        trustedUntil = send.at + LONGEST_TRUST_MS;
-        liveInARow = send.live ? Math.min(MOST_DIPS_IN_A_ROW, liveInARow + 1) : 0;
+    public void spend(TrackedRequest request) {
+        trustedUntil = request.sentAt + LONGEST_TRUST_MS;
+        liveInARow = request.live ? Math.min(MOST_LIVE_ON_RESERVE, liveInARow + 1) : 0;
         for (Bucket bucket : buckets) {
-            bucket.spend(send, share);
+            bucket.spend(request, share);
         }
     }
 
-    /** A limit that only refusals mention is not mirrored, since no answer would ever correct the mirror. */
-    public void read(List<Meter> meters, Send send, long now) {
+    /** A limit that only refusals mention gets no bucket, since no answer would ever correct its level. */
+    public void read(List<Meter> meters, TrackedRequest request, long now) {
         for (Meter meter : meters) {
             Bucket bucket = find(meter.name());
-            if (bucket == null && !send.refused && log.reachesBackTo(send.ordinal - 1)) {
+            if (bucket == null && !request.refused && log.reachesBackTo(request.ordinal - 1)) {
                 bucket = add(meter.name(), meter.unit());
             }
             if (bucket != null) {
-                bucket.read(meter, send, now);
+                bucket.read(meter, request, now);
             }
         }
     }
 
     public void answered() {
-        buckets.removeIf(Bucket::abandoned);
+        buckets.removeIf(Bucket::noLongerAnnounced);
     }
 
     public void rebuild() {
@@ -82,8 +82,8 @@ public final class AnnouncedLimits {
         buckets.forEach(Bucket::interrupt);
     }
 
-    /** Lets one request go to see how things stand. */
-    public void distrust() {
+    /** Lets one request go whatever the levels, to get fresh headers. */
+    public void allowOneRequest() {
         trustedUntil = 0;
     }
 
@@ -99,7 +99,7 @@ public final class AnnouncedLimits {
     public double pace() {
         double pace = Double.POSITIVE_INFINITY;
         for (Bucket bucket : buckets) {
-            pace = bucket.brief() ? Math.min(pace, bucket.rate()) : pace;
+            pace = bucket.isShort() ? Math.min(pace, bucket.rate()) : pace;
         }
         return pace;
     }

@@ -8,25 +8,33 @@ import dev.sluice.quota.facts.Allowance;
 import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.quota.facts.Obstacle;
-import dev.sluice.quota.facts.Send;
-import dev.sluice.quota.facts.SendLog;
+import dev.sluice.quota.facts.RequestLog;
 import dev.sluice.quota.facts.Spacing;
 import dev.sluice.quota.facts.SteadyClock;
 import dev.sluice.quota.facts.TokenHabits;
+import dev.sluice.quota.facts.TrackedRequest;
 import java.util.List;
 import java.util.Locale;
 
 /**
- * A mirror of one limit that a provider announces in its headers.
+ * A local estimate of one limit that a provider announces in its headers.
  *
- * <p>A {@code remaining} value is as old as its request. So the newest-sent request that has been answered is the
- * anchor, and the level now is the anchor's, with every later request replayed on it.
+ * <p>A {@code remaining} header is as old as its request. The newest-sent request whose headers have come back is the
+ * anchor, and every later request is replayed on top of its value.
+ *
+ * <pre>
+ * level    = min(limit, anchor's remaining + refill × (1 − byOthers) × time since − price of later requests)
+ * refill   = limit ÷ window                        a stepped {@link Window} returns to the limit at once instead
+ * byOthers = Σ (predicted − reported remaining) ÷ (refill × time watched)      both fade; from 0 to 0.9
+ * reserve  = min(limit ÷ 5, 200 ms × refill + unconfirmedGain + errorMargin)   if stepped, errorMargin alone
+ * a request may go when level ≥ min(limit, price + reserve)                    a live call: a quarter of the reserve
+ * </pre>
  */
 final class Bucket {
-    /** Refill kept in hand, because requests do not arrive in the order and at the times they were sent. */
+    /** So much refill is held back, because requests reach the provider late and out of order. */
     private static final double RESERVE_MS = 200;
 
-    private static final double WINDFALL_MS = 2_000;
+    private static final double UNCONFIRMED_GAIN_MS = 2_000;
     private static final double MOST_RESERVE = 0.2;
     private static final double MOST_BY_OTHERS = 0.9;
 
@@ -36,7 +44,7 @@ final class Bucket {
     final String name;
     private final Meter.Unit unit;
     private final String owner;
-    private final SendLog log;
+    private final RequestLog log;
     private final TokenHabits habits;
     private final TariffChoice tariffs;
     private final Spacing backlogShare = new Spacing();
@@ -56,20 +64,25 @@ final class Bucket {
     /** Whether the next reading may be compared with the anchor's. */
     private boolean continuous;
 
-    /** What went missing lately and over what time, both fading: the use by others. */
+    /**
+     * By how much readings fell below their predictions, and over what time. Both fade. They give the use by others.
+     */
     private double missing;
 
     private double watchedMs;
 
-    /** The most by which a reading lately fell short of the mirror, fading. */
-    private double doubt;
+    /** The most by which a recent reading fell below the estimate. It fades. */
+    private double errorMargin;
 
-    /** What readings have lately added to the mirror. A request that was held up on its way reads too high. */
-    private double windfall;
+    /**
+     * What recent readings added to the estimate. It is held back for a while, because a request that was delayed on
+     * its way reports refill that the replay counts again.
+     */
+    private double unconfirmedGain;
 
     private int answersWithout;
 
-    Bucket(String name, Meter.Unit unit, String owner, SendLog log, TokenHabits habits) {
+    Bucket(String name, Meter.Unit unit, String owner, RequestLog log, TokenHabits habits) {
         this.name = name;
         this.unit = unit;
         this.owner = owner;
@@ -79,27 +92,27 @@ final class Bucket {
         cause = new Obstacle.Cause(Waiting.Reason.RATE_LIMIT, owner);
     }
 
-    /** @param dipping whether the request may use most of the reserve */
-    void check(TokenDemand demand, boolean live, boolean dipping, Obstacle obstacle) {
-        obstacle.add(cause, level.readyAt(price(demand) + (dipping ? 0.25 : 1) * reserve()));
+    /** @param mayUseReserve whether the request may use most of the reserve */
+    void check(TokenDemand demand, boolean live, boolean mayUseReserve, Obstacle obstacle) {
+        obstacle.add(cause, level.readyAt(price(demand) + (mayUseReserve ? 0.25 : 1) * reserve()));
         if (!live) {
             obstacle.add(cause, backlogShare.readyAt());
         }
     }
 
-    void spend(Send send, double share) {
-        double cost = price(send.demand);
-        level.spend(cost, send.at);
+    void spend(TrackedRequest request, double share) {
+        double cost = price(request.demand);
+        level.spend(cost, request.sentAt);
         typicalCost += (cost - typicalCost) / 50;
-        if (share < 1 && !send.live) {
-            double burstMs = window.brief() ? Spacing.LATENESS_MS : (double) window.lengthMs();
-            backlogShare.spend(Math.min(cost, (double) limit) / (share * refillPerMs()), burstMs, send.at);
+        if (share < 1 && !request.live) {
+            double burstMs = window.isShort() ? Spacing.LATENESS_MS : (double) window.lengthMs();
+            backlogShare.spend(Math.min(cost, (double) limit) / (share * refillPerMs()), burstMs, request.sentAt);
         }
     }
 
-    void read(Meter meter, Send send, long now) {
+    void read(Meter meter, TrackedRequest request, long now) {
         answersWithout = 0;
-        if (send.ordinal <= anchor || !log.reachesBackTo(send.ordinal - 1)) {
+        if (request.ordinal <= anchor || !log.reachesBackTo(request.ordinal - 1)) {
             return;
         }
         boolean first = meter.limit() != limit;
@@ -110,61 +123,62 @@ final class Bucket {
         }
         window.learn(meter, now);
         boolean comparable = continuous && log.reachesBackTo(anchor);
-        double believed = level.amountAt(now);
+        double estimated = level.amountAt(now);
         double remaining = (double) meter.remaining();
         if (comparable) {
-            compareWithAnchor(meter, send);
+            compareWithAnchor(meter, request);
         } else {
-            // If the allowance was whole, what is gone is this request's price.
-            tariffs.score(tariff -> (double) limit - tariff.charged(send, habits), remaining);
+            // With no reading to compare with, assume that the allowance was full before this request.
+            tariffs.score(tariff -> (double) limit - tariff.charged(request, habits), remaining);
         }
         if (first) {
-            typicalCost = price(send.demand);
-            doubt = window.stepped() ? 0 : 2 * RESERVE_MS * refillPerMs();
+            typicalCost = price(request.demand);
+            errorMargin = window.stepped() ? 0 : 2 * RESERVE_MS * refillPerMs();
         }
 
-        double elapsedMs = (double) Math.max(0, send.at - anchorAt);
-        anchor = send.ordinal;
-        anchorAt = send.at;
+        double elapsedMs = (double) Math.max(0, request.sentAt - anchorAt);
+        anchor = request.ordinal;
+        anchorAt = request.sentAt;
         anchorAmount = remaining;
-        anchorStepAt = send.at + (meter.resetMs() > 0 ? meter.resetMs() : window.lengthMs()) + stepMarginMs();
+        anchorStepAt = request.sentAt + (meter.resetMs() > 0 ? meter.resetMs() : window.lengthMs()) + stepMarginMs();
         continuous = true;
         rebuild();
         if (comparable) {
-            adjustReserve(send, believed - level.amountAt(now), elapsedMs);
+            adjustReserve(request, estimated - level.amountAt(now), elapsedMs);
         }
     }
 
-    /** @param shortfall by how much the latest reading lowered the mirror */
-    private void adjustReserve(Send send, double shortfall, double elapsedMs) {
-        double unconfirmed = windfall * Math.exp(-elapsedMs / WINDFALL_MS);
-        windfall = Math.max(0, Math.min(WINDFALL_MS * refillPerMs(), unconfirmed - shortfall));
-        double price = price(send.demand);
-        // A request that was refused with the mirror in the right must have cost more than its price.
-        double surprise = send.refused && anchorAmount < 2 * price ? doubt + 0.1 * price : shortfall - unconfirmed - 1;
+    /** @param shortfall by how much the latest reading lowered the estimate */
+    private void adjustReserve(TrackedRequest request, double shortfall, double elapsedMs) {
+        double unconfirmed = unconfirmedGain * Math.exp(-elapsedMs / UNCONFIRMED_GAIN_MS);
+        unconfirmedGain = Math.max(0, Math.min(UNCONFIRMED_GAIN_MS * refillPerMs(), unconfirmed - shortfall));
+        double price = price(request.demand);
+        // A request that was refused with little left probably cost more than its price, so the margin grows.
+        double surprise =
+                request.refused && anchorAmount < 2 * price ? errorMargin + 0.1 * price : shortfall - unconfirmed - 1;
         double credible = Math.max(1000 * refillPerMs(), 2 * typicalCost);
-        doubt = Math.max(doubt * Math.exp(-elapsedMs / (5 * memoryMs())), Math.min(surprise, credible));
+        errorMargin = Math.max(errorMargin * Math.exp(-elapsedMs / (5 * memoryMs())), Math.min(surprise, credible));
     }
 
     /** Learns the tariff and the use by others. */
-    private void compareWithAnchor(Meter meter, Send send) {
+    private void compareWithAnchor(Meter meter, TrackedRequest request) {
         double remaining = (double) meter.remaining();
-        tariffs.score(tariff -> foretell(send, tariff), remaining);
-        double foretold = foretell(send, tariffs.best());
+        tariffs.score(tariff -> predict(request, tariff), remaining);
+        double predicted = predict(request, tariffs.best());
 
-        double elapsedMs = (double) Math.max(0, send.at - anchorAt);
+        double elapsedMs = (double) Math.max(0, request.sentAt - anchorAt);
         double credible = refillPerMs() * Math.max(elapsedMs, 1000) + typicalCost;
         double fading = Math.exp(-elapsedMs / memoryMs());
         // Without a reset time, a limit that has not refilled yet cannot be told from one that others are using.
-        double missed = meter.resetMs() < 0 ? 0 : Math.max(-credible, Math.min(credible, foretold - remaining));
+        double missed = meter.resetMs() < 0 ? 0 : Math.max(-credible, Math.min(credible, predicted - remaining));
         missing = fading * missing + missed;
         watchedMs = fading * watchedMs + elapsedMs;
     }
 
-    private double foretell(Send send, Tariff tariff) {
+    private double predict(TrackedRequest request, Tariff tariff) {
         Level alone = fromAnchor(refillPerMs());
-        alone.replay(log, anchor, send.ordinal, tariff, habits);
-        return Math.max(0, alone.amountAt(send.at));
+        alone.replay(log, anchor, request.ordinal, tariff, habits);
+        return Math.max(0, alone.amountAt(request.sentAt));
     }
 
     /** Works the level out afresh, as after a request turned out to cost less than was spent on it. */
@@ -192,7 +206,7 @@ final class Bucket {
     }
 
     /** Counts an answer, and tells whether the provider has stopped announcing this limit. */
-    boolean abandoned() {
+    boolean noLongerAnnounced() {
         return ++answersWithout > 20;
     }
 
@@ -205,8 +219,8 @@ final class Bucket {
     }
 
     private double reserve() {
-        double even = window.stepped() ? 0 : RESERVE_MS * refillPerMs() + windfall;
-        return Math.min(MOST_RESERVE * (double) limit, even + doubt);
+        double even = window.stepped() ? 0 : RESERVE_MS * refillPerMs() + unconfirmedGain;
+        return Math.min(MOST_RESERVE * (double) limit, even + errorMargin);
     }
 
     private long stepMarginMs() {
@@ -226,8 +240,8 @@ final class Bucket {
         return anchor;
     }
 
-    boolean brief() {
-        return window.brief();
+    boolean isShort() {
+        return window.isShort();
     }
 
     /** Requests of the usual size a second. */
@@ -237,12 +251,12 @@ final class Bucket {
 
     /** The part of the limit that this many requests a second take; for a long window, the part that is gone. */
     double partInUse(double requestsPerSecond, long now) {
-        return window.brief()
+        return window.isShort()
                 ? requestsPerSecond * typicalCost / (1000 * refillPerMs())
                 : 1 - level.amountAt(now) / (double) limit;
     }
 
-    /** The limit as a backlog of requests like these finds it. */
+    /** The limit, counted in requests of the size of these. */
     Allowance allowance(List<TokenDemand> upcoming, double share, SteadyClock clock, long now) {
         double cost = Math.max(
                 1,
@@ -253,7 +267,7 @@ final class Bucket {
         double perWindow = (double) limit * Math.min(share, 1 - byOthers()) / cost;
         if (share < 1) {
             return new Allowance(
-                    Math.min(left, brief() ? 0 : perWindow), perWindow, window.lengthMs(), Allowance.EVENLY);
+                    Math.min(left, isShort() ? 0 : perWindow), perWindow, window.lengthMs(), Allowance.EVENLY);
         }
         long stepAt = level.nextStepAt(now);
         return new Allowance(
@@ -272,7 +286,7 @@ final class Bucket {
         saved.put("wholeInMs", Math.max(0, level.readyAt((double) limit) - now));
     }
 
-    /** Of what remained, enough for one request is kept: its answer tells the truth. */
+    /** Keeps at most one request's worth of what remained. That request's answer then brings the real level. */
     void restore(JsonNode saved, long savedAt, long now) {
         limit = Math.max(1, saved.path("limit").asLong());
         window.restore(saved);

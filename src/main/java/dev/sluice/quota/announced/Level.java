@@ -1,9 +1,9 @@
 package dev.sluice.quota.announced;
 
 import dev.sluice.quota.facts.Allowance;
-import dev.sluice.quota.facts.Send;
-import dev.sluice.quota.facts.SendLog;
+import dev.sluice.quota.facts.RequestLog;
 import dev.sluice.quota.facts.TokenHabits;
+import dev.sluice.quota.facts.TrackedRequest;
 
 /** What is left of an allowance at one moment, and how it comes back. */
 final class Level {
@@ -44,7 +44,7 @@ final class Level {
         return now < stepAt ? stepAt : stepAt + ((now - stepAt) / stepMs + 1) * stepMs;
     }
 
-    /** When this much will be there. More than the limit is as good as there when the allowance is whole. */
+    /** When this much will be there. A request for more than the limit is ready when the allowance is full. */
     long readyAt(double wanted) {
         double lacking = Math.min(wanted, limit) - amount;
         if (lacking <= 0) {
@@ -63,10 +63,10 @@ final class Level {
     }
 
     /** Spends what the requests after one ordinal, up to and including another, were charged. */
-    void replay(SendLog log, long after, long through, Tariff tariff, TokenHabits habits) {
+    void replay(RequestLog log, long after, long through, Tariff tariff, TokenHabits habits) {
         for (long n = after + 1; n <= through; n++) {
-            Send send = log.get(n);
-            spend(tariff.charged(send, habits), send.at);
+            TrackedRequest request = log.get(n);
+            spend(tariff.charged(request, habits), request.sentAt);
         }
     }
 }

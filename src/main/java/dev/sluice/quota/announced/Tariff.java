@@ -1,8 +1,8 @@
 package dev.sluice.quota.announced;
 
 import dev.sluice.model.TokenDemand;
-import dev.sluice.quota.facts.Send;
 import dev.sluice.quota.facts.TokenHabits;
+import dev.sluice.quota.facts.TrackedRequest;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -14,7 +14,7 @@ import java.util.List;
 record Tariff(Rule rule, boolean tokenized) {
     static final Tariff PER_REQUEST = new Tariff(Rule.ONE, false);
 
-    /** Every way of charging tokens, the dearest first, so that it is the one assumed until another fits better. */
+    /** Every way of charging tokens. The most expensive is first, and is assumed until another fits better. */
     static final List<Tariff> FOR_TOKENS = forTokens();
 
     /** The cap is {@code max_tokens} or its like. */
@@ -52,7 +52,7 @@ record Tariff(Rule rule, boolean tokenized) {
     }
 
     /** What a request has cost so far. Providers count a refused request, though not its tokens. */
-    double charged(Send send, TokenHabits habits) {
-        return send.refunded || (send.refused && rule != Rule.ONE) ? 0 : price(send.demand, habits);
+    double charged(TrackedRequest request, TokenHabits habits) {
+        return request.refunded || (request.refused && rule != Rule.ONE) ? 0 : price(request.demand, habits);
     }
 }

@@ -6,9 +6,17 @@ import dev.sluice.quota.facts.Meter;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 
-/** Picks the tariff that has lately been best at foretelling a limit's {@code remaining}. */
+/**
+ * Picks the tariff that has lately been best at predicting a limit's {@code remaining}.
+ *
+ * <pre>
+ * spread        = max(1, highest prediction − lowest prediction)
+ * error(tariff) = 0.95 × error + min(1, |predicted − reported| ÷ spread)      at each reading
+ * best          = the tariff with the least error; on a tie, the current one
+ * </pre>
+ */
 final class TariffChoice {
-    private static final double MEMORY = 0.95;
+    private static final double DECAY = 0.95;
 
     private final List<Tariff> candidates;
     private final double[] errors;
@@ -23,22 +31,22 @@ final class TariffChoice {
         return candidates.get(best);
     }
 
-    /** @param foretold what would remain under each tariff */
-    void score(ToDoubleFunction<Tariff> foretold, double remaining) {
+    /** @param predicted what would remain under each tariff */
+    void score(ToDoubleFunction<Tariff> predicted, double remaining) {
         if (errors.length == 1) {
             return;
         }
-        double[] expected = candidates.stream().mapToDouble(foretold).toArray();
+        double[] expected = candidates.stream().mapToDouble(predicted).toArray();
         double least = expected[0];
         double most = expected[0];
         for (double amount : expected) {
             least = Math.min(least, amount);
             most = Math.max(most, amount);
         }
-        // Far from every forecast, something else moved the level, and no tariff is the wiser for it.
+        // A reading far from every prediction had another cause, so the cap of 1 makes it cost all tariffs the same.
         double spread = Math.max(1, most - least);
         for (int i = 0; i < errors.length; i++) {
-            errors[i] = MEMORY * errors[i] + Math.min(1, Math.abs(expected[i] - remaining) / spread);
+            errors[i] = DECAY * errors[i] + Math.min(1, Math.abs(expected[i] - remaining) / spread);
         }
         for (int i = 0; i < errors.length; i++) {
             best = errors[i] < errors[best] ? i : best;

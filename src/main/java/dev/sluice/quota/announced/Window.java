@@ -7,12 +7,18 @@ import dev.sluice.quota.facts.Meter;
 /**
  * Works out over what span a limit applies, and whether it refills evenly or all at once.
  *
- * <p>A reset header is the time until the allowance is whole. With even refill, {@code reset × limit ÷ used} is the
- * same in every answer, and is the window. Where it keeps changing, the allowance returns in one step.
+ * <pre>
+ * window  = reset × limit ÷ (limit − remaining)      or the usual span, such as a minute, within its rounding error
+ * stepped = after 2 readings that do not fit the window so far; the window is then the longest reset, rounded up
+ * even    = again after 10 readings in a row that fit, and two windows with no misfit
+ * </pre>
+ *
+ * A reset header is the time until the allowance is full. With even refill the first line gives the same result in
+ * every answer. Where it keeps changing, the allowance returns in one step. A window that a header states is used as it
+ * is.
  */
-public final class Window {
-    public static final long MINUTE = 60_000;
-
+final class Window {
+    private static final long MINUTE = 60_000;
     private static final long[] USUAL = {MINUTE, 1_000, 86_400_000, 3_600_000, 10_000};
     private static final long LONGEST = 31 * 86_400_000L;
     private static final double TOLERANCE = 1.03;
@@ -34,7 +40,7 @@ public final class Window {
     }
 
     /** Whether the limit sets a pace, as opposed to an allowance for the hour or the day. */
-    boolean brief() {
+    boolean isShort() {
         return lengthMs() <= 2 * MINUTE;
     }
 

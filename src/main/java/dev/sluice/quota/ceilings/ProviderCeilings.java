@@ -12,12 +12,12 @@ public final class ProviderCeilings {
     private static final int BURST_REQUESTS = 4;
     private static final double BURST_OF_TOKENS = 0.05;
 
-    /** What one request holds of the ceilings. */
-    public final class Claim {
+    /** One request's part of the ceilings. */
+    public final class Reservation {
         private final RollingCeiling.@Nullable Entry request;
         private final RollingCeiling.@Nullable Entry tokens;
 
-        private Claim(long tokenCount, long now) {
+        private Reservation(long tokenCount, long now) {
             request = rpm == null ? null : rpm.reserve(1, now);
             tokens = tpm == null ? null : tpm.reserve(tokenCount, now);
         }
@@ -96,8 +96,8 @@ public final class ProviderCeilings {
         return allowances;
     }
 
-    public Claim claim(long tokens, long now) {
-        return new Claim(tokens, now);
+    public Reservation reserve(long tokens, long now) {
+        return new Reservation(tokens, now);
     }
 
     public void enter() {

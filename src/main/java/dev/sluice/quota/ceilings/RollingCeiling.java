@@ -6,7 +6,14 @@ import dev.sluice.quota.facts.Obstacle;
 import dev.sluice.quota.facts.Spacing;
 import java.util.ArrayDeque;
 
-/** A configured limit on any rolling minute. The backlog is spread over the minute, so live calls find room soon. */
+/**
+ * A configured limit on any rolling minute. The backlog is spread over the minute, so live calls find room soon.
+ *
+ * <pre>
+ * any request  goes if what was sent in the last 61 s + its amount ≤ limit
+ * the backlog  also waits 61 s × amount ÷ limit after each request, beyond a small burst
+ * </pre>
+ */
 final class RollingCeiling {
     /** A second more than a minute, because requests take unequal times to reach the provider. */
     private static final long SPAN_MS = 61_000;
@@ -70,7 +77,7 @@ final class RollingCeiling {
         return new Entry(amount);
     }
 
-    /** The backlog is spread evenly, so it has nothing in hand. */
+    /** The backlog is spread evenly, so none of it may go without waiting. */
     Allowance allowance(double cost) {
         return new Allowance(
                 0, (double) limit / Math.max(1, Math.min(cost, (double) limit)), SPAN_MS, Allowance.EVENLY);

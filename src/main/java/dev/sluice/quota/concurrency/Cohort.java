@@ -1,12 +1,12 @@
 package dev.sluice.quota.concurrency;
 
-import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.TrackedRequest;
 import java.util.HashSet;
 import java.util.Set;
 
 /**
- * The next so many requests sent under one concurrency limit, timed to the end. Following requests, where one might
- * count answers in a span of time, keeps short answers from speaking for the long ones.
+ * The next so many requests sent under one concurrency limit, each timed to its end. Counting the answers in a span of
+ * time instead would favour the short ones.
  */
 final class Cohort {
     /**
@@ -22,7 +22,7 @@ final class Cohort {
     }
 
     private final int size;
-    private final Set<Send> open = new HashSet<>();
+    private final Set<TrackedRequest> open = new HashSet<>();
     private int joined;
     private int answered;
     private double inFlightSum;
@@ -33,24 +33,24 @@ final class Cohort {
         this.size = size;
     }
 
-    void offer(Send send) {
+    void offer(TrackedRequest request) {
         if (joined < size) {
             joined++;
-            open.add(send);
+            open.add(request);
         }
     }
 
     /** Makes room for another in place of a request that brought no answer. */
-    void withdraw(Send send) {
-        if (open.remove(send)) {
+    void withdraw(TrackedRequest request) {
+        if (open.remove(request)) {
             joined--;
         }
     }
 
-    void answered(Send send, long now) {
-        if (open.remove(send)) {
+    void answered(TrackedRequest request, long now) {
+        if (open.remove(request)) {
             answered++;
-            add(send, now);
+            add(request, now);
         }
     }
 
@@ -61,16 +61,16 @@ final class Cohort {
 
     Result close(long now) {
         double longest = 3 * latencySum / answered;
-        for (Send send : open) {
-            add(send, Math.min(now, send.at + (long) longest));
+        for (TrackedRequest request : open) {
+            add(request, Math.min(now, request.sentAt + (long) longest));
         }
         double mean = latencySum / size;
         return new Result(inFlightSum / size, mean, Math.sqrt(Math.max(0, latencySquares / size - mean * mean)) / mean);
     }
 
-    private void add(Send send, long endedAt) {
-        double latency = (double) Math.max(1, endedAt - send.at);
-        inFlightSum += send.others + 1;
+    private void add(TrackedRequest request, long endedAt) {
+        double latency = (double) Math.max(1, endedAt - request.sentAt);
+        inFlightSum += request.othersInFlight + 1;
         latencySum += latency;
         latencySquares += latency * latency;
     }

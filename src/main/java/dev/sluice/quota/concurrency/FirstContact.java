@@ -1,10 +1,12 @@
 package dev.sluice.quota.concurrency;
 
-import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.TrackedRequest;
 
 /**
  * Until a model's first answer nothing is known of its limits, so one request goes alone. In case it is slow or hangs,
- * a few more follow it, and then one a minute.
+ * more follow it:
+ *
+ * <pre>requests 2 to 8 from 400 ms after the first, 80 ms apart; requests 9 to 16 a minute apart; then none</pre>
  */
 public final class FirstContact {
     static final int MOST_UNANSWERED = 8;
@@ -15,9 +17,9 @@ public final class FirstContact {
 
     private long since;
 
-    public void taken(Send send) {
-        if (send.others == 0) {
-            since = send.at;
+    public void taken(TrackedRequest request) {
+        if (request.othersInFlight == 0) {
+            since = request.sentAt;
         }
     }
 

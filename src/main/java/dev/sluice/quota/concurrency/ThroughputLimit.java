@@ -2,15 +2,24 @@ package dev.sluice.quota.concurrency;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.TrackedRequest;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The requests in flight that are worth having at a server that refuses nothing and queues the excess.
+ * How many requests in flight are useful at a server that refuses nothing and queues the excess.
  *
- * <p>Latency alone cannot tell a queue from long answers, so every change is a trial: it stays if throughput follows a
- * rise, or survives a cut.
+ * <p>Latency alone cannot tell a queue from long answers, so every change is a trial, measured on a {@link Cohort}.
+ *
+ * <pre>
+ * throughput = requests in flight ÷ latency
+ * elasticity = ln(throughput after ÷ before) ÷ ln(in flight after ÷ before)
+ * trial      a cut to half if latency > 3 × the unqueued latency, else a rise by 1.5, 2 or 4 times
+ * a rise     stays if elasticity > 0.5 (0.35 with uneven latencies) and throughput beats the last 6 cohorts by 10%;
+ *            else limit = 1.5 × throughput × unqueued latency, kept between the old limit and the tried one
+ * a cut      stays if elasticity ≤ 0.3
+ * quickLimit = the most answers within 250 ms that each took under 250 ms, up to 512; the larger limit applies
+ * </pre>
  */
 public final class ThroughputLimit {
     public static final int MOST = 4_096;
@@ -21,11 +30,11 @@ public final class ThroughputLimit {
     /** If the first answer takes longer, even a short queue at a server with one slot could outlast a time-out. */
     private static final long SLOW_MS = 10_000;
 
-    /** A queue that clears this fast harms nobody, and large batches make the store's commits cheap. */
-    private static final long HARMLESS_MS = 250;
+    /** A queue that clears this fast does no harm, and large batches make the store's commits cheap. */
+    private static final long QUICK_MS = 250;
 
-    private static final int MOST_HARMLESS = 512;
-    private static final int LONGEST_REST = 16;
+    private static final int MOST_WHILE_QUICK = 512;
+    private static final int LONGEST_TRIAL_BACKOFF = 16;
 
     /** Latencies that differ this much are not mostly spent in a queue, which evens them out. */
     private static final double UNEVEN = 0.5;
@@ -42,30 +51,30 @@ public final class ThroughputLimit {
     private Cohort cohort = new Cohort(START / 2);
 
     /** The limit before the trial under way, and what it gave; 0 outside a trial. */
-    private int before;
+    private int limitBeforeTrial;
 
     private Cohort.@Nullable Result baseline;
     private double unqueuedMs = Double.POSITIVE_INFINITY;
     private final double[] recentThroughputs = new double[6];
     private int nextRecent;
     private int gainsInARow = 1;
-    private int rest;
-    private int nextRest;
+    private int cohortsUntilTrial;
+    private int trialBackoff;
 
     private boolean quick;
-    private int harmless;
+    private int quickLimit;
     private int quickAnswers;
     private long quickSince;
     private long lastLatencyMs;
     private long cutAt;
 
     public int limit() {
-        return Math.max(limit, harmless);
+        return Math.max(limit, quickLimit);
     }
 
     /** When one more may join this many in flight: a time, or never as things stand. */
     public long readyAt(int inFlight) {
-        if (inFlight < Math.max(harmless, Math.min(risingFrom, limit))) {
+        if (inFlight < Math.max(quickLimit, Math.min(risingFrom, limit))) {
             return 0;
         } else if (inFlight >= limit) {
             return Long.MAX_VALUE;
@@ -73,15 +82,15 @@ public final class ThroughputLimit {
         return risingSince + risingMs * (inFlight - risingFrom) / (limit - risingFrom);
     }
 
-    public void taken(Send send) {
+    public void taken(TrackedRequest request) {
         // With the limit far from full, something else sets the pace, and the limit is not on trial.
-        if (4 * (send.others + 1) >= 3 * limit()) {
-            cohort.offer(send);
+        if (4 * (request.othersInFlight + 1) >= 3 * limit()) {
+            cohort.offer(request);
         }
     }
 
-    public void answered(Send send, long now) {
-        lastLatencyMs = now - send.at;
+    public void answered(TrackedRequest request, long now) {
+        lastLatencyMs = now - request.sentAt;
         if (!started) {
             started = true;
             if (lastLatencyMs > SLOW_MS) {
@@ -89,33 +98,33 @@ public final class ThroughputLimit {
                 limit = FirstContact.MOST_UNANSWERED;
             }
         }
-        if (lastLatencyMs < HARMLESS_MS) {
-            if (now - quickSince >= HARMLESS_MS) {
+        if (lastLatencyMs < QUICK_MS) {
+            if (now - quickSince >= QUICK_MS) {
                 quickSince = now;
                 quickAnswers = 0;
             }
-            harmless = Math.max(harmless, Math.min(MOST_HARMLESS, ++quickAnswers));
+            quickLimit = Math.max(quickLimit, Math.min(MOST_WHILE_QUICK, ++quickAnswers));
         }
-        cohort.answered(send, now);
+        cohort.answered(request, now);
         if (cohort.complete()) {
             judge(cohort.close(now), now);
         }
     }
 
-    public void unanswered(Send send) {
-        cohort.withdraw(send);
+    public void unanswered(TrackedRequest request) {
+        cohort.withdraw(request);
     }
 
-    /** Halves the limit if a request failed after so long, and among such slow answers, that it died in a queue. */
-    public boolean cutIfTimedOut(Send send, int inFlight, long now) {
-        long age = now - send.at;
-        if (age < SLOW_MS || 2 * lastLatencyMs < age || lastLatencyMs > age || send.at < cutAt) {
+    /** Halves the limit if a request failed so late, among answers so slow, that it must have timed out in a queue. */
+    public boolean cutIfTimedOut(TrackedRequest request, int inFlight, long now) {
+        long age = now - request.sentAt;
+        if (age < SLOW_MS || 2 * lastLatencyMs < age || lastLatencyMs > age || request.sentAt < cutAt) {
             return false;
         }
         cutAt = now;
-        harmless = 0;
+        quickLimit = 0;
         limit = Math.max(LEAST, inFlight / 2);
-        before = 0;
+        limitBeforeTrial = 0;
         baseline = null;
         gainsInARow = 0;
         cohort = new Cohort(START / 2);
@@ -124,20 +133,20 @@ public final class ThroughputLimit {
 
     private void judge(Cohort.Result result, long now) {
         int from = limit();
-        unqueuedMs = Math.min(unqueuedMs, Math.max((double) HARMLESS_MS, result.latencyMs()));
+        unqueuedMs = Math.min(unqueuedMs, Math.max((double) QUICK_MS, result.latencyMs()));
         boolean wasQuick = quick;
-        quick = 2 * result.latencyMs() < HARMLESS_MS;
+        quick = 2 * result.latencyMs() < QUICK_MS;
         // Quick answers raise the limit by themselves, and one slow cohort among them is only a stall.
         if (quick || wasQuick) {
-            limit = Math.min(limit, MOST_HARMLESS);
-            before = 0;
+            limit = Math.min(limit, MOST_WHILE_QUICK);
+            limitBeforeTrial = 0;
             baseline = null;
         } else {
             limit = from;
-            harmless = Math.min(harmless, (int) (4 * HARMLESS_MS * result.throughput()));
-            if (before == 0 || baseline == null) {
+            quickLimit = Math.min(quickLimit, (int) (4 * QUICK_MS * result.throughput()));
+            if (limitBeforeTrial == 0 || baseline == null) {
                 betweenTrials(result);
-            } else if (limit > before) {
+            } else if (limit > limitBeforeTrial) {
                 afterRise(baseline, result);
             } else {
                 afterCut(baseline, result);
@@ -157,8 +166,8 @@ public final class ThroughputLimit {
     private void betweenTrials(Cohort.Result result) {
         // A stall in one cohort must not make the next trial look like a gain.
         boolean dip = baseline != null && baseline.throughput() > result.throughput();
-        if (rest > 0) {
-            rest--;
+        if (cohortsUntilTrial > 0) {
+            cohortsUntilTrial--;
             baseline = result;
         } else {
             tryChange(dip && baseline != null ? baseline : result, result.latencyMs() > 3 * unqueuedMs);
@@ -167,59 +176,59 @@ public final class ThroughputLimit {
 
     private void tryChange(Cohort.Result current, boolean cut) {
         baseline = current;
-        before = limit;
+        limitBeforeTrial = limit;
         // A small rise would be lost among uneven latencies.
         double factor = gainsInARow >= 3 ? 4 : gainsInARow > 0 || current.spread() > UNEVEN ? 2 : 1.5;
         limit = cut ? Math.max(LEAST, limit / 2) : (int) Math.min(MOST, Math.ceil(factor * limit));
-        before = limit == before ? 0 : before;
+        limitBeforeTrial = limit == limitBeforeTrial ? 0 : limitBeforeTrial;
     }
 
     private void afterRise(Cohort.Result earlier, Cohort.Result result) {
-        double yield = yieldOf(earlier, result);
+        double elasticity = elasticityOf(earlier, result);
         // Stalls make a cohort look slow, so a rise must also beat the best of those before it.
         boolean best = Arrays.stream(recentThroughputs).allMatch(recent -> result.throughput() > 1.1 * recent);
-        if (best && yield > (result.spread() > UNEVEN ? 0.35 : 0.5)) {
-            gainsInARow = yield > 0.8 ? gainsInARow + 1 : Math.min(1, gainsInARow);
-            nextRest = 0;
+        if (best && elasticity > (result.spread() > UNEVEN ? 0.35 : 0.5)) {
+            gainsInARow = elasticity > 0.8 ? gainsInARow + 1 : Math.min(1, gainsInARow);
+            trialBackoff = 0;
             tryChange(result, false);
         } else {
-            // The server filled up somewhere along the rise. Half as many again as it works on keep it busy.
+            // The server filled up during the rise. 1.5 times the requests that it works on at once keep it busy.
             int working = (int) Math.ceil(1.5 * result.throughput() * unqueuedMs);
-            endTrial(Math.max(before, Math.min(limit, working)));
+            endTrial(Math.max(limitBeforeTrial, Math.min(limit, working)));
         }
     }
 
     private void afterCut(Cohort.Result earlier, Cohort.Result result) {
-        if (yieldOf(earlier, result) > 0.3) {
-            // It was no queue: the answers are longer than they were.
+        if (elasticityOf(earlier, result) > 0.3) {
+            // Throughput fell with the cut, so there was no queue: the answers have become longer.
             unqueuedMs = earlier.latencyMs();
             Arrays.fill(recentThroughputs, 0);
-            endTrial(before);
-            rest = 0;
+            endTrial(limitBeforeTrial);
+            cohortsUntilTrial = 0;
             gainsInARow = 1;
         } else {
             endTrial(limit);
-            rest = 0;
+            cohortsUntilTrial = 0;
         }
     }
 
     /** How far throughput followed the change in requests in flight: 1 in full, 0 not at all. */
-    private static double yieldOf(Cohort.Result earlier, Cohort.Result later) {
+    private static double elasticityOf(Cohort.Result earlier, Cohort.Result later) {
         double change = Math.log(later.inFlight() / earlier.inFlight());
         return Math.abs(change) < 0.05 ? 0 : Math.log(later.throughput() / earlier.throughput()) / change;
     }
 
     private void endTrial(int kept) {
         limit = kept;
-        before = 0;
+        limitBeforeTrial = 0;
         baseline = null;
         gainsInARow = 0;
-        rest = nextRest;
-        nextRest = Math.min(LONGEST_REST, 2 * nextRest + 1);
+        cohortsUntilTrial = trialBackoff;
+        trialBackoff = Math.min(LONGEST_TRIAL_BACKOFF, 2 * trialBackoff + 1);
     }
 
     public void save(ObjectNode saved) {
-        saved.put("concurrency", before > 0 ? Math.min(before, limit) : limit);
+        saved.put("concurrency", limitBeforeTrial > 0 ? Math.min(limitBeforeTrial, limit) : limit);
         if (Double.isFinite(unqueuedMs)) {
             saved.put("unqueuedMs", Math.round(unqueuedMs));
         }

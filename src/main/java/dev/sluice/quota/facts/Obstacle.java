@@ -17,13 +17,13 @@ public final class Obstacle {
         this.clock = clock;
     }
 
-    public void clear(long now, boolean forARequest) {
+    public void clear(long now, boolean forRequest) {
         cause = null;
         until = now;
-        requested = forARequest;
+        requested = forRequest;
     }
 
-    /** Whether a request is really waiting, which the learners go by. Otherwise someone only looks. */
+    /** Whether the check is for a request that wants to go. A check for a status report must teach nothing. */
     public boolean requested() {
         return requested;
     }

@@ -1,6 +1,10 @@
 package dev.sluice.quota.facts;
 
-/** Spreads sends evenly: each one pushes back the time at which the next may go. */
+/**
+ * Spreads requests evenly: each one pushes back the time at which the next may go.
+ *
+ * <pre>nextAt = max(nextAt, now − burst) + interval</pre>
+ */
 public final class Spacing {
     /** Time lost to a late timer is made up for, up to this much. */
     public static final int LATENESS_MS = 30;

@@ -5,9 +5,18 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Usage;
 
-/** How a model's reported usage compares with what was estimated from the requests. */
+/**
+ * Learns from a model's reported usage how many tokens a request will really take.
+ *
+ * <pre>
+ * inputRatio = Σ reported input ÷ Σ estimated input       from 0.05 to 20
+ * meanOutput = mean of the reported output                in both, each answer fades those before it by 0.95
+ * longOutput = max(output, longOutput + (2 × meanOutput − longOutput) ÷ 20)
+ * upperBound = max(1, inputRatio) × estimated input + (the output cap, or longOutput if there is none)
+ * </pre>
+ */
 public final class TokenHabits {
-    private static final double MEMORY = 0.95;
+    private static final double DECAY = 0.95;
     private static final double FIRST_GUESS_OF_OUTPUT = 512;
 
     private double estimatedInput;
@@ -19,11 +28,11 @@ public final class TokenHabits {
 
     public void learn(TokenDemand demand, Usage usage) {
         if (usage.inputTokens() > 0 && demand.promptTokens() > 0) {
-            estimatedInput = MEMORY * estimatedInput + demand.promptTokens();
-            reportedInput = MEMORY * reportedInput + (double) usage.inputTokens();
+            estimatedInput = DECAY * estimatedInput + demand.promptTokens();
+            reportedInput = DECAY * reportedInput + (double) usage.inputTokens();
             inputRatio = Math.max(0.05, Math.min(20, reportedInput / estimatedInput));
         }
-        answers = MEMORY * answers + 1;
+        answers = DECAY * answers + 1;
         meanOutput += ((double) usage.outputTokens() - meanOutput) / answers;
         longOutput = Math.max((double) usage.outputTokens(), longOutput + (2 * meanOutput - longOutput) / 20);
     }

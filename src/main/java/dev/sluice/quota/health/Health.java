@@ -2,8 +2,8 @@ package dev.sluice.quota.health;
 
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.facts.Observation.Kind;
-import dev.sluice.quota.facts.Send;
-import dev.sluice.quota.facts.SendLog;
+import dev.sluice.quota.facts.RequestLog;
+import dev.sluice.quota.facts.TrackedRequest;
 import dev.sluice.quota.health.Suspects.Suspect;
 import java.util.EnumMap;
 import java.util.Map;
@@ -22,15 +22,15 @@ import org.jspecify.annotations.Nullable;
 public final class Health {
     private static final int TASKS_OF_AN_OUTAGE = 5;
 
-    /** The tasks before these fail for good, so they are few. */
+    /** Tasks that are rejected before the hold starts fail for good, so it starts after few. */
     private static final int TASKS_OF_A_REJECTION = 4;
 
-    private static final int TASKS_OF_A_MISTAKE = 3;
+    private static final int TASKS_OF_A_WRONG_SETTING = 3;
 
-    /** In words that have proved to be about tasks, so many may fail in a row before the provider is tested again. */
+    /** Failures whose message has proved to be a task's own fault start a hold only after this many in a row. */
     private static final int FAILURES_IN_KNOWN_WORDS = 100;
 
-    /** More 429s in a row, for longer than a window of a minute, than a limit on the rate explains. */
+    /** So many 429s in a row, for well over a minute, are more than a limit on the rate explains. */
     private static final int REFUSALS_OF_A_THROTTLE = 10;
 
     private static final long THROTTLE_MS = 90_000;
@@ -38,7 +38,7 @@ public final class Health {
     private record Evidence(Streak streak, Suspects suspects) {}
 
     private final String owner;
-    private final SendLog log;
+    private final RequestLog log;
     private final Map<Trouble, Evidence> evidence = new EnumMap<>(Trouble.class);
 
     private @Nullable Hold hold;
@@ -53,7 +53,7 @@ public final class Health {
     /** Requests up to this ordinal were sent before the last hold ended. */
     private long heldThrough;
 
-    public Health(String owner, SendLog log) {
+    public Health(String owner, RequestLog log) {
         this.owner = owner;
         this.log = log;
     }
@@ -94,7 +94,7 @@ public final class Health {
         return switch (hold.trouble()) {
             case OUTAGE, THROTTLED -> Probe.UNTRIED_OR_MINIMAL;
             case BAD_KEY -> Probe.UNTRIED_OR_FAILED;
-            // One task that is too dear for an account which pays for the others must not wait for ever.
+            // A single task that costs more than the credit left must not wait for ever while others could be paid.
             case NO_CREDIT ->
                 tasksWereServed && evidenceOf(Trouble.NO_CREDIT).streak.tasks() == 1
                         ? Probe.UNTRIED_OR_MINIMAL
@@ -105,73 +105,73 @@ public final class Health {
         };
     }
 
-    public void answered(Send send) {
-        newestAnswered = Math.max(newestAnswered, send.ordinal);
-        tasksWereServed = send.live ? tasksWereServed : !send.minimal();
+    public void answered(TrackedRequest request) {
+        newestAnswered = Math.max(newestAnswered, request.ordinal);
+        tasksWereServed = request.live ? tasksWereServed : !request.minimal();
         if (!evidence.isEmpty()) {
             evidence.forEach((trouble, gathered) -> {
-                if (refutes(send, trouble)) {
-                    gathered.streak.answered(send);
-                    gathered.suspects.answered(send);
+                if (refutes(request, trouble)) {
+                    gathered.streak.answered(request);
+                    gathered.suspects.answered(request);
                 }
             });
         }
-        if (hold != null && send.ordinal > troubleFrom && refutes(send, hold.trouble())) {
+        if (hold != null && request.ordinal > troubleFrom && refutes(request, hold.trouble())) {
             endHold();
         }
     }
 
-    /** What is left of an account may pay for a small live call, and for no task. */
-    private static boolean refutes(Send answered, Trouble trouble) {
+    /** A nearly empty account may pay for a small live call but for no task, so that answer proves nothing. */
+    private static boolean refutes(TrackedRequest answered, Trouble trouble) {
         return !answered.live || trouble != Trouble.NO_CREDIT;
     }
 
     /** Whether the request began or ended within a hold. */
-    private boolean covers(Send send) {
-        return hold != null || send.ordinal <= heldThrough;
+    private boolean covers(TrackedRequest request) {
+        return hold != null || request.ordinal <= heldThrough;
     }
 
     /** A live call starts no hold: its caller is told, and its request may be unlike any task's. */
-    public Blame failed(Observation observation, Send send, int inFlight, long now) {
+    public Blame failed(Observation observation, TrackedRequest request, int inFlight, long now) {
         Trouble trouble = Trouble.of(observation.kind());
-        if (send.minimal() && observation.kind() == Kind.REJECTED) {
+        if (request.minimal() && observation.kind() == Kind.REJECTED) {
             // The provider read the request, which is all that it was sent to find out.
-            answered(send);
+            answered(request);
         } else if (hold != null && trouble == null) {
-            hold.inconclusive(send, now);
+            hold.inconclusive(request, now);
         }
-        if (trouble == null || send.live) {
+        if (trouble == null || request.live) {
             return Blame.TASK;
         }
-        if (hold != null && send.probe && send.ordinal > heldThrough) {
-            hold.probeFailed(send, trouble, observation.words(), now);
+        if (hold != null && request.probe && request.ordinal > heldThrough) {
+            hold.probeFailed(request, trouble, observation.words(), now);
         }
-        return send.minimal() ? Blame.NOBODY : judge(trouble, observation.words(), send, inFlight, now);
+        return request.minimal() ? Blame.NOBODY : judge(trouble, observation.words(), request, inFlight, now);
     }
 
-    private Blame judge(Trouble trouble, String words, Send send, int inFlight, long now) {
+    private Blame judge(Trouble trouble, String words, TrackedRequest request, int inFlight, long now) {
         Evidence gathered = evidenceOf(trouble);
-        Suspect suspect = gathered.suspects.failed(send, words, log.newest());
-        // Requests overtake each other. Where blame is final, only one sent after the failure came may end the streak.
-        boolean inStreak = gathered.streak.add(send, trouble.passes() ? send.ordinal : log.newest(), now);
+        Suspect suspect = gathered.suspects.failed(request, words, log.newest());
+        // Requests overtake each other, so lasting trouble is refuted only by a request sent after this failure.
+        boolean inStreak = gathered.streak.add(request, trouble.isTransient() ? request.ordinal : log.newest(), now);
         // An account that runs dry fails many tasks at once, some of which will have failed before.
         boolean guilty = suspect.guilty() && (!trouble.ofAccount() || gathered.streak.tasks() == 1);
-        boolean doubtful =
-                inStreak && !(guilty && trouble.ofAccount()) && castsDoubt(trouble, words, suspect, inFlight, now);
+        boolean probeNeeded =
+                inStreak && !(guilty && trouble.ofAccount()) && needsProbe(trouble, words, suspect, inFlight, now);
         // What was sent before a hold ended does not start the next.
-        if (doubtful && send.ordinal > heldThrough && outranksHold(trouble)) {
-            start(new Hold(owner, trouble, words, now, now), trouble.passes() ? send.ordinal : log.newest());
+        if (probeNeeded && request.ordinal > heldThrough && outranksHold(trouble)) {
+            start(new Hold(owner, trouble, words, now, now), trouble.isTransient() ? request.ordinal : log.newest());
         }
         if (trouble == Trouble.THROTTLED) {
-            return hold != null && !guilty ? Blame.NOBODY : covers(send) ? Blame.FREE : Blame.TASK;
-        } else if (guilty || !(doubtful || covers(send))) {
+            return hold != null && !guilty ? Blame.NOBODY : covers(request) ? Blame.FREE : Blame.TASK;
+        } else if (guilty || !(probeNeeded || covers(request))) {
             return Blame.TASK;
         }
         return trouble == Trouble.OUTAGE ? Blame.FREE : Blame.NOBODY;
     }
 
     /** Whether the failures so far are too many to be taken for the tasks' own without a probe. */
-    private boolean castsDoubt(Trouble trouble, String words, Suspect suspect, int inFlight, long now) {
+    private boolean needsProbe(Trouble trouble, String words, Suspect suspect, int inFlight, long now) {
         Evidence gathered = evidenceOf(trouble);
         Streak streak = gathered.streak;
         if (trouble.ofAccount()) {
@@ -195,7 +195,7 @@ public final class Health {
             return TASKS_OF_AN_OUTAGE;
         }
         return trouble == Trouble.UNKNOWN_MODEL || (trouble == Trouble.FORBIDDEN && newestAnswered == 0)
-                ? TASKS_OF_A_MISTAKE
+                ? TASKS_OF_A_WRONG_SETTING
                 : TASKS_OF_A_REJECTION;
     }
 

@@ -2,8 +2,8 @@ package dev.sluice.quota.health;
 
 import dev.sluice.model.Waiting;
 import dev.sluice.quota.facts.Obstacle;
-import dev.sluice.quota.facts.Send;
 import dev.sluice.quota.facts.SteadyClock;
+import dev.sluice.quota.facts.TrackedRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -85,29 +85,29 @@ public final class Hold {
         obstacle.add(confirmed() ? cause : experiment, probeAt);
     }
 
-    public void probeSent(Send send) {
-        send.probe = true;
-        lastProbe = send.ordinal;
-        probeAt = send.at + Math.max(PROBE_WAIT_MS, intervalMs(send.at));
+    public void probeSent(TrackedRequest request) {
+        request.probe = true;
+        lastProbe = request.ordinal;
+        probeAt = request.sentAt + Math.max(PROBE_WAIT_MS, intervalMs(request.sentAt));
     }
 
-    /** The hold goes by the latest answer, so a key that was put right no longer hides an outage. */
-    void probeFailed(Send send, Trouble latest, String words, long now) {
+    /** The hold takes on the latest failure, so that it reports an outage that follows a corrected key. */
+    void probeFailed(TrackedRequest request, Trouble latest, String words, long now) {
         trouble = latest;
         quote = words;
         cause = causeOf(owner, latest, words);
         inherited = false;
         failedProbes++;
         unconfirmedFor = Math.max(0, unconfirmedFor - 1);
-        if (send.ordinal == lastProbe) {
+        if (request.ordinal == lastProbe) {
             probeAt = confirmed() ? now + intervalMs(now) : now;
         }
     }
 
     /** The request ended in a way that says nothing of the trouble. */
-    void inconclusive(Send send, long now) {
-        if (send.ordinal == lastProbe) {
-            probeAt = now + (send.refunded || !confirmed() ? 0 : 1_000);
+    void inconclusive(TrackedRequest request, long now) {
+        if (request.ordinal == lastProbe) {
+            probeAt = now + (request.refunded || !confirmed() ? 0 : 1_000);
         }
     }
 
@@ -115,7 +115,7 @@ public final class Hold {
         probeAt = 0;
     }
 
-    /** Whether no task has been behind it for a while. Nothing would probe it, and it would stand for ever. */
+    /** Whether no task has waited on it for a while. With nothing to send as a probe, it would never end. */
     public boolean lapses(boolean needed, long now) {
         neededAt = needed ? now : neededAt;
         return now - neededAt >= LAPSE_MS;

@@ -1,5 +1,7 @@
 package dev.sluice.quota.health;
 
+import dev.sluice.quota.facts.TrackedRequest;
+
 /** What to send to a held model, to learn whether the provider or the failed tasks are at fault. */
 public enum Probe {
     /** A minimal request of Sluice's own. */
@@ -10,5 +12,5 @@ public enum Probe {
     UNTRIED_OR_FAILED;
 
     /** Stands in for a task's number when a minimal request takes its permit. */
-    public static final long MINIMAL_KEY = Long.MIN_VALUE;
+    public static final long MINIMAL_KEY = TrackedRequest.MINIMAL_KEY;
 }

@@ -1,6 +1,6 @@
 package dev.sluice.quota.health;
 
-import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.TrackedRequest;
 
 /** Failures of one kind with no answer to a request sent after them. */
 final class Streak {
@@ -15,10 +15,10 @@ final class Streak {
         this.newestAnswered = newestAnswered;
     }
 
-    void answered(Send send) {
-        if (send.ordinal > newestAnswered) {
-            newestAnswered = send.ordinal;
-            tasks.forgetBefore(send.ordinal);
+    void answered(TrackedRequest request) {
+        if (request.ordinal > newestAnswered) {
+            newestAnswered = request.ordinal;
+            tasks.forgetBefore(request.ordinal);
             failures = tasks.size();
         }
     }
@@ -28,7 +28,7 @@ final class Streak {
      *
      * @param place an answer to a request with a higher ordinal takes the failure out of the streak
      */
-    boolean add(Send send, long place, long now) {
+    boolean add(TrackedRequest request, long place, long now) {
         if (place < newestAnswered) {
             return false;
         }
@@ -37,7 +37,7 @@ final class Streak {
             failures = 0;
             since = now;
         }
-        tasks.add(send.taskKey, place, now);
+        tasks.add(request.taskKey, place, now);
         failures++;
         return true;
     }

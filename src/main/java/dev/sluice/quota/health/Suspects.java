@@ -1,6 +1,6 @@
 package dev.sluice.quota.health;
 
-import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.TrackedRequest;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -29,20 +29,20 @@ final class Suspects {
     private final Set<Integer> wordingsOfTheGuilty = new LinkedHashSet<>();
     private long newestAnswered;
 
-    void answered(Send send) {
-        // Nothing goes beside a minimal request, so it also speaks for the failures that arrived while it was out.
-        newestAnswered = Math.max(newestAnswered, send.ordinal + (send.minimal() ? 1 : 0));
+    void answered(TrackedRequest request) {
+        // A minimal request is sent alone, so its answer also counts as later than the failures that came meanwhile.
+        newestAnswered = Math.max(newestAnswered, request.ordinal + (request.minimal() ? 1 : 0));
         if (!byTask.isEmpty()) {
-            byTask.remove(send.taskKey);
+            byTask.remove(request.taskKey);
         }
     }
 
-    Suspect failed(Send send, String words, long newest) {
-        Suspect before = byTask.remove(send.taskKey);
+    Suspect failed(TrackedRequest request, String words, long newest) {
+        Suspect before = byTask.remove(request.taskKey);
         Suspect suspect = before == null || newestAnswered > before.newest
                 ? new Suspect(newest, 1, before != null)
                 : new Suspect(before.newest, before.inARow + 1, before.guilty);
-        byTask.put(send.taskKey, suspect);
+        byTask.put(request.taskKey, suspect);
         trim(byTask.keySet(), MOST_TASKS);
         if (suspect.guilty) {
             wordingsOfTheGuilty.add(wordingOf(words));

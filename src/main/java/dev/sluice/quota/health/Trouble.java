@@ -14,7 +14,7 @@ public enum Trouble {
     FORBIDDEN(Reason.BAD_KEY, "the provider forbids these requests", 1),
     UNEXPLAINED(Reason.REJECTED, "the provider rejects even a minimal request", 1);
 
-    /** Between probes of something that a person has to put right. */
+    /** The time between probes of trouble that a person has to put right. */
     private static final long PATIENT_MS = 30_000;
 
     final Reason reason;
@@ -47,7 +47,7 @@ public enum Trouble {
     }
 
     /** Whether it ends without anyone's help, so that a task which meets it is worth retrying. */
-    boolean passes() {
+    boolean isTransient() {
         return this == OUTAGE || this == THROTTLED;
     }
 

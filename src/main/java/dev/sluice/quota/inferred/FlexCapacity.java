@@ -2,7 +2,7 @@ package dev.sluice.quota.inferred;
 
 import dev.sluice.model.Waiting;
 import dev.sluice.quota.facts.Obstacle;
-import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.TrackedRequest;
 
 /**
  * Spaces out a model's flex requests while that tier has no capacity. Other requests do not feel it.
@@ -17,7 +17,7 @@ public final class FlexCapacity {
     private long gapMs;
     private long lastAt;
 
-    /** Requests up to this ordinal were sent before the gap last grew, and their refusals are no news. */
+    /** Requests up to this ordinal were sent before the gap last grew, so their refusals do not grow it again. */
     private long reactedAfter;
 
     public FlexCapacity(String owner) {
@@ -30,16 +30,16 @@ public final class FlexCapacity {
         }
     }
 
-    public void taken(Send send) {
-        lastAt = send.at;
+    public void taken(TrackedRequest request) {
+        lastAt = request.sentAt;
     }
 
     public void answered() {
         gapMs = gapMs < 2 * SHORTEST_GAP_MS ? 0 : gapMs / 2;
     }
 
-    public void refused(Send send, long retryAfterMs, long newest, long now) {
-        if (send.ordinal > reactedAfter) {
+    public void refused(TrackedRequest request, long retryAfterMs, long newest, long now) {
+        if (request.ordinal > reactedAfter) {
             reactedAfter = newest;
             lastAt = now;
             gapMs = Math.min(LONGEST_GAP_MS, Math.max(Math.max(SHORTEST_GAP_MS, retryAfterMs), 2 * gapMs));

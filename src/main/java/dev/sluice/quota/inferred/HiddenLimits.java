@@ -2,30 +2,32 @@ package dev.sluice.quota.inferred;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.quota.concurrency.SlotLimit;
 import dev.sluice.quota.facts.Obstacle;
-import dev.sluice.quota.facts.Send;
-import dev.sluice.quota.facts.SendLog;
+import dev.sluice.quota.facts.RequestLog;
+import dev.sluice.quota.facts.TrackedRequest;
 
 /** What a model's refusals teach: when to pause, and whether the limit is on the rate or on requests in flight. */
 public final class HiddenLimits {
-    /** Under a slow rate nothing else is in flight or just answered, so a queue for that rate shows the crowd. */
-    private static final int RATIONED_TASKS = 4;
+    /**
+     * Under a slow rate a refused request is alone in flight, and would look like its task's fault. So many tasks in a
+     * row that had to wait for the rate show that the limit is to blame.
+     */
+    private static final int TASKS_OF_A_QUEUE = 4;
 
-    private final SendLog log;
+    private final RequestLog log;
     private final Pause pause;
     private final Pacer pacer;
     private final SlotLimit slots;
-    private final RefusalContext crowd = new RefusalContext();
+    private final RefusalContext context = new RefusalContext();
     private long notAdmitted;
 
     /** Until when the next request has had to wait for a known rate; 0 if it has not. */
-    private long rationedUntil;
+    private long heldByRateUntil;
 
-    private long rationedInARow;
+    private long heldByRateInARow;
     private long lastTask;
 
-    public HiddenLimits(String owner, SendLog log, double share) {
+    public HiddenLimits(String owner, RequestLog log, double share) {
         this.log = log;
         pause = new Pause(owner);
         pacer = new Pacer(owner, share);
@@ -36,65 +38,65 @@ public final class HiddenLimits {
     public void checkRate(boolean live, long now, Obstacle obstacle) {
         pacer.check(live, obstacle);
         pause.check(obstacle);
-        rationedUntil = obstacle.requested() && obstacle.until() > now ? obstacle.until() : rationedUntil;
+        heldByRateUntil = obstacle.requested() && obstacle.until() > now ? obstacle.until() : heldByRateUntil;
     }
 
     public void checkSlots(int inFlight, boolean live, long now, Obstacle obstacle) {
-        slots.check(inFlight, live, pause.verdictMs(), now, obstacle);
+        slots.check(inFlight, live, pause.refusalDueMs(), now, obstacle);
     }
 
     public void announce(double pace) {
         pacer.announce(pace);
     }
 
-    public void taken(Send send) {
-        if (rationedUntil == 0) {
-            rationedInARow = 0;
-        } else if (send.taskKey != lastTask) {
-            rationedInARow++;
+    public void taken(TrackedRequest request) {
+        if (heldByRateUntil == 0) {
+            heldByRateInARow = 0;
+        } else if (request.taskKey != lastTask) {
+            heldByRateInARow++;
         }
-        send.rationed = rationedInARow >= RATIONED_TASKS;
-        pacer.taken(send.live, Math.max(rationedUntil, pause.until()), send.at);
-        pause.taken(send.at);
-        slots.taken(send.at);
-        rationedUntil = 0;
-        lastTask = send.taskKey;
+        request.queuedForRate = heldByRateInARow >= TASKS_OF_A_QUEUE;
+        pacer.taken(request.live, Math.max(heldByRateUntil, pause.until()), request.sentAt);
+        pause.taken(request.sentAt);
+        slots.taken(request.sentAt);
+        heldByRateUntil = 0;
+        lastTask = request.taskKey;
     }
 
     public void refunded() {
         notAdmitted++;
     }
 
-    public void answered(Send send, long now) {
-        crowd.answered(send, now);
-        slots.answered(send, now);
+    public void answered(TrackedRequest request, long now) {
+        context.answered(request, now);
+        slots.answered(request, now);
     }
 
     /** Learns from a 429, and tells whether it was plainly not the task's fault. */
-    public boolean refused(Send send, long retryAfterMs, int inFlight, long now) {
+    public boolean refused(TrackedRequest request, long retryAfterMs, int inFlight, long now) {
         notAdmitted++;
-        boolean excused = crowd.refused(send, inFlight, now);
+        boolean excused = context.refused(request, inFlight, now);
         pause.hint(retryAfterMs, now);
-        // One task that is refused again and again says nothing of the provider, unless it stood in a queue.
+        // One task that is refused again and again says nothing of the limit, unless others were waiting for the rate.
         boolean expected = Double.isFinite(pacer.limit()) || slots.limit() > 0;
-        if ((expected || crowd.general(now)) && (!crowd.repeat() || send.rationed)) {
-            learn(send, now);
+        if ((expected || context.affectsSeveralTasks(now)) && (!context.repeat() || request.queuedForRate)) {
+            learn(request, now);
         }
         return excused;
     }
 
-    private void learn(Send send, long now) {
-        boolean stale = pause.stale(send);
+    private void learn(TrackedRequest request, long now) {
+        boolean stale = pause.stale(request);
         if (!stale && pacer.tolerates()) {
             return;
         }
-        boolean begins = !stale && pause.refused(send, log.newest(), now);
-        if (slots.refused(send, stale, now)) {
+        boolean begins = !stale && pause.refused(request, log.newest(), now);
+        if (slots.refused(request, stale, now)) {
             pacer.search();
         } else if (begins) {
-            pacer.onset(send.ordinal - notAdmitted, log.admittedInSecondBefore(send), now);
+            pacer.onset(request.ordinal - notAdmitted, log.admittedInSecondBefore(request), now);
         }
-        pacer.keptOutFor(pause.blockedMs(), log.newest() - notAdmitted);
+        pacer.blockedFor(pause.blockedMs(), log.newest() - notAdmitted);
     }
 
     public boolean probing() {

@@ -3,8 +3,15 @@ package dev.sluice.quota.inferred;
 import dev.sluice.quota.inferred.Recoveries.Mark;
 
 /**
- * Tells refusals that come at any rate, such as an overloaded gateway's, from those of a limit. If they go on at a rate
- * well under what the provider has been taking, slowing down is no cure, and that many are put up with from then on.
+ * Tells refusals that come at any rate, such as an overloaded gateway's, from those of a limit. If they go on although
+ * the rate has been cut well below what the provider accepts, slowing down does not help, and they are tolerated.
+ *
+ * <pre>
+ * noise      if 4 or more runs of refusals began below the top rate, the last at ≤ 0.85 × the rate accepted since,
+ *            and at most 60% of the requests since were refused
+ * tolerance  = min(0.75, 2.5 × the part refused)
+ * credit     + tolerance for each request, up to 8; − 1 for each refusal. A refusal with no credit ends the tolerance.
+ * </pre>
  */
 final class Noise {
     private static final int ONSETS = 4;
@@ -15,12 +22,12 @@ final class Noise {
 
     private long sent;
 
-    /** Refusals put up with for each request sent; 0 while there is no noise. */
+    /** Refusals tolerated for each request sent; 0 while there is no noise. */
     private double tolerance;
 
     private double credit;
 
-    /** The onsets since the rate was last at its top, and how things stood then. */
+    /** How many runs of refusals have begun since the one at the top rate. The fields below describe that one. */
     private int onsets;
 
     private double topRate;

@@ -9,28 +9,46 @@ import dev.sluice.quota.inferred.Recoveries.Mark;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A model's requests a second, learned from refusals.
+ * A model's requests a second, learned from refusals. A run is a series of refusals with no request accepted between.
  *
- * <p>The rate doubles until two runs of refusals give a measure (see {@link Recoveries}). Then it settles just under
- * the measure, and creeps back up to the rate that was refused, and ever faster beyond.
+ * <pre>
+ * first run   rate = min(rate, max(8, 0.8 × requests accepted in the last second))
+ * searching   rate doubles every 1.5 s, while it is what holds requests back
+ * later runs  sustained = min(refused rate, the rate that {@link Recoveries} measures)
+ *             target    = max(1.02 × sustained, min(refused rate, 1.5 × sustained))
+ * climbing    rate = start + (target − start) × t + 0.2 × target × max(0, t − 1)³
+ *             where start = 0.96 × sustained, and t = time spent holding requests back ÷ climbMs
+ * searching again once rate > 3 × target, or after long without a refusal
+ * </pre>
+ *
+ * As in TCP CUBIC, the rate drops just under what worked, creeps back to where it was refused, and then rises ever
+ * faster in case the limit has been raised.
  */
 final class Pacer {
     private static final double SLOWEST_START = 8;
     private static final double SLOWEST = 1 / 120.0;
     private static final double OPENING_OVER_ANNOUNCED = 1.5;
     private static final double DOUBLING_MS = 1_500;
-    private static final double UNDER_MEASURE = 0.96;
+    private static final double HEADROOM = 0.96;
 
-    /** One climb back to the edge, and so one or two refusals, for about this many requests. */
+    /** A climb to the target ends in a refusal or two, so it is made to last about this many requests. */
     private static final int REQUESTS_PER_CLIMB = 160;
 
-    private static final int MEASURES_TO_BE_SURE = 3;
+    private static final int MEASUREMENTS_TO_BE_SURE = 3;
     private static final long SEARCH_MEMORY_MS = 150_000;
     private static final long SETTLED_MEMORY_MS = 1_800_000;
-    private static final long REST_MS = 10_000;
+    private static final long IDLE_RESET_MS = 10_000;
 
-    /** A run of refusals, and how things stood when it began. */
-    private record Run(Mark onset, double rate, double cleanRate, double longestBlockedMs, boolean measurable) {}
+    /**
+     * A run of refusals, as it began.
+     *
+     * @param rate the rate that was refused
+     * @param provenRate the least that the provider is known to sustain, or 0
+     * @param longestBlockedMs if the run lasts longer, it is an incident and its length is not counted
+     * @param measurable whether an earlier run gives something to measure from
+     */
+    private record RefusalRun(
+            Mark onset, double rate, double provenRate, double longestBlockedMs, boolean measurable) {}
 
     private final Obstacle.Cause cause;
     private final double share;
@@ -40,28 +58,30 @@ final class Pacer {
     private final Noise noise = new Noise();
 
     private double rate = Double.POSITIVE_INFINITY;
-    private double opening = Double.POSITIVE_INFINITY;
-    private boolean limiting;
+    private double openingRate = Double.POSITIVE_INFINITY;
+    private boolean heldRequestBack;
     private long lastTakeAt;
+
+    /** A clock that runs only while there are requests to send, so that idle time lowers no measurement. */
     private long busyMs;
 
-    private @Nullable Run run;
+    private @Nullable RefusalRun run;
     private long runBlockedMs;
     private long runAdmitted;
     private long watchingSince;
     private long lastOnsetAt;
 
-    /** How long recent runs kept requests out. */
+    /** For how long recent runs blocked all requests. */
     private double blockedMs;
 
-    /** 0 while searching. */
-    private int measures;
+    /** How many measurements support the sustained rate; 0 while searching. */
+    private int measurements;
 
-    private int measuresAtOnset;
+    private int measurementsAtOnset;
 
-    private double measured;
-    private double edge;
-    private double climbed;
+    private double sustainedRate;
+    private double targetRate;
+    private double climbProgress;
     private double climbMs;
 
     Pacer(String owner, double share) {
@@ -77,15 +97,15 @@ final class Pacer {
         if (!live || run != null) {
             long before = obstacle.until();
             obstacle.add(cause, spacing.readyAt());
-            limiting |= obstacle.requested() && obstacle.until() > before;
+            heldRequestBack |= obstacle.requested() && obstacle.until() > before;
         }
     }
 
-    /** With announced limits, what remains of them is spent a little faster than it refills at first, not at once. */
+    /** Starts the rate a little above the announced refill, so that a full allowance is not spent in one burst. */
     void announce(double pace) {
-        opening = Math.max(SLOWEST_START, OPENING_OVER_ANNOUNCED * pace);
-        if (run == null && (Double.isInfinite(rate) || rate < opening)) {
-            rate = opening;
+        openingRate = Math.max(SLOWEST_START, OPENING_OVER_ANNOUNCED * pace);
+        if (run == null && (Double.isInfinite(rate) || rate < openingRate)) {
+            rate = openingRate;
         }
     }
 
@@ -95,42 +115,43 @@ final class Pacer {
                 Math.max(0, now - Math.max(lastTakeAt, Math.max(heldUntil, spacing.readyAt())) - Spacing.LATENESS_MS);
         busyMs += now - lastTakeAt - idleMs;
         lastTakeAt = now;
-        if (run != null && now - lastOnsetAt - runBlockedMs > (measures > 0 ? SETTLED_MEMORY_MS : SEARCH_MEMORY_MS)) {
+        if (run != null
+                && now - lastOnsetAt - runBlockedMs > (measurements > 0 ? SETTLED_MEMORY_MS : SEARCH_MEMORY_MS)) {
             search();
         }
-        if (run == null && idleMs > REST_MS) {
-            rate = Math.min(rate, opening);
+        if (run == null && idleMs > IDLE_RESET_MS) {
+            rate = Math.min(rate, openingRate);
         }
-        if (limiting && idleMs == 0) {
+        if (heldRequestBack && idleMs == 0) {
             grow(1000 / rate);
         }
-        limiting = false;
+        heldRequestBack = false;
         noise.sent();
         if (!live || run != null) {
             spacing.spend(1000 / rate, Spacing.LATENESS_MS, now);
         }
-        if (!live && share < 1 && measures >= MEASURES_TO_BE_SURE) {
+        if (!live && share < 1 && measurements >= MEASUREMENTS_TO_BE_SURE) {
             backlogShare.spend(1000 / (share * rate), Spacing.LATENESS_MS, now);
         }
     }
 
     private void grow(double elapsedMs) {
-        if (measures == 0) {
+        if (measurements == 0) {
             rate *= Math.pow(2, Math.min(1, elapsedMs / DOUBLING_MS));
             return;
         }
-        climbed += elapsedMs / climbMs;
-        double start = UNDER_MEASURE * measured;
-        double beyond = Math.max(0, climbed - 1);
-        rate = start + (edge - start) * climbed + 0.2 * edge * beyond * beyond * beyond;
-        if (rate > 3 * edge) {
+        climbProgress += elapsedMs / climbMs;
+        double start = HEADROOM * sustainedRate;
+        double beyond = Math.max(0, climbProgress - 1);
+        rate = start + (targetRate - start) * climbProgress + 0.2 * targetRate * beyond * beyond * beyond;
+        if (rate > 3 * targetRate) {
             search();
         }
     }
 
-    /** Drops the measure, and lets the rate double from where it is. */
+    /** Drops the measurements, and lets the rate double from where it is. */
     void search() {
-        measures = 0;
+        measurements = 0;
         blockedMs = 0;
         runBlockedMs = 0;
         run = null;
@@ -160,22 +181,22 @@ final class Pacer {
             rate = Math.min(rate, Math.max(SLOWEST_START, 0.8 * lastSecond));
             watchingSince = busyMs;
         } else {
-            boolean solid = admitted - run.onset.admitted() >= Recoveries.SOLID_SAMPLE;
+            boolean enoughSamples = admitted - run.onset.admitted() >= Recoveries.MIN_SAMPLE;
             recoveries.add(new Mark(runAdmitted, run.onset.busyMs() + runBlockedMs));
-            blockedMs = Math.max(solid ? 0.7 * blockedMs : blockedMs, (double) runBlockedMs);
-            measures += solid || measures == 0 ? 1 : 0;
+            blockedMs = Math.max(enoughSamples ? 0.7 * blockedMs : blockedMs, (double) runBlockedMs);
+            measurements += enoughSamples || measurements == 0 ? 1 : 0;
         }
-        // A refusal well into a slow climb came at the very edge, whatever the pauses took from the measure.
-        boolean slowClimb = climbed > 0.25 && climbed < 1.5 && climbed * climbMs > 3 * blockedMs;
-        double cleanRate = slowClimb ? (measures > 2 ? 0.95 : 0.85) * rate : 0;
-        run = new Run(onset, rate, cleanRate, Math.max(1_200, 3 * blockedMs), !recoveries.isEmpty());
-        measuresAtOnset = measures;
+        // A refusal well into a slow climb shows that nearly this rate works, even if pauses lowered the measurement.
+        boolean slowClimb = climbProgress > 0.25 && climbProgress < 1.5 && climbProgress * climbMs > 3 * blockedMs;
+        double provenRate = slowClimb ? (measurements > 2 ? 0.95 : 0.85) * rate : 0;
+        run = new RefusalRun(onset, rate, provenRate, Math.max(1_200, 3 * blockedMs), !recoveries.isEmpty());
+        measurementsAtOnset = measurements;
         lastOnsetAt = now;
         spacing.restartAt(now);
     }
 
-    /** Measures afresh, as if the run under way were to end after this long. */
-    void keptOutFor(long ms, long admitted) {
+    /** Measures the sustained rate again, as if the current run were to end after this long. */
+    void blockedFor(long ms, long admitted) {
         runAdmitted = admitted;
         runBlockedMs = ms;
         if (run == null || !run.measurable) {
@@ -184,32 +205,32 @@ final class Pacer {
         // A run far longer than those before it is an incident, and says nothing of the limit.
         long counted = ms > run.longestBlockedMs ? 0 : ms;
         var end = new Mark(admitted, run.onset.busyMs() + counted);
-        double sustained = Math.max(run.cleanRate, recoveries.rateUntil(end, blockedMs));
-        measured = Math.max(SLOWEST, Math.min(run.rate, sustained));
-        // Far under the rate that was refused, the measure is a first guess again.
-        measures = run.rate > 1.3 * measured ? 1 : measuresAtOnset;
-        settle(Math.min(run.rate, 1.5 * measured), Math.max(blockedMs, (double) counted));
+        double sustained = Math.max(run.provenRate, recoveries.rateUntil(end, blockedMs));
+        sustainedRate = Math.max(SLOWEST, Math.min(run.rate, sustained));
+        // A result far below the rate that was refused is uncertain, and counts as a first measurement.
+        measurements = run.rate > 1.3 * sustainedRate ? 1 : measurementsAtOnset;
+        settle(Math.min(run.rate, 1.5 * sustainedRate), Math.max(blockedMs, (double) counted));
     }
 
-    private void settle(double refusedRate, double costOfRefusalMs) {
-        edge = Math.max(1.02 * measured, refusedRate);
-        rate = UNDER_MEASURE * measured;
-        climbed = 0;
-        // The longer a refusal keeps everything out, the more rarely one is risked.
+    private void settle(double lastRefusedRate, double costOfRefusalMs) {
+        targetRate = Math.max(1.02 * sustainedRate, lastRefusedRate);
+        rate = HEADROOM * sustainedRate;
+        climbProgress = 0;
+        // The longer a refusal blocks all requests, the more rarely one is risked.
         double patienceMs = Math.min(20 * costOfRefusalMs, 120_000 + 4 * costOfRefusalMs);
-        double sureMs = Math.max(Math.max(4_000, patienceMs), 1000 * REQUESTS_PER_CLIMB / measured);
-        climbMs = sureMs / Math.pow(2, Math.max(0, MEASURES_TO_BE_SURE - measures));
-        // A measure is trusted for about as long as it took to make.
+        double sureMs = Math.max(Math.max(4_000, patienceMs), 1000 * REQUESTS_PER_CLIMB / sustainedRate);
+        climbMs = sureMs / Math.pow(2, Math.max(0, MEASUREMENTS_TO_BE_SURE - measurements));
+        // A measurement is trusted for about twice as long as it took to make.
         climbMs = Math.min(climbMs, Math.max(DOUBLING_MS, 2.0 * (busyMs - watchingSince)));
     }
 
     /** The rate that refusals have shown the provider to sustain; infinite if they have shown none. */
     double limit() {
-        return measures > 0 ? Math.max(measured, rate) : Double.POSITIVE_INFINITY;
+        return measurements > 0 ? Math.max(sustainedRate, rate) : Double.POSITIVE_INFINITY;
     }
 
     void save(ObjectNode saved) {
-        if (measures > 0) {
+        if (measurements > 0) {
             saved.put("requestsPerSecond", limit()).put("refusingForMs", Math.round(blockedMs));
         }
     }
@@ -217,13 +238,13 @@ final class Pacer {
     void restore(JsonNode saved, long admitted, long now) {
         double savedRate = saved.path("requestsPerSecond").asDouble();
         if (savedRate > 0) {
-            measures = MEASURES_TO_BE_SURE;
-            measured = savedRate;
+            measurements = MEASUREMENTS_TO_BE_SURE;
+            sustainedRate = savedRate;
             watchingSince = busyMs - SEARCH_MEMORY_MS;
             runAdmitted = admitted;
             blockedMs = saved.path("refusingForMs").asDouble();
             settle(savedRate, blockedMs);
-            run = new Run(new Mark(admitted, busyMs), rate, 0, 0, false);
+            run = new RefusalRun(new Mark(admitted, busyMs), rate, 0, 0, false);
             lastOnsetAt = now;
         }
     }

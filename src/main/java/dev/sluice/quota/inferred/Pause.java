@@ -2,13 +2,19 @@ package dev.sluice.quota.inferred;
 
 import dev.sluice.model.Waiting;
 import dev.sluice.quota.facts.Obstacle;
-import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.TrackedRequest;
 import dev.sluice.quota.health.RecentTasks;
 
 /**
- * Stops a model's requests after a refusal: for as long as the provider asks, and during a run of refusals for a
- * growing part of the run so far. Then one request goes ahead of the rest. Refusals come back fast, so it counts as
- * taken as soon as a refusal is overdue.
+ * Stops a model's requests after a refusal, and then lets one probe go ahead of the rest.
+ *
+ * <pre>
+ * hint   = the provider's Retry-After, up to 60 s
+ * gap    = max(25 ms, min(0.2 × length of this run of refusals, 150 ms × tasks refused in it, 5 s))
+ * after both, one request goes; the rest follow min(2 s, 20 ms + 2 × mean latency of a refusal) later
+ * </pre>
+ *
+ * Refusals come back fast, so the probe counts as accepted once its refusal is overdue, long before its answer.
  */
 final class Pause {
     private static final long LONGEST_HINT_MS = 60_000;
@@ -24,12 +30,12 @@ final class Pause {
     private final RecentTasks tasksInRun = new RecentTasks((int) (LONGEST_GAP_MS / GAP_PER_TASK_MS) + 1);
     private long hintUntil;
     private long gapUntil;
-    private boolean scouting;
-    private double refusalMs;
+    private boolean probeIsNext;
+    private double refusalLatencyMs;
     private long runBeganAt;
     private long lastRefusalAt;
 
-    /** The newest request at the latest reaction. Those up to it were sent in ignorance, and are no news. */
+    /** The newest request when the last pause began. Refusals of requests up to it are stale, and start no pause. */
     private long reactedAfter = -1;
 
     Pause(String owner) {
@@ -43,15 +49,15 @@ final class Pause {
     }
 
     void taken(long now) {
-        if (scouting) {
-            scouting = false;
-            gapUntil = now + verdictMs();
+        if (probeIsNext) {
+            probeIsNext = false;
+            gapUntil = now + refusalDueMs();
         }
     }
 
     /** How long after a request its refusal would have come. */
-    long verdictMs() {
-        return Math.min(2_000, 20 + Math.round(2 * refusalMs));
+    long refusalDueMs() {
+        return Math.min(2_000, 20 + Math.round(2 * refusalLatencyMs));
     }
 
     void hint(long retryAfterMs, long now) {
@@ -60,35 +66,35 @@ final class Pause {
         }
     }
 
-    boolean stale(Send send) {
-        return send.ordinal <= reactedAfter;
+    boolean stale(TrackedRequest request) {
+        return request.ordinal <= reactedAfter;
     }
 
     /** Reacts to a refusal that is not stale, and tells whether it begins a run. */
-    boolean refused(Send send, long newest, long now) {
-        refusalMs += ((double) (now - send.at) - refusalMs) / (refusalMs == 0 ? 1 : 4);
-        boolean begins = send.ordinal > reactedAfter + 1 || send.at - until() > LONGEST_HINT_MS;
+    boolean refused(TrackedRequest request, long newest, long now) {
+        refusalLatencyMs += ((double) (now - request.sentAt) - refusalLatencyMs) / (refusalLatencyMs == 0 ? 1 : 4);
+        boolean begins = request.ordinal > reactedAfter + 1 || request.sentAt - until() > LONGEST_HINT_MS;
         if (begins) {
             runBeganAt = now;
             tasksInRun.clear();
         }
-        tasksInRun.add(send.taskKey, send.ordinal, now);
+        tasksInRun.add(request.taskKey, request.ordinal, now);
         lastRefusalAt = now;
         reactedAfter = newest;
-        scouting = true;
+        probeIsNext = true;
         long longest = Math.min(LONGEST_GAP_MS, GAP_PER_TASK_MS * tasksInRun.size());
         gapUntil = now + Math.max(SHORTEST_GAP_MS, Math.min(longest, (long) (GAP_OF_RUN * (now - runBeganAt))));
         return begins;
     }
 
-    /** How long the latest run has kept requests out. */
+    /** For how long the latest run has blocked requests. */
     long blockedMs() {
         return Math.max(lastRefusalAt, hintUntil) - runBeganAt;
     }
 
     /** Whether the next request is likely to be refused too. */
     boolean probing() {
-        return scouting && lastRefusalAt > runBeganAt;
+        return probeIsNext && lastRefusalAt > runBeganAt;
     }
 
     long until() {

@@ -3,13 +3,16 @@ package dev.sluice.quota.inferred;
 import java.util.ArrayDeque;
 
 /**
- * The moments at which runs of refusals ended. The provider's allowance stood the same at each of them, be it a window
- * that had just turned or a bucket that had just run dry. So what it took between two of them, over the time between
- * them, is a rate that it sustains.
+ * Measures the rate that a provider sustains, between the moments at which runs of refusals ended.
+ *
+ * <pre>rate = requests accepted between two such moments ÷ busy time between them</pre>
+ *
+ * The provider's allowance is at the same level at each of them: a window has just reset, or a bucket has just run dry.
+ * So whatever it accepted in between, it also refilled.
  */
 final class Recoveries {
-    /** A measure over fewer requests is rough. */
-    static final int SOLID_SAMPLE = 20;
+    /** A measurement over fewer requests is rough. */
+    static final int MIN_SAMPLE = 20;
 
     private static final int KEPT = 64;
 
@@ -18,7 +21,7 @@ final class Recoveries {
         double rateUntil(Mark later) {
             // A small count may be one short, as requests overtake each other.
             long count = Math.max(0, later.admitted - admitted);
-            return 1000.0 * (count < SOLID_SAMPLE ? count + 1 : count) / Math.max(1, later.busyMs - busyMs);
+            return 1000.0 * (count < MIN_SAMPLE ? count + 1 : count) / Math.max(1, later.busyMs - busyMs);
         }
     }
 
@@ -44,19 +47,20 @@ final class Recoveries {
     }
 
     /**
-     * Requests a second since the latest marks that make a solid sample. A window is at least as long as it has kept
-     * requests out, so shorter spans do not count, and of those that may cut a window in two the best does.
+     * Requests a second since the newest mark that gives a large enough sample. The provider's window is at least as
+     * long as it has blocked requests, so marks younger than half of that are skipped. Among marks up to three times
+     * that old, whose spans may cover only part of a window, the highest rate wins.
      */
     double rateUntil(Mark now, double blockedMs) {
         double rate = start.rateUntil(now);
-        boolean solid = false;
+        boolean enoughSamples = false;
         for (Mark mark : marks) {
             long ageMs = now.busyMs - mark.busyMs;
-            if (solid && ageMs > 3 * blockedMs) {
+            if (enoughSamples && ageMs > 3 * blockedMs) {
                 break;
             } else if (ageMs >= blockedMs / 2) {
-                rate = Math.max(solid ? rate : 0, mark.rateUntil(now));
-                solid = now.admitted - mark.admitted >= SOLID_SAMPLE;
+                rate = Math.max(enoughSamples ? rate : 0, mark.rateUntil(now));
+                enoughSamples = now.admitted - mark.admitted >= MIN_SAMPLE;
             }
         }
         return rate;

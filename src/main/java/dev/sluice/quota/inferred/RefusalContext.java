@@ -1,8 +1,8 @@
 package dev.sluice.quota.inferred;
 
-import dev.sluice.quota.facts.Send;
+import dev.sluice.quota.facts.TrackedRequest;
 
-/** Tells a 429 that a task met in a crowd from one that it meets whenever it is sent. */
+/** Tells a 429 that the load caused from one that a task gets whenever it is sent, which is that task's own fault. */
 final class RefusalContext {
     private static final long JUST_ANSWERED_MS = 500;
     private static final long JUST_REFUSED_MS = 10_000;
@@ -21,35 +21,35 @@ final class RefusalContext {
 
     private long otherOrdinal;
     private boolean repeat;
-    private boolean loner;
+    private boolean refusedAlone;
 
-    void answered(Send send, long now) {
+    void answered(TrackedRequest request, long now) {
         answeredAt = now;
-        newestAnswered = Math.max(newestAnswered, send.ordinal);
+        newestAnswered = Math.max(newestAnswered, request.ordinal);
     }
 
     /** Notes a refusal, and tells whether other tasks were being answered or refused too. */
-    boolean refused(Send send, int inFlight, long now) {
-        repeat = lastAt != NEVER && send.taskKey == lastTask;
-        if (!repeat && !loner) {
+    boolean refused(TrackedRequest request, int inFlight, long now) {
+        repeat = lastAt != NEVER && request.taskKey == lastTask;
+        if (!repeat && !refusedAlone) {
             otherAt = lastAt;
             otherOrdinal = lastOrdinal;
         }
-        lastTask = send.taskKey;
+        lastTask = request.taskKey;
         lastAt = now;
-        lastOrdinal = send.ordinal;
+        lastOrdinal = request.ordinal;
         boolean refusedToo = now - otherAt < (otherOrdinal > newestAnswered ? LONGEST_MEMORY_MS : JUST_REFUSED_MS);
-        // A task that is refused again and again on its own excuses nobody else.
-        loner = repeat && !refusedToo;
+        // One task's repeated refusals are no evidence of load when the next task is refused.
+        refusedAlone = repeat && !refusedToo;
         return refusedToo
-                || send.rationed
-                || send.others > 0
+                || request.queuedForRate
+                || request.othersInFlight > 0
                 || inFlight > 0
-                || send.at - answeredAt < JUST_ANSWERED_MS;
+                || request.sentAt - answeredAt < JUST_ANSWERED_MS;
     }
 
     /** Whether the task that was refused last is not the only one to be refused lately. */
-    boolean general(long now) {
+    boolean affectsSeveralTasks(long now) {
         return now - otherAt < LONGEST_MEMORY_MS;
     }
 

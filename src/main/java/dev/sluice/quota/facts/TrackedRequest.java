@@ -1,10 +1,12 @@
 package dev.sluice.quota.facts;
 
 import dev.sluice.model.TokenDemand;
-import dev.sluice.quota.health.Probe;
 
 /** The facts about one request that the learners share. */
-public final class Send {
+public final class TrackedRequest {
+    /** The task key of a probe that belongs to no task. */
+    public static final long MINIMAL_KEY = Long.MIN_VALUE;
+
     /** Counts a model's requests from 1, in the order of their permits. */
     public final long ordinal;
 
@@ -12,32 +14,33 @@ public final class Send {
     public final TokenDemand demand;
     public final boolean live;
 
-    /** The model's other requests that were in flight when this one was let go. */
-    public final int others;
+    /** How many of the model's other requests were in flight when this one got its permit. */
+    public final int othersInFlight;
 
-    /** When it left; until then, when it was let go. */
-    public long at;
+    /** When it was sent; until then, when it got its permit. */
+    public long sentAt;
 
     /** Whether it was one of several tasks in a row that each had to wait for their turn under a known rate. */
-    public boolean rationed;
+    public boolean queuedForRate;
 
-    /** Whether it was sent through a hold. */
+    /** Whether it was sent while the model was held, to see if the trouble is over. */
     public boolean probe;
 
     public boolean refused;
     public boolean refunded;
 
-    public Send(long ordinal, long taskKey, TokenDemand demand, boolean live, int others, long at) {
+    public TrackedRequest(
+            long ordinal, long taskKey, TokenDemand demand, boolean live, int othersInFlight, long sentAt) {
         this.ordinal = ordinal;
         this.taskKey = taskKey;
         this.demand = demand;
         this.live = live;
-        this.others = others;
-        this.at = at;
+        this.othersInFlight = othersInFlight;
+        this.sentAt = sentAt;
     }
 
     public boolean minimal() {
-        return taskKey == Probe.MINIMAL_KEY;
+        return taskKey == MINIMAL_KEY;
     }
 
     /** True until the provider is known not to have taken it. */
