@@ -1,5 +1,10 @@
 package dev.sluice;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.targetOwner;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
@@ -7,6 +12,10 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.junit.AnalyzeClasses;
 import com.tngtech.archunit.junit.ArchTest;
+import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
+import dev.sluice.store.db.Sql;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -60,6 +69,22 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .resideInAnyPackage("dev.langchain4j..internal..", "io.quarkiverse.langchain4j..")
+                .check(code);
+    }
+
+    @ArchTest
+    static void onlyTheStoreKnowsSql(JavaClasses code) {
+        // Others pass a connection on to the store's tables, and may meet the driver's exception as a cause.
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.sluice.store..")
+                .should()
+                .accessTargetWhere(targetOwner(type(Sql.class)))
+                .orShould()
+                .dependOnClassesThat(belongToAnyOf(BulkStatement.class, KeyedStatement.class))
+                .orShould()
+                .dependOnClassesThat(resideInAnyPackage("java.sql..", "javax.sql..", "org.postgresql..", "org.sqlite..")
+                        .and(not(type(SQLException.class))))
                 .check(code);
     }
 

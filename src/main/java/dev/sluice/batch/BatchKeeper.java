@@ -1,6 +1,6 @@
 package dev.sluice.batch;
 
-import dev.sluice.cluster.Leadership;
+import dev.sluice.cluster.Chore;
 import dev.sluice.model.Event;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
@@ -10,11 +10,9 @@ import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.batches.FileTable;
 import dev.sluice.store.batches.StoredBatch;
 import dev.sluice.store.db.Sql;
-import dev.sluice.store.db.StoreFaults;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.store.write.Commit;
 import dev.sluice.store.write.Tx;
-import dev.sluice.support.Alarm;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.Logs;
 import dev.sluice.support.MemoryBudget;
@@ -37,10 +35,9 @@ import org.jboss.logging.Logger;
  * have finished and at the next expiry, so it never polls. Lives on the event loop.
  */
 @Singleton
-public final class BatchKeeper implements Leadership.Duty {
+public final class BatchKeeper extends Chore {
     private static final Logger LOG = Logger.getLogger(BatchKeeper.class);
     private static final int MOST_AT_ONCE = 3;
-    private static final long AFTER_FAULT_MS = 5000;
 
     private record Agenda(List<StoredBatch> ripe, Map<String, Long> activeTasks, long nextExpiry) {
         static Agenda read(Sql sql) {
@@ -51,11 +48,9 @@ public final class BatchKeeper implements Leadership.Duty {
         }
     }
 
-    private final Store store;
     private final MemoryBudget memory;
-    private final Scheduler loop;
     private final Providers providers;
-    private final Alarm alarm;
+
     private final Executor threads;
     private final Set<String> inHand = new HashSet<>();
     /** By batch, the tasks that have finished since the last look began. */
@@ -63,37 +58,19 @@ public final class BatchKeeper implements Leadership.Duty {
     /** By batch, the tasks that the last look found active. */
     private Map<String, Long> active = Map.of();
 
-    private long epoch;
     private long revision;
     private boolean looking;
-    private boolean stale;
 
     BatchKeeper(Store store, Scheduler loop, MemoryBudget memory, Providers providers) {
-        this.store = store;
+        super("Looking at batches", store, loop);
         this.memory = memory;
-        this.loop = loop;
+
         this.providers = providers;
         this.threads = Threads.upTo(memory.fileReaders(1, MOST_AT_ONCE), "sluice-batch");
-        this.alarm = new Alarm(loop, this::look);
-        store.listen(this::onCommit);
     }
 
     @Override
-    public void begin(long newEpoch) {
-        epoch = newEpoch;
-        lookIn(0);
-    }
-
-    @Override
-    public void end() {
-        epoch = 0;
-        alarm.cancel();
-    }
-
-    private void onCommit(Commit commit) {
-        if (epoch == 0) {
-            return;
-        }
+    protected void onCommit(Commit commit) {
         for (Commit.Change change : commit.changes()) {
             Event event = change.event();
             // During a look, a batch may be one that only its answer will bring.
@@ -103,7 +80,7 @@ public final class BatchKeeper implements Leadership.Duty {
         }
         if (commit.controls().revision() != revision || anyMayBeDone()) {
             revision = commit.controls().revision();
-            lookIn(0);
+            wakeBy(AT_ONCE);
         }
     }
 
@@ -112,20 +89,11 @@ public final class BatchKeeper implements Leadership.Duty {
                 .anyMatch(batch -> batch.getValue() >= active.getOrDefault(batch.getKey(), Long.MAX_VALUE));
     }
 
-    private void lookIn(long millis) {
-        if (epoch != 0) {
-            alarm.ringBy(loop.now() + millis);
-        }
-    }
-
-    private void look() {
-        stale = looking;
-        if (looking) {
-            return;
-        }
+    @Override
+    protected Uni<Long> step() {
         looking = true;
         finished.clear();
-        store.query(Agenda::read)
+        return store.query(Agenda::read)
                 .call(agenda -> agenda.nextExpiry() <= loop.now()
                         ? store.write(BatchKeeper::expire)
                         : Uni.createFrom().voidItem())
@@ -133,37 +101,36 @@ public final class BatchKeeper implements Leadership.Duty {
                 .eventually(() -> {
                     looking = false;
                 })
-                .subscribe()
-                .with(
-                        this::follow,
-                        StoreFaults.logUnlessOutage("Looking at batches").andThen(failure -> lookIn(AFTER_FAULT_MS)));
+                .map(this::follow);
     }
 
-    private void follow(Agenda agenda) {
+    /** Hands out the batches that can move on, and returns the time of the next look. */
+    private long follow(Agenda agenda) {
+        long epoch = epoch();
         if (epoch == 0) {
-            return;
+            return WHEN_WOKEN;
         }
         active = agenda.activeTasks();
         finished.keySet().retainAll(active.keySet());
-        alarm.ringBy(stale || anyMayBeDone() ? loop.now() : agenda.nextExpiry());
+
         for (StoredBatch batch : agenda.ripe()) {
             // A mass cancel counts tasks before it reaches their rows. Its end leads here again.
             boolean settled = store.controls().sweeps().stream()
                     .noneMatch(sweep -> sweep.scope().overlaps(batch.tasks()));
             if (settled && inHand.add(batch.id())) {
-                long session = epoch;
-                threads.execute(() -> work(batch.id(), session));
+                threads.execute(() -> work(batch.id(), epoch));
             }
         }
+        return anyMayBeDone() ? AT_ONCE : agenda.nextExpiry();
     }
 
-    private void work(String id, long session) {
+    private void work(String id, long epoch) {
         long pauseMs = AFTER_FAULT_MS;
         try (MemoryBudget.Claim claim = memory.claim(Use.FILES)) {
             claim.set(MemoryBudget.FILE_READER_BYTES);
             // Read again, since the batch may have moved on while it waited for a thread.
             for (StoredBatch batch : store.read(sql -> BatchTable.ripe(sql, id))) {
-                new BatchWork(store, providers, session, batch).run();
+                new BatchWork(store, providers, epoch, batch).run();
             }
             pauseMs = 0;
         } catch (ApiError refusal) {
@@ -174,7 +141,7 @@ public final class BatchKeeper implements Leadership.Duty {
             long free = loop.now() + pauseMs;
             loop.execute(() -> loop.at(free, () -> {
                 inHand.remove(id);
-                lookIn(0);
+                wakeBy(AT_ONCE);
             }));
         }
     }

@@ -1,19 +1,14 @@
 package dev.sluice.cluster;
 
+import dev.sluice.store.Notifications;
 import dev.sluice.store.Store;
-import dev.sluice.store.db.BulkStatement;
-import dev.sluice.store.db.PostgresDatabase;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
-import java.sql.Connection;
-import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jboss.logging.Logger;
-import org.postgresql.PGConnection;
-import org.postgresql.PGNotification;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Short messages to every replica, this one included, over PostgreSQL's LISTEN and NOTIFY. A message can be lost
@@ -21,33 +16,20 @@ import org.postgresql.PGNotification;
  */
 public final class ReplicaBus implements AutoCloseable {
     private static final Logger LOG = Logger.getLogger(ReplicaBus.class);
-    private static final String MESSAGES = "sluice_messages";
-    private static final int QUIET_MS = 5000;
-    private static final int RECONNECT_MS = 500;
 
-    private static final BulkStatement<String> NOTIFY =
-            BulkStatement.byName("SELECT pg_notify('" + MESSAGES + "', :key) FROM head");
-    private static final Store.Batch<String, String> SEND = (tx, messages) -> {
-        tx.sql().lookUp(NOTIFY, messages, row -> true);
-        return messages;
-    };
-
-    private final Store store;
     private final Scheduler loop;
     private final Map<String, Consumer<String>> handlers = new ConcurrentHashMap<>();
-    private final Thread listener = new Thread(this::listen, "sluice-listener");
+
+    /** Null where there are no other replicas. */
+    private final @Nullable Notifications notifications;
 
     public ReplicaBus(Store store, Scheduler loop) {
-        this.store = store;
         this.loop = loop;
-        listener.setDaemon(true);
-        if (store.database().shared()) {
-            listener.start();
-        }
+        this.notifications = store.database().shared() ? new Notifications(store, this::deliver) : null;
     }
 
     public boolean reachesOthers() {
-        return store.database().shared();
+        return notifications != null;
     }
 
     /** Sets the topic's one handler, which is called on the event loop. */
@@ -58,8 +40,8 @@ public final class ReplicaBus implements AutoCloseable {
     /** The topic is one word, and the text under 7,000 bytes. */
     public Uni<Void> send(String topic, String text) {
         String message = topic + " " + text;
-        return store.database().shared()
-                ? store.write(SEND, message).replaceWithVoid()
+        return notifications != null
+                ? notifications.send(message)
                 : Uni.createFrom().voidItem().invoke(() -> deliver(message));
     }
 
@@ -76,45 +58,10 @@ public final class ReplicaBus implements AutoCloseable {
         }
     }
 
-    private void listen() {
-        try {
-            while (!Thread.currentThread().isInterrupted()) {
-                try (Connection connection = store.database().connect()) {
-                    receive(connection);
-                } catch (SQLException e) {
-                    LOG.debug("The listening connection was lost.", e);
-                    Thread.sleep(RECONNECT_MS);
-                }
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
-    }
-
-    private void receive(Connection connection) throws SQLException {
-        String self = String.valueOf(store.replica());
-        try (Statement statement = connection.createStatement()) {
-            statement.execute("LISTEN " + MESSAGES + "; LISTEN " + PostgresDatabase.COMMITS);
-            store.catchUp();
-            while (!Thread.currentThread().isInterrupted()) {
-                PGNotification[] arrived = connection.unwrap(PGConnection.class).getNotifications(QUIET_MS);
-                if (arrived.length == 0) {
-                    // Only traffic reveals a connection that died in silence.
-                    statement.execute("SELECT 1");
-                }
-                for (PGNotification notification : arrived) {
-                    if (notification.getName().equals(MESSAGES)) {
-                        deliver(notification.getParameter());
-                    } else if (!notification.getParameter().equals(self)) {
-                        store.catchUp();
-                    }
-                }
-            }
-        }
-    }
-
     @Override
     public void close() {
-        listener.interrupt();
+        if (notifications != null) {
+            notifications.close();
+        }
     }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.cluster.Chore;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.dispatch.attempt.AttemptContext;
 import dev.sluice.model.Task;
@@ -29,7 +30,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One replica's time as the dispatcher, and everything that lives only that long. */
 final class DispatchSession {
-    private static final long CHORES_EVERY_MS = 1000;
+    private static final long TICK_MS = 1000;
 
     /** What outlasts a term. */
     record Services(
@@ -46,30 +47,28 @@ final class DispatchSession {
     final CompletableFuture<Void> drained = new CompletableFuture<>();
 
     private final long epoch;
-    private final Leadership leadership;
+
     private final Store store;
     private final Scheduler loop;
     private final Providers providers;
     private final Dispatcher dispatcher;
-    private final Timekeeper timekeeper;
-    private final MassCanceller sweeper;
+    private final List<Chore> chores;
     private final TaskRescuer rescuer;
-    private final Alarm chores;
+    private final Alarm tick;
     private final Runnable stopListening;
     private final Map<String, byte[]> published = new HashMap<>();
     private boolean ended;
 
     DispatchSession(Services services, long epoch, Leadership leadership, RecoveredState recovered) {
         this.epoch = epoch;
-        this.leadership = leadership;
+
         this.store = services.store();
         this.loop = services.loop();
         this.providers = services.providers();
         this.router = recovered.router();
-        this.chores = new Alarm(loop, this::doChores);
+        this.tick = new Alarm(loop, this::onTick);
         this.line = new QuotaLine(router, loop, this::wake);
-        this.timekeeper = new Timekeeper(store, loop, epoch, this::offer);
-        this.sweeper = new MassCanceller(store);
+        var timekeeper = new Timekeeper(store, loop, this::offer);
         var context = new AttemptContext(
                 store,
                 loop,
@@ -80,11 +79,11 @@ final class DispatchSession {
                 services.pipelines(),
                 new SplittableRandom());
         this.dispatcher = new Dispatcher(context, router, services.runner(), recovered, timekeeper::watch);
-        this.rescuer = new TaskRescuer(recovered.running(), dispatcher);
+        this.rescuer = new TaskRescuer(store, loop, leadership, recovered.running(), dispatcher);
+        this.chores = List.of(timekeeper, new MassCanceller(store, loop), rescuer);
         this.stopListening = store.listen(this::onCommit);
         router.onChange(this::wake);
-        timekeeper.keepTime();
-        sweeper.follow(recovered.controls());
+        chores.forEach(chore -> chore.begin(epoch));
         wake();
     }
 
@@ -94,13 +93,12 @@ final class DispatchSession {
 
     private void wake() {
         dispatcher.wake();
-        chores.ringBy(loop.now() + CHORES_EVERY_MS);
+        tick.ringBy(loop.now() + TICK_MS);
     }
 
     private void onCommit(Commit commit) {
         dispatcher.onCommit(commit);
-        rescuer.onCommit(commit);
-        sweeper.follow(commit.controls());
+        rescuer.releaseChanged(commit);
         wake();
     }
 
@@ -126,12 +124,12 @@ final class DispatchSession {
     }
 
     /** Alone, an idle dispatcher sleeps. Among replicas it keeps telling the others how things stand. */
-    private void doChores() {
+    private void onTick() {
         if (ended) {
             return;
         }
         if (dispatcher.lapseHolds()) {
-            chores.ringBy(loop.now() + CHORES_EVERY_MS);
+            tick.ringBy(loop.now() + TICK_MS);
         }
         Map<String, byte[]> memos = router.takeUnsaved();
         if (store.database().shared()) {
@@ -142,11 +140,6 @@ final class DispatchSession {
             wake();
         }
         save(memos);
-        if (rescuer.any()) {
-            store.write(tx -> leadership.mayJudgeOthers(tx) ? TaskRescuer.rescue(tx) : List.of())
-                    .subscribe()
-                    .with(running -> {}, StoreFaults.logUnlessOutage("Rescuing tasks"));
-        }
     }
 
     private void save(Map<String, byte[]> memos) {
@@ -167,8 +160,7 @@ final class DispatchSession {
     void end() {
         ended = true;
         save(router.takeUnsaved());
-        timekeeper.stop();
-        sweeper.stop();
+        chores.forEach(Chore::end);
         line.close();
         dispatcher.stop(() -> {
             stopListening.run();

@@ -1,69 +1,43 @@
 package dev.sluice.intake;
 
-import dev.sluice.cluster.Leadership;
+import dev.sluice.cluster.Chore;
 import dev.sluice.store.Store;
 import dev.sluice.store.tasks.Uploads;
-import dev.sluice.support.Alarm;
-import dev.sluice.support.Logs;
+import dev.sluice.store.write.Commit;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
-import org.jboss.logging.Logger;
+import java.util.List;
 
-/** Sees through the uploads that have no living owner. It looks again only while another replica has one. */
-public final class UploadKeeper implements Leadership.Duty {
-    private static final Logger LOG = Logger.getLogger(UploadKeeper.class);
+/** Finishes or clears away the uploads that have no living owner. It looks again only while another replica has one. */
+public final class UploadKeeper extends Chore {
     private static final long LOOK_AGAIN_MS = 2000;
 
-    private final Store store;
-    private final Scheduler loop;
-    private final Alarm alarm;
-    private boolean onDuty;
-    private boolean busy;
     private long revision;
 
     public UploadKeeper(Store store, Scheduler loop) {
-        this.store = store;
-        this.loop = loop;
-        this.alarm = new Alarm(loop, this::look);
-        store.listen(commit -> {
-            if (commit.controls().revision() != revision) {
-                revision = commit.controls().revision();
-                look();
-            }
-        });
+        super("Settling an abandoned upload", store, loop);
     }
 
     @Override
-    public void begin(long epoch) {
-        onDuty = true;
-        look();
-    }
-
-    @Override
-    public void end() {
-        onDuty = false;
-        alarm.cancel();
-    }
-
-    private void look() {
-        if (!onDuty
-                || busy
-                || store.controls().uploads().stream().allMatch(upload -> upload.owner() == store.replica())) {
-            return;
+    protected void onCommit(Commit commit) {
+        if (commit.controls().revision() != revision) {
+            revision = commit.controls().revision();
+            wakeBy(AT_ONCE);
         }
-        busy = true;
-        store.writeUntilCommitted(Uploads::abandoned)
-                .chain(ids -> ids.isEmpty()
-                        ? Uni.createFrom().item(LOOK_AGAIN_MS)
-                        : Staging.settle(store, ids.get(0)).replaceWith(0L))
-                .onFailure()
-                .invoke(fault -> Logs.fault(LOG, "An abandoned upload could not be settled.", fault))
-                .onFailure()
-                .recoverWithItem(LOOK_AGAIN_MS)
-                .subscribe()
-                .with(waitMs -> {
-                    busy = false;
-                    alarm.ringBy(loop.now() + waitMs);
-                });
+    }
+
+    @Override
+    protected Uni<Long> step() {
+        if (store.controls().uploads().stream().allMatch(upload -> upload.owner() == store.replica())) {
+            return Uni.createFrom().item(WHEN_WOKEN);
+        }
+        return store.writeUntilCommitted(tx -> {
+            List<Long> abandoned = Uploads.abandoned(tx);
+            if (abandoned.isEmpty()) {
+                return tx.now() + LOOK_AGAIN_MS;
+            }
+            Uploads.advance(tx, abandoned.get(0));
+            return AT_ONCE;
+        });
     }
 }

@@ -1,6 +1,6 @@
 package dev.sluice.lifecycle;
 
-import dev.sluice.cluster.Leadership;
+import dev.sluice.cluster.Chore;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
@@ -13,67 +13,65 @@ import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.store.tasks.TaskPages.Order;
 import dev.sluice.store.tasks.TaskTable;
-import dev.sluice.support.Alarm;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.LongFunction;
-import org.jboss.logging.Logger;
 
 /** Deletes what has been finished for longer than {@code SLUICE_RETENTION}, a chunk a commit. */
-public final class Retention implements Leadership.Duty {
-    private static final Logger LOG = Logger.getLogger(Retention.class);
+public final class Retention extends Chore {
     private static final long DONE = -1;
     private static final long LEAST_PAUSE_MS = 1000;
     private static final long LONGEST_PAUSE_MS = Duration.ofMinutes(10).toMillis();
 
-    private final Store store;
-    private final Scheduler loop;
+    /** Deletes one kind of thing: a chunk after the cursor. Emits the next cursor, or {@link #DONE}. */
+    private interface Stage {
+        Uni<Long> delete(long before, long cursor);
+    }
+
+    private final List<Stage> stages =
+            List.of(this::deleteFiles, this::eraseTasks, this::deleteEvents, this::deleteRequests, this::deleteGroups);
     private final long keepMs;
-    private final Alarm alarm;
-    private volatile boolean onDuty;
+    private long passBegan;
+    private int stage;
+    private long position;
 
     public Retention(Store store, Scheduler loop, Duration keep) {
-        this.store = store;
-        this.loop = loop;
+        super("Retention", store, loop);
         this.keepMs = keep.toMillis();
-        this.alarm = new Alarm(loop, this::pass);
     }
 
     @Override
-    public void begin(long epoch) {
-        onDuty = true;
-        pass();
-    }
-
-    @Override
-    public void end() {
-        onDuty = false;
-        alarm.cancel();
-    }
-
-    private void pass() {
-        long before = loop.now() - keepMs;
-        Uni<Boolean> groups =
-                store.query(Expiry::emptiedGroups).chain(emptied -> store.write(tx -> Expiry.groups(tx, emptied)));
-        exhaust(store.write(tx -> FileTable.deleteOlderThan(tx, before)))
-                .chain(() -> walk(after -> eraseTasks(before, after)))
-                .chain(() -> exhaust(store.write(tx -> Expiry.events(tx, before))))
-                .chain(() -> walk(after -> deleteRequests(before, after)))
-                .chain(() -> exhaust(groups))
-                .emitOn(loop)
-                .eventually(this::planNextPass)
-                .subscribe()
-                .with(done -> {}, failure -> LOG.warnf("Retention will try again: %s", failure.getMessage()));
-    }
-
-    private void planNextPass() {
-        if (onDuty) {
-            alarm.ringBy(loop.now() + Math.max(LEAST_PAUSE_MS, Math.min(keepMs / 10, LONGEST_PAUSE_MS)));
+    protected Uni<Long> step() {
+        if (stage == 0) {
+            passBegan = loop.now();
         }
+        return stages.get(stage).delete(passBegan - keepMs, position).map(this::moveTo);
+    }
+
+    /** Returns the time of the next step. */
+    private long moveTo(long cursor) {
+        if (cursor != DONE) {
+            position = cursor;
+            return AT_ONCE;
+        }
+        position = 0;
+        stage = (stage + 1) % stages.size();
+        return stage > 0 ? AT_ONCE : loop.now() + Math.max(LEAST_PAUSE_MS, Math.min(keepMs / 10, LONGEST_PAUSE_MS));
+    }
+
+    private Uni<Long> deleteFiles(long before, long cursor) {
+        return store.write(tx -> FileTable.deleteOlderThan(tx, before) ? cursor : DONE);
+    }
+
+    private Uni<Long> deleteEvents(long before, long cursor) {
+        return store.write(tx -> Expiry.events(tx, before) ? cursor : DONE);
+    }
+
+    private Uni<Long> deleteGroups(long before, long cursor) {
+        return store.query(Expiry::emptiedGroups)
+                .chain(emptied -> store.write(tx -> Expiry.groups(tx, emptied) ? cursor : DONE));
     }
 
     private record Due(List<Long> tasks, long cursor) {}
@@ -116,18 +114,5 @@ public final class Retention implements Leadership.Duty {
         return store.query(sql -> Expiry.withOldRequests(sql, before, after))
                 .chain(tasks ->
                         tasks.isEmpty() ? Uni.createFrom().item(DONE) : store.write(tx -> Expiry.ledger(tx, tasks)));
-    }
-
-    /** Gives each chunk the cursor that the one before it emitted. */
-    private Uni<Void> walk(LongFunction<Uni<Long>> chunk) {
-        var cursor = new AtomicLong();
-        return exhaust(Uni.createFrom()
-                .deferred(() -> chunk.apply(cursor.get()))
-                .invoke(cursor::set)
-                .map(next -> next != DONE));
-    }
-
-    private Uni<Void> exhaust(Uni<Boolean> chunk) {
-        return chunk.repeat().whilst(more -> more && onDuty).onItem().ignoreAsUni();
     }
 }

@@ -161,7 +161,7 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
     }
 
     /** Looks for commits by other replicas. */
-    public void catchUp() {
+    void catchUp() {
         writer.catchUp();
     }
 

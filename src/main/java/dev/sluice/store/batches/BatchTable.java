@@ -8,7 +8,7 @@ import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
 import dev.sluice.model.Waiting;
-import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.tasks.Sweeps;
 import dev.sluice.store.tasks.Uploads;
@@ -47,10 +47,9 @@ public final class BatchTable {
 
     private static final byte[] ERASED_METADATA = "null".getBytes(UTF_8);
 
-    private static final BulkStatement<String> EXISTING =
-            BulkStatement.byName("SELECT id FROM batches WHERE id = :key");
-    private static final BulkStatement<String> INPUT_FILE =
-            BulkStatement.byName("SELECT input_file FROM batches WHERE id = :key");
+    private static final KeyedStatement<String> EXISTING = KeyedStatement.byName("SELECT id FROM batches WHERE id %s");
+    private static final KeyedStatement<String> INPUT_FILE =
+            KeyedStatement.byName("SELECT input_file FROM batches WHERE id %s");
 
     private BatchTable() {}
 

@@ -21,7 +21,7 @@ public final class FileParts {
             .number("place", Part::place)
             .number("task", Part::task)
             .bytes("body", Part::body)
-            .insertInto("file_parts", "");
+            .insertInto("file_parts");
 
     private FileParts() {}
 

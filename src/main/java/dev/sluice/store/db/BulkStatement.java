@@ -1,8 +1,5 @@
 package dev.sluice.store.db;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import dev.sluice.support.json.Json;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -11,18 +8,16 @@ import java.util.List;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.ToLongFunction;
-import java.util.regex.Pattern;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement that is written for one row, with {@code :name} parameters, and run for many. SQLite runs it once a
- * row, which costs it nothing extra. PostgreSQL gets one statement over arrays, which is several times cheaper than
- * a batch. The statement has one {@code WHERE} or, as an insert, one {@code VALUES}.
+ * A statement for many rows. SQLite runs it once a row, which costs it nothing extra. PostgreSQL runs it once, over an
+ * array for each parameter, which is several times cheaper there than a batch.
  */
 public final class BulkStatement<T> {
-    private static final Pattern PARAMETER = Pattern.compile(":([a-z_]+)");
-
     private record Column<T>(
             String name, String type, Function<T, @Nullable Object> value, Function<List<T>, Object> array) {
         static <T> Column<T> of(
@@ -33,18 +28,23 @@ public final class BulkStatement<T> {
                 return values;
             });
         }
-    }
 
-    /** Names the parameters and says where each comes from. */
-    public static final class Builder<T> {
-        private final List<Column<T>> columns = new ArrayList<>();
-
-        public Builder<T> number(String name, ToLongFunction<T> value) {
-            columns.add(new Column<>(name, "bigint", value::applyAsLong, rows -> {
+        static <T> Column<T> number(String name, ToLongFunction<T> value) {
+            return new Column<>(name, "bigint", value::applyAsLong, rows -> {
                 var values = new long[rows.size()];
                 Arrays.setAll(values, row -> value.applyAsLong(rows.get(row)));
                 return values;
-            }));
+            });
+        }
+    }
+
+    /** Lists the columns, and says where the value of each comes from. */
+    public static final class Builder<T> {
+        private final List<Column<T>> columns = new ArrayList<>();
+        private final List<Column<T>> keys = new ArrayList<>();
+
+        public Builder<T> number(String name, ToLongFunction<T> value) {
+            columns.add(Column.number(name, value));
             return this;
         }
 
@@ -63,108 +63,94 @@ public final class BulkStatement<T> {
             return this;
         }
 
-        public BulkStatement<T> statement(String sql) {
-            return new BulkStatement<>(sql, List.copyOf(columns));
+        /** A column by which {@link #update} finds the row. */
+        public Builder<T> where(String name, ToLongFunction<T> value) {
+            keys.add(Column.number(name, value));
+            return this;
         }
 
-        /** Inserts every parameter into the column of its name. {@code onConflict} may be empty. */
+        /** Both forms written out. Their parameters are the columns in order: a value each, or an array each. */
+        public BulkStatement<T> statement(String sqlite, String postgres) {
+            return new BulkStatement<>(sqlite, postgres, columns);
+        }
+
+        public BulkStatement<T> insertInto(String table) {
+            return insertInto(table, "");
+        }
+
         public BulkStatement<T> insertInto(String table, String onConflict) {
-            return statement("INSERT INTO " + table + " (" + join(columns, Column::name) + ") VALUES ("
-                    + join(columns, column -> ":" + column.name()) + ") " + onConflict);
+            String names = join(columns, Column::name);
+            return statement(
+                    "INSERT INTO %s (%s) VALUES (%s) %s".formatted(table, names, join(columns, c -> "?"), onConflict),
+                    "INSERT INTO %s (%s) SELECT * FROM unnest(%s) %s"
+                            .formatted(table, names, arrays(columns), onConflict));
         }
 
-        /** Sets the column of each parameter's name, but for those that {@code where} uses. */
-        public BulkStatement<T> update(String table, String where) {
-            return update(table, "", where);
+        /**
+         * Sets the columns, and any constants such as {@code due_at = 0}, in the row that {@link #where} finds.
+         *
+         * <p>Given a plain equality, PostgreSQL may join by walking a table that it last saw empty, however large that has
+         * grown: a drain fell to 200 tasks a second. With {@code = ANY(ARRAY[key])} it can only probe the index.
+         */
+        public BulkStatement<T> update(String table, String... constants) {
+            List<Column<T>> all = Stream.concat(columns.stream(), keys.stream()).toList();
+            String sqlite = "UPDATE %s SET %s WHERE %s"
+                    .formatted(table, assignments(name -> "?", constants), conditions(name -> "?"));
+            String postgres = "UPDATE %s SET %s FROM unnest(%s) WITH ORDINALITY AS given(%s, %s, ordinality) WHERE %s"
+                    .formatted(
+                            table,
+                            assignments(name -> "new_" + name, constants),
+                            arrays(all),
+                            join(columns, column -> "new_" + column.name()),
+                            join(keys, key -> "old_" + key.name()),
+                            conditions(name -> "ANY(ARRAY[old_" + name + "])"));
+            return new BulkStatement<>(sqlite, postgres, all);
         }
 
-        /** {@code constants} are further assignments, each followed by a comma. */
-        public BulkStatement<T> update(String table, String constants, String where) {
-            List<String> keys =
-                    PARAMETER.matcher(where).results().map(key -> key.group(1)).toList();
-            List<Column<T>> set =
-                    columns.stream().filter(c -> !keys.contains(c.name())).toList();
-            return statement("UPDATE " + table + " SET " + constants + join(set, c -> c.name() + " = :" + c.name())
-                    + " WHERE " + where);
+        private String assignments(UnaryOperator<String> valueOf, String[] constants) {
+            return Stream.concat(equalities(columns, valueOf), Stream.of(constants))
+                    .collect(Collectors.joining(", "));
+        }
+
+        private String conditions(UnaryOperator<String> valueOf) {
+            return equalities(keys, valueOf).collect(Collectors.joining(" AND "));
+        }
+
+        private Stream<String> equalities(List<Column<T>> some, UnaryOperator<String> valueOf) {
+            return some.stream().map(column -> column.name() + " = " + valueOf.apply(column.name()));
+        }
+
+        private String arrays(List<Column<T>> some) {
+            return join(some, column -> "?::" + column.type() + "[]");
+        }
+
+        private String join(List<Column<T>> some, Function<Column<T>, String> part) {
+            return some.stream().map(part).collect(Collectors.joining(", "));
         }
     }
 
-    private final List<Column<T>> columns;
-    final String perRow;
-    final String overArrays;
-    /** A look-up for SQLite, whose driver pays for every column name of every query that it runs. */
-    final String overJson;
+    final String sqlite;
+    final String postgres;
+    private final List<Column<T>> parameters;
 
-    private BulkStatement(String sql, List<Column<T>> columns) {
-        this.columns = columns;
-        List<String> names = columns.stream().map(Column::name).toList();
-        perRow = PARAMETER.matcher(sql).replaceAll(parameter -> "?" + (names.indexOf(parameter.group(1)) + 1));
-
-        overJson = sql.replace("= :key", "IN (SELECT value FROM json_each(?))");
-
-        String rows = "unnest(" + join(columns, column -> "?::" + column.type() + "[]") + ") WITH ORDINALITY AS r("
-                + join(columns, column -> "r_" + column.name()) + ", r_position)";
-        String body = PARAMETER.matcher(probing(sql)).replaceAll("r_$1");
-        overArrays = switch (sql.substring(0, sql.indexOf(' '))) {
-            case "INSERT" -> body.replaceFirst("VALUES \\(([^)]*)\\)", "SELECT $1 FROM " + rows);
-            case "UPDATE" -> body.replaceFirst("\\bWHERE\\b", "FROM " + rows + " WHERE");
-            case "DELETE" -> body.replaceFirst("\\bWHERE\\b", "USING " + rows + " WHERE");
-            default -> body.replaceFirst("\\bFROM\\b", "FROM " + rows + ",");
-        };
-    }
-
-    /**
-     * A plain equality lets PostgreSQL walk a whole index to join it, which it does to a table that it last saw empty,
-     * however large that has grown. In this form it can only probe the index for each key.
-     */
-    private static String probing(String sql) {
-        int where = sql.indexOf("WHERE");
-        return where < 0
-                ? sql
-                : sql.substring(0, where) + sql.substring(where).replaceAll(" = (:[a-z_]+)", " = ANY(ARRAY[$1])");
+    private BulkStatement(String sqlite, String postgres, List<Column<T>> parameters) {
+        this.sqlite = sqlite;
+        this.postgres = postgres;
+        this.parameters = List.copyOf(parameters);
     }
 
     public static <T> Builder<T> of() {
         return new Builder<>();
     }
 
-    /** A statement whose one parameter is {@code :key}. */
-    public static BulkStatement<Long> byNumber(String sql) {
-        return BulkStatement.<Long>of().number("key", key -> key).statement(sql);
-    }
-
-    /** A statement whose one parameter is {@code :key}. */
-    public static BulkStatement<String> byName(String sql) {
-        return BulkStatement.<String>of().text("key", key -> key).statement(sql);
-    }
-
-    private static <T> String join(List<Column<T>> columns, Function<Column<T>, String> part) {
-        return columns.stream().map(part).collect(Collectors.joining(", "));
-    }
-
     void bindRow(PreparedStatement statement, T row) throws SQLException {
-        for (int i = 0; i < columns.size(); i++) {
-            statement.setObject(i + 1, columns.get(i).value().apply(row));
+        for (int i = 0; i < parameters.size(); i++) {
+            statement.setObject(i + 1, parameters.get(i).value().apply(row));
         }
-    }
-
-    String keysAsJson(List<T> keys) {
-        byte[] array = Json.write(json -> {
-            json.writeStartArray();
-            for (T key : keys) {
-                if (key instanceof Long number) {
-                    json.writeNumber(number);
-                } else {
-                    json.writeString(String.valueOf(key));
-                }
-            }
-            json.writeEndArray();
-        });
-        return new String(array, UTF_8);
     }
 
     /** An array for each parameter. */
     Object[] arraysOf(List<T> rows) {
-        return columns.stream().map(column -> column.array().apply(rows)).toArray();
+        return parameters.stream().map(column -> column.array().apply(rows)).toArray();
     }
 }

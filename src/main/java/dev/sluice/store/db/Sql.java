@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * A connection in a transaction. It keeps its statements prepared, so their texts must come from a fixed set.
  *
+ * <p>A join on a key is written {@code ON id BETWEEN key AND key}. Given an equality, PostgreSQL may walk the whole of a
+ * table that it last saw empty; given a range, it probes the index for each row.
+ *
  * <p>On PostgreSQL a statement that returns nothing is held back and leaves together with the next one that does, which
  * saves it a round trip. Its failure then shows at that later call, and ends the transaction all the same.
  */
@@ -67,13 +70,9 @@ public final class Sql implements AutoCloseable {
         return stored == null ? null : Json.tree(stored.getBytes(UTF_8)).textValue();
     }
 
-    /**
-     * A condition that the column has one value, which is given twice, for a query that is ordered by that column and
-     * then by {@code seq}. Given an equality, PostgreSQL drops the column from the order and may walk the primary key
-     * through all of the history. Given a range, SQLite would not seek by {@code seq}.
-     */
-    public String fixing(String column) {
-        return column + (database.shared() ? " BETWEEN ? AND ?" : " = coalesce(?, ?)");
+    /** This database's text, of a statement that the two would not both plan well. */
+    public String dialect(String sqlite, String postgres) {
+        return database.shared() ? postgres : sqlite;
     }
 
     /** Returns how many rows it changed. */
@@ -126,20 +125,23 @@ public final class Sql implements AutoCloseable {
             return;
         }
         if (database.shared()) {
-            run(bulk.overArrays, bulk.arraysOf(rows));
+            run(bulk.postgres, bulk.arraysOf(rows));
         } else {
             batch(bulk, rows);
         }
     }
 
-    /** Runs an update for each row, and returns the positions of those that matched. */
+    /**
+     * Runs an update for each row, and returns the positions of those that matched. For that, its text for
+     * PostgreSQL unnests the arrays {@code WITH ORDINALITY}.
+     */
     public <T> BitSet matched(BulkStatement<T> bulk, List<T> rows) {
         var matched = new BitSet();
         if (rows.isEmpty()) {
             return matched;
         }
         if (database.shared()) {
-            list(bulk.overArrays + " RETURNING r_position", row -> row.getInt(1) - 1, bulk.arraysOf(rows))
+            list(bulk.postgres + " RETURNING ordinality", row -> row.getInt(1) - 1, bulk.arraysOf(rows))
                     .forEach(matched::set);
         } else {
             int[] changed = batch(bulk, rows);
@@ -150,14 +152,16 @@ public final class Sql implements AutoCloseable {
         return matched;
     }
 
-    /** Runs a query that compares one column with {@code :key}, and returns what any key finds, in no promised order. */
-    public <K, T> List<T> lookUp(BulkStatement<K> bulk, List<K> keys, Row<T> reader) {
-        if (keys.isEmpty()) {
-            return new ArrayList<>();
+    /** Runs an update or delete for these keys. */
+    public <K> void each(KeyedStatement<K> statement, List<K> keys) {
+        if (!keys.isEmpty()) {
+            run(statement.text(database), statement.argument(database, keys));
         }
-        return database.shared()
-                ? list(bulk.overArrays, reader, bulk.arraysOf(keys))
-                : list(bulk.overJson, reader, bulk.keysAsJson(keys));
+    }
+
+    /** Returns what a query finds for any of the keys, in no promised order. */
+    public <K, T> List<T> lookUp(KeyedStatement<K> query, List<K> keys, Row<T> reader) {
+        return keys.isEmpty() ? new ArrayList<>() : list(query.text(database), reader, query.argument(database, keys));
     }
 
     /** Sends the statements that are held back. */
@@ -199,7 +203,7 @@ public final class Sql implements AutoCloseable {
 
     private <T> int[] batch(BulkStatement<T> bulk, List<T> rows) {
         return call(() -> {
-            PreparedStatement statement = prepare(bulk.perRow);
+            PreparedStatement statement = prepare(bulk.sqlite);
             for (T row : rows) {
                 bulk.bindRow(statement, row);
                 statement.addBatch();

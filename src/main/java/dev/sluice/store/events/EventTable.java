@@ -37,12 +37,12 @@ public final class EventTable {
             .number("last_id", events -> events.get(events.size() - 1).id())
             .number("at", events -> events.get(0).at())
             .bytes("body", EventTable::pack)
-            .insertInto("events", "");
+            .insertInto("events");
     private static final BulkStatement<Event> INSERT_ERROR = BulkStatement.<Event>of()
             .number("event", Event::id)
             .number("task", Event::taskSeq)
             .text("error", event -> Sql.quote(event.error()))
-            .insertInto("event_errors", "");
+            .insertInto("event_errors");
 
     private record Packed(long at, byte[] body) {}
 

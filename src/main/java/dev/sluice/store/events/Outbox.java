@@ -5,6 +5,7 @@ import dev.sluice.model.Delivery;
 import dev.sluice.model.Task;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.write.Commit;
 import java.sql.ResultSet;
@@ -19,13 +20,13 @@ import org.jspecify.annotations.Nullable;
 /** The callbacks of finished tasks: those that are owed, and how the others ended. */
 public final class Outbox {
     private static final BulkStatement<Delivery> UPDATE = BulkStatement.<Delivery>of()
-            .number("task", Delivery::task)
-            .number("event", Delivery::event)
             .number("due_at", Delivery::dueAt)
             .number("attempts", Delivery::attempts)
             .number("last_attempt_at", Delivery::lastAttemptAt)
             .text("error", delivery -> Sql.quote(delivery.error()))
-            .update("callbacks", "task = :task AND event = :event");
+            .where("task", Delivery::task)
+            .where("event", Delivery::event)
+            .update("callbacks");
 
     /** Records attempts. One whose task was retried or erased meanwhile matches no row. */
     public static final Store.Batch<Delivery, Delivery> RECORD = (tx, deliveries) -> {
@@ -33,14 +34,14 @@ public final class Outbox {
         return deliveries;
     };
 
-    public static final BulkStatement<Long> DELETE = BulkStatement.byNumber("DELETE FROM callbacks WHERE task = :key");
+    public static final KeyedStatement<Long> DELETE = KeyedStatement.byNumber("DELETE FROM callbacks WHERE task %s");
 
     private static final BulkStatement<Task> INSERT = BulkStatement.<Task>of()
             .number("task", Task::seq)
             .number("event", Task::version)
             .text("receiver", Outbox::receiverOf)
             .number("due_at", Task::finishedAt)
-            .insertInto("callbacks", "");
+            .insertInto("callbacks");
     private static final String SELECT = "SELECT task, event, due_at, attempts, last_attempt_at, error FROM callbacks";
 
     private Outbox() {}

@@ -1,6 +1,6 @@
 package dev.sluice.store.ledger;
 
-import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import java.util.HashMap;
 import java.util.List;
@@ -13,9 +13,9 @@ public final class LastRequests {
     public record Last(
             long task, int attempt, int status, @Nullable String providerRequestId) {}
 
-    private static final BulkStatement<Long> OF_TASK =
-            BulkStatement.byNumber("SELECT task, attempt, status, provider_request_id FROM request_shares" + Ledger.JOIN
-                    + " WHERE task = :key");
+    private static final KeyedStatement<Long> OF_TASK = KeyedStatement.byNumber("""
+            SELECT task, attempt, status, provider_request_id
+            FROM request_shares JOIN requests ON id BETWEEN request AND request WHERE task %s""");
 
     private LastRequests() {}
 

@@ -2,6 +2,7 @@ package dev.sluice.store.ledger;
 
 import dev.sluice.model.Usage;
 import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.tasks.TaskTable;
 import java.sql.ResultSet;
@@ -85,9 +86,6 @@ public final class Ledger {
         }
     }
 
-    /** Joins a share to its request. Given an equality, PostgreSQL may walk all requests. */
-    public static final String JOIN = " JOIN requests ON id BETWEEN request AND request";
-
     private static final BulkStatement<Opening> OPEN = BulkStatement.<Opening>of()
             .number("id", Opening::id)
             .text("step", row -> row.entry().step())
@@ -96,23 +94,23 @@ public final class Ledger {
             .text("key_name", row -> row.entry().keyName())
             .number("sent_at", row -> row.entry().sentAt())
             .number("reserved", row -> row.entry().reserved())
-            .insertInto("requests", "");
+            .insertInto("requests");
     private static final BulkStatement<Opening> SHARE = BulkStatement.<Opening>of()
             .number("task", row -> row.share().task())
             .number("attempt", row -> row.share().attempt())
             .number("request", Opening::id)
-            .insertInto("request_shares", "");
+            .insertInto("request_shares");
     private static final BulkStatement<ErrorText> KEEP_ERROR = BulkStatement.<ErrorText>of()
             .number("task", row -> row.share().task())
             .number("attempt", row -> row.share().attempt())
             .text("error", row -> Sql.quote(row.text()))
             .insertInto("request_errors", "ON CONFLICT (task, attempt) DO NOTHING");
-    private static final BulkStatement<Long> UNANSWERED = BulkStatement.byNumber(
-            "SELECT id FROM request_shares" + JOIN + " WHERE task = :key AND duration_ms IS NULL AND reserved > 0");
-    private static final BulkStatement<Long> WRITE_OFF =
-            BulkStatement.byNumber("UPDATE requests SET reserved = 0 WHERE id = :key");
+    private static final KeyedStatement<Long> UNANSWERED = KeyedStatement.byNumber("""
+            SELECT id FROM request_shares JOIN requests ON id BETWEEN request AND request
+            WHERE task %s AND duration_ms IS NULL AND reserved > 0""");
+    private static final KeyedStatement<Long> WRITE_OFF =
+            KeyedStatement.byNumber("UPDATE requests SET reserved = 0 WHERE id %s");
     private static final BulkStatement<Settlement> CLOSE = BulkStatement.<Settlement>of()
-            .number("id", Settlement::id)
             .text("outcome", row -> row.ending().outcome())
             .number("duration_ms", row -> row.ending().durationMs())
             .number("status", row -> row.ending().status())
@@ -127,7 +125,8 @@ public final class Ledger {
                             ? null
                             : row.ending().usage().outputTokens())
             .text("provider_request_id", row -> row.ending().providerRequestId())
-            .update("requests", "id = :id");
+            .where("id", Settlement::id)
+            .update("requests");
 
     private static final BulkStatement<Sum> ADD_USAGE = BulkStatement.<Sum>of()
             .number("day", sum -> sum.account().day())

@@ -20,7 +20,7 @@ public final class RateRecords {
             .text("limiter", RateRecord::limiter)
             .number("at", RateRecord::at)
             .number("amount", RateRecord::amount)
-            .insertInto("spends", "");
+            .insertInto("spends");
 
     private RateRecords() {}
 

@@ -1,6 +1,7 @@
 package dev.sluice.store.notes;
 
 import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.notes.NoteTable.Space;
 import java.util.List;
@@ -26,23 +27,24 @@ public final class CellTable {
 
     private static final String IN_SPACE = "collection = ? AND model = ? AND dimensions = ?";
 
-    private static final BulkStatement<Long> CENTRES =
-            BulkStatement.byNumber("SELECT id, centre FROM cells WHERE id = :key");
-    private static final BulkStatement<Long> TOUCH =
-            BulkStatement.byNumber("UPDATE cells SET version = version + 1 WHERE id = :key");
-    private static final BulkStatement<Long> DELETE = BulkStatement.byNumber("DELETE FROM cells WHERE id = :key");
-    private static final BulkStatement<Long> SEATS =
-            BulkStatement.byNumber("SELECT cell, founder FROM cell_members WHERE task = :key");
-    private static final BulkStatement<Long> DELETE_MEMBER =
-            BulkStatement.byNumber("DELETE FROM cell_members WHERE task = :key");
-    private static final BulkStatement<Long> LOOSEN =
-            BulkStatement.byNumber("UPDATE cell_members SET cell = 0, founder = 0, sketch = NULL WHERE cell = :key");
+    private static final KeyedStatement<Long> CENTRES =
+            KeyedStatement.byNumber("SELECT id, centre FROM cells WHERE id %s");
+    private static final KeyedStatement<Long> EXISTING = KeyedStatement.byNumber("SELECT id FROM cells WHERE id %s");
+    private static final KeyedStatement<Long> TOUCH =
+            KeyedStatement.byNumber("UPDATE cells SET version = version + 1 WHERE id %s");
+    private static final KeyedStatement<Long> DELETE = KeyedStatement.byNumber("DELETE FROM cells WHERE id %s");
+    private static final KeyedStatement<Long> SEATS =
+            KeyedStatement.byNumber("SELECT cell, founder FROM cell_members WHERE task %s");
+    private static final KeyedStatement<Long> DELETE_MEMBER =
+            KeyedStatement.byNumber("DELETE FROM cell_members WHERE task %s");
+    private static final KeyedStatement<Long> LOOSEN =
+            KeyedStatement.byNumber("UPDATE cell_members SET cell = 0, founder = 0, sketch = NULL WHERE cell %s");
     private static final BulkStatement<Member> MOVE = BulkStatement.<Member>of()
-            .number("task", Member::task)
             .number("cell", Member::cell)
             .number("founder", member -> member.founder() ? 1 : 0)
             .bytes("sketch", Member::sketch)
-            .update("cell_members", "task = :task");
+            .where("task", Member::task)
+            .update("cell_members");
 
     private CellTable() {}
 
@@ -93,9 +95,11 @@ public final class CellTable {
     /** Puts loose notes into cells. It does nothing, and says so, if a note or a cell has moved or gone meanwhile. */
     public static boolean join(Sql sql, List<Member> members) {
         List<Long> cells = members.stream().map(Member::cell).distinct().toList();
-        if (!areIn(sql, LOOSE, members) || sql.matched(TOUCH, cells).cardinality() < cells.size()) {
+        if (!areIn(sql, LOOSE, members)
+                || sql.lookUp(EXISTING, cells, row -> true).size() < cells.size()) {
             return false;
         }
+        sql.each(TOUCH, cells);
         sql.each(MOVE, members);
         return true;
     }

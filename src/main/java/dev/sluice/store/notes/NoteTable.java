@@ -1,9 +1,8 @@
 package dev.sluice.store.notes;
 
 import dev.sluice.model.Status;
-import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
-import dev.sluice.store.tasks.TaskTable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
@@ -19,9 +18,10 @@ public final class NoteTable {
 
     public record Gist(long task, String taskId, String text) {}
 
-    private static final String BY_TASK = " FROM notes" + TaskTable.JOIN + " WHERE task = :key";
-    private static final BulkStatement<Long> POINTS = BulkStatement.byNumber("SELECT task, status, vector" + BY_TASK);
-    private static final BulkStatement<Long> GISTS = BulkStatement.byNumber("SELECT task, tasks.id, gist" + BY_TASK);
+    private static final KeyedStatement<Long> POINTS = KeyedStatement.byNumber(
+            "SELECT task, status, vector FROM notes JOIN tasks ON seq BETWEEN task AND task WHERE task %s");
+    private static final KeyedStatement<Long> GISTS = KeyedStatement.byNumber(
+            "SELECT task, tasks.id, gist FROM notes JOIN tasks ON seq BETWEEN task AND task WHERE task %s");
 
     private NoteTable() {}
 

@@ -18,8 +18,6 @@ public final class CountTable {
     /** In place of a group's or a queue's name, all of them. */
     static final String ALL = "";
 
-    static final String COUNTS = "queued, processing, completed, failed, cancelled, incomplete";
-
     /** The tasks that were active or finished after {@code afterEvent}. */
     public record Run(Counts counts, long afterEvent) {}
 
@@ -50,16 +48,25 @@ public final class CountTable {
     private static final long TOP = 1L << 62;
 
     private static final long ABOVE_THE_IDLE = TOP / 2;
-    private static final String SELECT =
-            "SELECT " + COUNTS + ", grp, queue, first_event, last_event, standing FROM counts";
+    private static final String SELECT = """
+            SELECT queued, processing, completed, failed, cancelled, incomplete, grp, queue, first_event, last_event, standing
+            FROM counts""";
 
     /** It names no indexed column, since SQLite rewrites an index even for a value that stays the same. */
     private static final BulkStatement<Delta> ADD_WHILE_ACTIVE = columns().statement("""
-            UPDATE counts SET queued = queued + :queued, processing = processing + :processing,
-              completed = completed + :completed, failed = failed + :failed, cancelled = cancelled + :cancelled,
-              incomplete = incomplete + :incomplete, last_event = :last_event
-            WHERE grp = :grp AND queue = :queue
-              AND queued + processing > 0 AND queued + processing + :queued + :processing > 0""");
+            UPDATE counts SET queued = queued + ?3, processing = processing + ?4, completed = completed + ?5,
+              failed = failed + ?6, cancelled = cancelled + ?7, incomplete = incomplete + ?8, last_event = ?9
+            WHERE grp = ?1 AND queue = ?2 AND queued + processing > 0 AND queued + processing + ?3 + ?4 > 0""", """
+            UPDATE counts SET queued = counts.queued + delta.queued, processing = counts.processing + delta.processing,
+              completed = counts.completed + delta.completed, failed = counts.failed + delta.failed,
+              cancelled = counts.cancelled + delta.cancelled, incomplete = counts.incomplete + delta.incomplete,
+              last_event = delta.last_event
+            FROM unnest(?::text[], ?::text[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[], ?::bigint[],
+              ?::bigint[], ?::bigint[]) WITH ORDINALITY
+              AS delta(grp, queue, queued, processing, completed, failed, cancelled, incomplete, last_event)
+            WHERE counts.grp = ANY(ARRAY[delta.grp]) AND counts.queue = ANY(ARRAY[delta.queue])
+              AND counts.queued + counts.processing > 0
+              AND counts.queued + counts.processing + delta.queued + delta.processing > 0""");
 
     private static final BulkStatement<Delta> ADD = columns()
             .number("first_event", Delta::firstEvent)
@@ -73,10 +80,10 @@ public final class CountTable {
                       standing = CASE
                         WHEN counts.grp = '' THEN 0
                         WHEN counts.queued + counts.processing + excluded.queued + excluded.processing > 0
-                          THEN $TOP - excluded.last_event
+                          THEN %s - excluded.last_event
                         WHEN counts.completed + counts.failed + counts.cancelled
                           + excluded.completed + excluded.failed + excluded.cancelled > 0 THEN excluded.last_event
-                        ELSE 0 END""".replace("$TOP", String.valueOf(TOP)));
+                        ELSE 0 END""".formatted(TOP));
 
     private CountTable() {}
 

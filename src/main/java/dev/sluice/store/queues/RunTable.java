@@ -3,6 +3,7 @@ package dev.sluice.store.queues;
 import dev.sluice.model.Counts;
 import dev.sluice.model.Task;
 import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable.Run;
 import java.sql.ResultSet;
@@ -24,10 +25,10 @@ final class RunTable {
         }
     }
 
-    private static final BulkStatement<String> BY_QUEUE = BulkStatement.byName("SELECT " + CountTable.COUNTS
-            + ", counts.queue, earlier_completed, earlier_failed, earlier_cancelled, earlier_incomplete,"
-            + " after_event, idle_since"
-            + " FROM counts LEFT JOIN runs ON runs.queue = counts.queue WHERE grp = '' AND counts.queue = :key");
+    private static final KeyedStatement<String> BY_QUEUE = KeyedStatement.byName("""
+            SELECT queued, processing, completed, failed, cancelled, incomplete, counts.queue,
+              earlier_completed, earlier_failed, earlier_cancelled, earlier_incomplete, after_event, idle_since
+            FROM counts LEFT JOIN runs ON runs.queue = counts.queue WHERE grp = '' AND counts.queue %s""");
 
     private static final BulkStatement<Row> SAVE = BulkStatement.<Row>of()
             .text("queue", Row::queue)

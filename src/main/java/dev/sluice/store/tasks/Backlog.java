@@ -115,11 +115,7 @@ public final class Backlog {
     /** The lane's ready tasks after a position, in order. */
     public static List<Task> after(Sql sql, LaneKey lane, Position position, int limit) {
         // Two ranges, since the index falls by priority and rises by arrival.
-        List<Task> tasks = sql.list(
-                TaskTable.SELECT + IN_LANE + " AND " + sql.fixing("priority")
-                        + " AND seq > ? ORDER BY priority DESC, seq LIMIT ?",
-                TaskTable::read,
-                lane.and(position.priority(), position.priority(), position.seq(), limit));
+        List<Task> tasks = atPriority(sql, lane, position, limit);
         if (tasks.size() < limit) {
             tasks.addAll(sql.list(
                     TaskTable.SELECT + IN_LANE + " AND priority < ? ORDER BY priority DESC, seq LIMIT ?",
@@ -127,6 +123,17 @@ public final class Backlog {
                     lane.and(position.priority(), limit - tasks.size())));
         }
         return tasks;
+    }
+
+    /** The range keeps PostgreSQL off the primary key, as in {@link TaskPages}. */
+    private static List<Task> atPriority(Sql sql, LaneKey lane, Position after, int limit) {
+        String rest = sql.dialect(
+                " AND priority = coalesce(?, ?) AND seq > ? ORDER BY priority DESC, seq LIMIT ?",
+                " AND priority BETWEEN ? AND ? AND seq > ? ORDER BY priority DESC, seq LIMIT ?");
+        return sql.list(
+                TaskTable.SELECT + IN_LANE + rest,
+                TaskTable::read,
+                lane.and(after.priority(), after.priority(), after.seq(), limit));
     }
 
     /** A task of the lane that has not failed: near this place in it, from 0 to 1, or else as late as there is one. */
@@ -137,7 +144,10 @@ public final class Backlog {
             return null;
         }
         long priority = last.spec().priority();
-        String from = untried + " AND " + sql.fixing("priority") + " AND seq >= ? ORDER BY priority DESC, seq LIMIT 1";
+        String from = untried
+                + sql.dialect(
+                        " AND priority = coalesce(?, ?) AND seq >= ? ORDER BY priority DESC, seq LIMIT 1",
+                        " AND priority BETWEEN ? AND ? AND seq >= ? ORDER BY priority DESC, seq LIMIT 1");
         long first =
                 sql.one(from, TaskTable::read, lane.and(priority, priority, 0)).seq();
         return sql.first(

@@ -2,6 +2,7 @@ package dev.sluice.store.tasks;
 
 import dev.sluice.model.Task;
 import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import java.util.HashMap;
 import java.util.List;
@@ -27,31 +28,30 @@ public final class Bodies {
     private static final BulkStatement<Input> INSERT_INPUT = BulkStatement.<Input>of()
             .number("task", Input::task)
             .bytes("body", Input::body)
-            .insertInto("inputs", "");
+            .insertInto("inputs");
     private static final BulkStatement<Input> INSERT_WITH_METADATA = BulkStatement.<Input>of()
             .number("task", Input::task)
             .bytes("body", Input::body)
             .bytes("metadata", input -> Objects.requireNonNull(input.metadata()))
-            .insertInto("inputs", "");
+            .insertInto("inputs");
     private static final BulkStatement<Result> INSERT_RESULT = BulkStatement.<Result>of()
             .number("task", Result::task)
             .number("http_status", Result::httpStatus)
             .bytes("body", Result::body)
-            .insertInto("results", "");
-    private static final BulkStatement<Long> DELETE_RESULT =
-            BulkStatement.byNumber("DELETE FROM results WHERE task = :key");
-    private static final BulkStatement<Long> INPUTS =
-            BulkStatement.byNumber("SELECT task, body FROM inputs WHERE task = :key");
-    private static final BulkStatement<Long> WITH_METADATA =
-            BulkStatement.byNumber("SELECT task, body, metadata FROM inputs WHERE task = :key");
-    private static final BulkStatement<Long> METADATA =
-            BulkStatement.byNumber("SELECT task, metadata FROM inputs WHERE task = :key AND metadata IS NOT NULL");
-    private static final BulkStatement<Long> RESULTS =
-            BulkStatement.byNumber("SELECT task, http_status, body FROM results WHERE task = :key");
-    private static final BulkStatement<Long> RESULT_SIZES =
-            BulkStatement.byNumber("SELECT task, length(body) FROM results WHERE task = :key");
-    private static final BulkStatement<Long> DELETE_STEPS =
-            BulkStatement.byNumber("DELETE FROM steps WHERE task = :key");
+            .insertInto("results");
+    private static final KeyedStatement<Long> DELETE_RESULT =
+            KeyedStatement.byNumber("DELETE FROM results WHERE task %s");
+    private static final KeyedStatement<Long> INPUTS =
+            KeyedStatement.byNumber("SELECT task, body FROM inputs WHERE task %s");
+    private static final KeyedStatement<Long> WITH_METADATA =
+            KeyedStatement.byNumber("SELECT task, body, metadata FROM inputs WHERE task %s");
+    private static final KeyedStatement<Long> METADATA =
+            KeyedStatement.byNumber("SELECT task, metadata FROM inputs WHERE task %s AND metadata IS NOT NULL");
+    private static final KeyedStatement<Long> RESULTS =
+            KeyedStatement.byNumber("SELECT task, http_status, body FROM results WHERE task %s");
+    private static final KeyedStatement<Long> RESULT_SIZES =
+            KeyedStatement.byNumber("SELECT task, length(body) FROM results WHERE task %s");
+    private static final KeyedStatement<Long> DELETE_STEPS = KeyedStatement.byNumber("DELETE FROM steps WHERE task %s");
 
     private Bodies() {}
 
@@ -73,7 +73,7 @@ public final class Bodies {
         return byTask(sql, METADATA, tasks);
     }
 
-    private static Map<Long, byte[]> byTask(Sql sql, BulkStatement<Long> query, List<Long> tasks) {
+    private static Map<Long, byte[]> byTask(Sql sql, KeyedStatement<Long> query, List<Long> tasks) {
         Map<Long, byte[]> found = new HashMap<>();
         sql.lookUp(query, tasks, row -> Map.entry(row.getLong(1), row.getBytes(2)))
                 .forEach(entry -> found.put(entry.getKey(), entry.getValue()));

@@ -1,6 +1,6 @@
 package dev.sluice.store.tasks;
 
-import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.write.Tx;
 import java.util.List;
@@ -11,15 +11,15 @@ public final class Expiry {
     private static final int EVENT_ROWS = 250;
     private static final String EMPTIED =
             "grp <> '' AND standing = 0 AND counts.last_event <= (SELECT forgotten_event FROM head)";
-    private static final BulkStatement<String> DELETE_COUNTS =
-            BulkStatement.byName("DELETE FROM counts WHERE grp = :key AND " + EMPTIED);
+    private static final KeyedStatement<String> DELETE_COUNTS =
+            KeyedStatement.byName("DELETE FROM counts WHERE grp %s AND " + EMPTIED);
 
-    private static final BulkStatement<Long> REQUESTS_OF_TASK =
-            BulkStatement.byNumber("SELECT request FROM request_shares WHERE task = :key");
-    private static final BulkStatement<Long> DELETE_REQUEST =
-            BulkStatement.byNumber("DELETE FROM requests WHERE id = :key");
-    private static final BulkStatement<Long> DELETE_SHARES =
-            BulkStatement.byNumber("DELETE FROM request_shares WHERE task = :key");
+    private static final KeyedStatement<Long> REQUESTS_OF_TASK =
+            KeyedStatement.byNumber("SELECT request FROM request_shares WHERE task %s");
+    private static final KeyedStatement<Long> DELETE_REQUEST =
+            KeyedStatement.byNumber("DELETE FROM requests WHERE id %s");
+    private static final KeyedStatement<Long> DELETE_SHARES =
+            KeyedStatement.byNumber("DELETE FROM request_shares WHERE task %s");
 
     private record Row(long key, long at) {}
 

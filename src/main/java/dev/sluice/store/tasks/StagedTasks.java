@@ -3,6 +3,7 @@ package dev.sluice.store.tasks;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.write.Tx;
 import jakarta.ws.rs.DELETE;
@@ -21,18 +22,20 @@ public final class StagedTasks {
     private static final int CHUNK = 500;
     private static final int CHUNK_BYTES = 4 << 20;
     private static final String SELECT = "SELECT " + TaskTable.COLUMNS + ", upload, line, replaces FROM staged";
-    private static final BulkStatement<String> BY_ID = BulkStatement.byName(SELECT + " WHERE id = :key");
+    private static final KeyedStatement<String> BY_ID = KeyedStatement.byName(SELECT + " WHERE id %s");
     private static final BulkStatement<Staged> INSERT = TaskTable.allColumns(Staged::task)
             .number("upload", Staged::upload)
             .number("line", Staged::line)
             .number("replaces", Staged::replaces)
-            .insertInto("staged", "");
+            .insertInto("staged");
     private static final BulkStatement<Staged> DELETE = BulkStatement.<Staged>of()
             .number("upload", Staged::upload)
             .number("seq", row -> row.task().seq())
-            .statement("DELETE FROM staged WHERE upload = :upload AND seq = :seq");
-    private static final BulkStatement<Long> DELETE_INPUT =
-            BulkStatement.byNumber("DELETE FROM inputs WHERE task = :key");
+            .statement("DELETE FROM staged WHERE upload = ? AND seq = ?", """
+                    DELETE FROM staged USING unnest(?::bigint[], ?::bigint[]) AS given(old_upload, old_seq)
+                    WHERE upload = ANY(ARRAY[old_upload]) AND seq = ANY(ARRAY[old_seq])""");
+    private static final KeyedStatement<Long> DELETE_INPUT =
+            KeyedStatement.byNumber("DELETE FROM inputs WHERE task %s");
 
     private StagedTasks() {}
 

@@ -2,7 +2,7 @@ package dev.sluice.store.tasks;
 
 import dev.sluice.model.Task;
 import dev.sluice.store.batches.BatchTable;
-import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.Outbox;
 import dev.sluice.store.notes.CellTable;
@@ -17,18 +17,18 @@ public final class TaskEraser {
     /** Every byte erased is overwritten. */
     private static final long CHUNK_BYTES = 2 << 20;
 
-    private static final List<BulkStatement<Long>> STATEMENTS = List.of(
-            BulkStatement.byNumber("DELETE FROM tasks WHERE seq = :key"),
-            BulkStatement.byNumber("DELETE FROM inputs WHERE task = :key"),
-            BulkStatement.byNumber("DELETE FROM results WHERE task = :key"),
-            BulkStatement.byNumber("DELETE FROM request_errors WHERE task = :key"),
-            BulkStatement.byNumber("DELETE FROM steps WHERE task = :key"),
-            BulkStatement.byNumber("DELETE FROM file_parts WHERE task = :key AND task > 0"),
-            BulkStatement.byNumber("DELETE FROM notes WHERE task = :key"));
-    private static final BulkStatement<String> DELETE_ID =
-            BulkStatement.byName("DELETE FROM task_ids WHERE task_id = :key");
-    private static final BulkStatement<Long> DELETE_ERRORS =
-            BulkStatement.byNumber("DELETE FROM event_errors WHERE task = :key");
+    private static final List<KeyedStatement<Long>> STATEMENTS = List.of(
+            KeyedStatement.byNumber("DELETE FROM tasks WHERE seq %s"),
+            KeyedStatement.byNumber("DELETE FROM inputs WHERE task %s"),
+            KeyedStatement.byNumber("DELETE FROM results WHERE task %s"),
+            KeyedStatement.byNumber("DELETE FROM request_errors WHERE task %s"),
+            KeyedStatement.byNumber("DELETE FROM steps WHERE task %s"),
+            KeyedStatement.byNumber("DELETE FROM file_parts WHERE task %s AND task > 0"),
+            KeyedStatement.byNumber("DELETE FROM notes WHERE task %s"));
+    private static final KeyedStatement<String> DELETE_ID =
+            KeyedStatement.byName("DELETE FROM task_ids WHERE task_id %s");
+    private static final KeyedStatement<Long> DELETE_ERRORS =
+            KeyedStatement.byNumber("DELETE FROM event_errors WHERE task %s");
 
     private TaskEraser() {}
 

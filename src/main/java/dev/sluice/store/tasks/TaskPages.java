@@ -71,12 +71,7 @@ public final class TaskPages {
                 && !order.finishedOnly()) {
             return sql.list(TaskTable.SELECT + " WHERE " + order.afterCursor(false), TaskTable::read, after, limit);
         }
-        // The constant conditions select the partial indexes, and the concatenation keeps the queue's out of it.
-        String range = "SELECT " + order.column + ", seq FROM tasks WHERE "
-                + (scope.group() == null ? "queue = ?" : "grp = ? AND grp <> '' AND queue || '' = coalesce(?, queue)")
-                + (order.finishedOnly() ? " AND status >= 2" : " AND status <> 1") + " AND status = ? AND "
-                + sql.fixing("finish_reason")
-                + " AND " + order.afterCursor(true);
+        String range = range(sql, scope, order);
         String running = "SELECT seq, seq FROM tasks WHERE status = 1 AND queue = coalesce(?, queue)"
                 + " AND grp = coalesce(?, grp) AND " + order.afterCursor(false);
         Sql.Row<Place> place = row -> new Place(row.getLong(1), row.getLong(2));
@@ -114,6 +109,19 @@ public final class TaskPages {
                         .limit(limit)
                         .map(Place::seq)
                         .toList());
+    }
+
+    /** The query for one index range: the tasks of a queue or a group that have one status and one finish reason. */
+    private static String range(Sql sql, Scope scope, Order order) {
+        // Constant conditions select the partial indexes. The concatenation keeps a group's page off the queue's index.
+        String inScope =
+                scope.group() == null ? "queue = ?" : "grp = ? AND grp <> '' AND queue || '' = coalesce(?, queue)";
+        String indexed = order.finishedOnly() ? "status >= 2" : "status <> 1";
+        // The reason is given twice. With an equality PostgreSQL drops it from the order, and may then walk the primary
+        // key through all of the history. With a range SQLite would not seek to the cursor.
+        String reason = sql.dialect("finish_reason = coalesce(?, ?)", "finish_reason BETWEEN ? AND ?");
+        return "SELECT " + order.column + ", seq FROM tasks WHERE " + inScope + " AND " + indexed
+                + " AND status = ? AND " + reason + " AND " + order.afterCursor(true);
     }
 
     /** The tasks of one status, in arrival order. */

@@ -11,6 +11,7 @@ import dev.sluice.model.TaskType;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Usage;
 import dev.sluice.store.db.BulkStatement;
+import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.write.Tx;
 import dev.sluice.store.write.Tx.Move;
@@ -35,30 +36,29 @@ public final class TaskTable {
               error_code, error, traceparent, finish_reason, flex""";
     static final String SELECT = "SELECT " + COLUMNS + " FROM tasks";
 
-    /** Joins a table's {@code task} to its row. Given an equality, PostgreSQL may walk all tasks: see {@link BulkStatement}. */
-    public static final String JOIN = " JOIN tasks ON tasks.seq BETWEEN task AND task";
-
-    private static final String WITH_ID = "SELECT " + COLUMNS + " FROM task_ids" + JOIN + " WHERE task_id = ";
-    private static final BulkStatement<String> BY_ID = BulkStatement.byName(WITH_ID + ":key");
-    private static final BulkStatement<Long> BY_SEQ = BulkStatement.byNumber(SELECT + " WHERE seq = :key");
-    private static final BulkStatement<Long> EXISTING =
-            BulkStatement.byNumber("SELECT seq FROM tasks WHERE seq = :key");
+    private static final String SELECT_THROUGH_IDS =
+            "SELECT " + COLUMNS + " FROM task_ids JOIN tasks ON seq BETWEEN task AND task";
+    private static final KeyedStatement<String> BY_ID = KeyedStatement.byName(SELECT_THROUGH_IDS + " WHERE task_id %s");
+    private static final KeyedStatement<Long> BY_SEQ = KeyedStatement.byNumber(SELECT + " WHERE seq %s");
+    private static final KeyedStatement<Long> EXISTING = KeyedStatement.byNumber("SELECT seq FROM tasks WHERE seq %s");
 
     private static final BulkStatement<Task> INSERT =
-            allColumns(Function.<Task>identity()).insertInto("tasks", "");
+            allColumns(Function.<Task>identity()).insertInto("tasks");
     private static final BulkStatement<Task> INSERT_ID = BulkStatement.<Task>of()
             .text("task_id", task -> task.spec().id())
             .number("task", Task::seq)
-            .insertInto("task_ids", "");
+            .insertInto("task_ids");
 
-    private static final BulkStatement<Move> UPDATE = ifUnchanged(changingColumns(Move::to), "");
+    private static final BulkStatement<Move> UPDATE =
+            ifUnchanged(changingColumns(Move::to)).update("tasks");
     private static final BulkStatement<Move> ADVANCE =
-            ifUnchanged(progressColumns(Move::to), "due_at = 0, error_code = NULL, error = NULL, ");
+            ifUnchanged(progressColumns(Move::to)).update("tasks", "due_at = 0", "error_code = NULL", "error = NULL");
 
     private TaskTable() {}
 
     static <T> BulkStatement.Builder<T> allColumns(Function<T, Task> task) {
         return changingColumns(task)
+                .number("seq", row -> task.apply(row).seq())
                 .text("id", row -> task.apply(row).spec().id())
                 .text("type", row -> task.apply(row).spec().type().wireName())
                 .text("title", row -> Sql.quote(task.apply(row).spec().title()))
@@ -92,7 +92,6 @@ public final class TaskTable {
 
     private static <T> BulkStatement.Builder<T> progressColumns(Function<T, Task> task) {
         return BulkStatement.<T>of()
-                .number("seq", row -> task.apply(row).seq())
                 .number("version", row -> task.apply(row).version())
                 .number("status", row -> task.apply(row).status().code())
                 .number("finish_reason", row -> task.apply(row).finishReason().code())
@@ -108,9 +107,9 @@ public final class TaskTable {
                 .number("finished_at", row -> task.apply(row).finishedAt());
     }
 
-    private static BulkStatement<Move> ifUnchanged(BulkStatement.Builder<Move> columns, String constants) {
-        return columns.number("known_version", move -> move.from().version())
-                .update("tasks", constants, "seq = :seq AND version = :known_version");
+    private static BulkStatement.Builder<Move> ifUnchanged(BulkStatement.Builder<Move> columns) {
+        return columns.where("seq", move -> move.to().seq())
+                .where("version", move -> move.from().version());
     }
 
     private static @Nullable String failurePart(Task task, Function<Failure, String> part) {
@@ -155,7 +154,7 @@ public final class TaskTable {
     }
 
     public static @Nullable Task byId(Sql sql, String id) {
-        return sql.first(WITH_ID + "?", TaskTable::read, id);
+        return sql.first(SELECT_THROUGH_IDS + " WHERE task_id = ?", TaskTable::read, id);
     }
 
     /** The tasks that exist, in the order asked for. */
