@@ -62,7 +62,11 @@ final class HeadedRows implements RowSource {
         if (sample.isEmpty()) {
             throw new ApiError(400, "There is no table here: it needs a header that names its columns.");
         }
-        int index = headerIsFirst ? 0 : HeaderFinder.indexIn(sample);
+        int index = 0;
+        if (!headerIsFirst) {
+            HeaderFinder.refuseTitleOverOneColumn(sample);
+            index = HeaderFinder.indexIn(sample);
+        }
         CellRow header = sample.get(index);
         List<CellRow> below = sample.subList(index + 1, sample.size());
         readAhead.addAll(below);

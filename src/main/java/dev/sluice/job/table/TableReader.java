@@ -38,8 +38,9 @@ public final class TableReader implements Closeable {
     /** The largest file, for a caller that can refuse one by its declared length. */
     public static final long MAX_BYTES = TableLimits.FILE_BYTES;
 
-    /** A header such as {@code [id],[name]} is not JSON. */
-    private static final Pattern JSON = Pattern.compile("\\s*+(\\{|\\[\\s*+([\\[\\]{\"]|-?[\\d.]++\\s*+,|$))");
+    /** A header such as {@code [id],[name]} is not JSON. JSON below a comment is, and gets its error as such. */
+    private static final Pattern JSON =
+            Pattern.compile("\\s*+((//|/\\*|#).*+\\s*+){0,20}(\\{|\\[\\s*+([\\[\\]{\"]|-?[\\d.]++\\s*+,|$))");
 
     private static final Pattern MARKUP = Pattern.compile("(?i)\\s*+<(\\?xml|!doctype|html|table)\\b");
 
@@ -103,6 +104,8 @@ public final class TableReader implements Closeable {
             return new JsonRows(text, columns);
         } else if (MARKUP.matcher(start).lookingAt()) {
             throw notATable("an HTML or XML document", "open it in a spreadsheet and save it as xlsx or CSV");
+        } else if (start.stripLeading().startsWith("```")) {
+            throw notATable("a Markdown code block", "remove its first and last line, the ones with ```");
         }
         var csv = CsvCells.open(text, options.separator(), options.headerLine());
         return new HeadedRows(csv, options.headerLine() > 0, columns);

@@ -89,6 +89,22 @@ class CsvReadingTest {
     }
 
     @Test
+    void aTitleOverOneColumnIsAskedAbout() {
+        assertRefused(() -> read("Spring survey\n\nanswer\nToo dear\nFine\n"), 400, "?header=1", "?header=3");
+        assertRefused(() -> read("# By Ann\n# In May\nanswer\nToo dear\n"), 400, "?header=1", "?header=3");
+        assertThat(read("answer\n\nToo dear\n\nFine\n").column("answer")).containsExactly("Too dear", "Fine");
+        assertThat(read("answer\n\nIt was late.\nFine\n").column("answer")).containsExactly("It was late.", "Fine");
+        assertThat(read("# of seats\n4\n5\n").column("# of seats")).containsExactly("4", "5");
+    }
+
+    @Test
+    void aSpaceAfterEachSeparatorIsNoPartOfTheCells() {
+        assertThat(read("a, b, c\n1, two, \" 3, 4\"\n5, , six\n").rows())
+                .containsExactly(
+                        "{\"a\":\"1\",\"b\":\"two\",\"c\":\" 3, 4\"}", "{\"a\":\"5\",\"b\":\"\",\"c\":\"six\"}");
+    }
+
+    @Test
     void quotesInADatabasesTsvAreText() {
         assertThat(read("id\ttext\n1\t\"Go\" she said\n2\t5\" nails\n").column("text"))
                 .containsExactly("\"Go\" she said", "5\" nails");
@@ -161,6 +177,7 @@ class CsvReadingTest {
     void otherFilesGetOneSentence() {
         assertRefused(() -> read("\u00D0\u00CF\u0011\u00E0\u00A1".getBytes(ISO_8859_1)), 400, ".xls");
         assertRefused(() -> read("\u001F\u008B\b".getBytes(ISO_8859_1)), 400, "gzip", "unpack");
+        assertRefused(() -> read("```json\n{\"a\":1}\n```"), 400, "Markdown");
         assertRefused(() -> read("%PDF-1.7\n"), 400, "PDF");
         assertRefused(() -> read("<html><table><tr><td>a"), 400, "HTML");
         assertRefused(() -> read("--x\r\nContent-Disposition: form-data\r\n\r\na,b"), 400, "curl -T");

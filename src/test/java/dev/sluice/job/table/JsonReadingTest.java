@@ -34,6 +34,7 @@ class JsonReadingTest {
         assertRefused(() -> read("{\"a\":1}\n{\"a\":1,\"A\":2}"), 400, "Line 2:", "Two columns");
         assertRefused(() -> read("{\"a\":1}\n\n{\"a\":NaN}"), 400, "Line 3:", "Not valid JSON");
         assertRefused(() -> read("[{\"a\":1},\"text\"]"), 400, "must be a JSON object", "item 2");
+        assertRefused(() -> read("// from May\n{\"a\":1}"), 400, "Line 1:", "Not valid JSON");
         assertRefused(() -> read("[1, 2]"), 400, "must be a JSON object");
         assertRefused(() -> read("[{\"a\":1},\n{\"a\":2}"), 400, "never closed");
         assertRefused(() -> read("{\"a\":1}\n{\"a\":\"é\"}".getBytes(ISO_8859_1)), 400, "Line 2:", "?charset=");

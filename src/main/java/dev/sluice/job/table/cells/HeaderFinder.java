@@ -1,8 +1,10 @@
 package dev.sluice.job.table.cells;
 
+import dev.sluice.support.ApiError;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /**
  * Finds the header below a title. It is the first row of several cells that is wide enough for most rows after it,
@@ -12,6 +14,10 @@ import java.util.regex.Pattern;
 public final class HeaderFinder {
     private static final int MOST_TITLE_ROWS = 20;
     private static final Pattern NUMBER = Pattern.compile("\\s*+[-+]?\\d[\\d.,:/-]*+\\s*+");
+
+    /** Up to three words, and no sentence. */
+    private static final Pattern NAME =
+            Pattern.compile("\\s*+\\p{L}[\\p{L}\\p{N}_-]{0,30}+( [\\p{L}\\p{N}_-]{1,30}+){0,2}\\s*+");
 
     private HeaderFinder() {}
 
@@ -27,11 +33,35 @@ public final class HeaderFinder {
         return 0;
     }
 
+    /**
+     * In one column a title has the shape of a header. So it is a 400 where what could be a name follows comments, or
+     * follows the only blank row.
+     */
+    public static void refuseTitleOverOneColumn(List<CellRow> rows) {
+        int comments = (int) rows.stream().takeWhile(HeaderFinder::isComment).count();
+        List<Integer> afterGaps = IntStream.range(1, rows.size())
+                .filter(index -> isGap(rows.get(index - 1), rows.get(index)))
+                .boxed()
+                .toList();
+        int other = comments > 0 ? comments : afterGaps.equals(List.of(1)) ? 1 : 0;
+        if (other == 0 || other >= rows.size() - 1 || !rows.stream().allMatch(HeaderFinder::isLone)) {
+            return;
+        }
+        long first = rows.get(0).line();
+        if (rows.get(other).filled().allMatch(NAME.asMatchPredicate())) {
+            throw ApiError.ofLine(
+                    400,
+                    first,
+                    "This may be the header or a title. Send ?header=" + first + " if it names the column, or ?header="
+                            + rows.get(other).line() + " if that line does.");
+        }
+    }
+
     private static boolean isTitle(List<CellRow> above, CellRow header, List<CellRow> below) {
         if (header.filled().allMatch(NUMBER.asMatchPredicate())) {
             return false;
         }
-        boolean setApart = header.line() > above.get(above.size() - 1).lastLine() + 1;
+        boolean setApart = isGap(above.get(above.size() - 1), header);
         boolean onlyCaptions = above.stream().allMatch(row -> isCaption(row, header));
         if (setApart) {
             return onlyCaptions || header.filled().noneMatch(NUMBER.asMatchPredicate());
@@ -43,7 +73,15 @@ public final class HeaderFinder {
 
     /** A lone cell further right may be the one name beside an index column. */
     private static boolean isCaption(CellRow row, CellRow header) {
-        return (isLone(row) && row.start() <= header.start()) || row.cell(0).startsWith("# ");
+        return (isLone(row) && row.start() <= header.start()) || isComment(row);
+    }
+
+    private static boolean isComment(CellRow row) {
+        return row.cell(0).startsWith("# ");
+    }
+
+    private static boolean isGap(CellRow upper, CellRow lower) {
+        return lower.line() > upper.lastLine() + 1;
     }
 
     private static boolean isLone(CellRow row) {

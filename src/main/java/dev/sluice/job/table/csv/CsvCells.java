@@ -29,9 +29,11 @@ public final class CsvCells implements CellSource {
     private final Handler handler = new Handler();
     private final Iterator<CellRow> rows;
     private final int linesBefore;
+    private final boolean spaced;
 
     CsvCells(Reader text, CsvDialect dialect, int linesBefore, boolean cutOff) {
         this.linesBefore = linesBefore;
+        this.spaced = dialect.spaced();
         this.rows = CsvReader.builder()
                 .fieldSeparator(dialect.separator())
                 .quoteCharacter(dialect.quoted() ? '"' : NO_QUOTE)
@@ -117,7 +119,8 @@ public final class CsvCells implements CellSource {
             for (int at = offset; quoted && at < offset + length; at++) {
                 lineBreaks += buffer[at] == '\n' ? 1 : 0;
             }
-            cells.add(new String(buffer, offset, length));
+            int space = spaced && !quoted && position > 0 && length > 0 && buffer[offset] == ' ' ? 1 : 0;
+            cells.add(new String(buffer, offset + space, length - space));
         }
 
         @Override

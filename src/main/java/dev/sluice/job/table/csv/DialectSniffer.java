@@ -39,6 +39,23 @@ final class DialectSniffer {
                     .count();
             return (double) fitting / Math.max(1, rows.size() + (broke ? 1 : 0));
         }
+
+        /** A space belongs to the separator where it follows each in the header, and most in the rows. */
+        CsvDialect settled() {
+            boolean spaced = width() > 1
+                    && spacedShare(rows.subList(0, 1)) == 1
+                    && spacedShare(rows.subList(1, rows.size())) >= 0.5;
+            return new CsvDialect(dialect.separator(), dialect.quoted(), spaced);
+        }
+
+        private static double spacedShare(List<CellRow> rows) {
+            return rows.stream()
+                    .flatMap(row -> row.cells().stream().skip(1))
+                    .filter(cell -> !cell.isEmpty())
+                    .mapToInt(cell -> cell.startsWith(" ") ? 1 : 0)
+                    .average()
+                    .orElse(0);
+        }
     }
 
     private final String sample;
@@ -52,7 +69,7 @@ final class DialectSniffer {
     }
 
     CsvDialect withSeparator(char separator) throws IOException {
-        return readWith(separator).dialect();
+        return readWith(separator).settled();
     }
 
     CsvDialect sniff() throws IOException {
@@ -82,7 +99,7 @@ final class DialectSniffer {
                             + tables.get(1).dialect().separator()
                             + "\" could separate the cells. Say which with ?separator=comma, semicolon or pipe.");
         }
-        return best.dialect();
+        return best.settled();
     }
 
     private void refuseTableBelowOneCell(Reading reading) {
@@ -105,9 +122,9 @@ final class DialectSniffer {
 
     /** Where cells need no quotes, one that breaks the rules of quoting shows that none are meant. */
     private Reading readWith(char separator) throws IOException {
-        Reading quoted = read(new CsvDialect(separator, true));
+        Reading quoted = read(new CsvDialect(separator, true, false));
         if (quoted.broke() && (separator == '\t' || separator == CsvDialect.NO_SEPARATOR)) {
-            Reading plain = read(new CsvDialect(separator, false));
+            Reading plain = read(new CsvDialect(separator, false, false));
             if (plain.fit() == 1 && !plain.rows().get(0).cell(0).startsWith("\"")) {
                 return plain;
             }

@@ -88,7 +88,8 @@ public final class TextFile extends Reader {
                 throw ApiError.ofLine(
                         400,
                         line,
-                        "The bytes here are not " + charset.name() + " text. Save the file as UTF-8, or name its"
+                        "The bytes here are not " + charset.name()
+                                + " text, or hold a NUL. Save the file as UTF-8, or name its"
                                 + " encoding, as in ?charset=windows-1252, gb18030 or utf-16le.");
             }
             afterReturn = next == '\r';
