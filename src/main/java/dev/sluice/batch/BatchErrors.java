@@ -2,29 +2,32 @@ package dev.sluice.batch;
 
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.Json;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.util.List;
 import java.util.Objects;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
 
-final class BatchErrors {
-    private BatchErrors() {}
+@RegisterForReflection
+@Schema(description = "What is wrong with the input of a failed batch.")
+record BatchErrors(@Schema(constValue = "list") String object, List<BatchError> data) {
+    record BatchError(
+            String code,
+            String message,
+            @Nullable String param,
+            @Nullable Long line) {
+        static BatchError of(ApiError.Fault fault) {
+            String usual = fault.field() == null ? "invalid_json_line" : "invalid_request";
+            return new BatchError(
+                    Objects.requireNonNullElse(fault.code(), usual),
+                    fault.message(),
+                    fault.field(),
+                    fault.line() == 0 ? null : fault.line());
+        }
+    }
 
-    /** A failed batch's {@code errors}. */
     static byte[] of(List<ApiError.Fault> faults) {
-        return Json.write(json -> {
-            json.writeStartObject();
-            json.writeStringField("object", "list");
-            json.writeArrayFieldStart("data");
-            for (ApiError.Fault fault : faults) {
-                String usual = fault.field() == null ? "invalid_json_line" : "invalid_request";
-                json.writeStartObject();
-                json.writeStringField("code", Objects.requireNonNullElse(fault.code(), usual));
-                json.writeStringField("message", fault.message());
-                json.writeStringField("param", fault.field());
-                Json.number(json, "line", fault.line() == 0 ? null : fault.line());
-                json.writeEndObject();
-            }
-            json.writeEndArray();
-            json.writeEndObject();
-        });
+        return Json.bytes(
+                new BatchErrors("list", faults.stream().map(BatchError::of).toList()));
     }
 }

@@ -1,14 +1,33 @@
 package dev.sluice.batch;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
+import com.fasterxml.jackson.databind.annotation.JsonNaming;
 import dev.sluice.model.Usage;
 import dev.sluice.store.tasks.Bodies;
 import dev.sluice.support.json.Json;
 import dev.sluice.support.json.JsonFields;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
 
 /** Sums a batch's tokens. Tasks keep the totals, and only their answers tell the details. */
+@RegisterForReflection
 final class BatchUsage {
+    @JsonNaming(SnakeCaseStrategy.class)
+    @Schema(description = "The tokens of a finished batch.")
+    record BatchUsageView(
+            long inputTokens,
+            InputDetails inputTokensDetails,
+            long outputTokens,
+            OutputDetails outputTokensDetails,
+            long totalTokens) {}
+
+    @JsonNaming(SnakeCaseStrategy.class)
+    record InputDetails(long cachedTokens) {}
+
+    @JsonNaming(SnakeCaseStrategy.class)
+    record OutputDetails(long reasoningTokens) {}
+
     private Usage usage = Usage.NONE;
     private long cached;
     private long reasoning;
@@ -28,13 +47,11 @@ final class BatchUsage {
     }
 
     byte[] toJson() {
-        ObjectNode json = Json.MAPPER.createObjectNode();
-        json.put("input_tokens", usage.inputTokens())
-                .putObject("input_tokens_details")
-                .put("cached_tokens", cached);
-        json.put("output_tokens", usage.outputTokens())
-                .putObject("output_tokens_details")
-                .put("reasoning_tokens", reasoning);
-        return Json.bytes(json.put("total_tokens", usage.total()));
+        return Json.bytes(new BatchUsageView(
+                usage.inputTokens(),
+                new InputDetails(cached),
+                usage.outputTokens(),
+                new OutputDetails(reasoning),
+                usage.total()));
     }
 }

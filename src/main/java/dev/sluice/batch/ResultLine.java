@@ -1,8 +1,13 @@
 package dev.sluice.batch;
 
+import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_NULL;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
+import com.fasterxml.jackson.databind.annotation.JsonNaming;
 import dev.sluice.model.Failure;
+import dev.sluice.model.OpenAiError;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.batches.StoredBatch;
@@ -10,6 +15,8 @@ import dev.sluice.store.db.Sql;
 import dev.sluice.store.ledger.LastRequests;
 import dev.sluice.store.tasks.Bodies;
 import dev.sluice.support.json.Json;
+import dev.sluice.support.json.RawJson;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,12 +25,27 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A finished task as a line of its batch's output or error file. */
+@RegisterForReflection
 record ResultLine(
         Task task,
         String customId,
         byte @Nullable [] metadata,
         Bodies.@Nullable Result answer,
         @Nullable String requestId) {
+
+    @JsonNaming(SnakeCaseStrategy.class)
+    record LineView(
+            String id,
+            String customId,
+            @JsonInclude(NON_NULL) @Nullable RawJson metadata,
+            @Nullable LineResponse response,
+            @Nullable LineError error) {}
+
+    @JsonNaming(SnakeCaseStrategy.class)
+    record LineResponse(int statusCode, String requestId, RawJson body) {}
+
+    record LineError(String code, String message) {}
+
     /** The lines of those of these finished tasks that came from their batch's input file. */
     static List<ResultLine> load(Sql sql, List<Task> tasks) {
         List<Long> ran = tasks.stream()
@@ -61,37 +83,21 @@ record ResultLine(
     }
 
     byte[] toBytes(StoredBatch batch) {
-        return Json.write(json -> {
-            json.writeStartObject();
-            json.writeStringField("id", "batch_req_" + task.seq());
-            json.writeStringField("custom_id", customId);
-            if (metadata != null) {
-                json.writeFieldName("metadata");
-                Json.raw(json, metadata);
-            }
-            if (answer == null) {
-                json.writeNullField("response");
-                Failure failure = failure(batch);
-                json.writeObjectFieldStart("error");
-                json.writeStringField("code", failure.code());
-                json.writeStringField("message", failure.message());
-                json.writeEndObject();
-            } else {
-                json.writeObjectFieldStart("response");
-                json.writeNumberField("status_code", answer.httpStatus());
-                json.writeStringField("request_id", Objects.requireNonNullElse(requestId, ""));
-                json.writeFieldName("body");
-                Json.raw(
-                        json,
-                        answer.isAnswer()
-                                ? Json.oneLine(answer.body(), 0, answer.body().length)
-                                : errorBody(answer.body(), failure(batch)));
-                json.writeEndObject();
-                json.writeNullField("error");
-            }
-            json.writeEndObject();
-            json.writeRaw('\n');
-        });
+        Failure failure = failure(batch);
+        return Json.write(Json.lines(List.of(new LineView(
+                "batch_req_" + task.seq(),
+                customId,
+                RawJson.ofNullable(metadata),
+                answer == null ? null : response(answer, failure),
+                answer == null ? new LineError(failure.code(), failure.message()) : null))));
+    }
+
+    private LineResponse response(Bodies.Result result, Failure failure) {
+        byte[] body = result.body();
+        return new LineResponse(
+                result.httpStatus(),
+                Objects.requireNonNullElse(requestId, ""),
+                new RawJson(result.isAnswer() ? Json.oneLine(body, 0, body.length) : errorBody(body, failure)));
     }
 
     private Failure failure(StoredBatch batch) {
@@ -106,15 +112,10 @@ record ResultLine(
 
     /** A proxy's error page is no JSON object, and gives way to one in OpenAI's shape. */
     private static byte[] errorBody(byte[] body, Failure failure) {
-        ObjectNode error = Json.MAPPER.createObjectNode();
-        error.putObject("error")
-                .put("message", failure.message())
-                .put("type", failure.code())
-                .putNull("param")
-                .put("code", failure.code());
+        var error = OpenAiError.of(failure.message(), failure.code(), null, failure.code());
         try {
             JsonNode sent = Json.MAPPER.readTree(body);
-            return Json.bytes(sent.isObject() ? sent : error);
+            return sent.isObject() ? Json.bytes(sent) : Json.bytes(error);
         } catch (IOException notJson) {
             return Json.bytes(error);
         }

@@ -4,6 +4,8 @@ import dev.sluice.model.Delivery;
 import dev.sluice.model.Task;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.tasks.TaskTable;
+import dev.sluice.support.json.Json;
+import dev.sluice.tracker.TaskBodies;
 import dev.sluice.tracker.TaskView;
 import java.util.List;
 import java.util.Objects;
@@ -13,7 +15,7 @@ record Webhook(String url, String id, long timestamp, String signature, byte[] b
     /** Reads the task in the snapshot that the delivery came from. */
     static Webhook load(Sql sql, Delivery delivery, List<byte[]> keys, long now) {
         Task task = TaskTable.bySeqs(sql, List.of(delivery.task())).get(0);
-        byte[] body = new TaskView(task, null, null, null, null).withBodies(sql).toJson();
+        byte[] body = Json.bytes(TaskView.of(task, TaskBodies.load(sql, task), null, null));
         // The time keeps the ids of a new store apart from those that a receiver has seen from an old one.
         String id = "msg_" + task.finishedAt() + "_" + delivery.event();
         long timestamp = now / 1000;

@@ -1,8 +1,5 @@
 package dev.sluice.model;
 
-import com.fasterxml.jackson.core.JsonGenerator;
-import java.io.IOException;
-
 /**
  * Tasks by status, or a change in those numbers.
  *
@@ -45,22 +42,6 @@ public record Counts(long queued, long processing, long completed, long failed, 
                 -other.failed,
                 -other.cancelled,
                 -other.incomplete));
-    }
-
-    /** Writes the counts as fields of an open object. */
-    public void write(JsonGenerator json) throws IOException {
-        json.writeNumberField("total", total());
-        json.writeNumberField("queued", queued);
-        json.writeNumberField("processing", processing);
-        writeOutcomes(json);
-        json.writeNumberField("incomplete", incomplete);
-        json.writeNumberField("active", active());
-    }
-
-    public void writeOutcomes(JsonGenerator json) throws IOException {
-        json.writeNumberField("completed", completed);
-        json.writeNumberField("failed", failed);
-        json.writeNumberField("cancelled", cancelled);
     }
 
     public long active() {

@@ -1,11 +1,9 @@
 package dev.sluice.model;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.support.Scheduler;
 import dev.sluice.support.StoredNames;
 import dev.sluice.support.json.Json;
-import java.io.IOException;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -17,19 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record Waiting(Reason reason, long until, String detail) {
     public static final long INDEFINITELY = Scheduler.NEVER;
-
-    /** Writes the field as the API shows it. */
-    public static void write(JsonGenerator json, String field, @Nullable Waiting waiting) throws IOException {
-        if (waiting == null) {
-            json.writeNullField(field);
-            return;
-        }
-        json.writeObjectFieldStart(field);
-        json.writeStringField("reason", waiting.reason.wireName());
-        Json.time(json, "until", waiting.until);
-        json.writeStringField("detail", waiting.detail);
-        json.writeEndObject();
-    }
 
     /** The form in which it travels between replicas. */
     public JsonNode toTree() {

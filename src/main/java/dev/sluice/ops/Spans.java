@@ -56,9 +56,13 @@ final class Spans {
         this.tracer = telemetry.getTracer("sluice");
     }
 
+    static boolean startsWork(String path) {
+        return STARTS_WORK.contains(path);
+    }
+
     void onCall(RoutingContext call) {
         String route = call.normalizedPath();
-        if (call.request().method().equals(HttpMethod.POST) && STARTS_WORK.contains(route)) {
+        if (call.request().method().equals(HttpMethod.POST) && startsWork(route)) {
             Span span = tracer.spanBuilder("POST " + route)
                     .setParent(parent(call.request().getHeader(HEADER)))
                     .setSpanKind(SpanKind.SERVER)

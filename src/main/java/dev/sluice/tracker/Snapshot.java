@@ -1,71 +1,83 @@
 package dev.sluice.tracker;
 
-import com.fasterxml.jackson.core.JsonGenerator;
+import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_NULL;
+
+import com.fasterxml.jackson.annotation.JsonIgnore;
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.sluice.model.Counts;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
-import dev.sluice.support.json.Json;
-import java.io.IOException;
+import dev.sluice.model.WaitingView;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.util.List;
 import java.util.OptionalDouble;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** How a scope stood at a time. It is rendered once, however many clients watch. */
-public record Snapshot(long at, Counts counts, byte[] json) {
-    static Snapshot of(
-            long at, Counts counts, double pace, OptionalDouble eta, @Nullable Waiting waiting, List<Task> tasks) {
-        return new Snapshot(at, counts, Json.write(json -> {
-            json.writeStartObject();
-            counts.write(json);
-            json.writeNumberField("tasksPerSecond", counts.total() == 0 ? 0 : Math.round(pace * 1000) / 1000.0);
-            json.writeFieldName("etaSeconds");
-            if (counts.active() == 0) {
-                json.writeNumber(0);
-            } else if (eta.isEmpty() || (waiting != null && waiting.reason().needsAttention())) {
-                json.writeNull();
-            } else {
-                long wait = waiting == null || waiting.until() == Waiting.INDEFINITELY ? 0 : waiting.until() - at;
-                json.writeNumber((long) Math.ceil(Math.max(eta.getAsDouble(), wait / 1000.0)));
-            }
-            Waiting.write(json, "waiting", waiting);
-            json.writeArrayFieldStart("tasks");
-            for (Task task : tasks) {
-                writeEntry(json, task);
-            }
-            json.writeEndArray();
-            json.writeEndObject();
-        }));
+/** How a scope stood at a time. */
+@RegisterForReflection
+@Schema(
+        description =
+                "Covers all of a group's tasks or, with no group, the current run, which ends after five idle seconds.")
+public record Snapshot(
+        @JsonIgnore long at,
+        @JsonUnwrapped CountsView counts,
+        double tasksPerSecond,
+
+        @Schema(description = "Null if nobody can say.") @Nullable
+        Long etaSeconds,
+
+        @Nullable WaitingView waiting,
+
+        @Schema(description = "Running tasks, then the latest finished, then the next to start.")
+        List<SnapshotTask> tasks) {
+
+    record SnapshotTask(
+            String id,
+            String title,
+            Status status,
+            @JsonInclude(NON_NULL) @Nullable Long duration,
+
+            @JsonInclude(NON_NULL) @Schema(description = "Of a failed task.") @Nullable
+            String error) {
+        static SnapshotTask of(Task task) {
+            Failure failure = task.status() == Status.FAILED ? task.failure() : null;
+            return new SnapshotTask(
+                    task.spec().id(),
+                    task.spec().shownTitle(),
+                    task.status(),
+                    task.duration(),
+                    failure == null ? null : failure.message());
+        }
     }
 
-    private static void writeEntry(JsonGenerator json, Task task) throws IOException {
-        json.writeStartObject();
-        json.writeStringField("id", task.spec().id());
-        json.writeStringField("title", task.spec().shownTitle());
-        json.writeStringField("status", task.status().wireName());
-        if (task.duration() != null) {
-            json.writeNumberField("duration", task.duration());
+    static Snapshot of(
+            long at, Counts counts, double pace, OptionalDouble eta, @Nullable Waiting waiting, List<Task> tasks) {
+        return new Snapshot(
+                at,
+                CountsView.of(counts),
+                counts.total() == 0 ? 0 : Math.round(pace * 1000) / 1000.0,
+                etaSeconds(at, counts, eta, waiting),
+                WaitingView.of(waiting),
+                tasks.stream().map(SnapshotTask::of).toList());
+    }
+
+    private static @Nullable Long etaSeconds(long at, Counts counts, OptionalDouble eta, @Nullable Waiting waiting) {
+        if (counts.active() == 0) {
+            return 0L;
         }
-        Failure failure = task.failure();
-        if (failure != null && task.status() == Status.FAILED) {
-            json.writeStringField("error", failure.message());
+        if (eta.isEmpty() || (waiting != null && waiting.reason().needsAttention())) {
+            return null;
         }
-        json.writeEndObject();
+        long wait = waiting == null || waiting.until() == Waiting.INDEFINITELY ? 0 : waiting.until() - at;
+        return (long) Math.ceil(Math.max(eta.getAsDouble(), wait / 1000.0));
     }
 
     /** Whether there was work and none is left. */
     public boolean done() {
         return counts.total() > 0 && counts.active() == 0;
-    }
-
-    /** The data of the {@code done} event. */
-    public byte[] summary() {
-        return Json.write(json -> {
-            json.writeStartObject();
-            json.writeNumberField("total", counts.total());
-            counts.writeOutcomes(json);
-            json.writeEndObject();
-        });
     }
 }

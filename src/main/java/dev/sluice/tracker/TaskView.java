@@ -1,105 +1,109 @@
 package dev.sluice.tracker;
 
-import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.sluice.model.Delivery;
 import dev.sluice.model.Failure;
+import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
+import dev.sluice.model.TaskType;
 import dev.sluice.model.Usage;
 import dev.sluice.model.Waiting;
-import dev.sluice.store.db.Sql;
-import dev.sluice.store.tasks.Bodies;
-import dev.sluice.support.json.Json;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
+import dev.sluice.model.WaitingView;
+import dev.sluice.support.json.Views;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.time.Instant;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
-/** A task as callers see it. Without an input it is a summary, which leaves out both bodies. */
+/** A task as callers see it. */
+@RegisterForReflection
 public record TaskView(
-        Task task,
-        Bodies.@Nullable Input input,
-        byte @Nullable [] result,
-        @Nullable Waiting waiting,
-        @Nullable Delivery callback) {
+        String id,
+        TaskType type,
+        String title,
+        String queue,
+        @Nullable String group,
+        int priority,
+        int maxRetries,
+        @Schema(description = "Seconds.") Number timeout,
+        @Nullable Instant notBefore,
+        @Nullable Instant deadline,
+        @Nullable String callbackUrl,
+        Status status,
+        @Schema(ref = "FinishReason") @Nullable String finishReason,
+        Instant addedAt,
+        @Nullable Instant startedAt,
+        @Nullable Instant finishedAt,
 
-    /** These summaries with their inputs and results, which two queries fetch for all of them. */
-    public static List<TaskView> withBodies(Sql sql, List<TaskView> summaries) {
-        List<Long> seqs = summaries.stream().map(view -> view.task.seq()).toList();
-        Map<Long, Bodies.Input> inputs = Bodies.inputsWithMetadata(sql, seqs);
-        Map<Long, Bodies.Result> results = Bodies.results(sql, seqs);
-        return summaries.stream()
-                .map(view -> {
-                    Bodies.Result result = results.get(view.task.seq());
-                    byte[] answer = result == null || !result.isAnswer() ? null : result.body();
-                    return new TaskView(view.task, inputs.get(view.task.seq()), answer, view.waiting, view.callback);
-                })
-                .toList();
+        @Schema(description = "From its first start to its end.") @Nullable
+        Long duration,
+
+        @Schema(description = "Its rows in the ledger.") int attempts,
+        @Nullable Usage usage,
+
+        @Schema(description = "Why it failed or, while it waits to retry, why its last attempt did.") @Nullable
+        String error,
+
+        @Schema(ref = "ErrorCode") @Nullable String errorCode,
+        @Nullable WaitingView waiting,
+        @Nullable CallbackView callback,
+        @JsonUnwrapped TaskBodies bodies) {
+
+    @Schema(description = "How the delivery stands, once a task with a `callbackUrl` has finished.")
+    record CallbackView(
+            @Schema(enumeration = {"pending", "delivered", "failed"})
+            String status,
+
+            int attempts,
+            @Nullable Instant lastAttemptAt,
+            @Nullable Instant nextAttemptAt,
+            @Nullable String error) {
+        static CallbackView of(Delivery delivery) {
+            return new CallbackView(
+                    delivery.dueAt() > 0 ? "pending" : delivery.error() == null ? "delivered" : "failed",
+                    delivery.attempts(),
+                    Views.time(delivery.lastAttemptAt()),
+                    Views.time(delivery.dueAt()),
+                    delivery.error());
+        }
     }
 
-    public TaskView withBodies(Sql sql) {
-        return withBodies(sql, List.of(this)).get(0);
-    }
-
-    /** An input is stored on one line, but a result as it came, and providers indent theirs. */
-    public TaskView onOneLine() {
-        return result == null
-                ? this
-                : new TaskView(task, input, Json.oneLine(result, 0, result.length), waiting, callback);
-    }
-
-    public byte[] toJson() {
-        return Json.write(this::write);
-    }
-
-    public void write(JsonGenerator json) throws IOException {
-        json.writeStartObject();
-        writeSpec(json, task.spec());
-        json.writeStringField("status", task.status().wireName());
-        json.writeStringField("finishReason", task.finishReason().wireName());
-        Json.time(json, "addedAt", task.addedAt());
-        Json.time(json, "startedAt", task.startedAt());
-        Json.time(json, "finishedAt", task.finishedAt());
-        Json.number(json, "duration", task.duration());
-        json.writeNumberField("attempts", task.attemptCounts().attempts());
-        Usage.write(json, task.attemptCounts().usage());
+    public static TaskView of(Task task, TaskBodies bodies, @Nullable Waiting waiting, @Nullable Delivery callback) {
+        TaskSpec spec = task.spec();
         Failure failure = task.failure();
-        json.writeStringField("error", failure == null ? null : failure.message());
-        json.writeStringField("errorCode", failure == null ? null : failure.code());
-        Waiting.write(json, "waiting", waiting);
-        Delivery.write(json, callback);
-        if (input != null) {
-            json.writeFieldName("input");
-            Json.raw(json, input.body());
-            if (input.metadata() != null) {
-                json.writeFieldName("metadata");
-                Json.raw(json, input.metadata());
-            }
-            json.writeFieldName("result");
-            if (result == null) {
-                json.writeNull();
-            } else {
-                Json.raw(json, result);
-            }
-        }
-        json.writeEndObject();
+        return new TaskView(
+                spec.id(),
+                spec.type(),
+                spec.shownTitle(),
+                spec.queue(),
+                spec.group().isEmpty() ? null : spec.group(),
+                spec.priority(),
+                spec.maxRetries(),
+                seconds(spec.timeoutMs()),
+                Views.time(spec.notBefore()),
+                Views.time(spec.deadline()),
+                spec.callbackUrl(),
+                task.status(),
+                task.finishReason().wireName(),
+                Instant.ofEpochMilli(task.addedAt()),
+                Views.time(task.startedAt()),
+                Views.time(task.finishedAt()),
+                task.duration(),
+                task.attemptCounts().attempts(),
+                task.attemptCounts().usage(),
+                failure == null ? null : failure.message(),
+                failure == null ? null : failure.code(),
+                WaitingView.of(waiting),
+                callback == null ? null : CallbackView.of(callback),
+                bodies);
     }
 
-    private static void writeSpec(JsonGenerator json, TaskSpec spec) throws IOException {
-        json.writeStringField("id", spec.id());
-        json.writeStringField("type", spec.type().wireName());
-        json.writeStringField("title", spec.shownTitle());
-        json.writeStringField("queue", spec.queue());
-        json.writeStringField("group", spec.group().isEmpty() ? null : spec.group());
-        json.writeNumberField("priority", spec.priority());
-        json.writeNumberField("maxRetries", spec.maxRetries());
-        if (spec.timeoutMs() % 1000 == 0) {
-            json.writeNumberField("timeout", spec.timeoutMs() / 1000);
-        } else {
-            json.writeNumberField("timeout", spec.timeoutMs() / 1000.0);
+    /** Whole seconds are written without a fraction. */
+    private static Number seconds(long millis) {
+        if (millis % 1000 == 0) {
+            return millis / 1000;
         }
-        Json.time(json, "notBefore", spec.notBefore());
-        Json.time(json, "deadline", spec.deadline());
-        json.writeStringField("callbackUrl", spec.callbackUrl());
+        return millis / 1000.0;
     }
 }

@@ -37,11 +37,11 @@ import org.jboss.resteasy.reactive.RestQuery;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** The document is written by hand, so these tests keep it true. */
+/** The generated document must tell the truth about the running service. */
 @QuarkusTest
 class OpenApiTest extends HttpTest {
     private static final Set<String> SERVED_BY_QUARKUS =
-            Set.of("GET /q/health/live", "GET /q/health/ready", "GET /q/metrics");
+            Set.of("GET /q/health/live", "GET /q/health/ready", "GET /q/metrics", "GET /q/openapi");
 
     private Contract contract;
 
@@ -56,7 +56,15 @@ class OpenApiTest extends HttpTest {
 
         assertThat(new YAMLMapper().readTree(api.get("/q/openapi").body())).isEqualTo(json);
         assertThat(json.findValuesAsText("$ref")).allSatisfy(reference -> json.requiredAt(reference.substring(1)));
+        assertThat(json.at("/components/schemas").fieldNames())
+                .toIterable()
+                .allSatisfy(schema -> assertThat(json.findValuesAsText("$ref"))
+                        .as("references")
+                        .contains("#/components/schemas/" + schema));
         assertThat(json.findValuesAsText("operationId")).doesNotHaveDuplicates();
+        assertThat(api.with("Accept", Client.JSON).get("/q/openapi?format=yaml").header("Content-Type"))
+                .startsWith("application/yaml");
+        api.get("/q/swagger-ui").expect(404);
         api.get("/q/openapi?format=xml").expectProblem(400, "format");
     }
 
@@ -79,11 +87,34 @@ class OpenApiTest extends HttpTest {
 
     @Test
     void itHasEveryReasonForWaiting() {
-        assertThat(contract.document().at("/components/schemas/Waiting/properties/reason/enum"))
+        assertThat(contract.document().at("/components/schemas/Reason/enum"))
                 .map(JsonNode::asText)
                 .containsExactlyElementsOf(Stream.of(Waiting.Reason.values())
                         .map(Waiting.Reason::wireName)
                         .toList());
+    }
+
+    @Test
+    void aFieldIsRequiredAndMayBeNullAsItsViewSays() {
+        JsonNode schema = contract.document().at("/components/schemas/Task");
+        var task = (ObjectNode) api.complete(chat("nulls"));
+
+        contract.validate(
+                "task",
+                schema,
+                task.deepCopy().putNull("usage").putNull("duration").without("input"));
+        for (JsonNode wrong : List.<JsonNode>of(
+                task.deepCopy().putNull("queue"),
+                task.deepCopy().without("group"),
+                task.deepCopy().put("status", "COMPLETED"))) {
+            assertThatThrownBy(() -> contract.validate("task", schema, wrong)).isInstanceOf(AssertionError.class);
+        }
+    }
+
+    @Test
+    void answersAreJsonWhateverTheCallerAccepts() {
+        contract.check("GET /api/queues", 200, api.with("Accept", "text/html").get("/api/queues"));
+        contract.check("GET /v1/batches", 200, api.with("Accept", "text/plain").get("/v1/batches"));
     }
 
     @Test
@@ -117,8 +148,7 @@ class OpenApiTest extends HttpTest {
         steerAndErase();
         relay();
         runABatch();
-        Stream.concat(SERVED_BY_QUARKUS.stream(), Stream.of("GET /q/openapi"))
-                .forEach(operation -> call(operation, 200, ""));
+        SERVED_BY_QUARKUS.forEach(operation -> call(operation, 200, ""));
 
         assertThat(contract.checked).containsExactlyElementsOf(contract.operations.keySet());
     }

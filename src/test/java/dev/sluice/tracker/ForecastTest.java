@@ -80,7 +80,7 @@ class ForecastTest {
 
             assertThat(Stream.of(Scope.ALL, new Scope(null, "few"))
                             .map(scope -> tracker.snapshot(scope, 0).await().atMost(Patience.LIMIT))
-                            .map(snapshot -> Json.tree(snapshot.json())
+                            .map(snapshot -> Json.tree(Json.bytes(snapshot))
                                     .path("etaSeconds")
                                     .asInt()))
                     .containsExactly(30, 10);

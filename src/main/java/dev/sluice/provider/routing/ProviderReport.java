@@ -1,81 +1,95 @@
 package dev.sluice.provider.routing;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.config.ProviderSettings;
-import dev.sluice.model.Waiting;
-import dev.sluice.provider.transport.Provider;
+import dev.sluice.model.WaitingView;
+import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.support.json.Json;
-import java.io.IOException;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.util.List;
-import java.util.Locale;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** What is known of every provider, as {@code GET /api/providers} shows it. */
-public final class ProviderReport {
+@RegisterForReflection
+@Schema(name = "ProviderReport")
+public record ProviderReport(List<ProviderView> items) {
     /** Where the dispatcher leaves it for the other replicas. */
     public static final String MEMO = "providers";
 
-    private ProviderReport() {}
+    @Schema(description = "Its `rpm`, `tpm` and `maxConcurrency` are the ceilings that were set.")
+    public record ProviderView(
+            String name,
 
-    /** Without quotas, it shows the settings alone. */
+            @Schema(description = "Whether it is the demo's.")
+            boolean simulated,
+
+            @Nullable Long rpm,
+            @Nullable Long tpm,
+            @Nullable Long maxConcurrency,
+
+            @Schema(description = "The part of the learned quota that the backlog may use.")
+            double share,
+
+            List<ModelView> models) {
+        static ProviderView of(ProviderSettings provider, List<ModelReport> models) {
+            return new ProviderView(
+                    provider.name(),
+                    provider.simulated(),
+                    ifSet(provider.rpm()),
+                    ifSet(provider.tpm()),
+                    ifSet(provider.maxConcurrency()),
+                    provider.share(),
+                    models.stream().map(ModelView::of).toList());
+        }
+    }
+
+    @Schema(description = "Its `requests`, `tokens` and `refusals` count from when the current dispatcher began.")
+    record ModelView(
+            String model,
+            List<LimitView> limits,
+
+            @Schema(description = "How much of the tightest limit was used lately, from 0 to 1.")
+            double shareInUse,
+
+            @Nullable Long concurrencyLimit,
+            int inFlight,
+            @Nullable WaitingView hold,
+            long requests,
+            long tokens,
+
+            @Schema(description = "Requests that got a 429.")
+            long refusals) {
+        static ModelView of(ModelReport model) {
+            return new ModelView(
+                    model.model(),
+                    model.limits().stream().map(LimitView::of).toList(),
+                    Math.round(model.shareInUse() * 1000) / 1000.0,
+                    ifSet(model.concurrencyLimit()),
+                    model.inFlight(),
+                    WaitingView.of(model.hold()),
+                    model.requests(),
+                    model.tokens(),
+                    model.refusals());
+        }
+    }
+
+    record LimitView(String name, Meter.Unit unit, long limit, long window, ModelReport.Source source) {
+        static LimitView of(ModelReport.Limit limit) {
+            return new LimitView(limit.name(), limit.unit(), limit.limit(), limit.windowMs(), limit.source());
+        }
+    }
+
+    /** As JSON. Without a router, it shows the settings alone. */
     public static byte[] of(Providers providers, @Nullable Router router, long now) {
-        return Json.write(json -> {
-            json.writeStartObject();
-            json.writeArrayFieldStart("items");
-            for (Provider provider : providers.all()) {
-                write(
-                        json,
+        return Json.bytes(new ProviderReport(providers.all().stream()
+                .map(provider -> ProviderView.of(
                         provider.settings(),
-                        router == null ? List.of() : router.governor(provider).report(now));
-            }
-            json.writeEndArray();
-            json.writeEndObject();
-        });
+                        router == null ? List.of() : router.governor(provider).report(now)))
+                .toList()));
     }
 
-    private static void write(JsonGenerator json, ProviderSettings provider, List<ModelReport> models)
-            throws IOException {
-        json.writeStartObject();
-        json.writeStringField("name", provider.name());
-        json.writeBooleanField("simulated", provider.simulated());
-        limit(json, "rpm", provider.rpm());
-        limit(json, "tpm", provider.tpm());
-        limit(json, "maxConcurrency", provider.maxConcurrency());
-        json.writeNumberField("share", provider.share());
-        json.writeArrayFieldStart("models");
-        for (ModelReport model : models) {
-            write(json, model);
-        }
-        json.writeEndArray();
-        json.writeEndObject();
-    }
-
-    private static void write(JsonGenerator json, ModelReport model) throws IOException {
-        json.writeStartObject();
-        json.writeStringField("model", model.model());
-        json.writeArrayFieldStart("limits");
-        for (ModelReport.Limit limit : model.limits()) {
-            json.writeStartObject();
-            json.writeStringField("name", limit.name());
-            json.writeStringField("unit", limit.unit().name().toLowerCase(Locale.ROOT));
-            json.writeNumberField("limit", limit.limit());
-            json.writeNumberField("window", limit.windowMs());
-            json.writeStringField("source", limit.source().name().toLowerCase(Locale.ROOT));
-            json.writeEndObject();
-        }
-        json.writeEndArray();
-        json.writeNumberField("shareInUse", Math.round(model.shareInUse() * 1000) / 1000.0);
-        limit(json, "concurrencyLimit", model.concurrencyLimit());
-        json.writeNumberField("inFlight", model.inFlight());
-        Waiting.write(json, "hold", model.hold());
-        json.writeNumberField("requests", model.requests());
-        json.writeNumberField("tokens", model.tokens());
-        json.writeNumberField("refusals", model.refusals());
-        json.writeEndObject();
-    }
-
-    private static void limit(JsonGenerator json, String field, long limit) throws IOException {
-        Json.number(json, field, limit == 0 ? null : limit);
+    private static @Nullable Long ifSet(long limit) {
+        return limit == 0 ? null : limit;
     }
 }

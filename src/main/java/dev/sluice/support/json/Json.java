@@ -10,17 +10,17 @@ import com.fasterxml.jackson.core.util.ByteArrayBuilder;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectWriter;
 import dev.sluice.support.ApiError;
-import dev.sluice.support.Scheduler;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
-/** The one JSON configuration. It uses streams and trees only, which a native image runs without reflection. */
+/** The one JSON configuration. It reads streams and trees, and also writes {@link Views}. */
 public final class Json {
     public static final int MAX_DEPTH = 200;
 
@@ -31,8 +31,12 @@ public final class Json {
                     .build())
             .build();
 
-    public static final ObjectMapper MAPPER =
-            new ObjectMapper(FACTORY).enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
+    public static final ObjectMapper MAPPER = new ObjectMapper(FACTORY)
+            .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+            .registerModule(Views.module());
+
+    /** A writer for a given type finds its serializer once, not for each value. */
+    private static final Map<Class<?>, ObjectWriter> WRITERS = new ConcurrentHashMap<>();
 
     /** Writes one value. */
     @FunctionalInterface
@@ -48,7 +52,7 @@ public final class Json {
         return bytes.toByteArray();
     }
 
-    /** The same bytes as {@link #write}, in several arrays if that saves copying a large {@link #raw} value. */
+    /** The same bytes as {@link #write}, in several arrays if that saves copying a large {@link RawJson}. */
     public static List<byte[]> pieces(Content content) {
         var pieces = new JsonPieces();
         write(content, pieces);
@@ -67,25 +71,24 @@ public final class Json {
         return write(json -> json.writeTree(tree));
     }
 
-    /** Writes stored JSON as the next value, without reading it. For generators made by this class. */
-    public static void raw(JsonGenerator json, byte[] value) throws IOException {
-        json.writeRawValue("");
-        json.flush();
-        ((OutputStream) json.getOutputTarget()).write(value);
+    public static byte[] bytes(Record view) {
+        return write(of(view));
     }
 
-    /** Writes epoch milliseconds as RFC 3339, and the values that stand for no time as null. */
-    public static void time(JsonGenerator json, String field, long millis) throws IOException {
-        boolean none = millis == 0 || millis == Scheduler.NEVER;
-        json.writeStringField(field, none ? null : Instant.ofEpochMilli(millis).toString());
+    public static Content of(Record view) {
+        return json ->
+                WRITERS.computeIfAbsent(view.getClass(), MAPPER::writerFor).writeValue(json, view);
     }
 
-    public static void number(JsonGenerator json, String field, @Nullable Long number) throws IOException {
-        if (number == null) {
-            json.writeNullField(field);
-        } else {
-            json.writeNumberField(field, number);
-        }
+    /** JSON Lines. */
+    public static Content lines(List<? extends Record> views) {
+        return json -> {
+            json.setRootValueSeparator(null);
+            for (Record view : views) {
+                of(view).writeTo(json);
+                json.writeRaw('\n');
+            }
+        };
     }
 
     /** Parses JSON that is known to be well formed. */

@@ -22,7 +22,7 @@ final class JsonPieces extends OutputStream {
         open.write(bytes, offset, length);
     }
 
-    /** Only {@link Json#raw} writes a whole array, and never changes it afterwards. */
+    /** Only {@link RawJson} writes a whole array, and never changes it afterwards. */
     @Override
     public void write(byte[] value) {
         if (value.length < LARGE_BYTES) {

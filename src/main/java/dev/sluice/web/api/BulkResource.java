@@ -9,20 +9,25 @@ import dev.sluice.model.TaskType;
 import dev.sluice.store.Store;
 import dev.sluice.support.ApiError;
 import dev.sluice.web.http.Access;
-import dev.sluice.web.http.Answers;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.Traceparent;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.ResponseStatus;
 import org.jboss.resteasy.reactive.RestQuery;
-import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** Many tasks, or a file of requests, in one call: as JSON Lines or a JSON array. */
 @Path("/api")
+@Tag(ref = "Tasks")
 public class BulkResource {
     private final Store store;
     private final Scopes scopes;
@@ -38,7 +43,11 @@ public class BulkResource {
 
     @POST
     @Path("/tasks/bulk")
-    public Uni<RestResponse<byte[]>> submit(
+    @Operation(summary = "Submit many tasks, all or none")
+    @ResponseStatus(202)
+    @APIResponse(responseCode = "202", ref = "Stored")
+    @APIResponse(responseCode = "409", ref = "Conflict")
+    public Uni<BulkReceipt> submitTasks(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String replace,
@@ -59,10 +68,7 @@ public class BulkResource {
                     scope.await().indefinitely();
                     return TaskLoader.submit(store, body, task -> parser.parseLine(task, defaults), replaces);
                 })
-                .map(loaded -> Answers.object(202, json -> {
-                    json.writeNumberField("accepted", loaded.accepted());
-                    json.writeNumberField("duplicates", loaded.duplicates());
-                }));
+                .map(loaded -> new BulkReceipt(loaded.accepted(), loaded.duplicates()));
     }
 
     private static TaskType requestType(String name) {
@@ -71,4 +77,12 @@ public class BulkResource {
             default -> throw ApiError.badField("type", "must be chat, embeddings or responses");
         };
     }
+
+    @RegisterForReflection
+    @Schema(description = "What became of the tasks.")
+    public record BulkReceipt(
+            long accepted,
+
+            @Schema(description = "Tasks that were stored before, and are not run again.")
+            long duplicates) {}
 }

@@ -8,12 +8,16 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.Path;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestQuery;
 import org.jspecify.annotations.Nullable;
 
 /** Erasing a task or a group. */
 @Path("/api")
+@Tag(ref = "Tasks")
 public class EraseResource {
     private final Scopes scopes;
     private final Erasure erasure;
@@ -25,13 +29,25 @@ public class EraseResource {
 
     @DELETE
     @Path("/tasks/{id}")
-    public Uni<Void> task(@RestPath String id) {
+    @Operation(
+            summary = "Erase a finished task",
+            description = "Its input, answers, vectors and error text go. The sums of usage stay."
+                    + " A batch's task gets a 409 until the batch has ended.")
+    @APIResponse(responseCode = "204", description = "Erased.")
+    @APIResponse(responseCode = "409", ref = "Conflict")
+    public Uni<Void> eraseTask(@RestPath String id) {
         return erasure.task(Names.check("id", id));
     }
 
     @DELETE
     @Path("/tasks")
-    public Uni<Void> group(
+    @Operation(
+            summary = "Erase a group's tasks",
+            description = "Every task of the group must be finished, and so must its batch, if it is one.")
+    @APIResponse(responseCode = "204", description = "Erased.")
+    @APIResponse(responseCode = "404", ref = "NotFound")
+    @APIResponse(responseCode = "409", ref = "Conflict")
+    public Uni<Void> eraseGroup(
             @RestQuery @Nullable String group, @RestQuery @Nullable String queue, HttpServerRequest request) {
         Params.only(request, "group", "queue");
         if (group == null) {

@@ -2,28 +2,32 @@ package dev.sluice.web.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.queues.CountTable.Group;
 import dev.sluice.store.queues.CountTable.Place;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.WholeNumbers;
-import dev.sluice.web.http.Answers;
+import dev.sluice.tracker.CountsView;
+import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import java.io.IOException;
 import java.util.Base64;
 import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestQuery;
-import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** The groups that have tasks. */
 @Path("/api")
+@Tag(ref = "Progress")
 public class GroupResource {
     private static final int DEFAULT_LIMIT = 100;
     private static final int MOST_IN_A_PAGE = 1000;
@@ -40,7 +44,11 @@ public class GroupResource {
 
     @GET
     @Path("/groups")
-    public Uni<RestResponse<byte[]>> list(
+    @Operation(
+            summary = "List the groups that have tasks",
+            description = "Active groups first, longest active at the top, then those that changed last."
+                    + " A group has an item for each queue that it is in.")
+    public Uni<GroupPage> listGroups(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String limit,
             @RestQuery @Nullable String after,
@@ -50,13 +58,9 @@ public class GroupResource {
         Place start = after == null ? Place.START : placeOf(after);
         return scopes.of(queue, null)
                 .chain(scope -> store.query(sql -> CountTable.page(sql, scope.queue(), start, size + 1)))
-                .map(found -> Answers.object(200, json -> {
-                    List<Group> page = found.subList(0, Math.min(size, found.size()));
-                    Answers.writeList(json, "items", page, GroupResource::write);
-                    json.writeStringField(
-                            "next",
-                            found.size() > size ? cursorOf(page.get(size - 1).place()) : null);
-                }));
+                .map(found -> new GroupPage(
+                        found.stream().limit(size).map(GroupView::of).toList(),
+                        found.size() > size ? cursorOf(found.get(size - 1).place()) : null));
     }
 
     private static String cursorOf(Place place) {
@@ -73,11 +77,19 @@ public class GroupResource {
         }
     }
 
-    private static void write(JsonGenerator json, Group group) throws IOException {
-        json.writeStartObject();
-        json.writeStringField("group", group.group());
-        json.writeStringField("queue", group.queue());
-        group.counts().write(json);
-        json.writeEndObject();
+    @RegisterForReflection
+    public record GroupPage(
+            List<GroupView> items,
+
+            @Schema(description = "The `after` of the next page, or null at the end.") @Nullable
+            String next)
+            implements ListView {}
+
+    @RegisterForReflection
+    record GroupView(
+            String group, String queue, @JsonUnwrapped CountsView counts) {
+        static GroupView of(Group group) {
+            return new GroupView(group.group(), group.queue(), CountsView.of(group.counts()));
+        }
     }
 }

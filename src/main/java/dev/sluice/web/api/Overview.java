@@ -1,6 +1,5 @@
 package dev.sluice.web.api;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.dispatch.DispatchService;
 import dev.sluice.model.Counts;
 import dev.sluice.model.QueueSettings;
@@ -14,17 +13,19 @@ import dev.sluice.store.queues.QueueTable;
 import dev.sluice.store.queues.QueueTable.Tokens;
 import dev.sluice.support.Scheduler;
 import dev.sluice.support.json.Json;
+import dev.sluice.tracker.CountsView;
 import dev.sluice.tracker.Snapshot;
 import dev.sluice.tracker.Tracker;
-import dev.sluice.web.http.Answers;
+import dev.sluice.web.api.OverviewView.GroupProgress;
+import dev.sluice.web.api.OverviewView.QueueProgress;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
-import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Everything that the dashboard's first page shows, as one JSON object. */
 @Singleton
@@ -64,7 +65,7 @@ final class Overview {
         return store.query(Overview::stored)
                 .chain(stored -> snapshots(stored)
                         .chain(progress -> dispatch.providerReport()
-                                .map(providers -> Json.write(json -> write(json, stored, progress, providers)))));
+                                .map(providers -> Json.bytes(view(stored, progress, providers)))));
     }
 
     private static Stored stored(Sql sql) {
@@ -86,44 +87,22 @@ final class Overview {
                 .asMap(Map.Entry::getKey, Map.Entry::getValue);
     }
 
-    private void write(JsonGenerator json, Stored stored, Map<Scope, Snapshot> progress, byte[] providers)
-            throws IOException {
-        json.writeStartObject();
-        Json.time(json, "at", loop.now());
-        writeCounts(json, stored.counts().values().stream().reduce(Counts.NONE, Counts::plus));
-        writeProgress(json, progress.get(Scope.ALL));
-        Answers.writeList(json, "queues", stored.queues(), (same, queue) -> {
-            json.writeStartObject();
-            QueueResource.writeFields(json, queue, stored.tokens());
-            writeCounts(json, stored.countsOf(queue));
-            writeProgress(json, progress.get(scopeOf(queue)));
-            json.writeEndObject();
-        });
-        Answers.writeList(json, "groups", stored.groups(), (same, group) -> {
-            json.writeStartObject();
-            json.writeStringField("group", group.group());
-            json.writeStringField("queue", group.queue());
-            writeProgress(json, progress.get(scopeOf(group)));
-            json.writeEndObject();
-        });
-        json.writeFieldName("providers");
-        json.writeTree(Json.tree(providers).path("items"));
-        json.writeEndObject();
-    }
-
-    private static void writeCounts(JsonGenerator json, Counts counts) throws IOException {
-        json.writeObjectFieldStart("counts");
-        counts.write(json);
-        json.writeEndObject();
-    }
-
-    private static void writeProgress(JsonGenerator json, @Nullable Snapshot snapshot) throws IOException {
-        json.writeFieldName("progress");
-        if (snapshot == null) {
-            json.writeNull();
-        } else {
-            Json.raw(json, snapshot.json());
-        }
+    private OverviewView view(Stored stored, Map<Scope, Snapshot> progress, byte[] providers) {
+        return new OverviewView(
+                Instant.ofEpochMilli(loop.now()),
+                CountsView.of(stored.counts().values().stream().reduce(Counts.NONE, Counts::plus)),
+                Objects.requireNonNull(progress.get(Scope.ALL)),
+                stored.queues().stream()
+                        .map(queue -> new QueueProgress(
+                                QueueView.of(queue, stored.tokens()),
+                                CountsView.of(stored.countsOf(queue)),
+                                progress.get(scopeOf(queue))))
+                        .toList(),
+                stored.groups().stream()
+                        .map(group -> new GroupProgress(
+                                group.group(), group.queue(), Objects.requireNonNull(progress.get(scopeOf(group)))))
+                        .toList(),
+                Json.tree(providers).path("items"));
     }
 
     private static Scope scopeOf(QueueSettings queue) {

@@ -6,23 +6,25 @@ import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.WholeNumbers;
-import dev.sluice.support.json.Json;
 import dev.sluice.support.json.JsonFields;
+import dev.sluice.tracker.Snapshot;
 import dev.sluice.tracker.Tracker;
-import dev.sluice.web.http.Answers;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.RequestBody;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestQuery;
-import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** How a queue or group stands, and cancelling or retrying all of it. */
 @Path("/api")
+@Tag(ref = "Progress")
 public class ProgressResource {
     private static final int DEFAULT_TASKS = 50;
     private static final int MOST_TASKS = 1000;
@@ -44,21 +46,24 @@ public class ProgressResource {
 
     @GET
     @Path("/queue/status")
-    public Uni<RestResponse<byte[]>> status(
+    @Operation(summary = "Take a snapshot")
+    public Uni<Snapshot> getSnapshot(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String tasks,
             HttpServerRequest request) {
         Params.only(request, "queue", "group", "tasks");
         int shown = tasksShown(tasks);
-        return scopes.of(queue, group)
-                .chain(scope -> tracker.snapshot(scope, shown))
-                .map(snapshot -> Answers.json(200, snapshot.json()));
+        return scopes.of(queue, group).chain(scope -> tracker.snapshot(scope, shown));
     }
 
     @POST
     @Path("/queue/cancel")
-    public Uni<RestResponse<byte[]>> cancel(
+    @Operation(
+            summary = "Cancel waiting tasks",
+            description = "With no filter, only those of the `default` queue."
+                    + " A batch that is still validating is cancelled if its tasks would match.")
+    public Uni<Cancelled> cancelTasks(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String running,
@@ -69,17 +74,16 @@ public class ProgressResource {
         int shown = tasksShown(tasks);
         return touched(queue, group, request)
                 .chain(scope -> commands.cancelAll(scope, aborts)
-                        .chain(cancelled -> tracker.snapshot(scope, shown)
-                                .map(snapshot -> Answers.object(200, json -> {
-                                    json.writeNumberField("cancelled", cancelled);
-                                    json.writeFieldName("queue");
-                                    Json.raw(json, snapshot.json());
-                                }))));
+                        .chain(cancelled ->
+                                tracker.snapshot(scope, shown).map(snapshot -> new Cancelled(cancelled, snapshot))));
     }
 
     @POST
     @Path("/queue/retry")
-    public Uni<RestResponse<byte[]>> retry(
+    @Operation(
+            summary = "Queue failed or cancelled tasks again",
+            description = "With no filter, only those of the `default` queue.")
+    public Uni<Retried> retryTasks(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery("status") @Nullable String statusName,
@@ -91,7 +95,7 @@ public class ProgressResource {
         }
         return touched(queue, group, request)
                 .chain(scope -> commands.retryAll(scope, status))
-                .map(retried -> Answers.object(200, json -> json.writeNumberField("retried", retried)));
+                .map(Retried::new);
     }
 
     /** With no filter only the default queue, so that one client's "cancel" cannot end everyone's backlog. */
@@ -110,4 +114,10 @@ public class ProgressResource {
         }
         return body;
     }
+
+    @RegisterForReflection
+    public record Cancelled(long cancelled, Snapshot queue) {}
+
+    @RegisterForReflection
+    public record Retried(long retried) {}
 }

@@ -1,27 +1,27 @@
 package dev.sluice.web.api;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.lifecycle.QueuePatch;
-import dev.sluice.model.QueueSettings;
 import dev.sluice.store.Store;
 import dev.sluice.store.queues.QueueTable;
 import dev.sluice.store.queues.QueueTable.Tokens;
-import dev.sluice.support.json.Json;
-import dev.sluice.web.http.Answers;
+import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.RequestBody;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.PUT;
 import jakarta.ws.rs.Path;
-import java.io.IOException;
+import java.util.List;
 import java.util.Map;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
-import org.jboss.resteasy.reactive.RestResponse;
 
 /** Queues and their limits. */
 @Path("/api")
+@Tag(ref = "Queues")
 public class QueueResource {
     private static final int MAX_BYTES = 64 << 10;
 
@@ -33,46 +33,27 @@ public class QueueResource {
 
     @GET
     @Path("/queues")
-    public Uni<RestResponse<byte[]>> list() {
+    @Operation(summary = "List the queues, by name")
+    public Uni<QueueList> listQueues() {
         return store.query(sql -> {
             Map<String, Tokens> tokens = QueueTable.tokens(sql);
-            return Answers.items(QueueTable.all(sql), (json, queue) -> write(json, queue, tokens));
+            return new QueueList(QueueTable.all(sql).stream()
+                    .map(queue -> QueueView.of(queue, tokens))
+                    .toList());
         });
     }
 
     @PUT
     @Path("/queues/{name}")
-    public Uni<RestResponse<byte[]>> put(@RestPath String name, HttpServerRequest request) {
+    @Operation(
+            summary = "Create a queue, or change the settings that are sent",
+            description = "A new queue has no limits. There can be 1,000 queues.")
+    public Uni<QueueView> putQueue(@RestPath String name, HttpServerRequest request) {
         Params.only(request);
         return RequestBody.parse(request, MAX_BYTES, "A queue", body -> new QueuePatch(name, body))
-                .chain(patch -> store.write(tx -> {
-                    QueueSettings queue = patch.apply(tx);
-                    Map<String, Tokens> tokens = QueueTable.tokens(tx.sql());
-                    return Answers.json(200, Json.write(json -> write(json, queue, tokens)));
-                }));
+                .chain(patch -> store.write(tx -> QueueView.of(patch.apply(tx), QueueTable.tokens(tx.sql()))));
     }
 
-    private static void write(JsonGenerator json, QueueSettings queue, Map<String, Tokens> tokens) throws IOException {
-        json.writeStartObject();
-        writeFields(json, queue, tokens);
-        json.writeEndObject();
-    }
-
-    static void writeFields(JsonGenerator json, QueueSettings queue, Map<String, Tokens> tokens) throws IOException {
-        json.writeStringField("name", queue.name());
-        limit(json, "concurrency", queue.concurrency());
-        limit(json, "intervalCap", queue.intervalCap());
-        limit(json, "interval", queue.interval());
-        json.writeBooleanField("carryoverIntervalCount", queue.carryoverIntervalCount());
-        json.writeBooleanField("strict", queue.strict());
-        json.writeBooleanField("paused", queue.paused());
-        limit(json, "tokenBudget", queue.tokenBudget());
-        Tokens own = tokens.getOrDefault(queue.name(), Tokens.NONE);
-        json.writeNumberField("tokensUsed", own.used());
-        json.writeNumberField("tokensReserved", own.reserved());
-    }
-
-    private static void limit(JsonGenerator json, String field, long limit) throws IOException {
-        Json.number(json, field, limit == QueueSettings.UNLIMITED ? null : limit);
-    }
+    @RegisterForReflection
+    public record QueueList(List<QueueView> items) implements ListView {}
 }

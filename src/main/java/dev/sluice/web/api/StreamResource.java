@@ -1,27 +1,36 @@
 package dev.sluice.web.api;
 
 import dev.sluice.model.Event;
+import dev.sluice.model.Status;
 import dev.sluice.store.events.EventTable;
 import dev.sluice.support.WholeNumbers;
 import dev.sluice.support.json.Json;
+import dev.sluice.tracker.CountsView;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Snapshot;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.Streams;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
+import java.time.Instant;
 import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestHeader;
 import org.jboss.resteasy.reactive.RestQuery;
 import org.jspecify.annotations.Nullable;
 
 /** Progress as server-sent events. */
 @Path("/api")
+@Tag(ref = "Progress")
 public class StreamResource {
     private static final String DONE = "done";
 
@@ -42,7 +51,13 @@ public class StreamResource {
 
     @GET
     @Path("/queue/stream")
-    public Uni<Void> snapshots(
+    @Operation(
+            summary = "Follow snapshots to the end",
+            description = "A `status` event at once and every second."
+                    + " When there were tasks and none is active, `done` ends it.")
+    @APIResponse(responseCode = "200", ref = "Snapshots")
+    @APIResponse(responseCode = "204", description = "The answer to `Last-Event-ID: done`, which stops an EventSource.")
+    public Uni<Void> streamSnapshots(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String tasks,
@@ -78,15 +93,23 @@ public class StreamResource {
 
     /** An empty frame ends the stream. */
     private static List<Buffer> framesOf(Snapshot snapshot) {
-        Buffer status = frame(Buffer.buffer(snapshot.json().length + 32), "status", snapshot.json(), null);
+        byte[] json = Json.bytes(snapshot);
+        Buffer status = frame(Buffer.buffer(json.length + 32), "status", json, null);
         return snapshot.done()
-                ? List.of(status, frame(Buffer.buffer(), DONE, snapshot.summary(), DONE), Buffer.buffer())
+                ? List.of(
+                        status,
+                        frame(Buffer.buffer(), DONE, Json.bytes(Done.of(snapshot.counts())), DONE),
+                        Buffer.buffer())
                 : List.of(status);
     }
 
     @GET
     @Path("/events")
-    public Uni<Void> events(
+    @Operation(
+            summary = "Follow every change of status",
+            description = "Resumes with no gap or repeat, on any replica. With no cursor it starts from now.")
+    @APIResponse(responseCode = "200", ref = "Events")
+    public Uni<Void> streamEvents(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String after,
@@ -107,32 +130,11 @@ public class StreamResource {
     private static Buffer framesOf(EventTable.Page page) {
         Buffer frames = Buffer.buffer();
         if (page.reset()) {
-            String cursor = String.valueOf(page.through());
-            return frame(
-                    frames,
-                    "reset",
-                    Json.write(json -> {
-                        json.writeStartObject();
-                        json.writeNumberField("after", page.through());
-                        json.writeEndObject();
-                    }),
-                    cursor);
+            return frame(frames, "reset", Json.bytes(new Reset(page.through())), String.valueOf(page.through()));
         }
-        page.events().forEach(event -> frame(frames, "task", dataOf(event), String.valueOf(event.id())));
+        page.events()
+                .forEach(event -> frame(frames, "task", Json.bytes(EventView.of(event)), String.valueOf(event.id())));
         return page.events().isEmpty() ? frames.appendString(": idle\n\n") : frames;
-    }
-
-    private static byte[] dataOf(Event event) {
-        return Json.write(json -> {
-            json.writeStartObject();
-            json.writeStringField("id", event.taskId());
-            json.writeStringField("status", event.status().wireName());
-            json.writeStringField("queue", event.queue());
-            json.writeStringField("group", event.group().isEmpty() ? null : event.group());
-            json.writeStringField("error", event.error());
-            Json.time(json, "at", event.at());
-            json.writeEndObject();
-        });
     }
 
     static Buffer frame(Buffer into, String event, byte[] data, @Nullable String id) {
@@ -140,4 +142,36 @@ public class StreamResource {
                 .appendBytes(data)
                 .appendString(id == null ? "\n\n" : "\nid: " + id + "\n\n");
     }
+
+    @RegisterForReflection
+    @Schema(description = "How the tasks ended.")
+    record Done(long total, long completed, long failed, long cancelled) {
+        static Done of(CountsView counts) {
+            return new Done(counts.total(), counts.completed(), counts.failed(), counts.cancelled());
+        }
+    }
+
+    @RegisterForReflection
+    @Schema(description = "The task of this `id` changed its status.")
+    record EventView(
+            String id,
+            Status status,
+            String queue,
+            @Nullable String group,
+            @Nullable String error,
+            Instant at) {
+        static EventView of(Event event) {
+            return new EventView(
+                    event.taskId(),
+                    event.status(),
+                    event.queue(),
+                    event.group().isEmpty() ? null : event.group(),
+                    event.error(),
+                    Instant.ofEpochMilli(event.at()));
+        }
+    }
+
+    @RegisterForReflection
+    @Schema(description = "The cursor is not in the history that is kept. The stream goes on from the oldest event.")
+    record Reset(long after) {}
 }

@@ -8,8 +8,8 @@ import dev.sluice.model.Scope;
 import dev.sluice.model.Submission;
 import dev.sluice.model.Task;
 import dev.sluice.store.Store;
-import dev.sluice.store.tasks.Bodies;
 import dev.sluice.support.Threads;
+import dev.sluice.tracker.TaskBodies;
 import dev.sluice.tracker.TaskView;
 import dev.sluice.web.http.Access;
 import dev.sluice.web.http.Answers;
@@ -94,13 +94,12 @@ public final class SubmitRoute {
         boolean accepted = receipt.accepted() > 0;
         Uni<TaskView> view = accepted && waitMs == 0
                 ? Uni.createFrom()
-                        .item(new TaskView(
+                        .item(TaskView.of(
                                 task,
-                                new Bodies.Input(task.seq(), submission.input(), submission.metadata()),
-                                null,
+                                TaskBodies.of(submission.input(), submission.metadata(), null),
                                 dispatch.whyNot(task),
                                 null))
                 : reader.await(task.spec().id(), waitMs, largeBodies.turnToAnswer(request));
-        return view.chain(shown -> Answers.send(request.response().setStatusCode(accepted ? 202 : 200), shown::write));
+        return view.chain(shown -> Answers.send(request.response().setStatusCode(accepted ? 202 : 200), shown));
     }
 }

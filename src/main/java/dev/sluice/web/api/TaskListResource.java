@@ -1,6 +1,5 @@
 package dev.sluice.web.api;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.model.FinishReason;
 import dev.sluice.model.Status;
 import dev.sluice.store.tasks.TaskPages.Order;
@@ -13,8 +12,10 @@ import dev.sluice.web.api.TaskReader.Page;
 import dev.sluice.web.http.AnswerTurn;
 import dev.sluice.web.http.Answers;
 import dev.sluice.web.http.LargeBodies;
+import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.Streams;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
@@ -22,10 +23,13 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestHeader;
 import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
@@ -33,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Many tasks: a page of them, or all as JSON Lines. */
 @Path("/api")
+@Tag(ref = "Tasks")
 public class TaskListResource {
     private static final String JSON_LINES = "application/x-ndjson";
     private static final int DEFAULT_LIMIT = 100;
@@ -54,7 +59,12 @@ public class TaskListResource {
 
     @GET
     @Path("/tasks")
-    public Uni<RestResponse<byte[]>> list(
+    @Operation(
+            summary = "List or export tasks",
+            description = "A page ends early once its bodies pass 4 MB. With `Accept: application/x-ndjson`"
+                    + " every match is streamed, a task on each line, and `limit` does not apply.")
+    @APIResponse(responseCode = "200", ref = "Tasks")
+    public Uni<RestResponse<TaskPage>> listTasks(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String status,
@@ -78,13 +88,12 @@ public class TaskListResource {
         boolean exports = accept != null && accept.contains(JSON_LINES);
         AnswerTurn turn = largeBodies.turnToAnswer(request);
         return scopes.of(queue, group).chain(scope -> {
-            var listing =
-                    new Listing(scope, statuses, reasons, order, withBodies, exports ? EXPORT_PAGE_BYTES : PAGE_BYTES);
+            var listing = new Listing(
+                    scope, statuses, reasons, order, withBodies, exports, exports ? EXPORT_PAGE_BYTES : PAGE_BYTES);
             return exports
                     ? Streams.send(response, JSON_LINES, export(listing, cursor, turn))
-                            .replaceWith(RestResponse.<byte[]>ok())
-                    : reader.page(listing, cursor, size, turn)
-                            .chain(page -> Answers.withBodies(response, json -> write(json, page, order)));
+                            .replaceWith(RestResponse.<TaskPage>ok())
+                    : reader.page(listing, cursor, size, turn).map(page -> RestResponse.ok(TaskPage.of(page, order)));
         });
     }
 
@@ -95,14 +104,6 @@ public class TaskListResource {
             case "finished" -> Order.FINISHED;
             default -> throw ApiError.badField("order", "must be arrival, newest or finished");
         };
-    }
-
-    /** Tasks go on finishing, so that order always has a next page. */
-    private static void write(JsonGenerator json, Page page, Order order) throws IOException {
-        json.writeStartObject();
-        Answers.writeList(json, "items", page.tasks(), (same, view) -> view.write(json));
-        json.writeStringField("next", page.more() || order.finishedOnly() ? String.valueOf(page.cursor()) : null);
-        json.writeEndObject();
     }
 
     private Multi<Buffer> export(Listing listing, long after, AnswerTurn turn) {
@@ -117,14 +118,21 @@ public class TaskListResource {
                 }))
                 .whilst(Page::more)
                 .onItem()
-                .transformToMultiAndConcatenate(page -> Answers.slices(Json.pieces(json -> writeLines(json, page))));
+                .transformToMultiAndConcatenate(page -> Answers.slices(Json.pieces(Json.lines(page.tasks()))));
     }
 
-    private static void writeLines(JsonGenerator json, Page page) throws IOException {
-        json.setRootValueSeparator(null);
-        for (TaskView view : page.tasks()) {
-            view.onOneLine().write(json);
-            json.writeRaw('\n');
+    @RegisterForReflection
+    @Schema(description = "A page of tasks.")
+    public record TaskPage(
+            List<TaskView> items,
+
+            @Schema(description = "The `after` of the next page, or null at the end.") @Nullable
+            String next)
+            implements ListView {
+        /** Tasks go on finishing, so that order always has a next page. */
+        static TaskPage of(Page page, Order order) {
+            return new TaskPage(
+                    page.tasks(), page.more() || order.finishedOnly() ? String.valueOf(page.cursor()) : null);
         }
     }
 }

@@ -15,6 +15,7 @@ import dev.sluice.store.tasks.TaskTable;
 import dev.sluice.store.write.Controls;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.Scheduler;
+import dev.sluice.tracker.TaskBodies;
 import dev.sluice.tracker.TaskView;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
@@ -23,6 +24,7 @@ import dev.sluice.web.http.AnswerTurn;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
 
 /** Reads tasks as callers see them. */
@@ -38,6 +40,7 @@ final class TaskReader {
             List<FinishReason> finishReasons,
             Order order,
             boolean bodies,
+            boolean oneLineEach,
             int pageBytes) {}
 
     /** {@code cursor} is where the next page begins, and {@code more} whether that page may hold anything yet. */
@@ -106,11 +109,14 @@ final class TaskReader {
                         limit + 1);
                 List<Task> asked = rows.subList(0, Math.min(limit, rows.size()));
                 List<Task> shown = loadable(sql, asked, listing, turn);
-                List<TaskView> summaries = shown.stream()
-                        .map(row -> summary(sql, controls.effective(row), waits))
-                        .toList();
+                Function<Task, TaskBodies> stored =
+                        listing.bodies() ? TaskBodies.load(sql, shown) : row -> TaskBodies.NONE;
+                Function<Task, TaskBodies> bodies =
+                        listing.oneLineEach() ? stored.andThen(TaskBodies::onOneLine) : stored;
                 return new Page(
-                        listing.bodies() ? TaskView.withBodies(sql, summaries) : summaries,
+                        shown.stream()
+                                .map(row -> view(sql, controls.effective(row), bodies.apply(row), waits))
+                                .toList(),
                         shown.isEmpty() ? after : listing.order().cursorOf(shown.get(shown.size() - 1)),
                         shown.size() < rows.size());
             });
@@ -127,10 +133,10 @@ final class TaskReader {
 
     private TaskView whole(Sql sql, Task task, Waits waits, AnswerTurn turn) {
         turn.require(Bodies.sizes(sql, List.of(task)).applyAsLong(task));
-        return summary(sql, task, waits).withBodies(sql);
+        return view(sql, task, TaskBodies.load(sql, task), waits);
     }
 
-    private TaskView summary(Sql sql, Task task, Waits waits) {
-        return new TaskView(task, null, null, waits.of(task, loop.now()), Outbox.of(sql, task));
+    private TaskView view(Sql sql, Task task, TaskBodies bodies, Waits waits) {
+        return TaskView.of(task, bodies, waits.of(task, loop.now()), Outbox.of(sql, task));
     }
 }

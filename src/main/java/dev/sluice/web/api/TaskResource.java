@@ -1,29 +1,31 @@
 package dev.sluice.web.api;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.lifecycle.TaskCommands;
 import dev.sluice.model.Names;
 import dev.sluice.model.Task;
-import dev.sluice.model.Usage;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.ledger.Ledger;
-import dev.sluice.support.json.Json;
-import dev.sluice.web.http.Answers;
+import dev.sluice.tracker.TaskView;
 import dev.sluice.web.http.LargeBodies;
+import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
-import java.io.IOException;
+import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;
 import org.jboss.resteasy.reactive.RestQuery;
-import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** One stored task at a time. */
 @Path("/api")
+@Tag(ref = "Tasks")
 public class TaskResource {
     private final StoreReader store;
     private final TaskReader reader;
@@ -39,51 +41,47 @@ public class TaskResource {
 
     @GET
     @Path("/tasks/{id}")
-    public Uni<RestResponse<byte[]>> read(
+    @Operation(summary = "Read a task, or wait for it")
+    public Uni<TaskView> getTask(
             @RestPath String id, @RestQuery("wait") @Nullable String waitSeconds, HttpServerRequest request) {
         Params.only(request, "wait");
-        return reader.await(Names.check("id", id), Params.waitMs(waitSeconds), largeBodies.turnToAnswer(request))
-                .chain(view -> Answers.withBodies(request.response(), view::write));
+        return reader.await(Names.check("id", id), Params.waitMs(waitSeconds), largeBodies.turnToAnswer(request));
     }
 
     @POST
     @Path("/tasks/{id}/cancel")
-    public Uni<RestResponse<byte[]>> cancel(@RestPath String id, HttpServerRequest request) {
+    @Operation(
+            summary = "Cancel a task",
+            description = "A running task's connection to its provider is closed. A finished task is left as it is.")
+    public Uni<TaskView> cancelTask(@RestPath String id, HttpServerRequest request) {
         return commands.cancel(Names.check("id", id)).chain(task -> show(task, request));
     }
 
     @POST
     @Path("/tasks/{id}/retry")
-    public Uni<RestResponse<byte[]>> retry(@RestPath String id, HttpServerRequest request) {
+    @Operation(
+            summary = "Queue a failed or cancelled task again",
+            description = "It keeps its finished steps, gets fresh retries, and loses a deadline that has passed.")
+    @APIResponse(responseCode = "200", ref = "Task")
+    @APIResponse(responseCode = "409", ref = "Conflict")
+    public Uni<TaskView> retryTask(@RestPath String id, HttpServerRequest request) {
         return commands.retry(Names.check("id", id)).chain(task -> show(task, request));
     }
 
-    private Uni<RestResponse<byte[]>> show(Task task, HttpServerRequest request) {
-        return reader.of(task, largeBodies.turnToAnswer(request))
-                .chain(view -> Answers.withBodies(request.response(), view::write));
+    private Uni<TaskView> show(Task task, HttpServerRequest request) {
+        return reader.of(task, largeBodies.turnToAnswer(request));
     }
 
     @GET
     @Path("/tasks/{id}/requests")
-    public Uni<RestResponse<byte[]>> requests(@RestPath String id) {
+    @Operation(summary = "List a task's requests to providers, oldest first")
+    public Uni<RequestList> listRequests(@RestPath String id) {
         Names.check("id", id);
         return store.query(sql -> Ledger.of(sql, TaskReader.require(sql, id).seq()))
-                .map(lines -> Answers.items(lines, TaskResource::writeRequest));
+                .map(lines ->
+                        new RequestList(lines.stream().map(RequestView::of).toList()));
     }
 
-    private static void writeRequest(JsonGenerator json, Ledger.Line line) throws IOException {
-        Ledger.Ending ending = line.ending();
-        json.writeStartObject();
-        json.writeStringField("step", line.step());
-        json.writeStringField("provider", line.provider());
-        json.writeStringField("model", line.model());
-        Json.time(json, "sentAt", line.sentAt());
-        Json.number(json, "duration", ending == null ? null : ending.durationMs());
-        Json.number(json, "status", ending == null || ending.status() == 0 ? null : (long) ending.status());
-        json.writeStringField("outcome", ending == null ? "unknown" : ending.outcome());
-        json.writeStringField("error", line.error());
-        Usage.write(json, ending == null ? null : ending.usage());
-        json.writeStringField("providerRequestId", ending == null ? null : ending.providerRequestId());
-        json.writeEndObject();
-    }
+    @RegisterForReflection
+    public record RequestList(List<RequestView> items) implements ListView {}
 }

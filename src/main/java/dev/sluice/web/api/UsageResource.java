@@ -1,31 +1,42 @@
 package dev.sluice.web.api;
 
-import com.fasterxml.jackson.core.JsonGenerator;
+import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_NULL;
+
+import com.fasterxml.jackson.annotation.JsonInclude;
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.NullNode;
+import com.fasterxml.jackson.databind.node.TextNode;
+import dev.sluice.model.Usage;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.ledger.UsageTable;
 import dev.sluice.store.ledger.UsageTable.Dimension;
 import dev.sluice.store.ledger.UsageTable.Total;
 import dev.sluice.support.ApiError;
-import dev.sluice.web.http.Answers;
+import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
-import java.io.IOException;
 import java.time.LocalDate;
 import java.time.format.DateTimeParseException;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestQuery;
-import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** What the requests have cost. */
 @Path("/api")
+@Tag(ref = "Providers")
 public class UsageResource {
     private final StoreReader store;
     private final Scopes scopes;
@@ -37,7 +48,8 @@ public class UsageResource {
 
     @GET
     @Path("/usage")
-    public Uni<RestResponse<byte[]>> usage(
+    @Operation(summary = "Sum requests and tokens", description = "Relayed calls are included, with no queue or group.")
+    public Uni<UsageSums> getUsage(
             @RestQuery @Nullable String by,
             @RestQuery @Nullable String from,
             @RestQuery @Nullable String to,
@@ -56,7 +68,7 @@ public class UsageResource {
         }
         return scopes.of(queue, group)
                 .chain(scope -> store.query(sql -> UsageTable.totals(sql, split, scope, first, last)))
-                .map(totals -> Answers.items(totals, UsageResource::write));
+                .map(totals -> new UsageSums(totals.stream().map(UsageSum::of).toList()));
     }
 
     private static String nameOf(Dimension dimension) {
@@ -78,14 +90,35 @@ public class UsageResource {
         }
     }
 
-    private static void write(JsonGenerator json, Total total) throws IOException {
-        json.writeStartObject();
-        for (Map.Entry<Dimension, String> label : total.labels().entrySet()) {
-            json.writeStringField(nameOf(label.getKey()), label.getValue().isEmpty() ? null : label.getValue());
+    @RegisterForReflection
+    public record UsageSums(List<UsageSum> items) implements ListView {}
+
+    @RegisterForReflection
+    @JsonInclude(NON_NULL)
+    @Schema(description = "Has the labels that `by` names. `key` is the name of the caller's key.")
+    record UsageSum(
+            @Schema(format = "date") @Nullable String day,
+            @Schema(ref = "Label") @Nullable JsonNode key,
+            @Schema(ref = "Label") @Nullable JsonNode model,
+            @Schema(ref = "Label") @Nullable JsonNode queue,
+            @Schema(ref = "Label") @Nullable JsonNode group,
+            long requests,
+            @JsonUnwrapped Usage usage) {
+        static UsageSum of(Total total) {
+            Map<Dimension, String> labels = total.labels();
+            return new UsageSum(
+                    labels.get(Dimension.DAY),
+                    label(labels.get(Dimension.KEY)),
+                    label(labels.get(Dimension.MODEL)),
+                    label(labels.get(Dimension.QUEUE)),
+                    label(labels.get(Dimension.GROUP)),
+                    total.requests(),
+                    total.usage());
         }
-        json.writeNumberField("requests", total.requests());
-        json.writeNumberField("inputTokens", total.usage().inputTokens());
-        json.writeNumberField("outputTokens", total.usage().outputTokens());
-        json.writeEndObject();
+
+        /** A label that was not asked for is left out, and an empty one is JSON's null. */
+        private static @Nullable JsonNode label(@Nullable String text) {
+            return text == null ? null : text.isEmpty() ? NullNode.instance : new TextNode(text);
+        }
     }
 }

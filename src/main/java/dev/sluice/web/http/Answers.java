@@ -1,45 +1,47 @@
 package dev.sluice.web.http;
 
-import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.support.json.Json;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
+import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
+import jakarta.ws.rs.container.ContainerResponseContext;
 import jakarta.ws.rs.core.MediaType;
-import java.io.IOException;
-import java.util.Collection;
 import java.util.List;
-import org.jboss.resteasy.reactive.RestResponse;
+import org.jboss.resteasy.reactive.server.ServerResponseFilter;
 
 /** JSON answers, whatever the caller's {@code Accept} says. */
 public final class Answers {
-    /** Writes one item of a list. */
-    @FunctionalInterface
-    public interface Item<T> {
-        void write(JsonGenerator json, T item) throws IOException;
-    }
-
     /** A body of up to this size is no more than its connection's buffers, and is not counted against the budget. */
     static final int SMALL_BYTES = 64 << 10;
 
     private static final CharSequence JSON = HttpHeaders.createOptimized(MediaType.APPLICATION_JSON);
     private static final int SLICE_BYTES = 256 << 10;
 
-    private Answers() {}
-
-    /** For an answer that holds inputs or results. Large ones leave slice by slice, and are never copied whole. */
-    public static Uni<RestResponse<byte[]>> withBodies(HttpServerResponse response, Json.Content content) {
-        List<byte[]> pieces = Json.pieces(content);
-        return isSmall(pieces)
-                ? Uni.createFrom().item(json(200, pieces.get(0)))
-                : send(response, JSON, pieces).replaceWith(RestResponse.<byte[]>ok());
+    /** Writes the view that a resource returned. A large one leaves slice by slice, and is never copied whole. */
+    @ServerResponseFilter
+    Uni<Void> writeView(ContainerResponseContext answer, HttpServerResponse response) {
+        if (!(answer.getEntity() instanceof Record view)) {
+            return Uni.createFrom().voidItem();
+        }
+        Uni<List<byte[]>> written = Uni.createFrom().item(() -> Json.pieces(Json.of(view)));
+        return (view instanceof ListView ? written.runSubscriptionOn(Infrastructure.getDefaultWorkerPool()) : written)
+                .chain(pieces -> {
+                    if (!isSmall(pieces)) {
+                        answer.setEntity(null);
+                        return send(response.setStatusCode(answer.getStatus()), JSON, pieces);
+                    }
+                    // Quarkus sends it: a resource that ended its own response at once would race with Quarkus.
+                    answer.setEntity(pieces.get(0), null, MediaType.APPLICATION_JSON_TYPE);
+                    return Uni.createFrom().voidItem();
+                });
     }
 
-    /** The same for a route on the router. A resource that ended its own response would race with Quarkus. */
-    public static Uni<Void> send(HttpServerResponse response, Json.Content content) {
-        return send(response, JSON, Json.pieces(content));
+    /** The same for a route on the router. */
+    public static Uni<Void> send(HttpServerResponse response, Record view) {
+        return send(response, JSON, Json.pieces(Json.of(view)));
     }
 
     /** Emits when the caller has read all but a little of the body, or has left. */
@@ -65,34 +67,5 @@ public final class Answers {
             int from = slice * SLICE_BYTES;
             return Buffer.buffer().appendBytes(piece, from, Math.min(SLICE_BYTES, piece.length - from));
         });
-    }
-
-    public static RestResponse<byte[]> json(int status, byte[] body) {
-        return RestResponse.ResponseBuilder.<byte[]>create(status)
-                .entity(body)
-                .type(MediaType.APPLICATION_JSON_TYPE)
-                .build();
-    }
-
-    /** An object with the fields that {@code fields} writes. */
-    public static RestResponse<byte[]> object(int status, Json.Content fields) {
-        return json(status, Json.write(json -> {
-            json.writeStartObject();
-            fields.writeTo(json);
-            json.writeEndObject();
-        }));
-    }
-
-    public static <T> RestResponse<byte[]> items(Collection<T> items, Item<T> writer) {
-        return object(200, json -> writeList(json, "items", items, writer));
-    }
-
-    public static <T> void writeList(JsonGenerator json, String field, Collection<T> items, Item<T> writer)
-            throws IOException {
-        json.writeArrayFieldStart(field);
-        for (T item : items) {
-            writer.write(json, item);
-        }
-        json.writeEndArray();
     }
 }

@@ -1,11 +1,10 @@
 package dev.sluice.web.http;
 
-import com.fasterxml.jackson.core.JsonGenerator;
+import dev.sluice.model.OpenAiError;
 import dev.sluice.store.db.StoreException;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.Logs;
 import dev.sluice.support.json.Json;
-import io.netty.handler.codec.http.HttpResponseStatus;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
@@ -14,7 +13,6 @@ import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.WebApplicationException;
 import jakarta.ws.rs.core.Response;
-import java.io.IOException;
 import org.jboss.logging.Logger;
 import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
 
@@ -73,60 +71,17 @@ public final class Problems {
         if (!context.request().isEnded()) {
             context.request().handler(null).endHandler(null).resume();
         }
+        Record body = openAi ? openAiErrorOf(refusal) : Problem.of(refusal);
         return response.setStatusCode(refusal.status())
                 .putHeader(HttpHeaders.CONTENT_TYPE, openAi ? "application/json" : "application/problem+json")
-                .end(Buffer.buffer(Json.write(json -> {
-                    if (openAi) {
-                        writeOpenAi(json, refusal);
-                    } else {
-                        writeProblem(json, refusal);
-                    }
-                })));
+                .end(Buffer.buffer(Json.bytes(body)));
     }
 
-    private static void writeProblem(JsonGenerator json, ApiError refusal) throws IOException {
-        json.writeStartObject();
-        json.writeStringField("type", "about:blank");
-        json.writeStringField(
-                "title", HttpResponseStatus.valueOf(refusal.status()).reasonPhrase());
-        json.writeNumberField("status", refusal.status());
-        json.writeStringField("detail", refusal.detail());
-        if (!refusal.faults().isEmpty()) {
-            json.writeArrayFieldStart("errors");
-            for (ApiError.Fault fault : refusal.faults()) {
-                json.writeStartObject();
-                if (fault.line() > 0) {
-                    json.writeNumberField("line", fault.line());
-                }
-                if (fault.field() != null) {
-                    json.writeStringField("field", fault.field());
-                }
-                json.writeStringField("detail", fault.message());
-                json.writeEndObject();
-            }
-            json.writeEndArray();
-        }
-        json.writeEndObject();
-    }
-
-    private static void writeOpenAi(JsonGenerator json, ApiError refusal) throws IOException {
+    private static OpenAiError openAiErrorOf(ApiError refusal) {
+        ApiError.Fault first = refusal.atLine(0);
         int status = refusal.status();
-        json.writeStartObject();
-        json.writeObjectFieldStart("error");
-        json.writeStringField("message", refusal.detail());
-        json.writeStringField(
-                "type", status >= 500 ? "server_error" : status == 429 ? "rate_limit_error" : "invalid_request_error");
-        json.writeStringField(
-                "param",
-                refusal.faults().isEmpty() ? null : refusal.faults().get(0).field());
-        json.writeStringField(
-                "code",
-                status == 401
-                        ? "invalid_api_key"
-                        : status == 429
-                                ? "rate_limit_exceeded"
-                                : refusal.atLine(0).code());
-        json.writeEndObject();
-        json.writeEndObject();
+        String type = status >= 500 ? "server_error" : status == 429 ? "rate_limit_error" : "invalid_request_error";
+        String code = status == 401 ? "invalid_api_key" : status == 429 ? "rate_limit_exceeded" : first.code();
+        return OpenAiError.of(refusal.detail(), type, first.field(), code);
     }
 }

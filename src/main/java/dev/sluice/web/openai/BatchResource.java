@@ -10,18 +10,19 @@ import dev.sluice.support.WholeNumbers;
 import dev.sluice.web.http.Access;
 import dev.sluice.web.http.RequestBody;
 import dev.sluice.web.http.Traceparent;
-import dev.sluice.web.openai.BatchViews.Progress;
 import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestQuery;
-import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** OpenAI's Batch API. Each call is only a read or a write: {@link BatchKeeper} does the work. */
 @Path("/v1/batches")
+@Tag(ref = "Batch")
 public class BatchResource {
     private static final int MAX_BYTES = 64 << 10;
     private static final int DEFAULT_LIMIT = 20;
@@ -34,7 +35,10 @@ public class BatchResource {
     }
 
     @POST
-    public Uni<RestResponse<byte[]>> create(RoutingContext context) {
+    @Operation(
+            summary = "Run a file as a batch",
+            description = "Its lines become tasks in the `bulk` queue, in a group named by the batch's id.")
+    public Uni<BatchView> createBatch(RoutingContext context) {
         String keyName = Access.keyName(context);
         return RequestBody.parse(
                         context.request(),
@@ -42,39 +46,40 @@ public class BatchResource {
                         "A batch's body",
                         body -> BatchOrders.parse(body, keyName, Traceparent.of(context)))
                 .chain(order -> store.write(tx -> BatchTable.create(tx, order, BatchOrders.windowMs(order.window()))))
-                .map(batch -> BatchViews.batch(new Progress(batch, 0, 0)));
+                .map(batch -> BatchView.of(batch, 0, 0));
     }
 
     @GET
-    public Uni<RestResponse<byte[]>> list(@RestQuery @Nullable String after, @RestQuery @Nullable String limit) {
+    @Operation(summary = "List batches, newest first")
+    public Uni<OpenAiPage<BatchView>> listBatches(
+            @RestQuery @Nullable String after, @RestQuery @Nullable String limit) {
         long cursor = NumberedIds.BATCH.cursor(after, Long.MAX_VALUE);
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         return store.query(sql -> BatchTable.page(sql, cursor, size + 1).stream()
-                        .map(batch -> Progress.of(sql, batch))
+                        .map(batch -> BatchView.read(sql, batch))
                         .toList())
-                .map(batches -> BatchViews.list(
-                        batches, size, progress -> progress.batch().id(), BatchViews::writeBatch));
+                .map(batches -> OpenAiPage.of(batches, size, BatchView::id));
     }
 
     @GET
     @Path("/{id}")
-    public Uni<RestResponse<byte[]>> get(String id) {
-        return store.query(sql -> Progress.of(sql, BatchTable.require(sql, id))).map(BatchViews::batch);
+    @Operation(summary = "Read a batch")
+    public Uni<BatchView> getBatch(String id) {
+        return store.query(sql -> BatchView.read(sql, BatchTable.require(sql, id)));
     }
 
     @POST
     @Path("/{id}/cancel")
-    public Uni<RestResponse<byte[]>> cancel(String id) {
+    @Operation(summary = "Cancel a batch", description = "Requests in flight finish, and their answers are kept.")
+    public Uni<BatchView> cancelBatch(String id) {
         return store.write(tx -> {
-                    StoredBatch batch = BatchTable.require(tx.sql(), id);
-                    switch (batch.status()) {
-                        case "validating", "in_progress" -> BatchTable.cancel(tx, batch);
-                        case "cancelling", "cancelled" -> {}
-                        default ->
-                            throw new ApiError(409, "Cannot cancel a batch with status '" + batch.status() + "'.");
-                    }
-                    return Progress.of(tx.sql(), BatchTable.require(tx.sql(), id));
-                })
-                .map(BatchViews::batch);
+            StoredBatch batch = BatchTable.require(tx.sql(), id);
+            switch (batch.status()) {
+                case "validating", "in_progress" -> BatchTable.cancel(tx, batch);
+                case "cancelling", "cancelled" -> {}
+                default -> throw new ApiError(409, "Cannot cancel a batch with status '" + batch.status() + "'.");
+            }
+            return BatchView.read(tx.sql(), BatchTable.require(tx.sql(), id));
+        });
     }
 }

@@ -14,6 +14,7 @@ import dev.sluice.web.http.AnswerTurn;
 import dev.sluice.web.http.Answers;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.Streams;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
@@ -23,12 +24,17 @@ import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import java.util.List;
+import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
+import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestQuery;
 import org.jboss.resteasy.reactive.RestResponse;
 import org.jspecify.annotations.Nullable;
 
 /** OpenAI's Files API, for the input and the results of batches. */
 @Path("/v1/files")
+@Tag(ref = "Batch")
 public class FileResource {
     private static final int MOST_IN_A_PAGE = 10_000;
 
@@ -41,15 +47,17 @@ public class FileResource {
     }
 
     @POST
-    public Uni<RestResponse<byte[]>> upload(HttpServerRequest request) {
+    @Operation(summary = "Upload a batch's input")
+    public Uni<FileView> uploadFile(HttpServerRequest request) {
         byte[] boundary = FileForm.boundary(request.getHeader("Content-Type"));
         long limit = TaskLoader.MAX_BYTES + FileForm.OVERHEAD_BYTES;
         return bodies.read(request, limit, "A file", body -> FileForm.store(store, body, boundary))
-                .map(BatchViews::file);
+                .map(FileView::of);
     }
 
     @GET
-    public Uni<RestResponse<byte[]>> list(
+    @Operation(summary = "List files")
+    public Uni<OpenAiPage<FileView>> listFiles(
             @RestQuery @Nullable String purpose,
             @RestQuery @Nullable String order,
             @RestQuery @Nullable String after,
@@ -62,18 +70,21 @@ public class FileResource {
         long cursor = NumberedIds.FILE.cursor(after, ascending ? 0 : Long.MAX_VALUE);
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, MOST_IN_A_PAGE);
         return store.query(sql -> FileTable.page(sql, only, ascending, cursor, size + 1))
-                .map(files -> BatchViews.list(files, size, StoredFile::id, BatchViews::writeFile));
+                .map(files -> OpenAiPage.of(files.stream().map(FileView::of).toList(), size, FileView::id));
     }
 
     @GET
     @Path("/{id}")
-    public Uni<RestResponse<byte[]>> get(String id) {
-        return store.query(sql -> FileTable.require(sql, id)).map(BatchViews::file);
+    @Operation(summary = "Describe a file")
+    public Uni<FileView> getFile(String id) {
+        return store.query(sql -> FileTable.require(sql, id)).map(FileView::of);
     }
 
     @GET
     @Path("/{id}/content")
-    public Uni<RestResponse<byte[]>> content(String id, HttpServerRequest request, HttpServerResponse response) {
+    @Operation(summary = "Download a file")
+    @APIResponse(responseCode = "200", ref = "FileContent")
+    public Uni<RestResponse<Void>> downloadFile(String id, HttpServerRequest request, HttpServerResponse response) {
         AnswerTurn turn = bodies.turnToAnswer(request);
         return store.query(sql -> new FileSource(FileTable.require(sql, id)))
                 .chain(source -> Streams.send(
@@ -85,13 +96,14 @@ public class FileResource {
                                 .until(page -> page.length == 0)
                                 .onItem()
                                 .transformToMultiAndConcatenate(page -> Answers.slices(List.of(page)))))
-                .replaceWith(RestResponse.<byte[]>ok());
+                .replaceWith(RestResponse.<Void>ok());
     }
 
     /** Answers when the file's bytes are gone. */
     @DELETE
     @Path("/{id}")
-    public Uni<RestResponse<byte[]>> delete(String id) {
+    @Operation(summary = "Delete a file")
+    public Uni<DeletedFile> deleteFile(String id) {
         return store.write(tx -> {
                     StoredFile file = FileTable.require(tx.sql(), id);
                     FileTable.delete(tx, file);
@@ -99,10 +111,10 @@ public class FileResource {
                 })
                 .chain(content -> Staging.settle(store, content))
                 .call(store::scrubbed)
-                .replaceWith(() -> Answers.object(200, json -> {
-                    json.writeStringField("id", id);
-                    json.writeStringField("object", "file");
-                    json.writeBooleanField("deleted", true);
-                }));
+                .replaceWith(new DeletedFile(id, "file", true));
     }
+
+    @RegisterForReflection
+    public record DeletedFile(
+            String id, @Schema(constValue = "file") String object, boolean deleted) {}
 }

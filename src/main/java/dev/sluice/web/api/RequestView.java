@@ -1,0 +1,47 @@
+package dev.sluice.web.api;
+
+import dev.sluice.model.Usage;
+import dev.sluice.store.ledger.Ledger;
+import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.time.Instant;
+import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
+
+/** A row of the ledger. */
+@RegisterForReflection
+record RequestView(
+        @Schema(description = "The task's type, or a digest's `summary`, `embed` or `relate`.")
+        String step,
+
+        String provider,
+        String model,
+        Instant sentAt,
+        @Nullable Long duration,
+
+        @Schema(description = "The HTTP status, if one came.") @Nullable
+        Integer status,
+
+        @Schema(description = "`ok`, an `errorCode`, `cancelled`, `not_sent`, or `unknown` while no end is recorded.")
+        String outcome,
+
+        @Schema(description = "Why it failed, in the provider's words if it gave any.") @Nullable
+        String error,
+
+        @Nullable Usage usage,
+        @Nullable String providerRequestId) {
+
+    static RequestView of(Ledger.Line line) {
+        Ledger.Ending ending = line.ending();
+        return new RequestView(
+                line.step(),
+                line.provider(),
+                line.model(),
+                Instant.ofEpochMilli(line.sentAt()),
+                ending == null ? null : ending.durationMs(),
+                ending == null || ending.status() == 0 ? null : ending.status(),
+                ending == null ? "unknown" : ending.outcome(),
+                line.error(),
+                ending == null ? null : ending.usage(),
+                ending == null ? null : ending.providerRequestId());
+    }
+}

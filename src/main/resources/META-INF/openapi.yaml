@@ -1,0 +1,509 @@
+# What no Java type tells: input, which Sluice parses as a stream, and routes that are not REST resources.
+# The build merges it with what it finds in the resources and their views, and serves the whole at /q/openapi.
+openapi: 3.1.0
+info:
+  title: Sluice
+  description: |
+    A durable queue that runs LLM work as fast as the provider's quota allows, and no faster.
+
+    Under `/api`, times are RFC 3339, durations are milliseconds unless a field says otherwise, and errors are RFC 9457
+    problems. Under `/v1`, bodies and errors have OpenAI's shapes. A stream's `x-events` gives the schema of each
+    event's data.
+servers:
+  - url: /
+security:
+  - key: []
+  - {}
+tags:
+  - {name: Tasks, description: Submitting work and reading its results.}
+  - {name: Queues, description: Limits on the starts of tasks.}
+  - {name: Progress, description: Watching and steering many tasks at once.}
+  - {name: Providers, description: What was learned of quotas and what was spent.}
+  - {name: Relay, description: Live calls that share the quota with the backlog.}
+  - {name: Batch, description: "OpenAI's Files and Batch API. Lines are sent as ordinary requests, at the ordinary price."}
+  - {name: Operations, description: "Health, metrics and this document."}
+
+paths:
+  /api/tasks:
+    post:
+      tags: [Tasks]
+      operationId: submitTask
+      summary: Submit a task
+      description: |
+        Answers once the task is on disk. A known id with the same type and input runs nothing again. With other
+        content it replaces a failed or cancelled task, and is otherwise a conflict.
+      parameters:
+        - $ref: '#/components/parameters/wait'
+        - $ref: '#/components/parameters/replace'
+      responses:
+        '202': {$ref: '#/components/responses/Task', description: Stored.}
+        '200': {$ref: '#/components/responses/Task', description: The same task was stored before.}
+        '409': {$ref: '#/components/responses/Conflict'}
+  /q/health/live:
+    get:
+      tags: [Operations]
+      operationId: getLiveness
+      summary: Whether the process serves
+      security: []
+      responses:
+        '200': {$ref: '#/components/responses/Health'}
+  /q/health/ready:
+    get:
+      tags: [Operations]
+      operationId: getReadiness
+      summary: Whether it can take work
+      security: []
+      responses:
+        '200': {$ref: '#/components/responses/Health'}
+        '503': {$ref: '#/components/responses/Health', description: 'The store cannot commit, or Sluice is stopping.'}
+  /q/metrics:
+    get:
+      tags: [Operations]
+      operationId: getMetrics
+      summary: Metrics for Prometheus
+      responses:
+        '200':
+          description: This replica's metrics.
+          content:
+            text/plain:
+              schema: {type: string}
+              example: |
+                sluice_queue_tasks{queue="bulk",status="queued",} 1200.0
+            application/openmetrics-text: {schema: {type: string}}
+        default: {$ref: '#/components/responses/Problem'}
+  /q/openapi:
+    get:
+      tags: [Operations]
+      operationId: getOpenApi
+      summary: This document
+      parameters:
+        - name: format
+          in: query
+          description: Without it, JSON if `Accept` names that, and otherwise YAML.
+          schema: {type: string, enum: [yaml, json]}
+      responses:
+        '200':
+          description: The document.
+          content:
+            application/yaml: {schema: {type: string}}
+            application/json: {schema: {$ref: '#/components/schemas/AnyObject'}}
+        default: {$ref: '#/components/responses/Problem'}
+
+webhooks:
+  taskFinished:
+    post:
+      tags: [Tasks]
+      operationId: taskFinished
+      summary: A task with a `callbackUrl` has finished
+      description: Signed as a Standard Webhook, and delivered at least once.
+      security: []
+      parameters:
+        - {name: webhook-id, in: header, required: true, description: The same in every attempt., schema: {type: string}}
+        - {name: webhook-timestamp, in: header, required: true, description: Unix seconds., schema: {type: integer}}
+        - {name: webhook-signature, in: header, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: '#/components/schemas/Task'}}}
+      responses:
+        2XX: {description: Delivered.}
+
+components:
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+      description: One of `SLUICE_API_KEYS`. Where none are set, Sluice listens on loopback and needs no key.
+
+  # OperationDefaults matches these to a resource's parameters by name.
+  parameters:
+    id: {name: id, in: path, required: true, schema: {$ref: '#/components/schemas/Name'}, example: ticket-4711}
+    name: {name: name, in: path, required: true, schema: {$ref: '#/components/schemas/Name'}}
+    queue: {name: queue, in: query, description: Only this queue., schema: {$ref: '#/components/schemas/Name'}}
+    group: {name: group, in: query, description: Only this group., schema: {$ref: '#/components/schemas/Name'}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    after: {name: after, in: query, description: The `next` of the page before., schema: {type: string}}
+    tasks: {name: tasks, in: query, description: How many tasks a snapshot shows., schema: {type: integer, minimum: 0, maximum: 1000, default: 50}}
+    wait: {name: wait, in: query, description: 'Answers as soon as the task is finished, or as it stands after this many seconds.', schema: {type: number, minimum: 0, maximum: 3600, default: 0}}
+    replace: {name: replace, in: query, description: Lets other content replace a completed task of the same id., schema: {type: boolean, default: false}}
+    Last-Event-ID: {name: Last-Event-ID, in: header, description: Sent by a client that reconnects., schema: {type: string}}
+    traceparent: {name: traceparent, in: header, description: "The W3C trace that the work's spans continue, if tracing is on.", schema: {type: string}}
+    listTasks.status: {name: status, in: query, schema: {$ref: '#/components/schemas/Status'}}
+    listTasks.finishReason: {name: finishReason, in: query, schema: {type: string, enum: [stop, tool_calls, length, content_filter]}}
+    listTasks.order: {name: order, in: query, description: '`finished` lists finished tasks as they finish, misses none, and always has a `next`.', schema: {type: string, enum: [arrival, newest, finished], default: arrival}}
+    listTasks.bodies: {name: bodies, in: query, description: False leaves out `input` and `result`., schema: {type: boolean, default: true}}
+    eraseGroup.group: {name: group, in: query, required: true, schema: {$ref: '#/components/schemas/Name'}, example: tickets-jan}
+    submitTasks.queue: {name: queue, in: query, description: For tasks that name none., schema: {$ref: '#/components/schemas/Name', default: bulk}}
+    submitTasks.group: {name: group, in: query, description: For tasks that name none., schema: {$ref: '#/components/schemas/Name'}}
+    submitTasks.model: {name: model, in: query, description: For requests that name none., schema: {$ref: '#/components/schemas/Name'}}
+    submitTasks.type: {name: type, in: query, description: For requests with an `input` and no `url`., schema: {type: string, enum: [chat, embeddings, responses]}}
+    streamEvents.after: {name: after, in: query, description: "An event's id, or 0 for the oldest that is kept. `Last-Event-ID` overrides it.", schema: {type: integer, format: int64, minimum: 0}}
+    cancelTasks.running: {name: running, in: query, description: Aborts running tasks too., schema: {type: boolean, default: false}}
+    retryTasks.status: {name: status, in: query, schema: {type: string, enum: [failed, cancelled], default: failed}}
+    getUsage.by: {name: by, in: query, description: What to split the sums by., explode: false, schema: {type: array, items: {type: string, enum: [key, model, queue, group, day]}}, example: [model, day]}
+    getUsage.from: {name: from, in: query, description: The first UTC day., schema: {type: string, format: date}}
+    getUsage.to: {name: to, in: query, description: The last UTC day., schema: {type: string, format: date}}
+    v1.id: {name: id, in: path, required: true, schema: {type: string}}
+    v1.after: {name: after, in: query, description: The `last_id` of the page before., schema: {type: string}}
+    listFiles.purpose: {name: purpose, in: query, schema: {type: string}, example: batch_output}
+    listFiles.order: {name: order, in: query, schema: {type: string, enum: [asc, desc], default: desc}}
+    listFiles.limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 10000}}
+    listBatches.limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 20}}
+
+  # By operationId, which is the name of the resource's method.
+  requestBodies:
+    submitTask:
+      required: true
+      description: At most 20 MB.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/NewTask'}
+          examples:
+            chat:
+              value:
+                id: ticket-4711
+                type: chat
+                queue: bulk
+                group: tickets-jan
+                input: {model: gpt-4o-mini, messages: [{role: user, content: 'Classify: my parcel is late.'}]}
+            embeddings:
+              value: {type: embeddings, queue: bulk, input: {model: text-embedding-3-small, input: [red, green]}}
+            responses:
+              value: {type: responses, queue: bulk, input: {model: gpt-4o-mini, input: Name a river.}}
+            digest:
+              value: {type: digest, queue: bulk, input: {collection: ops, text: The pool ran dry at night.}}
+    submitTasks:
+      required: true
+      description: A task or a request on each line, or an array of them. At most 1 GB and 1,000,000 tasks.
+      content:
+        application/x-ndjson: {schema: {$ref: '#/components/schemas/BulkLine'}}
+        application/json:
+          schema: {type: array, items: {$ref: '#/components/schemas/BulkLine'}}
+          example:
+            - {id: colour-1, type: embeddings, input: {model: text-embedding-3-small, input: red}}
+            - {id: colour-2, type: embeddings, input: {model: text-embedding-3-small, input: green}}
+    putQueue:
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/QueueSettings', unevaluatedProperties: false}
+          example: {concurrency: 8, intervalCap: 500, interval: 60000}
+    relayChatCompletion:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/ProviderRequest'}
+          example: {model: gpt-4o-mini, messages: [{role: user, content: Name a river.}]}
+    relayResponse:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/ProviderRequest'}
+          example: {model: gpt-4o-mini, input: Name a river.}
+    relayEmbeddings:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/ProviderRequest'}
+          example: {model: text-embedding-3-small, input: [red, green]}
+    uploadFile:
+      required: true
+      content:
+        multipart/form-data:
+          schema:
+            type: object
+            required: [file, purpose]
+            properties:
+              file:
+                type: string
+                contentMediaType: application/x-ndjson
+                description: 'A request on each line, with `custom_id`, `method`, `url` and `body`.'
+              purpose: {const: batch}
+              expires_after[anchor]: {const: created_at}
+              expires_after[seconds]: {type: integer, minimum: 1, maximum: 2592000}
+    createBatch:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/NewBatch'}
+          example: {input_file_id: file-1a2b, endpoint: /v1/chat/completions, completion_window: 24h}
+
+  responses:
+    Task:
+      description: The task.
+      content: {application/json: {schema: {$ref: '#/components/schemas/Task'}}}
+    Stored:
+      description: All are stored.
+      content: {application/json: {schema: {$ref: '#/components/schemas/BulkReceipt'}}}
+    Providers:
+      description: Every provider.
+      content: {application/json: {schema: {$ref: '#/components/schemas/ProviderReport'}}}
+    Tasks:
+      description: The tasks.
+      content:
+        application/json: {schema: {$ref: '#/components/schemas/TaskPage'}}
+        application/x-ndjson: {schema: {$ref: '#/components/schemas/Task'}}
+    Snapshots:
+      description: Server-sent events.
+      content:
+        text/event-stream:
+          schema: {type: string}
+          x-events:
+            status: {$ref: '#/components/schemas/Snapshot'}
+            done: {$ref: '#/components/schemas/Done'}
+          example: |+
+            event: done
+            data: {"total":3,"completed":3,"failed":0,"cancelled":0}
+            id: done
+
+    Events:
+      description: Server-sent events, and a comment now and then while there are none.
+      content:
+        text/event-stream:
+          schema: {type: string}
+          x-events:
+            task: {$ref: '#/components/schemas/Event'}
+            reset: {$ref: '#/components/schemas/Reset'}
+          example: |+
+            event: task
+            data: {"id":"a","status":"completed","queue":"bulk","group":null,"error":null,"at":"2027-01-02T10:00:01Z"}
+            id: 42
+
+    Overviews:
+      description: An `overview` event at once and then every second.
+      content:
+        text/event-stream:
+          schema: {type: string}
+          x-events:
+            overview: {$ref: '#/components/schemas/Overview'}
+    Models:
+      description: The models of each provider that answered.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [object, data]
+            properties:
+              object: {const: list}
+              data: {type: array, items: {$ref: '#/components/schemas/AnyObject'}}
+          example: {object: list, data: [{id: gpt-4o-mini, object: model, owned_by: system}]}
+    FileContent:
+      description: Its bytes.
+      content: {application/octet-stream: {schema: {type: string, contentMediaType: application/x-ndjson}}}
+    BadRequest:
+      description: Something in the request is wrong. Nothing was changed.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example:
+            type: about:blank
+            title: Bad Request
+            status: 400
+            detail: 'Line 2: type is required'
+            errors: [{line: 2, field: type, detail: type is required}]
+    NotFound:
+      description: There is no such thing.
+      content:
+        application/problem+json:
+          schema: {$ref: '#/components/schemas/Problem'}
+          example: {type: 'about:blank', title: Not Found, status: 404, detail: There is no task with the id "a".}
+    Conflict:
+      description: The stored task, or its status, does not allow it.
+      content: {application/problem+json: {schema: {$ref: '#/components/schemas/Problem'}}}
+    TooLarge:
+      description: The body is past its limit.
+      content: {application/problem+json: {schema: {$ref: '#/components/schemas/Problem'}}}
+    Problem:
+      description: |
+        401 without a valid key. 403 for a foreign `Host` or `Origin` where no keys are set. 408 for a body that
+        stalled. 503, with `Retry-After`, while the store is away or if a large body found no room.
+      content: {application/problem+json: {schema: {$ref: '#/components/schemas/Problem'}}}
+    Relayed:
+      description: The provider's answer, unchanged. It is a stream if the request asked for one.
+      content:
+        application/json: {schema: {$ref: '#/components/schemas/AnyObject'}}
+        text/event-stream: {schema: {type: string}}
+    RateLimited:
+      description: The provider refused, or the call would wait for the quota for more than a minute.
+      headers:
+        Retry-After: {description: Seconds., schema: {type: integer}}
+      content: {application/json: {schema: {$ref: '#/components/schemas/RelayError'}}}
+    RelayError:
+      description: The provider's own status and error, or Sluice's. 502 if the provider gave no usable answer, and 504 if it gave none in an hour.
+      content:
+        application/json: {schema: {$ref: '#/components/schemas/RelayError'}}
+        text/plain: {schema: {type: string}}
+    OpenAiError:
+      description: An error.
+      content: {application/json: {schema: {$ref: '#/components/schemas/OpenAiError'}}}
+    Health:
+      description: Up.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [status, checks]
+            properties:
+              status: {type: string, enum: [UP, DOWN]}
+              checks: {type: array, items: {$ref: '#/components/schemas/AnyObject'}}
+          example: {status: UP, checks: []}
+
+  schemas:
+    AnyObject: {type: object, additionalProperties: true}
+    Name: {type: string, minLength: 1, maxLength: 200, description: Any text without NUL.}
+    Label: {type: [string, 'null']}
+    TaskMetadata: {description: 'Any JSON. It comes back with the task, and is never sent to the provider.'}
+    BatchStatus: {type: string, enum: [validating, failed, in_progress, finalizing, completed, expired, cancelling, cancelled]}
+    FinishReason:
+      type: string
+      description: Why the answer of a completed `chat` or `responses` task ended.
+      enum: [stop, tool_calls, length, content_filter]
+    ErrorCode:
+      type: string
+      enum: [rate_limited, provider_error, connection, timeout, invalid_answer, bad_key, no_credit, unknown_model,
+             forbidden, too_large, rejected, answer_too_large, refused, cut_off, expired, interrupted, internal]
+    Result:
+      description: The provider's answer with every field, even one that failed the task, or a digest's result.
+      anyOf:
+        - $ref: '#/components/schemas/DigestResult'
+        - $ref: '#/components/schemas/AnyObject'
+        - type: 'null'
+    NewTask:
+      type: object
+      description: A field that is null counts as left out.
+      required: [type, input]
+      additionalProperties: false
+      properties:
+        type: {$ref: '#/components/schemas/TaskType'}
+        input: {$ref: '#/components/schemas/Input'}
+        id: {$ref: '#/components/schemas/Name', description: Generated if left out. One id is one task.}
+        title: {type: string, maxLength: 2000, description: Shown in snapshots. The id if left out.}
+        queue: {$ref: '#/components/schemas/Name', description: 'Must exist. `default`, or `bulk` in a bulk request.'}
+        group: {$ref: '#/components/schemas/Name', description: A free label for tasks that belong together.}
+        priority: {type: integer, format: int32, default: 0, description: Higher starts first.}
+        maxRetries: {type: integer, minimum: 0, maximum: 1000, default: 3, description: For each step.}
+        timeout: {type: number, exclusiveMinimum: 0, maximum: 86400, default: 600, description: Seconds for one request.}
+        notBefore: {type: string, format: date-time}
+        deadline: {type: string, format: date-time, description: A task that is unfinished by then fails as `expired`.}
+        callbackUrl: {type: string, format: uri, description: Its host must be in `SLUICE_CALLBACK_HOSTS`.}
+        metadata: {$ref: '#/components/schemas/TaskMetadata'}
+    BulkLine:
+      anyOf:
+        - $ref: '#/components/schemas/NewTask'
+        - $ref: '#/components/schemas/RequestLine'
+    RequestLine:
+      type: object
+      description: A line of a batch file, with its request in `body`, or else the request itself with any of these fields.
+      additionalProperties: true
+      anyOf: [{required: [body]}, {required: [messages]}, {required: [input]}]
+      properties:
+        custom_id: {type: [string, integer], description: Becomes the task's id.}
+        method: {const: POST}
+        url: {type: string, description: 'One of a batch''s endpoints, with or without `/v1`.'}
+        body: {$ref: '#/components/schemas/AnyObject'}
+        metadata: {$ref: '#/components/schemas/TaskMetadata'}
+    Input:
+      anyOf:
+        - $ref: '#/components/schemas/ProviderRequest'
+        - $ref: '#/components/schemas/DigestInput'
+    ProviderRequest:
+      type: object
+      description: The provider's request body, passed on with every field. A task cannot have `stream` true.
+      required: [model]
+      additionalProperties: true
+      properties:
+        model: {$ref: '#/components/schemas/Name', description: Chooses the provider.}
+    DigestInput:
+      type: object
+      description: Has either `text` or `messages`.
+      additionalProperties: false
+      properties:
+        text: {type: string}
+        messages:
+          type: array
+          description: A conversation, as in a chat request.
+          items: {$ref: '#/components/schemas/AnyObject'}
+        collection: {type: string, description: The digests that this one is related to.}
+        chatModel: {type: string}
+        embeddingModel: {type: string}
+    DigestResult:
+      type: object
+      description: A digest that has not completed has only the parts that it finished.
+      additionalProperties: false
+      properties:
+        note:
+          type: object
+          required: [title, summary, keyConclusions, codeSnippets, tags]
+          properties:
+            title: {type: string}
+            summary: {type: string}
+            keyConclusions: {type: array, items: {type: string}}
+            codeSnippets:
+              type: array
+              items:
+                type: object
+                properties:
+                  language: {type: string}
+                  code: {type: string}
+                  description: {type: string}
+            tags: {type: array, items: {type: string}}
+        chunks:
+          type: array
+          items:
+            type: object
+            required: [text, embedding]
+            properties:
+              text: {type: string}
+              embedding: {type: array, items: {type: number}}
+        relations:
+          type: array
+          maxItems: 5
+          items:
+            type: object
+            required: [target, type, confidence, description]
+            properties:
+              target: {type: string, description: A task's id.}
+              type:
+                type: string
+                enum: [CAUSED_BY, LEADS_TO, RESOLVED_BY, SIMILAR_TO, CONTRADICTS, DEPENDS_ON, EXTENDS, REFERENCES]
+              confidence: {type: number, minimum: 0.5, maximum: 1}
+              description: {type: string}
+    QueueSettings:
+      type: object
+      description: A limit of null is no limit.
+      properties:
+        name: {type: string, description: Cannot be changed.}
+        concurrency: {type: [integer, 'null'], minimum: 1, maximum: 1000000, description: Most tasks running at once.}
+        intervalCap: {type: [integer, 'null'], minimum: 1, maximum: 1000000, description: Most starts in an interval.}
+        interval: {type: [integer, 'null'], format: int64, minimum: 0, maximum: 31622400000, description: The window of `intervalCap`. 0 is no limit.}
+        carryoverIntervalCount: {type: boolean, description: Running tasks count against the next window.}
+        strict: {type: boolean, description: A sliding window in place of a fixed one. Needs a cap and an interval.}
+        paused: {type: boolean, description: Accepts tasks and starts none.}
+        tokenBudget: {type: [integer, 'null'], format: int64, minimum: 0, description: Most `tokensUsed` and `tokensReserved` together.}
+        tokensUsed:
+          type: integer
+          format: int64
+          description: Since the queue was created. Ignored if sent.
+        tokensReserved: {type: integer, format: int64, description: Held by requests in flight. Ignored if sent.}
+    RelayError:
+      anyOf:
+        - $ref: '#/components/schemas/OpenAiError'
+        - {description: The provider's own error., additionalProperties: true}
+    Metadata:
+      type: [object, 'null']
+      description: A key has at most 64 characters.
+      maxProperties: 16
+      additionalProperties: {type: string, maxLength: 512}
+    NewBatch:
+      type: object
+      required: [input_file_id, endpoint, completion_window]
+      properties:
+        input_file_id: {type: string}
+        endpoint: {type: string, enum: [/v1/chat/completions, /v1/embeddings, /v1/responses, /chat/completions, /embeddings, /responses]}
+        model: {$ref: '#/components/schemas/Name', description: For lines that name none.}
+        completion_window: {type: string, pattern: '^[1-9][0-9]{0,5}[smhd]$', description: 'Such as `90m` or `7d`. Only `24h` starts afresh whenever a task completes.'}
+        metadata: {$ref: '#/components/schemas/Metadata'}
+        output_expires_after:
+          type: object
+          required: [anchor, seconds]
+          properties:
+            anchor: {const: created_at}
+            seconds: {type: integer, minimum: 1, maximum: 2592000}
