@@ -81,18 +81,18 @@ class EtaTest {
                 }));
     }
 
-    /** The last half minute is left out: there a quarter is a few seconds, and the forecast can miss by more. */
+    /** The last ten seconds are left out: there a quarter is less than the error in one task's latency. */
     @ParameterizedTest
     @MethodSource("runs")
     void isWithinAQuarterFromTheTenthSecond(Consumer<Simulation> setUp) {
-        for (int seed = 0; seed < 3; seed++) {
+        for (int seed = 0; seed < 10; seed++) {
             var sim = new Simulation(seed);
             setUp.accept(sim);
             var watcher = new Watcher(sim);
             long end = sim.run().now;
 
             assertThat(end).isGreaterThan(2 * MINUTE);
-            for (long at = 10_000; at < end - 30_000; at += 1000) {
+            for (long at = 10_000; at < end - 10_000; at += 1000) {
                 double truth = (end - at) / 1000.0;
                 assertThat(watcher.forecasts.get(at))
                         .as("seed %d at %d ms", seed, at)

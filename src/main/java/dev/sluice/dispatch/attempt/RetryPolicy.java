@@ -41,10 +41,10 @@ public final class RetryPolicy implements Predicate<Throwable>, CustomBackoffStr
         }
         int earlier =
                 failed.attemptCounts.retries() + Math.max(0, failed.attemptCounts.freeRetries() - QUICK_FREE_RETRIES);
-        long delay = failed.grounds.hintMs() > 0
-                ? Math.min(failed.grounds.hintMs(), LONGEST_HINT_MS)
-                : Math.min(FIRST_DELAY_MS << Math.min(earlier, 16), LONGEST_BACKOFF_MS);
-        return delay + (long) (Math.min(delay, LONGEST_BACKOFF_MS) * JITTER * failed.jitter);
+        long backoff = Math.min(FIRST_DELAY_MS << Math.min(earlier, 16), LONGEST_BACKOFF_MS);
+        long delay = failed.grounds.hintMs() > 0 ? Math.min(failed.grounds.hintMs(), LONGEST_HINT_MS) : backoff;
+        // Jitter in proportion to a long hint would keep a backlog's last task waiting well after its quota is back.
+        return delay + (long) (Math.min(delay, backoff) * JITTER * failed.jitter);
     }
 
     @Override
