@@ -7,6 +7,7 @@ import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyP
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ImportOption;
@@ -54,6 +55,11 @@ class ArchitectureTest {
                     .allowEmptyShould(true)
                     .check(code);
         }
+    }
+
+    @ArchTest
+    static void theQuotasPackagesHaveNoCycle(JavaClasses code) {
+        slices().matching("dev.sluice.quota.(*)..").should().beFreeOfCycles().check(code);
     }
 
     @ArchTest
