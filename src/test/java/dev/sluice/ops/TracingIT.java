@@ -33,7 +33,7 @@ class TracingIT {
             .with("OTEL_EXPORTER_OTLP_ENDPOINT", collector.url())
             .with("OTEL_EXPORTER_OTLP_HEADERS", "Authorization=Bearer%20to%2Cken")
             .with("OTEL_SERVICE_NAME", "backlog")
-            .with("OTEL_RESOURCE_ATTRIBUTES", "team=search,region=north");
+            .with("OTEL_RESOURCE_ATTRIBUTES", "team=search%2C%20caf%C3%A9,region=north");
     private String trace;
     private Client api;
 
@@ -93,6 +93,7 @@ class TracingIT {
             assertThat(export.authorization()).isEqualTo("Bearer to,ken");
             assertThat(export.resource())
                     .containsEntry("service.name", "backlog")
+                    .containsEntry("team", "search, café")
                     .containsEntry("region", "north");
         });
     }

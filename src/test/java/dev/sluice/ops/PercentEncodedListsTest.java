@@ -6,7 +6,7 @@ import io.smallrye.config.SmallRyeConfigBuilder;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
-class CollectorHeadersTest {
+class PercentEncodedListsTest {
     @Test
     void valuesArePercentDecodedOnce() {
         assertThat(headers("Authorization=Basic%20dXM%3d,x-team=caf%C3%A9,x-twice=%2520"))
@@ -28,8 +28,8 @@ class CollectorHeadersTest {
     private static List<String> headers(String variable) {
         return new SmallRyeConfigBuilder()
                 .withDefaultValue("otel.exporter.otlp.headers", variable)
-                .withInterceptors(new CollectorHeaders())
+                .withInterceptors(new PercentEncodedLists())
                 .build()
-                .getValues(CollectorHeaders.DECODED, String.class);
+                .getValues(PercentEncodedLists.HEADERS, String.class);
     }
 }
