@@ -226,7 +226,8 @@ public final class Ledger {
                 """
                 SELECT step, provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
                   provider_request_id, error
-                FROM request_shares JOIN requests ON id = request LEFT JOIN request_errors USING (task, attempt)
+                FROM request_shares JOIN requests ON id BETWEEN request AND request
+                  LEFT JOIN request_errors USING (task, attempt)
                 WHERE task = ? ORDER BY attempt""",
                 row -> new Line(
                         row.getString(1),

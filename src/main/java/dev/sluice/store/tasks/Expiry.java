@@ -47,9 +47,10 @@ public final class Expiry {
 
     /** The next erased tasks and relayed calls whose requests are all from before the time. Not for the writer. */
     public static List<Long> withOldRequests(Sql sql, long before, long after) {
+        // NOT EXISTS would be a join, for which PostgreSQL may walk all tasks for every share.
         return sql.list("""
-                SELECT task FROM request_shares JOIN requests ON id = request
-                WHERE task > ? AND NOT EXISTS (SELECT 1 FROM tasks WHERE seq = request_shares.task)
+                SELECT task FROM request_shares JOIN requests ON id BETWEEN request AND request
+                WHERE task > ? AND (SELECT seq FROM tasks WHERE seq = task) IS NULL
                 GROUP BY task HAVING max(sent_at) < ? ORDER BY task LIMIT ?""", row -> row.getLong(1), after, before, CHUNK);
     }
 
