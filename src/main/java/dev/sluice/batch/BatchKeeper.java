@@ -115,8 +115,8 @@ public final class BatchKeeper extends Chore {
 
         for (StoredBatch batch : agenda.ripe()) {
             // A mass cancel counts tasks before it reaches their rows. Its end leads here again.
-            boolean settled = store.controls().sweeps().stream()
-                    .noneMatch(sweep -> sweep.scope().overlaps(batch.tasks()));
+            boolean settled = store.controls().massCancels().stream()
+                    .noneMatch(cancel -> cancel.scope().overlaps(batch.tasks()));
             if (settled && inHand.add(batch.id())) {
                 threads.execute(() -> work(batch.id(), epoch));
             }

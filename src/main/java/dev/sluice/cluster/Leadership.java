@@ -40,7 +40,7 @@ public final class Leadership {
     private long epoch;
     private long leaseEnds;
     private volatile long lastBeat;
-    private volatile long patientUntil;
+    private volatile long noTakeOverUntil;
     private volatile boolean candidate = true;
 
     public Leadership(Store store, Scheduler loop, ReplicaBus bus) {
@@ -101,8 +101,8 @@ public final class Leadership {
         }
         Replicas.keepAlive(tx, store.replica(), leaseMs);
         // While the database was away no lease could be renewed. Taking over would repeat the requests in flight.
-        if (wasAway(tx)) {
-            patientUntil = tx.now() + RECONNECT_MS;
+        if (afterOutage(tx)) {
+            noTakeOverUntil = tx.now() + RECONNECT_MS;
         }
         if (candidate && mayJudgeOthers(tx) && Replicas.leader(tx) == 0) {
             Replicas.lead(tx, store.replica());
@@ -110,13 +110,13 @@ public final class Leadership {
         return new Beat(tx.now(), Replicas.leader(tx) == store.replica() ? tx.epoch() : 0);
     }
 
-    private boolean wasAway(Tx tx) {
+    private boolean afterOutage(Tx tx) {
         return shared && tx.now() - lastBeat > RECONNECT_MS;
     }
 
-    /** Whether a lapsed lease means that its replica is dead, and not that the database was away. */
+    /** Whether an expired lease shows that its replica is dead. Just after an outage of the database it does not. */
     public boolean mayJudgeOthers(Tx tx) {
-        return !wasAway(tx) && tx.now() >= patientUntil;
+        return !afterOutage(tx) && tx.now() >= noTakeOverUntil;
     }
 
     private void enter(long next) {

@@ -45,7 +45,7 @@ public final class ReplicaBus implements AutoCloseable {
                 : Uni.createFrom().voidItem().invoke(() -> deliver(message));
     }
 
-    /** Sends a message whose loss a time-out makes up for. */
+    /** Sends a message without waiting. If it is lost, the sender finds out by a time-out of its own. */
     public void post(String topic, String text) {
         send(topic, text).subscribe().with(sent -> {}, lost -> LOG.debugf("A message on %s was lost.", topic));
     }

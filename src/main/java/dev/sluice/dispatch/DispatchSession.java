@@ -131,25 +131,25 @@ final class DispatchSession {
         if (dispatcher.lapseHolds()) {
             tick.ringBy(loop.now() + TICK_MS);
         }
-        Map<String, byte[]> memos = router.takeUnsaved();
+        Map<String, byte[]> states = router.takeUnsaved();
         if (store.database().shared()) {
-            memos.put(Waits.MEMO, waits().toJson());
-            memos.put(Outlooks.MEMO, outlooks().toJson());
-            memos.put(ProviderReport.MEMO, providerReport());
+            states.put(Waits.MEMO, waits().toJson());
+            states.put(Outlooks.MEMO, outlooks().toJson());
+            states.put(ProviderReport.MEMO, providerReport());
             dispatcher.recountBudgets();
             wake();
         }
-        save(memos);
+        save(states);
     }
 
-    private void save(Map<String, byte[]> memos) {
-        memos.entrySet().removeIf(memo -> Arrays.equals(memo.getValue(), published.get(memo.getKey())));
-        if (!memos.isEmpty()) {
+    private void save(Map<String, byte[]> states) {
+        states.entrySet().removeIf(state -> Arrays.equals(state.getValue(), published.get(state.getKey())));
+        if (!states.isEmpty()) {
             store.write(tx -> {
                         if (tx.epoch() == epoch) {
-                            memos.forEach((name, body) -> SavedState.save(tx.sql(), name, body));
+                            states.forEach((name, body) -> SavedState.save(tx.sql(), name, body));
                         }
-                        return memos;
+                        return states;
                     })
                     .subscribe()
                     .with(published::putAll, StoreFaults.logUnlessOutage("Saving what was learned"));

@@ -2,9 +2,9 @@ package dev.sluice.dispatch;
 
 import dev.sluice.cluster.Chore;
 import dev.sluice.store.Store;
-import dev.sluice.store.tasks.Sweeps;
+import dev.sluice.store.tasks.MassCancels;
 import dev.sluice.store.write.Commit;
-import dev.sluice.store.write.Controls.Sweep;
+import dev.sluice.store.write.Controls.MassCancel;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries out mass cancels, the oldest first. */
 final class MassCanceller extends Chore {
-    private @Nullable Sweep current;
+    private @Nullable MassCancel current;
     private long cursor;
 
     MassCanceller(Store store, Scheduler loop) {
@@ -21,23 +21,24 @@ final class MassCanceller extends Chore {
 
     @Override
     protected void onCommit(Commit commit) {
-        if (!commit.controls().sweeps().isEmpty()) {
+        if (!commit.controls().massCancels().isEmpty()) {
             wakeBy(AT_ONCE);
         }
     }
 
     @Override
     protected Uni<Long> step() {
-        List<Sweep> sweeps = store.controls().sweeps();
-        if (sweeps.isEmpty()) {
+        List<MassCancel> massCancels = store.controls().massCancels();
+        if (massCancels.isEmpty()) {
             return Uni.createFrom().item(WHEN_WOKEN);
         }
-        Sweep sweep = sweeps.get(0);
-        long after = sweep.equals(current) ? cursor : 0;
-        return store.writeUntilCommitted(
-                        tx -> tx.controls().sweeps().contains(sweep) ? Sweeps.advance(tx, sweep, after) : Sweeps.DONE)
+        MassCancel cancel = massCancels.get(0);
+        long after = cancel.equals(current) ? cursor : 0;
+        return store.writeUntilCommitted(tx -> tx.controls().massCancels().contains(cancel)
+                        ? MassCancels.advance(tx, cancel, after)
+                        : MassCancels.DONE)
                 .map(next -> {
-                    current = sweep;
+                    current = cancel;
                     cursor = next;
                     return AT_ONCE;
                 });

@@ -122,7 +122,7 @@ final class Prober {
                 .writeUntilCommitted(tx -> lanes.stream()
                         .limit(LANES_A_SEARCH)
                         .map(lane -> Backlog.untried(tx.sql(), lane, place))
-                        .filter(task -> task != null && tx.controls().sweepOf(task) == null)
+                        .filter(task -> task != null && tx.controls().massCancelOf(task) == null)
                         .findFirst())
                 .subscribe()
                 .with(found -> {

@@ -57,7 +57,7 @@ final class Timekeeper extends Chore {
         move(tx, Backlog.expired(tx.sql(), now, CHUNK), task -> task.failed(Failure.EXPIRED, now));
         List<@Nullable Task> ready =
                 move(tx, Backlog.due(tx.sql(), now, CHUNK), task -> task.queued(0, task.failure()));
-        return new Round(ready, Backlog.nextAppointment(tx.sql()));
+        return new Round(ready, Backlog.nextDueOrDeadline(tx.sql()));
     }
 
     /** A task that a mass cancel has yet to reach is cancelled instead. */
@@ -65,7 +65,7 @@ final class Timekeeper extends Chore {
         return tx.move(tasks.stream()
                 .map(task -> new Move(
                         task,
-                        tx.controls().sweepOf(task) == null
+                        tx.controls().massCancelOf(task) == null
                                 ? change.apply(task)
                                 : tx.controls().effective(task)))
                 .toList());

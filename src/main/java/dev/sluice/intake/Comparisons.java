@@ -49,7 +49,7 @@ public final class Comparisons {
         return findings.get(pair);
     }
 
-    /** These findings and those for the pairs, but for a task that was erased meanwhile. It blocks. */
+    /** Compares the pairs and adds the findings to these. It skips a task that was erased meanwhile, and it blocks. */
     Comparisons and(List<Pair> pairs, StoreReader store) {
         Map<Pair, Boolean> more = new HashMap<>(findings);
         List<WithStored> unread = new ArrayList<>();

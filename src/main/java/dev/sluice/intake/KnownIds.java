@@ -20,7 +20,10 @@ import java.util.Objects;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what an id means that the store, an upload or an earlier line has already. Lives for one write. */
+/**
+ * Decides whether a submitted task is new, a duplicate or a conflict, given the ids that stored tasks, open uploads
+ * and earlier lines have already. Lives for one write.
+ */
 public final class KnownIds {
     /** What a task may do about an id that is taken. */
     enum Rule {
@@ -34,9 +37,9 @@ public final class KnownIds {
 
     /**
      * The tasks to store, how many were duplicates, the stored tasks that those repeat, and what is wrong with the
-     * others. While any pair is {@code uncompared} there is no verdict yet, and the rest is empty.
+     * others. While any pair is {@code uncompared} there is no decision yet, and the rest is empty.
      */
-    record Verdict(
+    record Decision(
             List<Submission> fresh,
             int duplicates,
             List<Long> repeated,
@@ -78,7 +81,7 @@ public final class KnownIds {
     }
 
     /** Unless it is refused, the fresh tasks are known to the next call. */
-    Verdict weigh(List<Submission> tasks, Rule rule, Comparisons comparisons) {
+    Decision decide(List<Submission> tasks, Rule rule, Comparisons comparisons) {
         var contents = new Contents(comparisons, new ArrayList<>());
         Map<String, Submission> seen = new HashMap<>();
         List<Submission> fresh = new ArrayList<>(tasks.size());
@@ -99,13 +102,13 @@ public final class KnownIds {
             }
         }
         if (!contents.uncompared().isEmpty()) {
-            return new Verdict(List.of(), 0, List.of(), null, contents.uncompared());
+            return new Decision(List.of(), 0, List.of(), null, contents.uncompared());
         }
         ApiError refusal = faults.refusal();
         if (refusal == null) {
             fresh.forEach(task -> accepted.put(task.spec().id(), task));
         }
-        return new Verdict(fresh, tasks.size() - fresh.size(), repeated, refusal, List.of());
+        return new Decision(fresh, tasks.size() - fresh.size(), repeated, refusal, List.of());
     }
 
     /** False for a duplicate. Throws for a conflict. {@code earlier} came with the same id in the same call. */
@@ -163,7 +166,7 @@ public final class KnownIds {
         return new ApiError(409, message, List.of(new ApiError.Fault(0, "id", message)));
     }
 
-    /** A pair that is yet to be compared passes for the same, so that one write finds all such pairs. */
+    /** Takes a pair that is yet to be compared as equal, so that one write goes on to find all such pairs. */
     private record Contents(Comparisons comparisons, List<Pair> uncompared) {
         boolean same(Submission task, Submission other) {
             return task.spec().type() == other.spec().type() && same(new WithSubmitted(task, other));

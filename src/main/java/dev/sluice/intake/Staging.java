@@ -44,7 +44,10 @@ public final class Staging implements AutoCloseable {
                 .ignoreAsUni();
     }
 
-    /** The published uploads that have yet to add tasks to the scope. As a write, it catches up with other replicas. */
+    /**
+     * The published uploads that have yet to add tasks to the scope. It begins with a write, so that it sees what other
+     * replicas have published.
+     */
     public static Uni<List<Long>> arrivingIn(Store store, Scope scope) {
         return store.write(Uploads::published)
                 .chain(uploads -> uploads.isEmpty()
@@ -58,7 +61,7 @@ public final class Staging implements AutoCloseable {
     public long id() {
         if (id == 0) {
             Function<Tx, Long> open = tx -> Uploads.open(tx, store.replica());
-            // Insisting learns the id even from a commit whose answer is lost, so that the upload can be discarded.
+            // A retried write learns the id even if its commit goes unanswered, so the upload can still be discarded.
             id = (store.healthy() ? store.writeUntilCommitted(open) : store.write(open))
                     .await()
                     .indefinitely();

@@ -1,7 +1,7 @@
 package dev.sluice.intake;
 
+import dev.sluice.intake.KnownIds.Decision;
 import dev.sluice.intake.KnownIds.Rule;
-import dev.sluice.intake.KnownIds.Verdict;
 import dev.sluice.model.Submission;
 import dev.sluice.store.Store;
 import dev.sluice.support.ApiError;
@@ -33,7 +33,7 @@ public final class TaskLoader {
     public record Loaded(int accepted, int duplicates) {}
 
     /** A write of a chunk that has begun, and how to do it again with more comparisons. */
-    private record InFlight(Uni<Verdict> verdict, Function<Comparisons, Uni<Verdict>> again) {}
+    private record InFlight(Uni<Decision> decision, Function<Comparisons, Uni<Decision>> again) {}
 
     private final Store store;
     private final Staging staging;
@@ -64,9 +64,9 @@ public final class TaskLoader {
                 return loaded;
             }
             if (loader.faults.refusal() != null) {
-                // Only weighed, so that the answer lists its conflicts too.
+                // Only checked, so that the answer lists its conflicts too.
                 loader.begin(comparisons -> store.write(
-                        tx -> new KnownIds(tx, loader.chunk).weigh(loader.chunk, loader.rule, comparisons)));
+                        tx -> new KnownIds(tx, loader.chunk).decide(loader.chunk, loader.rule, comparisons)));
                 return loader.conclude();
             }
             return loader.storeInOneCommit();
@@ -89,7 +89,7 @@ public final class TaskLoader {
     }
 
     private Uni<Intake.Receipt> offer(Comparisons comparisons) {
-        return Intake.offer(store, new Intake.Order(chunk, rule == Rule.REPLACE, comparisons));
+        return Intake.offer(store, new Intake.Offer(chunk, rule == Rule.REPLACE, comparisons));
     }
 
     /** Awaits a write, and does it again for as long as it asks for comparisons. */
@@ -166,24 +166,24 @@ public final class TaskLoader {
         List<Submission> tasks = chunk;
         chunk = new ArrayList<>();
         chunkBytes = 0;
-        awaitVerdict();
+        awaitDecision();
         long upload = staging.id();
         begin(comparisons -> staging.start(tx -> Intake.stage(tx, upload, tasks, rule, repeated, comparisons)));
     }
 
-    private void begin(Function<Comparisons, Uni<Verdict>> write) {
+    private void begin(Function<Comparisons, Uni<Decision>> write) {
         inFlight = new InFlight(write.apply(Comparisons.NONE), write);
     }
 
-    private void awaitVerdict() {
+    private void awaitDecision() {
         if (inFlight != null) {
-            Verdict verdict = untilCompared(inFlight.verdict(), inFlight.again(), Verdict::uncompared);
+            Decision decision = untilCompared(inFlight.decision(), inFlight.again(), Decision::uncompared);
             inFlight = null;
-            accepted += verdict.fresh().size();
-            duplicates += verdict.duplicates();
-            verdict.repeated().forEach(repeated::add);
-            if (verdict.refusal() != null) {
-                faults.add(verdict.refusal().status(), verdict.refusal().faults());
+            accepted += decision.fresh().size();
+            duplicates += decision.duplicates();
+            decision.repeated().forEach(repeated::add);
+            if (decision.refusal() != null) {
+                faults.add(decision.refusal().status(), decision.refusal().faults());
             }
         }
     }
@@ -196,7 +196,7 @@ public final class TaskLoader {
     }
 
     private Loaded conclude() {
-        awaitVerdict();
+        awaitDecision();
         ApiError refusal = faults.refusal();
         if (refusal != null) {
             throw refusal;

@@ -7,8 +7,8 @@ import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.tasks.MassCancels;
 import dev.sluice.store.tasks.StagedTasks;
-import dev.sluice.store.tasks.Sweeps;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.store.tasks.TaskTable;
 import dev.sluice.store.tasks.Uploads;
@@ -89,7 +89,7 @@ public final class TaskCommands {
         tx.move(aborted.stream()
                 .map(task -> new Move(task, task.cancelled(tx.now())))
                 .toList());
-        return aborted.size() + Sweeps.begin(tx, scope);
+        return aborted.size() + MassCancels.begin(tx, scope);
     }
 
     /** How far a mass retry has come. It leaves alone whatever finishes after {@code throughEvent}. */

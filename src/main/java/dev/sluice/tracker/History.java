@@ -2,11 +2,11 @@ package dev.sluice.tracker;
 
 import dev.sluice.model.Scope;
 import dev.sluice.store.Store;
+import dev.sluice.store.db.Head;
 import dev.sluice.store.db.StoreException;
 import dev.sluice.store.events.EventTable;
 import dev.sluice.store.events.EventTable.Page;
 import dev.sluice.store.write.Commit;
-import dev.sluice.store.write.Head;
 import dev.sluice.support.Alarm;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Multi;

@@ -144,7 +144,7 @@ public final class Tracker {
         if (counts.queued() > 0 && tasks.size() < view.tasks()) {
             Controls controls = store.controls();
             Backlog.nextToStart(sql, lanes, view.tasks() - tasks.size()).stream()
-                    .filter(task -> controls.sweepOf(task) == null)
+                    .filter(task -> controls.massCancelOf(task) == null)
                     .forEach(tasks::add);
             tasks.addAll(delayed(sql, scope, view.tasks() - tasks.size(), view.tasks()));
         }

@@ -19,7 +19,7 @@ public final class Waiters {
     private final Commits commits;
     private final Scheduler loop;
     private final Map<String, Set<Runnable>> byTask = new HashMap<>();
-    private final Map<UniEmitter<? super Void>, List<Controls.Sweep>> onSweeps = new HashMap<>();
+    private final Map<UniEmitter<? super Void>, List<Controls.MassCancel>> onMassCancels = new HashMap<>();
     private boolean released;
 
     public Waiters(Commits commits, Scheduler loop) {
@@ -50,15 +50,15 @@ public final class Waiters {
 
     /** Emits once every mass cancel that may touch the scope has reached its rows, for work that goes by status. */
     public Uni<Void> sweepsDone(Scope scope) {
-        List<Controls.Sweep> sweeps = commits.controls().sweeps().stream()
-                .filter(sweep -> sweep.scope().overlaps(scope))
+        List<Controls.MassCancel> massCancels = commits.controls().massCancels().stream()
+                .filter(cancel -> cancel.scope().overlaps(scope))
                 .toList();
-        return sweeps.isEmpty()
+        return massCancels.isEmpty()
                 ? Uni.createFrom().voidItem()
                 : Uni.createFrom()
                         .<Void>emitter(waiter -> {
-                            onSweeps.put(waiter, sweeps);
-                            answerSweeps();
+                            onMassCancels.put(waiter, massCancels);
+                            answerMassCancels();
                         })
                         .runSubscriptionOn(loop);
     }
@@ -67,7 +67,7 @@ public final class Waiters {
     public void release() {
         released = true;
         byTask.values().forEach(answers -> answers.forEach(Runnable::run));
-        answerSweeps();
+        answerMassCancels();
     }
 
     private void onCommit(Commit commit) {
@@ -78,17 +78,17 @@ public final class Waiters {
                 }
             }
         }
-        answerSweeps();
+        answerMassCancels();
     }
 
-    private void answerSweeps() {
-        for (UniEmitter<? super Void> waiter : List.copyOf(onSweeps.keySet())) {
-            if (onSweeps.getOrDefault(waiter, List.of()).stream()
-                    .noneMatch(commits.controls().sweeps()::contains)) {
-                onSweeps.remove(waiter);
+    private void answerMassCancels() {
+        for (UniEmitter<? super Void> waiter : List.copyOf(onMassCancels.keySet())) {
+            if (onMassCancels.getOrDefault(waiter, List.of()).stream()
+                    .noneMatch(commits.controls().massCancels()::contains)) {
+                onMassCancels.remove(waiter);
                 waiter.complete(null);
             } else if (released) {
-                onSweeps.remove(waiter);
+                onMassCancels.remove(waiter);
                 waiter.fail(new ApiError(503, "Sluice is shutting down."));
             }
         }

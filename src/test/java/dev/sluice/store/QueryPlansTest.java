@@ -12,7 +12,6 @@ import dev.sluice.store.tasks.Backlog;
 import dev.sluice.store.tasks.Backlog.LaneKey;
 import dev.sluice.store.tasks.Backlog.Position;
 import dev.sluice.store.tasks.Bodies;
-import dev.sluice.store.tasks.Expiry;
 import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.store.tasks.TaskTable;
@@ -117,7 +116,7 @@ class QueryPlansTest {
         questions.put("next to start", tx -> Backlog.nextToStart(tx.sql(), List.of(LANE), ACTIVE));
         questions.put("due", tx -> Backlog.due(tx.sql(), tx.now(), ACTIVE));
         questions.put("expired", tx -> Backlog.expired(tx.sql(), tx.now(), ACTIVE));
-        questions.put("next due", tx -> Backlog.nextAppointment(tx.sql()));
+        questions.put("next due", tx -> Backlog.nextDueOrDeadline(tx.sql()));
         questions.put("moving", tx -> move(tx, running, task -> task.completed(tx.now())));
         questions.put("erasing", tx -> TaskEraser.erase(tx, TaskTable.bySeqs(tx.sql(), seqs)));
         return questions;

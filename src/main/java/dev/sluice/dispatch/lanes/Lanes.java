@@ -73,14 +73,14 @@ public final class Lanes {
                 .collect(groupingBy(RequestEstimate::model, mapping(RequestEstimate::demand, toList())));
     }
 
-    /** Takes in new queues, and drops all that a new sweep has cancelled. */
+    /** Takes in new queues, and drops all that a new mass cancel has cancelled. */
     public void follow(Controls changed) {
-        List<Scope> swept = changed.sweeps().stream()
-                .filter(sweep -> !controls.sweeps().contains(sweep))
-                .map(Controls.Sweep::scope)
+        List<Scope> cancelled = changed.massCancels().stream()
+                .filter(cancel -> !controls.massCancels().contains(cancel))
+                .map(Controls.MassCancel::scope)
                 .toList();
         controls = changed;
-        for (Scope scope : swept) {
+        for (Scope scope : cancelled) {
             lanes.values().stream()
                     .filter(lane -> scope.covers(lane.key.queue(), lane.key.group()))
                     .toList()
@@ -108,7 +108,7 @@ public final class Lanes {
 
     /** A task has become ready. */
     public void offer(Task task) {
-        if (controls.sweepOf(task) != null) {
+        if (controls.massCancelOf(task) != null) {
             return;
         }
         withdraw(task.seq(), task.version());
@@ -271,7 +271,7 @@ public final class Lanes {
                     if (lane.horizon.equals(from)) {
                         lane.horizon = tasks.size() < wanted ? Position.END : Position.of(tasks.get(wanted - 1));
                         tasks.stream()
-                                .filter(task -> !running.test(task.seq()) && controls.sweepOf(task) == null)
+                                .filter(task -> !running.test(task.seq()) && controls.massCancelOf(task) == null)
                                 .forEach(task -> hold(lane, task));
                     }
                     changed(lane, false);

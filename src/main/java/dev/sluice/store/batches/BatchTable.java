@@ -10,7 +10,7 @@ import dev.sluice.model.TaskType;
 import dev.sluice.model.Waiting;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
-import dev.sluice.store.tasks.Sweeps;
+import dev.sluice.store.tasks.MassCancels;
 import dev.sluice.store.tasks.Uploads;
 import dev.sluice.store.write.Tx;
 import dev.sluice.support.ApiError;
@@ -175,7 +175,7 @@ public final class BatchTable {
     private static void stop(Tx tx, StoredBatch batch, String timeColumn) {
         tx.sql().update("UPDATE batches SET " + timeColumn + " = ? WHERE id = ?", tx.now(), batch.id());
         tx.controlsChanged();
-        Sweeps.begin(tx, batch.tasks());
+        MassCancels.begin(tx, batch.tasks());
     }
 
     public static void extend(Tx tx, String id, long expiresAt) {

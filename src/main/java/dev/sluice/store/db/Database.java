@@ -1,6 +1,5 @@
 package dev.sluice.store.db;
 
-import dev.sluice.store.write.Head;
 import java.sql.Connection;
 import java.sql.Driver;
 import java.sql.SQLException;

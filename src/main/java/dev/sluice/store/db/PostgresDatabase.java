@@ -2,7 +2,6 @@ package dev.sluice.store.db;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.store.write.Head;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.net.URI;
 import java.net.URLDecoder;

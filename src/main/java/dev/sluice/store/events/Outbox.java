@@ -52,7 +52,7 @@ public final class Outbox {
                 .authority();
     }
 
-    /** Owes a callback for each task that a transaction leaves finished, and takes back that of one it revives. */
+    /** Adds a callback for each task that the transaction leaves finished, and removes that of one it retries. */
     public static void follow(Sql sql, List<Commit.Change> changes) {
         Map<Long, Task> latest = new HashMap<>();
         for (Commit.Change change : changes) {

@@ -215,7 +215,7 @@ public final class Ledger {
                         .toList());
     }
 
-    /** These tasks start again, so what their unanswered requests reserved is used for good. */
+    /** These tasks start again, so the tokens that their unanswered requests reserved now count as used. */
     public static void writeOff(Sql sql, List<Long> tasks) {
         sql.each(WRITE_OFF, sql.lookUp(UNANSWERED, tasks, row -> row.getLong(1)));
     }

@@ -26,7 +26,7 @@ public final class RateRecords {
 
     public static void record(Tx tx, List<RateRecord> rateRecords) {
         Map<String, Long> windows = new HashMap<>();
-        rateRecords.forEach(spend -> windows.put(spend.limiter(), spend.windowMs()));
+        rateRecords.forEach(rate -> windows.put(rate.limiter(), rate.windowMs()));
         windows.forEach((limiter, windowMs) ->
                 tx.sql().run("DELETE FROM spends WHERE limiter = ? AND at < ?", limiter, tx.now() - windowMs));
         // Nothing is sent before this commit, however long the store has kept it waiting.
@@ -34,11 +34,11 @@ public final class RateRecords {
                 .each(
                         INSERT,
                         rateRecords.stream()
-                                .map(spend -> spend.notBefore(tx.now()))
+                                .map(rate -> rate.notBefore(tx.now()))
                                 .toList());
     }
 
-    /** The limiter's spends within its window, oldest first. */
+    /** The limiter's records within its window, oldest first. */
     public static List<RateRecord> recent(Sql sql, String limiter, long windowMs, long now) {
         return sql.list(
                 "SELECT at, amount FROM spends WHERE limiter = ? AND at > ? ORDER BY at",

@@ -18,8 +18,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The sums that the {@link Ledger} keeps for each day. It adds to one table, by group, which is all that a commit pays
- * for. Those rows are later filed both by group and without it, so that a total does not read a row for every group.
+ * The sums that the {@link Ledger} keeps for each day. A commit adds only to {@code daily_usage}, which has a row for each
+ * group. Those rows are later filed: moved into {@code usage_by_group} and summed into {@code usage_in_all}, so that a
+ * total does not read a row for every group.
  */
 public final class UsageTable {
     /** What the sums can be split by, in the order in which they are sorted. */
@@ -40,7 +41,7 @@ public final class UsageTable {
     /** A label is a name, which is empty for none, or a date. */
     public record Total(Map<Dimension, String> labels, long requests, Usage usage) {}
 
-    /** The rows that one commit files. Fewer are not worth it. */
+    /** How many rows one commit files. Fewer than this stay where they are. */
     private static final int CHUNK = 500;
 
     private static final String SUMS = "requests, input_tokens, output_tokens";

@@ -23,7 +23,7 @@ public final class CellTable {
 
     public record Sketch(long task, byte[] bytes) {}
 
-    private record Seat(long cell, boolean founder) {}
+    private record Membership(long cell, boolean founder) {}
 
     private static final String IN_SPACE = "collection = ? AND model = ? AND dimensions = ?";
 
@@ -33,7 +33,7 @@ public final class CellTable {
     private static final KeyedStatement<Long> TOUCH =
             KeyedStatement.byNumber("UPDATE cells SET version = version + 1 WHERE id %s");
     private static final KeyedStatement<Long> DELETE = KeyedStatement.byNumber("DELETE FROM cells WHERE id %s");
-    private static final KeyedStatement<Long> SEATS =
+    private static final KeyedStatement<Long> MEMBERSHIPS =
             KeyedStatement.byNumber("SELECT cell, founder FROM cell_members WHERE task %s");
     private static final KeyedStatement<Long> DELETE_MEMBER =
             KeyedStatement.byNumber("DELETE FROM cell_members WHERE task %s");
@@ -127,12 +127,16 @@ public final class CellTable {
 
     /** Erases all that was made from these tasks' notes. */
     public static void erase(Sql sql, List<Long> tasks) {
-        List<Seat> seats = seats(sql, tasks);
-        sql.each(DELETE_MEMBER, seats.isEmpty() ? List.of() : tasks);
-        sql.each(TOUCH, seats.stream().map(Seat::cell).distinct().toList());
+        List<Membership> memberships = memberships(sql, tasks);
+        sql.each(DELETE_MEMBER, memberships.isEmpty() ? List.of() : tasks);
+        sql.each(TOUCH, memberships.stream().map(Membership::cell).distinct().toList());
         dissolve(
                 sql,
-                seats.stream().filter(Seat::founder).map(Seat::cell).distinct().toList());
+                memberships.stream()
+                        .filter(Membership::founder)
+                        .map(Membership::cell)
+                        .distinct()
+                        .toList());
     }
 
     private static void dissolve(Sql sql, List<Long> cells) {
@@ -141,11 +145,13 @@ public final class CellTable {
     }
 
     private static boolean areIn(Sql sql, long cell, List<Member> members) {
-        List<Seat> seats = seats(sql, members.stream().map(Member::task).toList());
-        return seats.size() == members.size() && seats.stream().allMatch(seat -> seat.cell() == cell);
+        List<Membership> memberships =
+                memberships(sql, members.stream().map(Member::task).toList());
+        return memberships.size() == members.size()
+                && memberships.stream().allMatch(membership -> membership.cell() == cell);
     }
 
-    private static List<Seat> seats(Sql sql, List<Long> tasks) {
-        return sql.lookUp(SEATS, tasks, row -> new Seat(row.getLong(1), row.getInt(2) == 1));
+    private static List<Membership> memberships(Sql sql, List<Long> tasks) {
+        return sql.lookUp(MEMBERSHIPS, tasks, row -> new Membership(row.getLong(1), row.getInt(2) == 1));
     }
 }

@@ -51,7 +51,7 @@ public final class CountChanges {
     }
 
     /** Counts the scope's queued tasks as cancelled, and returns how many they are. */
-    public long sweep(Scope scope, long lastEvent) {
+    public long cancelQueued(Scope scope, long lastEvent) {
         write(lastEvent);
         Map<RowKey, Long> queued = new HashMap<>();
         if (scope.group() == null) {
@@ -61,7 +61,7 @@ public final class CountChanges {
         for (Group group : CountTable.groups(sql, scope)) {
             long tasks = group.counts().queued();
             queued.put(new RowKey(group.group(), group.queue()), tasks);
-            // What the groups leave of a queue's tasks are those that have none.
+            // The tasks with no group are the queue's minus those of its groups.
             queued.computeIfPresent(new RowKey(NO_GROUP, group.queue()), (key, left) -> left - tasks);
         }
         queued.values().removeIf(tasks -> tasks == 0);
@@ -93,14 +93,14 @@ public final class CountChanges {
         byQueue.forEach(
                 (queue, counts) -> deltas.add(new Delta(new RowKey(ALL, queue), counts, eventBefore + 1, lastEvent)));
 
-        Set<String> notSteady = new HashSet<>();
+        Set<String> idleBeforeOrAfter = new HashSet<>();
         for (Delta delta : CountTable.add(sql, deltas)) {
             if (delta.key().group().equals(ALL)) {
-                notSteady.add(delta.key().queue());
+                idleBeforeOrAfter.add(delta.key().queue());
             }
         }
         if (departed.isEmpty()) {
-            byQueue.keySet().retainAll(notSteady);
+            byQueue.keySet().retainAll(idleBeforeOrAfter);
         }
         RunTable.follow(sql, byQueue, departed, eventBefore, now);
         changes.clear();

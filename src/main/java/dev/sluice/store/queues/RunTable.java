@@ -12,8 +12,9 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Where the current run of each queue, and of all queues, begins. A run's counts are its queue's less those of earlier
- * runs, so its row is not written while it goes on.
+ * A run is a stretch of work with no idle gap, and is what a queue's progress is shown for. Each queue has a row, as
+ * have all queues together, with the counts of all earlier runs. The current run's counts are the queue's minus those,
+ * so the row is written only when a run begins or goes idle, or loses a finished task.
  */
 final class RunTable {
     /** A run ends when nothing has been active for this long. */
@@ -55,7 +56,7 @@ final class RunTable {
     }
 
     /**
-     * Follows changes, by queue, that the counts have taken already.
+     * Updates the runs for changes, by queue, that are in the counts already.
      *
      * @param departed the finished tasks that were retried or erased among those changes
      */
@@ -77,7 +78,8 @@ final class RunTable {
                 earlier = earlier.plus(task, -1);
             }
         }
-        // A task that a sweep counted in an earlier run, and reached only in this one, passes for one of this run's.
+        // A mass cancel may have counted a task in an earlier run and rewritten its row in this one, which hides its
+        // run.
         long cancelled = Math.min(earlier.cancelled(), stored.cancelled());
         boolean stillIdle = !begins && row.idleSince() > 0 && change.total() <= 0;
         return new Row(

@@ -193,7 +193,7 @@ public final class Backlog {
     }
 
     /** When the next task falls due or expires. */
-    public static long nextAppointment(Sql sql) {
+    public static long nextDueOrDeadline(Sql sql) {
         long due = sql.number("SELECT min(due_at) FROM tasks WHERE due_at > 0");
         long deadline = sql.number("SELECT min(deadline) FROM tasks WHERE deadline > 0 AND status < 2");
         return Math.min(due == 0 ? Waiting.INDEFINITELY : due, deadline == 0 ? Waiting.INDEFINITELY : deadline);

@@ -7,7 +7,6 @@ import dev.sluice.store.db.Sql;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -16,7 +15,7 @@ public final class Bodies {
     /** {@code metadata} is the caller's own, and is never sent. */
     public record Input(long task, byte[] body, byte @Nullable [] metadata) {}
 
-    /** A result or the finished parts of one or, with a status other than 200, the provider's error body. */
+    /** With the status 200, a task's result or the parts of it that are finished. Otherwise the provider's error body. */
     public record Result(long task, int httpStatus, byte[] body) {
         public static final int OK = 200;
 
@@ -28,11 +27,7 @@ public final class Bodies {
     private static final BulkStatement<Input> INSERT_INPUT = BulkStatement.<Input>of()
             .number("task", Input::task)
             .bytes("body", Input::body)
-            .insertInto("inputs");
-    private static final BulkStatement<Input> INSERT_WITH_METADATA = BulkStatement.<Input>of()
-            .number("task", Input::task)
-            .bytes("body", Input::body)
-            .bytes("metadata", input -> Objects.requireNonNull(input.metadata()))
+            .bytes("metadata", Input::metadata)
             .insertInto("inputs");
     private static final BulkStatement<Result> INSERT_RESULT = BulkStatement.<Result>of()
             .number("task", Result::task)
@@ -56,19 +51,14 @@ public final class Bodies {
     private Bodies() {}
 
     public static void saveInputs(Sql sql, List<Input> inputs) {
-        sql.each(
-                INSERT_INPUT,
-                inputs.stream().filter(input -> input.metadata() == null).toList());
-        sql.each(
-                INSERT_WITH_METADATA,
-                inputs.stream().filter(input -> input.metadata() != null).toList());
+        sql.each(INSERT_INPUT, inputs);
     }
 
     public static Map<Long, byte[]> inputs(Sql sql, List<Long> tasks) {
         return byTask(sql, INPUTS, tasks);
     }
 
-    /** Of those of these tasks that have any. */
+    /** The metadata by task, of the tasks that have any. */
     public static Map<Long, byte[]> metadata(Sql sql, List<Long> tasks) {
         return byTask(sql, METADATA, tasks);
     }
@@ -120,7 +110,7 @@ public final class Bodies {
         sql.each(DELETE_RESULT, tasks);
     }
 
-    public static void saveStep(Sql sql, long task, String name, byte[] body) {
+    static void saveStep(Sql sql, long task, String name, byte[] body) {
         sql.run(
                 "INSERT INTO steps (task, name, body) VALUES (?, ?, ?)"
                         + " ON CONFLICT (task, name) DO UPDATE SET body = excluded.body",
@@ -129,7 +119,7 @@ public final class Bodies {
                 body);
     }
 
-    public static List<String> stepNames(Sql sql, long task) {
+    static List<String> stepNames(Sql sql, long task) {
         return sql.list("SELECT name FROM steps WHERE task = ?", row -> row.getString(1), task);
     }
 
@@ -137,7 +127,7 @@ public final class Bodies {
         return sql.first("SELECT body FROM steps WHERE task = ? AND name = ?", row -> row.getBytes(1), task, name);
     }
 
-    public static void deleteSteps(Sql sql, List<Long> tasks) {
+    static void deleteSteps(Sql sql, List<Long> tasks) {
         sql.each(DELETE_STEPS, tasks);
     }
 }

@@ -27,7 +27,7 @@ public final class LaneSizes {
 
     private LaneSizes() {}
 
-    /** Looks at about {@code mostLanes}. The tasks of further groups pass for tasks that have no group. */
+    /** Looks at about {@code mostLanes} lanes. The tasks of any further groups are counted as having no group. */
     public static List<Size> of(Sql sql, String queue, long queued, int mostLanes) {
         Backlog.LanePage page = Backlog.lanesFrom(sql, queue, "", mostLanes);
         Map<String, List<Size>> byGroup = page.lanes().stream()
@@ -67,7 +67,7 @@ public final class LaneSizes {
         return new Size(LaneKey.of(first), first.spec().priority(), first.spec().type(), 0);
     }
 
-    /** The lanes that are too long to count share equally what the others leave of the total. */
+    /** Counts each short lane, and splits the rest of the total equally between those that are too long to count. */
     private static List<Size> divide(Sql sql, List<Size> lanes, long total) {
         if (lanes.size() == 1) {
             return List.of(lanes.get(0).resized(lanes.get(0).lane(), total));

@@ -42,7 +42,7 @@ public final class TaskEraser {
         tasks.forEach(tx::erased);
     }
 
-    /** Erases what a transaction writes last, since a task can finish and be erased in the same one. */
+    /** Erases error texts and callbacks. It runs at the end of a commit, which may have just written them. */
     public static void eraseTraces(Sql sql, List<Long> tasks) {
         sql.each(DELETE_ERRORS, tasks);
         sql.each(Outbox.DELETE, tasks);

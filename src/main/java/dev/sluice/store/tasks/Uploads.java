@@ -12,8 +12,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes many commits count as one. An upload gathers tasks or a file's parts out of sight, and one row then
- * publishes or discards them all. What that leaves to do is done in chunks, by any replica.
+ * Makes many commits take effect as one. An upload gathers tasks or a file's parts where nobody sees them, and changing
+ * its one row then publishes or discards them all. Adding or deleting the gathered rows follows in chunks.
  */
 public final class Uploads {
     public enum State {
@@ -22,7 +22,7 @@ public final class Uploads {
         DISCARDED
     }
 
-    /** {@code owner} is the replica that sees it through, or {@link #NOBODY}. */
+    /** {@code owner} is the replica that will finish it, or {@link #NOBODY}. */
     public record Upload(long id, long owner, State state) {}
 
     public static final long NOBODY = 0;
@@ -52,7 +52,7 @@ public final class Uploads {
     }
 
     /** Null once nothing is left of it. */
-    public static @Nullable State stateOf(Controls controls, long id) {
+    static @Nullable State stateOf(Controls controls, long id) {
         return controls.uploads().stream()
                 .filter(upload -> upload.id() == id)
                 .map(Upload::state)
@@ -74,7 +74,7 @@ public final class Uploads {
         return tx.controls().uploads().stream().filter(wanted).map(Upload::id).toList();
     }
 
-    /** Fences off an owner that was taken for dead. */
+    /** Stops an owner that was taken for dead, and whose upload was discarded, from adding to it. */
     public static void requireOpen(Tx tx, long id) {
         if (stateOf(tx.controls(), id) != State.OPEN) {
             throw new ApiError(503, "The upload was dropped while the store was out of reach. Send it again.");
@@ -104,7 +104,7 @@ public final class Uploads {
         tx.controlsChanged();
     }
 
-    /** The uploads that no living replica sees through. Those that were still open are discarded. */
+    /** The uploads that no living replica owns. Those that were still open are discarded. */
     public static List<Long> abandoned(Tx tx) {
         Set<Long> living = Replicas.living(tx);
         List<Long> abandoned = ids(tx, upload -> !living.contains(upload.owner()));

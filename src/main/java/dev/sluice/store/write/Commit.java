@@ -11,8 +11,6 @@ import org.jspecify.annotations.Nullable;
  * @param own whether this replica made the changes
  */
 public record Commit(List<Change> changes, Controls controls, boolean own) {
-    /**
-     * An event with the row that it left. From another replica, the row comes only with a task that is still queued.
-     */
+    /** An event, and its task's row after it. For another replica's event, the row is there only if still queued. */
     public record Change(Event event, @Nullable Task task) {}
 }

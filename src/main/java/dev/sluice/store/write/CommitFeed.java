@@ -1,5 +1,6 @@
 package dev.sluice.store.write;
 
+import dev.sluice.store.db.Head;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.EventTable;
 import dev.sluice.support.Listeners;
@@ -48,7 +49,7 @@ public final class CommitFeed {
         publish(commit, through, () -> {});
     }
 
-    /** A caller who has an answer finds the commit's controls in place, and the listeners come after both. */
+    /** Updates the controls, then answers the callers, then tells the listeners, so that nobody sees stale controls. */
     void publish(Commit commit, long through, Runnable answerCallers) {
         boolean news = isNews(commit);
         controls = commit.controls();

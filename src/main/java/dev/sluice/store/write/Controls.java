@@ -24,20 +24,20 @@ import org.jspecify.annotations.Nullable;
 public record Controls(
         long revision,
         Map<String, QueueSettings> queues,
-        List<Sweep> sweeps,
+        List<MassCancel> massCancels,
         List<Uploads.Upload> uploads,
         Set<String> closedGroups) {
     /** A promise to cancel the tasks of a scope that were queued by the time of an event. */
-    public record Sweep(long id, Scope scope, long throughEvent, long at) {}
+    public record MassCancel(long id, Scope scope, long throughEvent, long at) {}
 
     static Controls read(Sql sql, long revision) {
         Map<String, QueueSettings> queues = new TreeMap<>();
         QueueTable.all(sql).forEach(queue -> queues.put(queue.name(), queue));
-        List<Sweep> sweeps = sql.list(
+        List<MassCancel> massCancels = sql.list(
                 "SELECT id, queue, grp, through_event, at FROM sweeps ORDER BY id",
-                row -> new Sweep(
+                row -> new MassCancel(
                         row.getLong(1), new Scope(row.getString(2), row.getString(3)), row.getLong(4), row.getLong(5)));
-        return new Controls(revision, queues, sweeps, Uploads.all(sql), BatchTable.stopping(sql));
+        return new Controls(revision, queues, massCancels, Uploads.all(sql), BatchTable.stopping(sql));
     }
 
     public void requireQueue(String name) {
@@ -46,13 +46,14 @@ public record Controls(
         }
     }
 
-    /** The sweep that has cancelled this task without having reached its row, if any. */
-    public @Nullable Sweep sweepOf(Task task) {
+    /** The mass cancel that has cancelled this task without having reached its row, if any. */
+    public @Nullable MassCancel massCancelOf(Task task) {
         if (task.status() == Status.QUEUED) {
-            for (Sweep sweep : sweeps) {
-                if (task.version() <= sweep.throughEvent()
-                        && sweep.scope().covers(task.spec().queue(), task.spec().group())) {
-                    return sweep;
+            for (MassCancel cancel : massCancels) {
+                if (task.version() <= cancel.throughEvent()
+                        && cancel.scope()
+                                .covers(task.spec().queue(), task.spec().group())) {
+                    return cancel;
                 }
             }
         }
@@ -61,7 +62,7 @@ public record Controls(
 
     /** The task as callers should see it. */
     public Task effective(Task task) {
-        Sweep sweep = sweepOf(task);
-        return sweep == null ? task : task.cancelled(sweep.at());
+        MassCancel cancel = massCancelOf(task);
+        return cancel == null ? task : task.cancelled(cancel.at());
     }
 }

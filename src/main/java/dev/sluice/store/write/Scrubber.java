@@ -24,7 +24,7 @@ import org.jboss.logging.Logger;
  * blank a few pages.
  */
 public final class Scrubber {
-    /** The memo that is there from an erasure until its pass, so that a crash between the two loses nothing. */
+    /** Names the saved state that exists from an erasure until it is scrubbed, so that a restart still scrubs. */
     public static final String OWED = "unscrubbed";
 
     private static final Logger LOG = Logger.getLogger(Scrubber.class);
@@ -95,7 +95,7 @@ public final class Scrubber {
     private boolean tryPass() throws InterruptedException {
         try {
             pass();
-            writer.betweenCommits(this::settleDebt);
+            writer.betweenCommits(this::markScrubbed);
             return true;
         } catch (IOException | UncheckedIOException | StoreException e) {
             LOG.warnf("Erased text could not be cleared from the store's files yet: %s", e.getMessage());
@@ -103,7 +103,7 @@ public final class Scrubber {
         }
     }
 
-    private boolean settleDebt(Sql sql) {
+    private boolean markScrubbed(Sql sql) {
         if (!writer.erased.get()) {
             SavedState.delete(sql, OWED);
             sql.commit();

@@ -4,6 +4,7 @@ import dev.sluice.model.Event;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.store.db.Head;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.EventTable;
 import dev.sluice.store.events.Outbox;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class Tx {
     /** A row as it was read, and as it should be. */
     public record Move(Task from, Task to) {
-        /** A move that matches no row. */
+        /** The same move from a version that no row has, so that it changes nothing. */
         public Move voided() {
             return new Move(from.withVersion(-1), to);
         }
@@ -116,11 +117,11 @@ public final class Tx {
         List<Move> versioned = new ArrayList<>(moves.size());
         for (Move move : moves) {
             Task from = move.from();
-            boolean swept = controls.sweepOf(from) != null && move.to().status() != Status.CANCELLED;
+            boolean cancelled = controls.massCancelOf(from) != null && move.to().status() != Status.CANCELLED;
             Task to = unlessClosed(move.to());
             long version = from.status() == to.status() ? from.version() : ++lastEvent;
             var numbered = new Move(from, to.withVersion(version));
-            versioned.add(swept ? numbered.voided() : numbered);
+            versioned.add(cancelled ? numbered.voided() : numbered);
         }
         BitSet applied = TaskTable.update(sql, versioned);
         List<@Nullable Task> rows = new ArrayList<>(moves.size());
@@ -135,8 +136,8 @@ public final class Tx {
                         && !move.from().spec().type().hasSteps()) {
                     retried.add(move.from().seq());
                 }
-                // A sweep has counted its tasks as cancelled already.
-                if (controls.sweepOf(move.from()) == null) {
+                // A mass cancel has counted its tasks as cancelled already.
+                if (controls.massCancelOf(move.from()) == null) {
                     counts.leave(move.from());
                     counts.enter(move.to());
                 } else {
@@ -152,7 +153,7 @@ public final class Tx {
         return move(List.of(new Move(from, to))).get(0);
     }
 
-    /** What would be queued in a closed group is cancelled instead. */
+    /** A task that would be queued in the group of a batch that is being stopped is cancelled instead. */
     private Task unlessClosed(Task task) {
         return task.status() == Status.QUEUED
                         && controls.closedGroups().contains(task.spec().group())

@@ -19,7 +19,7 @@ public final class Write<I, O> {
     }
 
     final Store.Batch<I, O> batch;
-    final boolean insistent;
+    final boolean retried;
     final boolean vital;
     /** How often it has failed alone, while the store was available. */
     int faults;
@@ -32,7 +32,7 @@ public final class Write<I, O> {
     public Write(Store.Batch<I, O> batch, I item, Persistence persistence, UniEmitter<? super O> caller) {
         this.batch = batch;
         this.item = item;
-        this.insistent = persistence != Persistence.NONE;
+        this.retried = persistence != Persistence.NONE;
         this.vital = persistence == Persistence.VITAL;
         this.caller = caller;
     }

@@ -2,6 +2,7 @@ package dev.sluice.store.write;
 
 import dev.sluice.store.SavedState;
 import dev.sluice.store.db.Database;
+import dev.sluice.store.db.Head;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.db.StoreException;
 import dev.sluice.store.db.StoreFaults;
@@ -47,22 +48,22 @@ public final class Writer implements Runnable {
     private final CommitFeed feed;
     private final long replica;
     private final BlockingQueue<Object> inbox = new LinkedBlockingQueue<>();
-    /** The writes in hand. After a failure they are those in doubt, and those that insist on being tried again. */
+    /** The writes being committed. After a failure: first those whose commit went unanswered, then those to be retried. */
     private final List<Write<?, ?>> writes = new ArrayList<>();
 
-    /** Held for a turn. Fair, so that a busy writer lets the scrubber in. */
+    /** Held while the connection is in use. Fair, so that a busy writer lets the scrubber in. */
     private final Lock turns = new ReentrantLock(true);
     /** Set by a commit that erased something. */
     final AtomicBoolean erased = new AtomicBoolean();
 
-    /** The scrubber sleeps on this while it owes nothing. */
+    /** The scrubber sleeps on this while there is nothing to clear. */
     final Semaphore scrubWanted = new Semaphore(0);
 
     public volatile Runnable onGivenUp = () -> {};
 
     private @Nullable Sql connection;
     private long commits;
-    /** How many of the writes in hand were in a commit whose answer never came. */
+    /** How many of those writes were in a commit whose answer never came. */
     private int inDoubt;
 
     private long failingSince;
@@ -76,7 +77,7 @@ public final class Writer implements Runnable {
     }
 
     public void submit(Write<?, ?> write) {
-        if (healthy || write.insistent) {
+        if (healthy || write.retried) {
             inbox.add(write);
         } else {
             loop.execute(() -> write.fail(unavailable()));
@@ -192,14 +193,14 @@ public final class Writer implements Runnable {
         } while (!writes.isEmpty());
     }
 
-    /** A fault may pass, and an insistent write may hold an answer that was paid for, so it gets several tries. */
+    /** A fault may pass, and a retried write may hold an answer that was paid for, so it gets several tries. */
     private void setAside(Write<?, ?> faulty, Throwable fault) {
-        if (faulty.insistent && ++faulty.faults < MOST_FAULTS) {
+        if (faulty.retried && ++faulty.faults < MOST_FAULTS) {
             Logs.fault(LOG, "A write failed and will be tried again.", fault);
             loop.at(loop.now() + (FIRST_FAULT_RETRY_MS << (faulty.faults - 1)), () -> submit(faulty));
             return;
         }
-        if (faulty.insistent) {
+        if (faulty.retried) {
             LOG.errorf("A write is given up after %d tries.", MOST_FAULTS);
         }
         if (faulty.vital) {
@@ -279,11 +280,11 @@ public final class Writer implements Runnable {
         return sql;
     }
 
-    /** Fails and removes those that do not insist, and returns how many. */
+    /** Fails and removes those that are not to be retried, and returns how many. */
     private int turnAwayCallers(List<Write<?, ?>> among) {
         List<Write<?, ?>> callers =
-                among.stream().filter(write -> !write.insistent).toList();
-        among.removeIf(write -> !write.insistent);
+                among.stream().filter(write -> !write.retried).toList();
+        among.removeIf(write -> !write.retried);
         loop.execute(() -> callers.forEach(write -> write.fail(unavailable())));
         return callers.size();
     }

@@ -9,7 +9,7 @@ import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable.Group;
-import dev.sluice.store.tasks.Sweeps;
+import dev.sluice.store.tasks.MassCancels;
 import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.store.write.Tx;
@@ -56,7 +56,7 @@ class CountsTest {
             if (task == null || random.nextInt(4) == 0) {
                 SteppedStore.add(tx, group, "text", null);
             } else if (random.nextInt(5) == 0) {
-                Sweeps.begin(tx, group.isEmpty() ? BULK : new Scope(null, group));
+                MassCancels.begin(tx, group.isEmpty() ? BULK : new Scope(null, group));
             } else if (!task.status().finished()) {
                 tx.move(task, task.completed(FinishReason.ofCode(random.nextInt(FinishReason.ALL.size())), tx.now()));
             } else if (task.status() == Status.CANCELLED && random.nextBoolean()) {

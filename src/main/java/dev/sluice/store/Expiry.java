@@ -1,4 +1,4 @@
-package dev.sluice.store.tasks;
+package dev.sluice.store;
 
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
