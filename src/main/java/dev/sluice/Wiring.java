@@ -41,6 +41,7 @@ import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import org.eclipse.microprofile.config.Config;
+import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
 import org.jboss.logging.Logger;
 
@@ -66,14 +67,15 @@ final class Wiring {
     }
 
     @Singleton
-    Store store(Settings settings, Scheduler loop) {
+    Store store(Settings settings, Scheduler loop, Flyway flyway) {
         URI url = settings.databaseUrl();
         try {
             return new Store(
                     url != null
                             ? new PostgresDatabase(url)
                             : settings.demo() ? SqliteDatabase.throwAway() : SqliteDatabase.open(settings.dataDir()),
-                    loop);
+                    loop,
+                    flyway.getConfiguration());
         } catch (IOException | FlywayException | StoreException e) {
             Throwable cause = e;
             while (cause.getCause() != null && !(cause instanceof SQLException)) {

@@ -2,6 +2,7 @@ package dev.sluice.store;
 
 import dev.sluice.store.db.Database;
 import dev.sluice.store.db.Migrations;
+import dev.sluice.store.db.ReaderPool;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.db.SqliteDatabase;
 import dev.sluice.store.write.Commit;
@@ -14,17 +15,14 @@ import dev.sluice.store.write.Write.Persistence;
 import dev.sluice.store.write.Writer;
 import dev.sluice.support.Scheduler;
 import io.agroal.api.AgroalDataSource;
-import io.agroal.api.configuration.AgroalConnectionPoolConfiguration.ConnectionValidator;
-import io.agroal.api.configuration.supplier.AgroalDataSourceConfigurationSupplier;
-import io.agroal.api.security.NamePrincipal;
-import io.agroal.api.security.SimplePassword;
 import io.smallrye.mutiny.Uni;
 import java.security.SecureRandom;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.flywaydb.core.Flyway;
+import org.flywaydb.core.api.configuration.Configuration;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,8 +39,6 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
         List<O> apply(Tx tx, List<I> items);
     }
 
-    private static final int READERS = 6;
-
     private final Database database;
     private final AgroalDataSource readers;
     private final long replica = new SecureRandom().nextLong(1, Long.MAX_VALUE);
@@ -51,12 +47,17 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
     private final Thread writerThread;
     private final @Nullable Scrubber scrubber;
 
-    /** Opens the database and brings its schema up to date. */
+    /** For use outside Quarkus, where Flyway looks for the migrations on the class path. */
     public Store(Database database, Scheduler loop) {
+        this(database, loop, Flyway.configure());
+    }
+
+    /** Opens the database and brings its schema up to date. */
+    public Store(Database database, Scheduler loop, Configuration migrations) {
         this.database = database;
 
-        this.readers = poolFor(database);
-        Migrations.apply(database, readers);
+        this.readers = ReaderPool.open(database);
+        Migrations.apply(database, readers, migrations);
         this.feed = read(sql -> new CommitFeed(sql, loop));
         this.writer = new Writer(database, loop, feed, replica);
         this.writerThread = new Thread(writer, "sluice-writer");
@@ -66,29 +67,6 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
         if (scrubber != null) {
             scrubber.start(read(sql -> SavedState.read(sql, Scrubber.OWED) != null));
         }
-    }
-
-    private static AgroalDataSource poolFor(Database database) {
-        var configuration = new AgroalDataSourceConfigurationSupplier();
-        var pool = configuration
-                .connectionPoolConfiguration()
-                .maxSize(READERS)
-                .acquisitionTimeout(Duration.ofSeconds(10))
-                .connectionValidator(ConnectionValidator.defaultValidator())
-                .idleValidationTimeout(Duration.ofMillis(500))
-                .exceptionSorter(database::isOutage);
-        var connections = pool.connectionFactoryConfiguration()
-                .connectionProviderClass(database.driver().getClass())
-                .jdbcUrl(database.url())
-                .trackJdbcResources(false);
-        database.properties().forEach((name, value) -> {
-            switch (name.toString()) {
-                case "user" -> connections.principal(new NamePrincipal(value.toString()));
-                case "password" -> connections.credential(new SimplePassword(value.toString()));
-                default -> connections.jdbcProperty(name.toString(), value.toString());
-            }
-        });
-        return new io.agroal.pool.DataSource(configuration.get());
     }
 
     @Override

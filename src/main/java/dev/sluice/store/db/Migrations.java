@@ -1,32 +1,15 @@
 package dev.sluice.store.db;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import io.quarkus.flyway.runtime.QuarkusFlywayClassProvider;
-import io.quarkus.flyway.runtime.QuarkusFlywayResourceProvider;
 import io.quarkus.runtime.util.ExceptionUtil;
 import java.sql.SQLException;
-import java.util.List;
 import javax.sql.DataSource;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.CoreErrorCode;
 import org.flywaydb.core.api.FlywayException;
-import org.flywaydb.core.api.resource.LoadableResource;
-import org.flywaydb.core.internal.resource.classpath.ClassPathResource;
+import org.flywaydb.core.api.configuration.Configuration;
 
 /** Brings a database's schema up to date. Flyway's lock lets one of several replicas do it. */
 public final class Migrations {
-    /** Listed, since a native image has no class path to scan. A released file never changes. */
-    private static final List<String> FILES = List.of(
-            "V1__tasks.sql",
-            "V2__notes.sql",
-            "V3__uploads.sql",
-            "V4__callbacks.sql",
-            "V5__answers.sql",
-            "V6__request_files.sql",
-            "V7__flex.sql",
-            "V9__request_ids.sql");
-
     /** The first row of a history that began beside other tables. */
     static final String BASELINE = "Before Sluice";
 
@@ -34,16 +17,13 @@ public final class Migrations {
 
     private Migrations() {}
 
-    public static void apply(Database database, DataSource source) {
-        ClassLoader loader = Thread.currentThread().getContextClassLoader();
-        List<LoadableResource> resources = FILES.stream()
-                .<LoadableResource>map(file -> new ClassPathResource(null, "db/migration/" + file, loader, UTF_8))
-                .toList();
+    /** @param found says where the migrations are. Those that have been released never change. */
+    public static void apply(Database database, DataSource source, Configuration found) {
         Flyway flyway = Flyway.configure()
                 .dataSource(source)
                 .placeholders(database.placeholders())
-                .resourceProvider(new QuarkusFlywayResourceProvider(resources))
-                .javaMigrationClassProvider(new QuarkusFlywayClassProvider<>(List.of()))
+                .resourceProvider(found.getResourceProvider())
+                .javaMigrationClassProvider(found.getJavaMigrationClassProvider())
                 // An older Sluice must not write to a schema that it does not know.
                 .ignoreMigrationPatterns(new String[0])
                 .table(historyTable(database, source))
