@@ -55,7 +55,7 @@ public enum OtherFile {
 
     private static final class Advice {
         static final String TABLE =
-                "write a request for each row, as JSON Lines, and send those to POST /api/tasks/bulk";
+                "to run a prompt for each row, make it the table of a job with PUT /api/jobs/{name}/rows";
         static final String DOCUMENT = "put its text into a chat or digest task, and send that to POST /api/tasks";
         static final String UNPACK = "unpack it, and send the JSON Lines file that it holds";
         static final String REWRITE = "or rewrite its requests as OpenAI chat requests";

@@ -3,6 +3,7 @@ package dev.sluice.intake;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.config.CallbackSettings;
+import dev.sluice.model.JobNames;
 import dev.sluice.model.Names;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.RequestShape;
@@ -108,6 +109,9 @@ public final class TaskParser {
         if (draft.type == null || draft.shape == null) {
             throw ApiError.badField(draft.type == null ? "type" : "input", "is required");
         }
+        if (draft.type == TaskType.JOB) {
+            throw ApiError.badField("type", "cannot be job: POST /api/jobs/{name}/run makes those tasks");
+        }
         if (draft.deadline > 0 && draft.deadline <= draft.notBefore) {
             throw ApiError.badField("deadline", "must be after notBefore");
         }
@@ -160,6 +164,8 @@ public final class TaskParser {
                 defaults.keyName(),
                 Submission.storedBytes(draft.input, draft.metadata),
                 defaults.traceparent());
+        JobNames.refuseReserved("id", spec.id());
+        JobNames.refuseReserved("group", spec.group());
         return new Submission(spec, first, draft.input, draft.metadata, new Scope(draft.queue, draft.group), line);
     }
 

@@ -4,11 +4,13 @@ import dev.sluice.cluster.Chore;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.TaskType;
 import dev.sluice.store.Expiry;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.batches.FileTable;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.jobs.JobExpiry;
 import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.store.tasks.TaskPages.Order;
@@ -30,8 +32,13 @@ public final class Retention extends Chore {
         Uni<Long> delete(long before, long cursor);
     }
 
-    private final List<Stage> stages =
-            List.of(this::deleteFiles, this::eraseTasks, this::deleteEvents, this::deleteRequests, this::deleteGroups);
+    private final List<Stage> stages = List.of(
+            this::deleteFiles,
+            this::deleteJob,
+            this::eraseTasks,
+            this::deleteEvents,
+            this::deleteRequests,
+            this::deleteGroups);
     private final long keepMs;
     private long passBegan;
     private int stage;
@@ -65,6 +72,13 @@ public final class Retention extends Chore {
         return store.write(tx -> FileTable.deleteOlderThan(tx, before) ? cursor : DONE);
     }
 
+    private Uni<Long> deleteJob(long before, long after) {
+        return store.query(sql -> JobExpiry.next(sql, before, after))
+                .chain(job -> job == null
+                        ? Uni.createFrom().item(DONE)
+                        : store.write(tx -> JobExpiry.delete(tx, job, before)));
+    }
+
     private Uni<Long> deleteEvents(long before, long cursor) {
         return store.write(tx -> Expiry.events(tx, before) ? cursor : DONE);
     }
@@ -96,12 +110,13 @@ public final class Retention extends Chore {
                 TaskPages.page(sql, Scope.ALL, Status.FINISHED, Order.FINISHED, after, TaskEraser.CHUNK).stream()
                         .takeWhile(task -> task.finishedAt() < before)
                         .toList();
-        // A batch's tasks stay as long as the batch, or its result files would lack their lines.
+        // A batch's tasks stay as long as the batch, or its result files would lack their lines. So do a job's.
         Set<String> batches = BatchTable.among(
                 sql, old.stream().map(task -> task.spec().group()).distinct().toList());
         List<Task> chunk = TaskEraser.oneCommitOf(
                 sql,
                 old.stream()
+                        .filter(task -> task.spec().type() != TaskType.JOB)
                         .filter(task -> !batches.contains(task.spec().group()))
                         .toList());
         List<Task> passed = chunk.isEmpty() ? old : chunk;

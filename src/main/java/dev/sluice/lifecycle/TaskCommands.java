@@ -7,6 +7,7 @@ import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.tasks.MassCancels;
 import dev.sluice.store.tasks.StagedTasks;
 import dev.sluice.store.tasks.TaskPages;
@@ -54,7 +55,7 @@ public final class TaskCommands {
                         "The task is " + task.status().wireName() + "; only a failed or cancelled one is retried.");
             }
             if (tx.controls().closedGroups().contains(task.spec().group())) {
-                throw new ApiError(409, "The task's batch is being stopped; retry it once the batch has ended.");
+                throw new ApiError(409, "The task's batch is being stopped, or its job changed; retry it after that.");
             }
             return Objects.requireNonNull(tx.move(task, task.revived(tx.now())));
         });
@@ -65,10 +66,13 @@ public final class TaskCommands {
     /**
      * Cancels the scope's waiting tasks and, if asked, its running ones. Emits how many. Those of a published upload are
      * cancelled commit by commit as they are added, since they would run during a wait for the last. A batch that is
-     * still validating is cancelled first, so that it cannot start between two of these steps.
+     * still validating and a job that is still starting are stopped first, so that they queue nothing between these steps.
      */
     public Uni<Long> cancelAll(Scope scope, boolean running) {
-        return store.write(tx -> BatchTable.cancelValidating(tx, scope))
+        return store.write(tx -> {
+                    JobTable.stopStarting(tx, scope);
+                    return BatchTable.cancelValidating(tx, scope);
+                })
                 .chain(() -> Staging.arrivingIn(store, scope))
                 .chain(uploads -> store.write(tx -> {
                             boolean more = false;

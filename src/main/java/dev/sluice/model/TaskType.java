@@ -11,7 +11,9 @@ public enum TaskType {
     CHAT(Endpoint.CHAT),
     EMBEDDINGS(Endpoint.EMBEDDINGS),
     RESPONSES(Endpoint.RESPONSES),
-    DIGEST(null);
+    DIGEST(null),
+    /** One row of a job. */
+    JOB(null);
 
     /** For a complaint about a URL that {@link #atUrl} does not know. */
     public static final String URLS = "/v1/chat/completions, /v1/responses or /v1/embeddings";

@@ -16,6 +16,11 @@ import java.util.Set;
 
 /** Callers who wait for a commit. Each is answered: by the commit, by the clock, or because Sluice stops. */
 public final class Waiters {
+    private static final long SHORTEST_PAUSE_MS = 10;
+
+    /** Less than a stopping Sluice leaves for its last answers. */
+    private static final long LONGEST_PAUSE_MS = 200;
+
     private final Commits commits;
     private final Scheduler loop;
     private final Map<String, Set<Runnable>> byTask = new HashMap<>();
@@ -46,6 +51,27 @@ public final class Waiters {
             byTask.computeIfPresent(
                     id, (same, answers) -> answers.remove(answer) && answers.isEmpty() ? null : answers);
         }));
+    }
+
+    /** Emits when the condition holds or the time is up. It asks again after a twentieth of the time waited so far. */
+    public Uni<Void> until(Uni<Boolean> condition, long waitMs) {
+        long began = loop.now();
+        return condition
+                .emitOn(loop)
+                .chain(holds -> {
+                    long waited = loop.now() - began;
+                    if (holds || released || waited >= waitMs) {
+                        return Uni.createFrom().item(false);
+                    }
+                    long pause = Math.max(SHORTEST_PAUSE_MS, Math.min(waited / 20, LONGEST_PAUSE_MS));
+                    return Uni.createFrom()
+                            .<Boolean>emitter(again ->
+                                    loop.at(began + Math.min(waitMs, waited + pause), () -> again.complete(true)));
+                })
+                .repeat()
+                .whilst(again -> again)
+                .onItem()
+                .ignoreAsUni();
     }
 
     /** Emits once every mass cancel that may touch the scope has reached its rows, for work that goes by status. */

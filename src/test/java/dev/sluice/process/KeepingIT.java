@@ -19,11 +19,9 @@ import dev.sluice.testing.SluiceProcess;
 import dev.sluice.testing.SseReader;
 import dev.sluice.testing.StoreFiles;
 import dev.sluice.testing.StoreKind;
-import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -93,18 +91,21 @@ class KeepingIT {
                                     "keyConclusions", List.of(), "codeSnippets", List.of(), "tags", List.of())))));
             ObjectNode digest = object("text", "PRIVATE text", "collection", "c", "chatModel", "writer");
             api.complete(object("type", "digest", "queue", "bulk", "group", "g", "input", digest));
-            assertThat(stored(sluice)).contains("PRIVATE prompt", "PRIVATE title", "PRIVATE error", "PRIVATE summary");
+            assertThat(StoreFiles.of(sluice))
+                    .contains("PRIVATE prompt", "PRIVATE title", "PRIVATE error", "PRIVATE summary");
 
             assertThat(api.delete("/api/tasks/alone").status()).isEqualTo(204);
             assertThat(api.delete("/api/tasks?group=g").status()).isEqualTo(204);
 
-            eventually(() -> assertThat(stored(sluice).contains("PRIVATE")).isFalse());
-            assertThat(stored(sluice)).contains("BYSTANDER");
+            eventually(
+                    () -> assertThat(StoreFiles.of(sluice).contains("PRIVATE")).isFalse());
+            assertThat(StoreFiles.of(sluice)).contains("BYSTANDER");
 
             sluice.kill();
             sluice.with("SLUICE_RETENTION", "1s").start();
 
-            eventually(() -> assertThat(stored(sluice).contains("BYSTANDER")).isFalse());
+            eventually(() ->
+                    assertThat(StoreFiles.of(sluice).contains("BYSTANDER")).isFalse());
             eventually(() -> {
                 try (SseReader events = api.stream("/api/events?after=1")) {
                     assertThat(events.next(1).get(0).event()).isEqualTo("reset");
@@ -131,13 +132,5 @@ class KeepingIT {
         ObjectNode task = chatTask("m", "n" + number).put("queue", "frugal").put("group", "frugal");
         task.withObjectProperty("input").put("max_tokens", 1000);
         return task;
-    }
-
-    private static String stored(SluiceProcess sluice) throws SQLException {
-        Map<String, String> settings = sluice.environment();
-        String folder = settings.get("SLUICE_DATA_DIR");
-        return folder != null
-                ? StoreFiles.read(Path.of(folder))
-                : StoreFiles.dump(settings.getOrDefault("SLUICE_DATABASE_URL", ""));
     }
 }

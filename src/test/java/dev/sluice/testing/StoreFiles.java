@@ -10,11 +10,18 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Map;
 import java.util.stream.Stream;
 
 /** Everything that a store holds, to be searched for text. */
 public final class StoreFiles {
     private StoreFiles() {}
+
+    public static String of(SluiceProcess sluice) throws SQLException {
+        Map<String, String> settings = sluice.environment();
+        String folder = settings.get("SLUICE_DATA_DIR");
+        return folder != null ? read(Path.of(folder)) : dump(settings.getOrDefault("SLUICE_DATABASE_URL", ""));
+    }
 
     /** The bytes of every file in the embedded store's folder. */
     public static String read(Path folder) {

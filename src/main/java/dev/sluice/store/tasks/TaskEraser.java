@@ -5,6 +5,7 @@ import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.Outbox;
+import dev.sluice.store.jobs.JobRows;
 import dev.sluice.store.notes.CellTable;
 import dev.sluice.store.write.Tx;
 import java.util.List;
@@ -34,6 +35,12 @@ public final class TaskEraser {
 
     /** Erases finished tasks that were read in this transaction. */
     public static void erase(Tx tx, List<Task> tasks) {
+        eraseKeepingRows(tx, tasks);
+        JobRows.eraseRowsOf(tx, tasks);
+    }
+
+    /** For a job that has no more use for these tasks, and sees to their rows and answers itself. */
+    public static void eraseKeepingRows(Tx tx, List<Task> tasks) {
         List<Long> seqs = tasks.stream().map(Task::seq).toList();
         STATEMENTS.forEach(statement -> tx.sql().each(statement, seqs));
         CellTable.erase(tx.sql(), seqs);

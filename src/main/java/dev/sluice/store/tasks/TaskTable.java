@@ -166,6 +166,14 @@ public final class TaskTable {
         return tasks;
     }
 
+    /** The tasks that exist, by id. */
+    public static Map<String, Task> byIds(Sql sql, List<String> ids) {
+        Map<String, Task> found = new HashMap<>();
+        sql.lookUp(BY_ID, ids, TaskTable::read)
+                .forEach(task -> found.put(task.spec().id(), task));
+        return found;
+    }
+
     /** Those of these numbers that a stored task has. */
     public static Set<Long> existing(Sql sql, List<Long> seqs) {
         return Set.copyOf(sql.lookUp(EXISTING, seqs, row -> row.getLong(1)));

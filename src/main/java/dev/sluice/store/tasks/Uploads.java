@@ -3,6 +3,7 @@ package dev.sluice.store.tasks;
 import dev.sluice.store.Replicas;
 import dev.sluice.store.batches.FileParts;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.jobs.JobRows;
 import dev.sluice.store.write.Controls;
 import dev.sluice.store.write.Tx;
 import dev.sluice.support.ApiError;
@@ -12,8 +13,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes many commits take effect as one. An upload gathers tasks or a file's parts where nobody sees them, and changing
- * its one row then publishes or discards them all. Adding or deleting the gathered rows follows in chunks.
+ * Makes many commits take effect as one. An upload gathers tasks, a file's parts or a table's rows where nobody sees them,
+ * and changing its one row then publishes or discards them all. Adding or deleting the gathered rows follows in chunks.
  */
 public final class Uploads {
     public enum State {
@@ -123,7 +124,9 @@ public final class Uploads {
         }
         boolean more = state == State.PUBLISHED
                 ? StagedTasks.addChunk(tx, id)
-                : StagedTasks.deleteChunk(tx.sql(), id) || FileParts.deleteChunk(tx.sql(), id);
+                : StagedTasks.deleteChunk(tx.sql(), id)
+                        || FileParts.deleteChunk(tx.sql(), id)
+                        || JobRows.deleteChunk(tx.sql(), id);
         if (!more) {
             forget(tx, id);
         }

@@ -6,9 +6,11 @@ import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.queues.QueueTable;
 import dev.sluice.store.tasks.Uploads;
 import dev.sluice.support.ApiError;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -19,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The few, rarely changing rows that every replica keeps in memory: the queues, and the mass cancels and uploads
  * under way.
  *
- * @param closedGroups the groups of batches that are being stopped, in which nothing may be queued any more
+ * @param closedGroups those in which nothing may be queued: of batches being stopped, and of jobs being changed
  */
 public record Controls(
         long revision,
@@ -37,7 +39,9 @@ public record Controls(
                 "SELECT id, queue, grp, through_event, at FROM sweeps ORDER BY id",
                 row -> new MassCancel(
                         row.getLong(1), new Scope(row.getString(2), row.getString(3)), row.getLong(4), row.getLong(5)));
-        return new Controls(revision, queues, massCancels, Uploads.all(sql), BatchTable.stopping(sql));
+        Set<String> closed = new HashSet<>(BatchTable.stopping(sql));
+        closed.addAll(JobTable.closedGroups(sql));
+        return new Controls(revision, queues, massCancels, Uploads.all(sql), closed);
     }
 
     public void requireQueue(String name) {

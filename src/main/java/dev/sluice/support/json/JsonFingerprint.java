@@ -104,7 +104,7 @@ public final class JsonFingerprint {
         hash.update(ByteBuffer.allocate(Long.BYTES).putLong(0, length));
     }
 
-    private static MessageDigest sha256() {
+    public static MessageDigest sha256() {
         try {
             return MessageDigest.getInstance("SHA-256");
         } catch (NoSuchAlgorithmException e) {
