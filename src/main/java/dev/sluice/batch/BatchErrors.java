@@ -16,18 +16,18 @@ record BatchErrors(@Schema(constValue = "list") String object, List<BatchError> 
             String message,
             @Nullable String param,
             @Nullable Long line) {
-        static BatchError of(ApiError.Fault fault) {
-            String usual = fault.field() == null ? "invalid_json_line" : "invalid_request";
+        static BatchError of(ApiError.Violation violation) {
+            String usual = violation.field() == null ? "invalid_json_line" : "invalid_request";
             return new BatchError(
-                    Objects.requireNonNullElse(fault.code(), usual),
-                    fault.message(),
-                    fault.field(),
-                    fault.line() == 0 ? null : fault.line());
+                    Objects.requireNonNullElse(violation.code(), usual),
+                    violation.message(),
+                    violation.field(),
+                    violation.line() == 0 ? null : violation.line());
         }
     }
 
-    static byte[] of(List<ApiError.Fault> faults) {
+    static byte[] of(List<ApiError.Violation> violations) {
         return Json.bytes(
-                new BatchErrors("list", faults.stream().map(BatchError::of).toList()));
+                new BatchErrors("list", violations.stream().map(BatchError::of).toList()));
     }
 }

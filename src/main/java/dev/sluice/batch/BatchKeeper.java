@@ -31,8 +31,8 @@ import java.util.concurrent.Executor;
 import org.jboss.logging.Logger;
 
 /**
- * Moves batches on, and expires them and files. It looks when the controls change, when a batch's last task may
- * have finished and at the next expiry, so it never polls. Lives on the event loop.
+ * Advances batches, and expires batches and files. It looks at the store when the controls change, when a batch's last
+ * task may have finished and at the next expiry, so it never polls. Lives on the event loop.
  */
 @Singleton
 public final class BatchKeeper extends Chore {
@@ -73,7 +73,7 @@ public final class BatchKeeper extends Chore {
     protected void onCommit(Commit commit) {
         for (Commit.Change change : commit.changes()) {
             Event event = change.event();
-            // During a look, a batch may be one that only its answer will bring.
+            // A look that is under way may find a new batch, so until it ends every group is counted.
             if (event.status().finished() && (looking || active.containsKey(event.group()))) {
                 finished.merge(event.group(), 1L, Long::sum);
             }
@@ -114,7 +114,7 @@ public final class BatchKeeper extends Chore {
         finished.keySet().retainAll(active.keySet());
 
         for (StoredBatch batch : agenda.ripe()) {
-            // A mass cancel counts tasks before it reaches their rows. Its end leads here again.
+            // A mass cancel changes the counts before the rows. Its end changes the controls, which prompts a new look.
             boolean settled = store.controls().massCancels().stream()
                     .noneMatch(cancel -> cancel.scope().overlaps(batch.tasks()));
             if (settled && inHand.add(batch.id())) {
@@ -146,11 +146,11 @@ public final class BatchKeeper extends Chore {
         }
     }
 
-    /** One batch at a time, since stopping one is a chunk of work. */
+    /** One batch at a time, which keeps the commit short. */
     private static int expire(Tx tx) {
         for (StoredBatch batch : BatchTable.overdue(tx.sql(), tx.now(), 1)) {
-            long renewed = batch.order().window().equals(BatchOrders.USUAL_WINDOW)
-                    ? lastAnswer(tx.sql(), batch) + BatchOrders.windowMs(BatchOrders.USUAL_WINDOW)
+            long renewed = batch.spec().window().equals(BatchSpecParser.USUAL_WINDOW)
+                    ? lastAnswer(tx.sql(), batch) + BatchSpecParser.windowMs(BatchSpecParser.USUAL_WINDOW)
                     : 0;
             if (renewed > tx.now()) {
                 BatchTable.extend(tx, batch.id(), renewed);

@@ -24,9 +24,9 @@ final class BatchLine {
     private BatchLine() {}
 
     static Submission parse(RecordReader.Slice slice, StoredBatch batch, Providers providers) {
-        RequestLine line = RequestLine.read(slice, batch.order().model());
+        RequestLine line = RequestLine.read(slice, batch.spec().model());
         String name = customId(line, slice);
-        TaskType type = batch.order().type();
+        TaskType type = batch.spec().type();
         line.requireType(type);
         byte[] metadata = line.metadata();
         var spec = new TaskSpec(
@@ -41,9 +41,9 @@ final class BatchLine {
                 0,
                 0,
                 null,
-                batch.order().keyName(),
+                batch.spec().keyName(),
                 Submission.storedBytes(line.body(), metadata),
-                batch.order().traceparent());
+                batch.spec().traceparent());
         var place = new Scope(spec.queue(), spec.group());
         return new Submission(spec, line.target(type, providers), line.body(), metadata, place, slice.line());
     }

@@ -88,17 +88,19 @@ final class BatchWork {
     private byte[] errorsFor(Sql sql, ApiError refusal) {
         ApiError told = refusal;
         try {
-            FileTable.require(sql, batch.order().inputFile());
+            FileTable.require(sql, batch.spec().inputFile());
         } catch (ApiError deleted) {
             told = deleted;
         }
         return BatchErrors.of(
-                told.faults().isEmpty() ? List.of(new ApiError.Fault(0, "file_id", told.detail())) : told.faults());
+                told.violations().isEmpty()
+                        ? List.of(new ApiError.Violation(0, "file_id", told.detail()))
+                        : told.violations());
     }
 
     private int stageLines(Staging staging) throws IOException {
         var source = new FileSource(
-                store.read(sql -> FileTable.require(sql, batch.order().inputFile())));
+                store.read(sql -> FileTable.require(sql, batch.spec().inputFile())));
         int total = TaskLoader.stageUnique(
                 store, staging, source.stream(store), line -> BatchLine.parse(line, batch, providers));
         if (total == 0) {
@@ -145,7 +147,7 @@ final class BatchWork {
         }
     }
 
-    /** Where large bodies cut the pages short, few rows are read in vain. */
+    /** Asks for twice what the last page held, so that few rows are read in vain when large bodies cut pages short. */
     private Page pageAfter(Page page) {
         return page(page.last(), Math.min(PAGE, 2 * page.tasks().size()));
     }
@@ -161,7 +163,7 @@ final class BatchWork {
     private @Nullable Function<Tx, StoredFile> finish(FileSink file, String suffix) {
         return file.count() == 0
                 ? null
-                : file.finish(batch.id() + suffix, "batch_output", batch.order().keepMs());
+                : file.finish(batch.id() + suffix, "batch_output", batch.spec().keepMs());
     }
 
     /** Spares a task that was retried since, whose outcome was in no file. */

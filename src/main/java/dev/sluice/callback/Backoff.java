@@ -4,13 +4,13 @@ import dev.sluice.model.Delivery;
 import java.time.Duration;
 import java.util.random.RandomGenerator;
 
-/** What follows from an attempt. */
+/** When a failed callback is tried again, and when it is given up. */
 final class Backoff {
     static final long FIRST_MS = 1000;
     static final long LONGEST_MS = Duration.ofHours(1).toMillis();
     static final long GIVE_UP_MS = Duration.ofDays(3).toMillis();
 
-    /** The days may have passed while Sluice itself was down. */
+    /** Attempts made even after the time limit, which may have passed while Sluice itself was down. */
     private static final int LEAST_ATTEMPTS = 20;
 
     private static final int GONE = 410;

@@ -105,7 +105,7 @@ final class CallbackClient {
         cut((request == null ? "No connection: " : "The connection broke: ") + cause.getMessage());
     }
 
-    /** A status stands, whatever becomes of the body after it. */
+    /** Once a status has come it decides the result, even if the body then fails. */
     private void cut(String error) {
         close(answered == null ? Result.unanswered(error) : answered);
     }

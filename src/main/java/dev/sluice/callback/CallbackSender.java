@@ -33,10 +33,10 @@ public final class CallbackSender implements Leadership.Duty {
     private final CallbackSettings settings;
     private final HttpClient client;
     private final Alarm survey;
-    /** Kept here, since a route lasts only while its receiver is owed something. */
+    /** Kept here, since a {@link HostOutbox} is dropped as soon as it is empty. */
     private final LogThrottle throttle;
 
-    private final Map<String, HostOutbox> routes = new HashMap<>();
+    private final Map<String, HostOutbox> outboxes = new HashMap<>();
     private boolean onDuty;
 
     public CallbackSender(Store store, Scheduler loop, CallbackSettings settings, Vertx vertx) {
@@ -62,8 +62,8 @@ public final class CallbackSender implements Leadership.Duty {
     public void end() {
         onDuty = false;
         survey.cancel();
-        routes.values().forEach(HostOutbox::stop);
-        routes.clear();
+        outboxes.values().forEach(HostOutbox::stop);
+        outboxes.clear();
     }
 
     private void onCommit(Commit commit) {
@@ -94,11 +94,11 @@ public final class CallbackSender implements Leadership.Duty {
 
     private void wake(String receiver) {
         if (onDuty) {
-            routes.computeIfAbsent(receiver, this::routeTo).wake();
+            outboxes.computeIfAbsent(receiver, this::outboxFor).wake();
         }
     }
 
-    private HostOutbox routeTo(String receiver) {
+    private HostOutbox outboxFor(String receiver) {
         return new HostOutbox(
                 receiver,
                 store,
@@ -106,7 +106,7 @@ public final class CallbackSender implements Leadership.Duty {
                 settings.keys(),
                 throttle,
                 webhook -> CallbackClient.send(client, settings, webhook, loop),
-                () -> routes.remove(receiver));
+                () -> outboxes.remove(receiver));
     }
 
     /** The writer reports an outage once, which is enough. */

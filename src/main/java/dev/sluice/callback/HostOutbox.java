@@ -22,7 +22,7 @@ import org.jboss.logging.Logger;
 /** The deliveries to one receiver. Only those under way are in memory. Lives on the event loop. */
 final class HostOutbox {
     static final int SLOTS = 16;
-    /** A failure keeps its slot this long, so a receiver that fails at once costs little however much it is owed. */
+    /** A failed attempt holds its slot this long, which bounds the rate of calls to a receiver that fails at once. */
     static final long REST_MS = 1000;
 
     private static final Logger LOG = Logger.getLogger(HostOutbox.class);
@@ -40,7 +40,7 @@ final class HostOutbox {
     private final Runnable onEmpty;
     private final Alarm alarm;
     private final LogThrottle throttle;
-    /** By event. */
+    /** Keyed by the event that finished the task. */
     private final Set<Long> underWay = new HashSet<>();
 
     private long bytes;

@@ -10,24 +10,24 @@ import org.jspecify.annotations.Nullable;
 final class InputErrors {
     private static final int MOST = 100;
 
-    private final List<ApiError.Fault> faults = new ArrayList<>();
+    private final List<ApiError.Violation> violations = new ArrayList<>();
     private int status;
 
     /** A conflict is the answer only where nothing else is wrong. */
-    void add(int itsStatus, List<ApiError.Fault> more) {
+    void add(int itsStatus, List<ApiError.Violation> more) {
         status = status == 0 || status == 409 || itsStatus == 413 ? itsStatus : status;
-        faults.addAll(more);
+        violations.addAll(more);
     }
 
     boolean full() {
-        return faults.size() >= MOST;
+        return violations.size() >= MOST;
     }
 
     @Nullable
     ApiError refusal() {
-        faults.sort(Comparator.comparingLong(ApiError.Fault::line));
-        return faults.isEmpty()
+        violations.sort(Comparator.comparingLong(ApiError.Violation::line));
+        return violations.isEmpty()
                 ? null
-                : ApiError.of(status, faults.stream().limit(MOST).toList());
+                : ApiError.of(status, violations.stream().limit(MOST).toList());
     }
 }

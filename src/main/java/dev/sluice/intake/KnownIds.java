@@ -163,7 +163,7 @@ public final class KnownIds {
     }
 
     private static ApiError conflict(String message) {
-        return new ApiError(409, message, List.of(new ApiError.Fault(0, "id", message)));
+        return new ApiError(409, message, List.of(new ApiError.Violation(0, "id", message)));
     }
 
     /** Takes a pair that is yet to be compared as equal, so that one write goes on to find all such pairs. */

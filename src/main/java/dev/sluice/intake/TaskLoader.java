@@ -120,9 +120,9 @@ public final class TaskLoader {
         int count = 0;
         for (var record = next(reader); record != null && !faults.full(); record = next(reader)) {
             if (++count > MAX_TASKS) {
-                var fault = new ApiError.Fault(
+                var violation = new ApiError.Violation(
                         record.line(), null, "A file may have at most 1,000,000 tasks.", "too_many_tasks");
-                throw ApiError.of(413, List.of(fault));
+                throw ApiError.of(413, List.of(violation));
             }
             firstLine = count == 1 ? record.line() : firstLine;
             take(record, parser);
@@ -137,10 +137,10 @@ public final class TaskLoader {
         try {
             return reader.next();
         } catch (ApiError unreadable) {
-            if (unreadable.faults().isEmpty()) {
+            if (unreadable.violations().isEmpty()) {
                 throw unreadable;
             }
-            faults.add(unreadable.status(), unreadable.faults());
+            faults.add(unreadable.status(), unreadable.violations());
             return null;
         }
     }
@@ -150,15 +150,16 @@ public final class TaskLoader {
             chunk.add(parser.parse(record));
             chunkBytes += record.length();
         } catch (ApiError refusal) {
-            ApiError.Fault fault = refusal.atLine(record.line());
-            if (record.line() == firstLine && OtherFile.CODE.equals(fault.code())) {
+            ApiError.Violation violation = refusal.atLine(record.line());
+            if (record.line() == firstLine && OtherFile.CODE.equals(violation.code())) {
                 // Every further line would only say the same.
                 throw refusal;
             }
             String item = record.item() == 0 ? "" : " (item " + record.item() + " of the array)";
             faults.add(
                     refusal.status(),
-                    List.of(new ApiError.Fault(fault.line(), fault.field(), fault.message() + item, fault.code())));
+                    List.of(new ApiError.Violation(
+                            violation.line(), violation.field(), violation.message() + item, violation.code())));
         }
     }
 
@@ -183,7 +184,7 @@ public final class TaskLoader {
             duplicates += decision.duplicates();
             decision.repeated().forEach(repeated::add);
             if (decision.refusal() != null) {
-                faults.add(decision.refusal().status(), decision.refusal().faults());
+                faults.add(decision.refusal().status(), decision.refusal().violations());
             }
         }
     }

@@ -24,14 +24,14 @@ final class Counters {
         50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 180_000, 600_000
     };
 
-    private record Route(String provider, String model, boolean relayed) {}
+    private record RequestKind(String provider, String model, boolean relayed) {}
 
     private final MeterRegistry registry;
     private final Labels queueNames;
     private final Labels modelNames;
     // The meters are kept at hand, since finding one in the registry costs more than counting.
     private final Map<String, QueueMeters> queues = new HashMap<>();
-    private final Map<Route, RouteMeters> routes = new HashMap<>();
+    private final Map<RequestKind, RequestMeters> requestMeters = new HashMap<>();
 
     Counters(MeterRegistry registry, Labels queueNames, Labels modelNames) {
         this.registry = registry;
@@ -45,9 +45,9 @@ final class Counters {
     }
 
     void onRequest(EndedRequest request) {
-        var route = new Route(
+        var kind = new RequestKind(
                 request.entry().provider(), modelNames.of(request.entry().model()), request.taskId() == null);
-        routes.computeIfAbsent(route, RouteMeters::new).count(request);
+        requestMeters.computeIfAbsent(kind, RequestMeters::new).count(request);
     }
 
     private Counter counter(String name, String description, Tags tags) {
@@ -108,16 +108,15 @@ final class Counters {
         }
     }
 
-    private final class RouteMeters {
+    private final class RequestMeters {
         private final Tags tags;
         private final Timer duration;
         private final Counter inputTokens;
         private final Counter outputTokens;
         private final Map<String, Counter> outcomes = new HashMap<>();
 
-        RouteMeters(Route route) {
-            tags = Tags.of(
-                    "provider", route.provider, "model", route.model, "source", route.relayed ? "relay" : "task");
+        RequestMeters(RequestKind kind) {
+            tags = Tags.of("provider", kind.provider, "model", kind.model, "source", kind.relayed ? "relay" : "task");
             duration = histogram(
                     "sluice.request.duration", "From sending a request to its whole answer.", tags, REQUEST_BUCKETS_MS);
             inputTokens = tokens("input");

@@ -84,7 +84,7 @@ final class Gauges extends Collector implements Collector.Describable {
         this.models = models;
     }
 
-    /** Spares the registry a scrape at start-up. */
+    /** Keeps the registry from collecting once at start-up to learn the names. */
     @Override
     public List<MetricFamilySamples> describe() {
         return List.of();
@@ -102,7 +102,7 @@ final class Gauges extends Collector implements Collector.Describable {
         try {
             return store.read(scrape::readQueues).families();
         } catch (StoreException away) {
-            // The other metrics matter most just then.
+            // The scrape goes on: the other metrics matter most while the store is away.
             return scrape.families();
         }
     }

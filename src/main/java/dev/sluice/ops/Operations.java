@@ -18,7 +18,7 @@ import jakarta.inject.Singleton;
 import java.util.function.ObjLongConsumer;
 import org.eclipse.microprofile.config.Config;
 
-/** Connects metrics, log lines and spans to what happens. With tracing off, nothing of it is connected. */
+/** Connects metrics, log lines and spans to what happens. With tracing off, no span listener is installed. */
 @Singleton
 final class Operations {
     /** Before the dispatcher starts, so that nothing goes unseen. */

@@ -8,23 +8,23 @@ public final class ApiError extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
     /** One thing at fault. {@code line} counts from 1, and is 0 where the body has no lines. */
-    public record Fault(
+    public record Violation(
             long line,
             @Nullable String field,
             String message,
             @Nullable String code) {
-        public Fault(long line, @Nullable String field, String message) {
+        public Violation(long line, @Nullable String field, String message) {
             this(line, field, message, null);
         }
     }
 
     private final int status;
-    private final transient List<Fault> faults;
+    private final transient List<Violation> violations;
 
-    public ApiError(int status, String message, List<Fault> faults) {
+    public ApiError(int status, String message, List<Violation> violations) {
         super(message, null, false, false);
         this.status = status;
-        this.faults = faults;
+        this.violations = violations;
     }
 
     public ApiError(int status, String message) {
@@ -34,20 +34,20 @@ public final class ApiError extends RuntimeException {
     /** A 400 whose message starts with the field's name. */
     public static ApiError badField(String field, String complaint) {
         String message = field + " " + complaint;
-        return new ApiError(400, message, List.of(new Fault(0, field, message)));
+        return new ApiError(400, message, List.of(new Violation(0, field, message)));
     }
 
-    /** One refusal for several faults, whose message tells of the first. */
-    public static ApiError of(int status, List<Fault> faults) {
-        Fault first = faults.get(0);
+    /** One error for several violations, whose message tells of the first. */
+    public static ApiError of(int status, List<Violation> violations) {
+        Violation first = violations.get(0);
         String where = first.line() > 0 ? "Line " + first.line() + ": " : "";
-        String others = faults.size() > 1 ? " (and " + (faults.size() - 1) + " more)" : "";
-        return new ApiError(status, where + first.message() + others, faults);
+        String others = violations.size() > 1 ? " (and " + (violations.size() - 1) + " more)" : "";
+        return new ApiError(status, where + first.message() + others, violations);
     }
 
-    /** The fault of one line of a file. */
+    /** The violation of one line of a file. */
     public static ApiError ofLine(int status, long line, String message) {
-        return of(status, List.of(new Fault(line, null, message)));
+        return of(status, List.of(new Violation(line, null, message)));
     }
 
     public static ApiError noSuchTask(String id) {
@@ -58,23 +58,27 @@ public final class ApiError extends RuntimeException {
         return status;
     }
 
-    public List<Fault> faults() {
-        return faults;
+    public List<Violation> violations() {
+        return violations;
     }
 
     public String detail() {
         return String.valueOf(getMessage());
     }
 
-    /** This refusal as the fault of one line of a file. */
-    public Fault atLine(long line) {
-        return faults.isEmpty()
-                ? new Fault(line, null, detail())
-                : new Fault(line, faults.get(0).field(), detail(), faults.get(0).code());
+    /** This error as a violation in one line of a file. */
+    public Violation atLine(long line) {
+        return violations.isEmpty()
+                ? new Violation(line, null, detail())
+                : new Violation(
+                        line,
+                        violations.get(0).field(),
+                        detail(),
+                        violations.get(0).code());
     }
 
-    /** This refusal with a code from OpenAI's API. */
+    /** This error with a code from OpenAI's API. */
     public ApiError coded(String code) {
-        return new ApiError(status, detail(), List.of(new Fault(0, atLine(0).field(), detail(), code)));
+        return new ApiError(status, detail(), List.of(new Violation(0, atLine(0).field(), detail(), code)));
     }
 }

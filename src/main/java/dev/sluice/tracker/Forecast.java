@@ -28,8 +28,8 @@ import org.jspecify.annotations.Nullable;
  * seconds(all)       = max over the queues
  * </pre>
  *
- * The pace lately seen says little while limits set it: it was made of allowance that is now spent. Overdue time
- * counts once for the allowance that came back to no avail, and once as the likely rest of the silence.
+ * While limits are the bottleneck the recent pace is ignored, since it may come from a burst that used up the
+ * allowance. Overdue time counts twice: once for the refills that went unused, and once as the likely rest of the delay.
  */
 public final class Forecast {
     /** A queue that has unfinished tasks. */
@@ -113,7 +113,7 @@ public final class Forecast {
         return OptionalDouble.of(seconds + 2 * pace.overdueSeconds());
     }
 
-    /** Not so where latency has a say, or where a task is an unknown number of requests. */
+    /** False if concurrency is the bottleneck, or if a task makes an unknown number of requests. */
     private static boolean limitsSetThePace(Lane lane) {
         QueueSettings settings = lane.queue.settings();
         if (lane.queue.isFull() || (lane.outlook != null && lane.outlook.crowded())) {
@@ -122,7 +122,7 @@ public final class Forecast {
         if (lane.heldBy(Reason.INTERVAL)) {
             return !settings.carryoverIntervalCount();
         }
-        // Just as its next request may go, a lane waits for nothing, however little is left.
+        // A lane has no reason for waiting at the moment its next request may go, even if its quota is used up.
         boolean spent = lane.waiting == null
                 && lane.outlook != null
                 && lane.outlook.own().stream().anyMatch(own -> own.left() < own.perWindow() / 10);
@@ -168,13 +168,13 @@ public final class Forecast {
         return wait;
     }
 
-    /** A pause that a refusal asked for shows in no allowance. */
+    /** Seconds until the lane may go on. The allowances do not show a pause that a 429 asked for. */
     private double pauseOf(Lane lane) {
         Waiting waiting = lane.waiting;
         return waiting == null || waiting.until() == Waiting.INDEFINITELY ? 0 : (waiting.until() - now) / 1000.0;
     }
 
-    /** The requests that pass the limit up to the lane's last one, if that goes within so many seconds. */
+    /** How many requests use this limit until the lane's last is sent, supposing that takes {@code within} seconds. */
     private double ahead(Lane lane, Limit limit, double within) {
         double requests = 0;
         for (Lane rival : lanes) {

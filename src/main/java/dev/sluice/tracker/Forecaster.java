@@ -15,10 +15,12 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers what a {@link Forecast} needs. One serves all scopes for a moment, since each depends on the whole backlog. */
+/**
+ * Reads what a {@link Forecast} needs. Every estimate depends on the whole backlog, so all scopes share one briefly.
+ */
 final class Forecaster {
     private static final long FRESH_MS = 250;
-    /** Over all queues, though each has at least one looked at. */
+    /** The most lanes read in all, though at least one is read for every queue. */
     private static final int MOST_LANES = 100;
 
     private record Backlogged(QueueSettings settings, Counts counts, List<LaneSizes.Size> lanes) {}

@@ -17,11 +17,11 @@ public final class Paces {
     public record Pace(double perSecond, double latencySeconds, double overdueSeconds) {}
 
     private static final int MOST_SCOPES = 8192;
-    /** Seconds in which something finished. Slow work is thus judged over a longer time than fast work. */
+    /** A sample needs a finished task, so slow work is averaged over a longer time than fast work. */
     private static final int SAMPLES = 20;
 
     private static final long SAMPLE_MS = 1000;
-    /** A task that is queued after so long a silence begins a new measure. */
+    /** A task that is queued this long after the last finish resets the measurement. */
     private static final long SILENCE_MS = 60_000;
 
     private static final class Sample {
@@ -35,13 +35,13 @@ public final class Paces {
         }
     }
 
-    private static final class Meter {
+    private static final class ScopeStats {
         final Deque<Sample> samples = new ArrayDeque<>();
-        /** The first start, and after that the last finish. */
+        /** When a task last finished or, until one has, when the first started. */
         long mark;
         /** The first start since the provider last answered, or 0. */
         long awaitedSince;
-        /** One running task at a time is timed. */
+        /** The start of the one running task whose latency is being sampled. */
         @Nullable
         Event timed;
 
@@ -85,9 +85,9 @@ public final class Paces {
         }
     }
 
-    private final Map<Scope, Meter> meters = new LinkedHashMap<>(64, 0.75f, true) {
+    private final Map<Scope, ScopeStats> byScope = new LinkedHashMap<>(64, 0.75f, true) {
         @Override
-        protected boolean removeEldestEntry(Map.Entry<Scope, Meter> eldest) {
+        protected boolean removeEldestEntry(Map.Entry<Scope, ScopeStats> eldest) {
             return size() > MOST_SCOPES;
         }
     };
@@ -98,43 +98,43 @@ public final class Paces {
 
     public void note(List<Event> events) {
         Event previous = null;
-        List<Meter> covering = List.of();
+        List<ScopeStats> covering = List.of();
         for (Event event : events) {
             if (previous == null
                     || !previous.queue().equals(event.queue())
                     || !previous.group().equals(event.group())) {
                 covering = List.of(
-                        meterOf(Scope.ALL),
-                        meterOf(new Scope(event.queue(), null)),
-                        meterOf(new Scope(null, event.group())),
-                        meterOf(new Scope(event.queue(), event.group())));
+                        statsOf(Scope.ALL),
+                        statsOf(new Scope(event.queue(), null)),
+                        statsOf(new Scope(null, event.group())),
+                        statsOf(new Scope(event.queue(), event.group())));
             }
             previous = event;
-            for (Meter meter : covering) {
-                meter.note(event);
+            for (ScopeStats stats : covering) {
+                stats.note(event);
             }
         }
     }
 
-    private Meter meterOf(Scope scope) {
-        return meters.computeIfAbsent(scope, absent -> new Meter());
+    private ScopeStats statsOf(Scope scope) {
+        return byScope.computeIfAbsent(scope, absent -> new ScopeStats());
     }
 
-    /** It falls while nothing finishes for longer than usual. */
+    /** The rate falls while nothing finishes for longer than usual. */
     public Pace of(Scope scope, long now) {
-        Meter meter = meters.getOrDefault(scope, new Meter());
-        long awaitedMs = meter.awaitedSince == 0 ? 0 : Math.max(0, now - meter.awaitedSince);
-        if (meter.samples.isEmpty()) {
+        ScopeStats stats = byScope.getOrDefault(scope, new ScopeStats());
+        long awaitedMs = stats.awaitedSince == 0 ? 0 : Math.max(0, now - stats.awaitedSince);
+        if (stats.samples.isEmpty()) {
             return new Pace(0, 0, awaitedMs / 1000.0);
         }
         long finished =
-                meter.samples.stream().mapToLong(sample -> sample.finished).sum();
-        double span = meter.mark - meter.samples.getFirst().from;
+                stats.samples.stream().mapToLong(sample -> sample.finished).sum();
+        double span = stats.mark - stats.samples.getFirst().from;
         double usualMs = span / finished;
-        double lateMs = Math.max(0, now - meter.mark - usualMs);
+        double lateMs = Math.max(0, now - stats.mark - usualMs);
         return new Pace(
                 finished * 1000.0 / Math.max(span + lateMs, 1),
-                meter.latencyMs / 1000,
+                stats.latencyMs / 1000,
                 Math.max(0, awaitedMs - usualMs) / 1000);
     }
 }

@@ -65,7 +65,7 @@ class RetentionTest {
             String batch = world.write(tx -> {
                 String file = FileTable.publish(tx, Uploads.open(tx, 1), "in.jsonl", "batch", 0, 0)
                         .id();
-                var order = new StoredBatch.Order(TaskType.CHAT, null, file, "24h", new byte[0], "", 0, null);
+                var order = new StoredBatch.Spec(TaskType.CHAT, null, file, "24h", new byte[0], "", 0, null);
                 String id = BatchTable.create(tx, order, 1).id();
                 complete(tx, sent(tx, id));
                 complete(tx, sent(tx, "plain"));

@@ -53,7 +53,7 @@ public final class BatchTable {
 
     private BatchTable() {}
 
-    public static StoredBatch create(Tx tx, StoredBatch.Order order, long windowMs) {
+    public static StoredBatch create(Tx tx, StoredBatch.Spec spec, long windowMs) {
         long seq = tx.nextSeq();
         String id = NumberedIds.BATCH.create(seq);
         tx.sql()
@@ -63,16 +63,16 @@ public final class BatchTable {
                           traceparent, created_at, expires_at, model) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
                         seq,
                         id,
-                        order.type().wireName(),
-                        order.inputFile(),
-                        order.window(),
-                        order.metadata(),
-                        order.keyName(),
-                        order.keepMs(),
-                        order.traceparent(),
+                        spec.type().wireName(),
+                        spec.inputFile(),
+                        spec.window(),
+                        spec.metadata(),
+                        spec.keyName(),
+                        spec.keepMs(),
+                        spec.traceparent(),
                         tx.now(),
                         tx.now() + windowMs,
-                        order.model());
+                        spec.model());
         tx.controlsChanged();
         return require(tx.sql(), id);
     }
@@ -255,7 +255,7 @@ public final class BatchTable {
         String reader = sql.first(
                 "SELECT id " + YET_TO_READ + "?",
                 row -> row.getString(1),
-                batch.order().inputFile());
+                batch.spec().inputFile());
         if (reader != null) {
             throw new ApiError(
                     409, "The batch " + reader + " is still validating the same input file; try again after that.");
@@ -293,7 +293,7 @@ public final class BatchTable {
     private static StoredBatch read(ResultSet row) throws SQLException {
         return new StoredBatch(
                 row.getString(1),
-                new StoredBatch.Order(
+                new StoredBatch.Spec(
                         TaskType.named(row.getString(2)),
                         row.getString(25),
                         row.getString(3),

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record StoredBatch(
         String id,
-        Order order,
+        Spec spec,
         long createdAt,
         long expiresAt,
         long upload,
@@ -35,7 +35,7 @@ public record StoredBatch(
      * @param model for lines that name none
      * @param keepMs how long the result files are kept, or 0 for good
      */
-    public record Order(
+    public record Spec(
             TaskType type,
             @Nullable String model,
             String inputFile,

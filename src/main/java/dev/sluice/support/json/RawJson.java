@@ -4,11 +4,13 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.JsonSerializable;
 import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.jsontype.TypeSerializer;
+import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.io.IOException;
 import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
 /** Well-formed JSON that a view passes on unparsed. Only {@link Json} can write it. */
+@RegisterForReflection
 public record RawJson(byte[] bytes) implements JsonSerializable {
     public static final RawJson NULL = new RawJson(new byte[] {'n', 'u', 'l', 'l'});
 

@@ -63,7 +63,7 @@ public final class Views {
         public JsonSerializer<?> modifySerializer(
                 SerializationConfig config, BeanDescription bean, JsonSerializer<?> serializer) {
             Class<?> type = bean.getBeanClass();
-            if (type.isRecord() && type != RawJson.class && !isRegistered(type)) {
+            if (type.isRecord() && !isRegistered(type)) {
                 throw new IllegalStateException(
                         type.getName() + " is written as JSON and needs @RegisterForReflection");
             }

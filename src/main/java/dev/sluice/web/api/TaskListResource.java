@@ -9,11 +9,11 @@ import dev.sluice.support.json.Json;
 import dev.sluice.tracker.TaskView;
 import dev.sluice.web.api.TaskReader.Listing;
 import dev.sluice.web.api.TaskReader.Page;
-import dev.sluice.web.http.AnswerTurn;
 import dev.sluice.web.http.Answers;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
+import dev.sluice.web.http.ResponseMemory;
 import dev.sluice.web.http.Streams;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Multi;
@@ -86,14 +86,14 @@ public class TaskListResource {
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         boolean withBodies = Params.flag("bodies", bodies, true);
         boolean exports = accept != null && accept.contains(JSON_LINES);
-        AnswerTurn turn = largeBodies.turnToAnswer(request);
+        ResponseMemory memory = largeBodies.responseMemory(request);
         return scopes.of(queue, group).chain(scope -> {
             var listing = new Listing(
                     scope, statuses, reasons, order, withBodies, exports, exports ? EXPORT_PAGE_BYTES : PAGE_BYTES);
             return exports
-                    ? Streams.send(response, JSON_LINES, export(listing, cursor, turn))
+                    ? Streams.send(response, JSON_LINES, export(listing, cursor, memory))
                             .replaceWith(RestResponse.<TaskPage>ok())
-                    : reader.page(listing, cursor, size, turn).map(page -> RestResponse.ok(TaskPage.of(page, order)));
+                    : reader.page(listing, cursor, size, memory).map(page -> RestResponse.ok(TaskPage.of(page, order)));
         });
     }
 
@@ -106,16 +106,17 @@ public class TaskListResource {
         };
     }
 
-    private Multi<Buffer> export(Listing listing, long after, AnswerTurn turn) {
+    private Multi<Buffer> export(Listing listing, long after, ResponseMemory memory) {
         var cursor = new AtomicLong(after);
         var rows = new AtomicInteger(MOST_IN_A_PAGE);
         return Multi.createBy()
                 .repeating()
-                .uni(() -> reader.page(listing, cursor.get(), rows.get(), turn).invoke(page -> {
-                    cursor.set(page.cursor());
-                    // Few large tasks fill a page, and the rows beyond them would be read again for the next.
-                    rows.set(Math.min(MOST_IN_A_PAGE, 1 + page.tasks().size() * 5 / 4));
-                }))
+                .uni(() -> reader.page(listing, cursor.get(), rows.get(), memory)
+                        .invoke(page -> {
+                            cursor.set(page.cursor());
+                            // Few large tasks fill a page, and the rows beyond them would be read again for the next.
+                            rows.set(Math.min(MOST_IN_A_PAGE, 1 + page.tasks().size() * 5 / 4));
+                        }))
                 .whilst(Page::more)
                 .onItem()
                 .transformToMultiAndConcatenate(page -> Answers.slices(Json.pieces(Json.lines(page.tasks()))));

@@ -20,7 +20,7 @@ import dev.sluice.tracker.TaskView;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
 import dev.sluice.tracker.Waits;
-import dev.sluice.web.http.AnswerTurn;
+import dev.sluice.web.http.ResponseMemory;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
 import java.util.List;
@@ -62,10 +62,10 @@ final class TaskReader {
     }
 
     /** The task as soon as it is finished, or as it stands after the wait. */
-    Uni<TaskView> await(String id, long waitMs, AnswerTurn turn) {
-        Uni<TaskView> read = turn.read(Uni.createFrom().deferred(() -> {
+    Uni<TaskView> await(String id, long waitMs, ResponseMemory memory) {
+        Uni<TaskView> read = memory.read(Uni.createFrom().deferred(() -> {
             Controls controls = store.controls();
-            return tracker.query((sql, waits) -> whole(sql, controls.effective(require(sql, id)), waits, turn));
+            return tracker.query((sql, waits) -> whole(sql, controls.effective(require(sql, id)), waits, memory));
         }));
         if (waitMs == 0) {
             return read;
@@ -87,11 +87,11 @@ final class TaskReader {
     }
 
     /** A row that was just written, with its bodies. */
-    Uni<TaskView> of(Task task, AnswerTurn turn) {
-        return turn.read(tracker.query((sql, waits) -> whole(sql, task, waits, turn)));
+    Uni<TaskView> of(Task task, ResponseMemory memory) {
+        return memory.read(tracker.query((sql, waits) -> whole(sql, task, waits, memory)));
     }
 
-    Uni<Page> page(Listing listing, long after, int limit, AnswerTurn turn) {
+    Uni<Page> page(Listing listing, long after, int limit, ResponseMemory memory) {
         // A filter on status needs rows that a mass cancel has already reached.
         Uni<Void> settled = listing.statuses().equals(Status.ALL)
                 ? Uni.createFrom().voidItem()
@@ -108,7 +108,7 @@ final class TaskReader {
                         after,
                         limit + 1);
                 List<Task> asked = rows.subList(0, Math.min(limit, rows.size()));
-                List<Task> shown = loadable(sql, asked, listing, turn);
+                List<Task> shown = loadable(sql, asked, listing, memory);
                 Function<Task, TaskBodies> stored =
                         listing.bodies() ? TaskBodies.load(sql, shown) : row -> TaskBodies.NONE;
                 Function<Task, TaskBodies> bodies =
@@ -121,18 +121,18 @@ final class TaskReader {
                         shown.size() < rows.size());
             });
         });
-        return settled.chain(() -> turn.read(read));
+        return settled.chain(() -> memory.read(read));
     }
 
-    private static List<Task> loadable(Sql sql, List<Task> tasks, Listing listing, AnswerTurn turn) {
+    private static List<Task> loadable(Sql sql, List<Task> tasks, Listing listing, ResponseMemory memory) {
         ToLongFunction<Task> size = listing.bodies() ? Bodies.sizes(sql, tasks) : task -> 0;
         List<Task> page = Chunks.within(listing.pageBytes(), tasks, size);
-        turn.require(page.stream().mapToLong(size).sum() + SUMMARY_BYTES * page.size());
+        memory.require(page.stream().mapToLong(size).sum() + SUMMARY_BYTES * page.size());
         return page;
     }
 
-    private TaskView whole(Sql sql, Task task, Waits waits, AnswerTurn turn) {
-        turn.require(Bodies.sizes(sql, List.of(task)).applyAsLong(task));
+    private TaskView whole(Sql sql, Task task, Waits waits, ResponseMemory memory) {
+        memory.require(Bodies.sizes(sql, List.of(task)).applyAsLong(task));
         return view(sql, task, TaskBodies.load(sql, task), waits);
     }
 

@@ -45,7 +45,7 @@ public class TaskResource {
     public Uni<TaskView> getTask(
             @RestPath String id, @RestQuery("wait") @Nullable String waitSeconds, HttpServerRequest request) {
         Params.only(request, "wait");
-        return reader.await(Names.check("id", id), Params.waitMs(waitSeconds), largeBodies.turnToAnswer(request));
+        return reader.await(Names.check("id", id), Params.waitMs(waitSeconds), largeBodies.responseMemory(request));
     }
 
     @POST
@@ -69,7 +69,7 @@ public class TaskResource {
     }
 
     private Uni<TaskView> show(Task task, HttpServerRequest request) {
-        return reader.of(task, largeBodies.turnToAnswer(request));
+        return reader.of(task, largeBodies.responseMemory(request));
     }
 
     @GET

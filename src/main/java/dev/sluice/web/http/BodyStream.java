@@ -23,8 +23,8 @@ final class BodyStream extends InputStream {
     private final String subject;
     private final ArrayDeque<Buffer> arrived = new ArrayDeque<>();
     private final BooleanSupplier othersWait;
-    private final Pace pace = new Pace(0);
-    /** The pace's clock, which stands still while the thread is at work. */
+    private final MinimumRate rate = new MinimumRate(0);
+    /** Time spent waiting for the client. Only this counts against the minimum rate. */
     private long waitedNanos;
 
     private int taken;
@@ -72,9 +72,9 @@ final class BodyStream extends InputStream {
         notifyAll();
     }
 
-    private synchronized void fail(ApiError refusal) {
+    private synchronized void fail(ApiError error) {
         if (!ended && failure == null) {
-            failure = refusal;
+            failure = error;
             notifyAll();
         }
     }
@@ -119,8 +119,8 @@ final class BodyStream extends InputStream {
             if (waitedNanos - silentSince >= TimeUnit.SECONDS.toNanos(SILENCE_SECONDS)) {
                 throw new ApiError(408, "No more of the body came for " + SILENCE_SECONDS + " seconds.");
             }
-            if (pace.lags(received, TimeUnit.NANOSECONDS.toMillis(waitedNanos)) && othersWait.getAsBoolean()) {
-                throw Pace.refusal();
+            if (rate.lags(received, TimeUnit.NANOSECONDS.toMillis(waitedNanos)) && othersWait.getAsBoolean()) {
+                throw MinimumRate.tooSlow();
             }
             long began = System.nanoTime();
             try {

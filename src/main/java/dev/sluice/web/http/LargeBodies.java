@@ -30,7 +30,7 @@ public final class LargeBodies {
     private static final long SMALL_BYTES = 1 << 20;
     private static final int SMALL_AT_ONCE = 8;
 
-    /** May block, and throws a {@code ApiError} for a body that is cut off or too large. */
+    /** May block, and throws an {@code ApiError} for a body that is cut off or too large. */
     @FunctionalInterface
     public interface Reader<T> {
         T read(InputStream body) throws IOException;
@@ -52,18 +52,18 @@ public final class LargeBodies {
     private final Readers small = new Readers(SMALL_AT_ONCE, "sluice-small-upload");
 
     private final Store store;
-    private final BodyRoom room;
+    private final SlowClientGuard guard;
     private final MemoryBudget memory;
 
     LargeBodies(Store store, Scheduler loop, MemoryBudget memory) {
         this.store = store;
         this.memory = memory;
-        this.room = new BodyRoom(loop);
+        this.guard = new SlowClientGuard(loop);
         this.large = new Readers(memory.fileReaders(2, MOST_AT_ONCE), "sluice-upload");
     }
 
-    public AnswerTurn turnToAnswer(HttpServerRequest request) {
-        return new AnswerTurn(room, memory, request);
+    public ResponseMemory responseMemory(HttpServerRequest request) {
+        return new ResponseMemory(guard, memory, request);
     }
 
     /** Call on the request's event loop, where the {@code Uni} also goes on. {@code subject} begins a sentence. */
@@ -77,7 +77,7 @@ public final class LargeBodies {
         CompletableFuture<T> read = CompletableFuture.supplyAsync(
                 () -> {
                     try (MemoryBudget.Claim claim = memory.claim(Use.FILES)) {
-                        claim.set(Math.min(MemoryBudget.FILE_READER_BYTES, BodyRoom.REQUEST_COPIES * mostBytes));
+                        claim.set(Math.min(MemoryBudget.FILE_READER_BYTES, SlowClientGuard.REQUEST_COPIES * mostBytes));
                         return reader.read(body);
                     } catch (IOException e) {
                         throw new UncheckedIOException(e);
@@ -94,21 +94,22 @@ public final class LargeBodies {
         Uni<Void> sent = Answers.send(request.response(), type, List.of(body));
         return body.length <= Answers.SMALL_BYTES
                 ? sent
-                : sent.eventually(room.enter(new Recipient(request), claim, Long.MAX_VALUE)::end);
+                : sent.eventually(guard.watch(new ReadingClient(request), claim, Long.MAX_VALUE)::end);
     }
 
-    /** The stay lasts until the call is answered or its caller leaves. */
-    BodyRoom.Stay admit(HttpServerRequest request, BodyRoom.Arrival body) {
-        BodyRoom.Stay stay = room.enter(body, memory.claim(Use.REQUESTS), BodyRoom.LONGEST_WAIT_MS);
+    /** The transfer lasts until the call is answered or its caller leaves. */
+    SlowClientGuard.Transfer admit(HttpServerRequest request, SlowClientGuard.Client body) {
+        SlowClientGuard.Transfer transfer =
+                guard.watch(body, memory.claim(Use.REQUESTS), SlowClientGuard.LONGEST_WAIT_MS);
         // The body of a caller who left may still wait for the writer, which takes writes in order.
         endWithCall(
                 request,
-                stay::end,
-                () -> store.write(tx -> stay)
-                        .eventually(stay::end)
+                transfer::end,
+                () -> store.write(tx -> transfer)
+                        .eventually(transfer::end)
                         .subscribe()
                         .with(written -> {}, StoreFaults.logUnlessOutage("Waiting for the writer")));
-        return stay;
+        return transfer;
     }
 
     static void endWithCall(HttpServerRequest request, Runnable onAnswered, Runnable onLeft) {

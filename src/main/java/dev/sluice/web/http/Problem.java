@@ -29,8 +29,9 @@ record Problem(
             String detail) {}
 
     static Problem of(ApiError error) {
-        List<ProblemDetail> details = error.faults().stream()
-                .map(fault -> new ProblemDetail(fault.line() > 0 ? fault.line() : null, fault.field(), fault.message()))
+        List<ProblemDetail> details = error.violations().stream()
+                .map(violation -> new ProblemDetail(
+                        violation.line() > 0 ? violation.line() : null, violation.field(), violation.message()))
                 .toList();
         return new Problem(
                 "about:blank",

@@ -23,16 +23,16 @@ public final class Problems {
     /** Quarkus clears the content type when this ends, so it ends only once the headers have left. */
     @ServerExceptionMapper({Throwable.class, WebApplicationException.class})
     Uni<Response> answer(Throwable failure, RoutingContext context) {
-        ApiError refusal = refusalOf(failure);
-        Future<Void> sent = send(context, refusal);
+        ApiError error = errorOf(failure);
+        Future<Void> sent = send(context, error);
         return Uni.createFrom()
-                .emitter(done -> sent.onComplete(anyhow ->
-                        done.complete(Response.status(refusal.status()).build())));
+                .emitter(done -> sent.onComplete(
+                        anyhow -> done.complete(Response.status(error.status()).build())));
     }
 
-    public static ApiError refusalOf(Throwable failure) {
-        if (failure instanceof ApiError refusal) {
-            return refusal;
+    public static ApiError errorOf(Throwable failure) {
+        if (failure instanceof ApiError error) {
+            return error;
         }
         if (failure instanceof WebApplicationException http) {
             int status = http.getResponse().getStatus();
@@ -52,7 +52,7 @@ public final class Problems {
     }
 
     /** Ends the response. One that has begun is cut off, so that the client cannot take it for whole. */
-    public static Future<Void> send(RoutingContext context, ApiError refusal) {
+    public static Future<Void> send(RoutingContext context, ApiError error) {
         HttpServerResponse response = context.response();
         if (response.ended() || response.closed()) {
             return Future.succeededFuture();
@@ -62,26 +62,26 @@ public final class Problems {
             return Future.succeededFuture();
         }
         boolean openAi = context.normalizedPath().startsWith("/v1/");
-        if (refusal.status() == 503) {
+        if (error.status() == 503) {
             response.putHeader(HttpHeaders.RETRY_AFTER, "1");
-        } else if (openAi && refusal.status() == 409) {
+        } else if (openAi && error.status() == 409) {
             response.putHeader("x-should-retry", "false");
         }
         // What is left of the body is read and dropped, since a client that is still sending may not see the answer.
         if (!context.request().isEnded()) {
             context.request().handler(null).endHandler(null).resume();
         }
-        Record body = openAi ? openAiErrorOf(refusal) : Problem.of(refusal);
-        return response.setStatusCode(refusal.status())
+        Record body = openAi ? openAiErrorOf(error) : Problem.of(error);
+        return response.setStatusCode(error.status())
                 .putHeader(HttpHeaders.CONTENT_TYPE, openAi ? "application/json" : "application/problem+json")
                 .end(Buffer.buffer(Json.bytes(body)));
     }
 
-    private static OpenAiError openAiErrorOf(ApiError refusal) {
-        ApiError.Fault first = refusal.atLine(0);
-        int status = refusal.status();
+    private static OpenAiError openAiErrorOf(ApiError error) {
+        ApiError.Violation first = error.atLine(0);
+        int status = error.status();
         String type = status >= 500 ? "server_error" : status == 429 ? "rate_limit_error" : "invalid_request_error";
         String code = status == 401 ? "invalid_api_key" : status == 429 ? "rate_limit_exceeded" : first.code();
-        return OpenAiError.of(refusal.detail(), type, first.field(), code);
+        return OpenAiError.of(error.detail(), type, first.field(), code);
     }
 }

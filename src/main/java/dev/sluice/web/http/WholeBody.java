@@ -14,10 +14,10 @@ import io.vertx.core.http.HttpServerRequest;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a body into one array. Once it proves large, the rest waits in the socket for the {@link BodyRoom}. */
-final class WholeBody implements BodyRoom.Arrival {
-    /** A body of unknown length counts as this much at first, which keeps it out of the line of large ones. */
-    private static final int MEDIUM_BYTES = MemoryBudget.SMALL_CLAIM_BYTES / BodyRoom.REQUEST_COPIES;
+/** Reads a body into one array. Once it proves large, the rest waits in the socket until memory is granted. */
+final class WholeBody implements SlowClientGuard.Client {
+    /** A body of unknown length first claims only this much, so that it does not queue behind large ones. */
+    private static final int MEDIUM_BYTES = MemoryBudget.SMALL_CLAIM_BYTES / SlowClientGuard.REQUEST_COPIES;
 
     private static final byte[] NOTHING = {};
 
@@ -26,7 +26,7 @@ final class WholeBody implements BodyRoom.Arrival {
     private final int mostBytes;
     private final String subject;
     private @Nullable UniEmitter<? super byte[]> reader;
-    private BodyRoom.@Nullable Stay stay;
+    private SlowClientGuard.@Nullable Transfer transfer;
     private int allowed = Answers.SMALL_BYTES;
     private byte[] bytes = NOTHING;
     private volatile int length;
@@ -70,18 +70,18 @@ final class WholeBody implements BodyRoom.Arrival {
         part.getBytes(bytes, length);
         length = total;
         if (total > allowed) {
-            makeRoom();
+            reserveMemory();
         }
     }
 
-    private void makeRoom() {
-        if (stay == null) {
+    private void reserveMemory() {
+        if (transfer == null) {
             // Looked up here, so that a small body has nothing to do with it.
-            stay = Arc.container().instance(LargeBodies.class).get().admit(request, this);
+            transfer = Arc.container().instance(LargeBodies.class).get().admit(request, this);
         }
         boolean declared = request.headers().contains(HttpHeaders.CONTENT_LENGTH);
         allowed = declared || length > MEDIUM_BYTES ? mostBytes : Math.min(mostBytes, MEDIUM_BYTES);
-        if (!stay.hold((long) BodyRoom.REQUEST_COPIES * allowed, this::resume)) {
+        if (!transfer.hold((long) SlowClientGuard.REQUEST_COPIES * allowed, this::resume)) {
             request.pause();
         }
     }
@@ -90,17 +90,17 @@ final class WholeBody implements BodyRoom.Arrival {
         byte[] whole = bytes;
         UniEmitter<? super byte[]> waiting = letGo();
         if (waiting != null) {
-            if (stay != null) {
-                stay.arrived(new Recipient(request));
+            if (transfer != null) {
+                transfer.arrived(new ReadingClient(request));
             }
             waiting.complete(whole.length == length ? whole : Arrays.copyOf(whole, length));
         }
     }
 
-    private void fail(ApiError refusal) {
+    private void fail(ApiError error) {
         UniEmitter<? super byte[]> waiting = letGo();
         if (waiting != null) {
-            waiting.fail(refusal);
+            waiting.fail(error);
         }
     }
 
@@ -113,12 +113,12 @@ final class WholeBody implements BodyRoom.Arrival {
     }
 
     @Override
-    public long moved() {
+    public long bytesMoved() {
         return length;
     }
 
     @Override
-    public boolean setsThePace() {
+    public boolean isBottleneck() {
         return true;
     }
 
@@ -131,7 +131,7 @@ final class WholeBody implements BodyRoom.Arrival {
     }
 
     @Override
-    public void refuse(ApiError refusal) {
-        context.runOnContext(now -> fail(refusal));
+    public void refuse(ApiError error) {
+        context.runOnContext(now -> fail(error));
     }
 }

@@ -1,6 +1,6 @@
 package dev.sluice.web.openai;
 
-import dev.sluice.batch.BatchOrders;
+import dev.sluice.batch.BatchSpecParser;
 import dev.sluice.model.NumberedIds;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
@@ -44,8 +44,8 @@ public class BatchResource {
                         context.request(),
                         MAX_BYTES,
                         "A batch's body",
-                        body -> BatchOrders.parse(body, keyName, Traceparent.of(context)))
-                .chain(order -> store.write(tx -> BatchTable.create(tx, order, BatchOrders.windowMs(order.window()))))
+                        body -> BatchSpecParser.parse(body, keyName, Traceparent.of(context)))
+                .chain(spec -> store.write(tx -> BatchTable.create(tx, spec, BatchSpecParser.windowMs(spec.window()))))
                 .map(batch -> BatchView.of(batch, 0, 0));
     }
 

@@ -55,14 +55,14 @@ public record BatchView(
     }
 
     static BatchView of(StoredBatch batch, long completed, long failed) {
-        StoredBatch.Order order = batch.order();
+        StoredBatch.Spec spec = batch.spec();
         return new BatchView(
                 batch.id(),
                 "batch",
-                order.type().url(),
-                order.model(),
-                order.inputFile(),
-                order.window(),
+                spec.type().url(),
+                spec.model(),
+                spec.inputFile(),
+                spec.window(),
                 batch.status(),
                 batch.results().outputFile(),
                 batch.results().errorFile(),
@@ -78,7 +78,7 @@ public record BatchView(
                 new RequestCounts(batch.total(), completed, failed),
                 RawJson.ofNullable(batch.errors()),
                 RawJson.ofNullable(batch.results().usage()),
-                new RawJson(order.metadata()));
+                new RawJson(spec.metadata()));
     }
 
     private static @Nullable Long endedAs(String status, StoredBatch batch) {

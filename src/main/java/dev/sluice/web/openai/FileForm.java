@@ -2,7 +2,7 @@ package dev.sluice.web.openai;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.sluice.batch.BatchOrders;
+import dev.sluice.batch.BatchSpecParser;
 import dev.sluice.batch.FileSink;
 import dev.sluice.intake.TaskLoader;
 import dev.sluice.store.Store;
@@ -134,7 +134,7 @@ final class FileForm implements MultipartParser.PartHandler {
         return sink.finish(
                 filename,
                 "batch",
-                BatchOrders.keepMs(
+                BatchSpecParser.keepMs(
                         "expires_after", fields.get("expires_after[anchor]"), fields.get("expires_after[seconds]")));
     }
 }

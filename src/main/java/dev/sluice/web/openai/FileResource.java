@@ -10,9 +10,9 @@ import dev.sluice.store.batches.FileTable;
 import dev.sluice.store.batches.FileTable.StoredFile;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.WholeNumbers;
-import dev.sluice.web.http.AnswerTurn;
 import dev.sluice.web.http.Answers;
 import dev.sluice.web.http.LargeBodies;
+import dev.sluice.web.http.ResponseMemory;
 import dev.sluice.web.http.Streams;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Multi;
@@ -85,14 +85,14 @@ public class FileResource {
     @Operation(summary = "Download a file")
     @APIResponse(responseCode = "200", ref = "FileContent")
     public Uni<RestResponse<Void>> downloadFile(String id, HttpServerRequest request, HttpServerResponse response) {
-        AnswerTurn turn = bodies.turnToAnswer(request);
+        ResponseMemory memory = bodies.responseMemory(request);
         return store.query(sql -> new FileSource(FileTable.require(sql, id)))
                 .chain(source -> Streams.send(
                         response.putHeader("X-Content-Type-Options", "nosniff"),
                         "application/octet-stream",
                         Multi.createBy()
                                 .repeating()
-                                .uni(() -> turn.read(store.query(sql -> source.next(sql, turn::require))))
+                                .uni(() -> memory.read(store.query(sql -> source.next(sql, memory::require))))
                                 .until(page -> page.length == 0)
                                 .onItem()
                                 .transformToMultiAndConcatenate(page -> Answers.slices(List.of(page)))))

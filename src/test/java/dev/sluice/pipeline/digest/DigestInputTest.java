@@ -40,8 +40,8 @@ class DigestInputTest {
     void namesTheFieldAtFault(String input, String field) {
         assertThatExceptionOfType(ApiError.class)
                 .isThrownBy(() -> parse(input))
-                .satisfies(
-                        refusal -> assertThat(refusal.faults().get(0).field()).isEqualTo(field));
+                .satisfies(refusal ->
+                        assertThat(refusal.violations().get(0).field()).isEqualTo(field));
     }
 
     @Test

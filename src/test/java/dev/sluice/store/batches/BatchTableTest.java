@@ -50,7 +50,7 @@ class BatchTableTest {
     }
 
     private static String create(Tx tx) {
-        var order = new StoredBatch.Order(TaskType.CHAT, null, "shared", "24h", new byte[0], "", 0, null);
+        var order = new StoredBatch.Spec(TaskType.CHAT, null, "shared", "24h", new byte[0], "", 0, null);
         return BatchTable.create(tx, order, 1).id();
     }
 }

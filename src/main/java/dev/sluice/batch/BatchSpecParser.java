@@ -17,34 +17,34 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Reads the body of {@code POST /v1/batches}. */
-public final class BatchOrders {
+public final class BatchSpecParser {
     /** The one window that the SDKs offer. Since nobody chooses it, it starts afresh with every answer. */
     static final String USUAL_WINDOW = "24h";
 
     private static final Pattern WINDOW = Pattern.compile("([1-9]\\d{0,5})([smhd])");
     private static final long LONGEST_KEPT_SECONDS = Duration.ofDays(30).toSeconds();
 
-    private BatchOrders() {}
+    private BatchSpecParser() {}
 
-    public static StoredBatch.Order parse(byte[] body, String keyName, @Nullable String traceparent) {
-        ObjectNode order = Json.MAPPER.createObjectNode();
+    public static StoredBatch.Spec parse(byte[] body, String keyName, @Nullable String traceparent) {
+        ObjectNode spec = Json.MAPPER.createObjectNode();
         JsonFields.readObject(body, 0, body.length, "The body", (field, json) -> {
             switch (field) {
                 case "input_file_id", "endpoint", "model", "completion_window", "metadata", "output_expires_after" ->
-                    order.set(field, Json.subtree(json));
+                    spec.set(field, Json.subtree(json));
                 default -> throw JsonFields.unknown(field, "a batch");
             }
         });
-        JsonNode expiry = order.path("output_expires_after");
+        JsonNode expiry = spec.path("output_expires_after");
         if (isGiven(expiry) && !expiry.isObject()) {
             throw ApiError.badField("output_expires_after", "must be an object with anchor and seconds");
         }
-        return new StoredBatch.Order(
-                typeOf(required(order, "endpoint")),
-                isGiven(order.path("model")) ? Names.check("model", required(order, "model")) : null,
-                Names.check("input_file_id", required(order, "input_file_id")),
-                required(order, "completion_window"),
-                metadata(order.path("metadata")),
+        return new StoredBatch.Spec(
+                typeOf(required(spec, "endpoint")),
+                isGiven(spec.path("model")) ? Names.check("model", required(spec, "model")) : null,
+                Names.check("input_file_id", required(spec, "input_file_id")),
+                required(spec, "completion_window"),
+                metadata(spec.path("metadata")),
                 keyName,
                 keepMs(
                         "output_expires_after",
@@ -86,11 +86,11 @@ public final class BatchOrders {
         return type;
     }
 
-    private static String required(JsonNode order, String field) {
-        if (!order.path(field).isTextual()) {
+    private static String required(JsonNode spec, String field) {
+        if (!spec.path(field).isTextual()) {
             throw ApiError.badField(field, "is required, as a string");
         }
-        return order.path(field).asText();
+        return spec.path(field).asText();
     }
 
     private static byte[] metadata(JsonNode metadata) {

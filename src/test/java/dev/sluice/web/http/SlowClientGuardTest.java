@@ -8,24 +8,24 @@ import dev.sluice.support.MemoryBudget.Use;
 import dev.sluice.testing.ManualScheduler;
 import org.junit.jupiter.api.Test;
 
-class BodyRoomTest {
+class SlowClientGuardTest {
     private static final long MB = 1 << 20;
 
     private final ManualScheduler clock = new ManualScheduler(1_800_000_000_000L);
     /** Large requests may hold 64 MB of it. */
     private final MemoryBudget memory = new MemoryBudget(clock, 342 * MB);
 
-    private final BodyRoom room = new BodyRoom(clock);
+    private final SlowClientGuard guard = new SlowClientGuard(clock);
 
-    private final class Body implements BodyRoom.Arrival {
-        final BodyRoom.Stay stay;
-        boolean setsThePace = true;
+    private final class Body implements SlowClientGuard.Client {
+        final SlowClientGuard.Transfer transfer;
+        boolean isBottleneck = true;
         long received;
         String state = "waiting";
 
         Body(long megabytes) {
-            stay = room.enter(this, memory.claim(Use.REQUESTS), BodyRoom.LONGEST_WAIT_MS);
-            if (stay.hold(BodyRoom.REQUEST_COPIES * megabytes * MB, this::admit)) {
+            transfer = guard.watch(this, memory.claim(Use.REQUESTS), SlowClientGuard.LONGEST_WAIT_MS);
+            if (transfer.hold(SlowClientGuard.REQUEST_COPIES * megabytes * MB, this::admit)) {
                 admit();
             }
             clock.advance(0);
@@ -40,13 +40,13 @@ class BodyRoomTest {
         }
 
         @Override
-        public long moved() {
+        public long bytesMoved() {
             return received;
         }
 
         @Override
-        public boolean setsThePace() {
-            return setsThePace;
+        public boolean isBottleneck() {
+            return isBottleneck;
         }
 
         private void admit() {
@@ -54,8 +54,8 @@ class BodyRoomTest {
         }
 
         @Override
-        public void refuse(ApiError refusal) {
-            state = String.valueOf(refusal.status());
+        public void refuse(ApiError error) {
+            state = String.valueOf(error.status());
         }
     }
 
@@ -85,9 +85,9 @@ class BodyRoomTest {
     }
 
     @Test
-    void aCallerWhoNeverReadsItsAnswerLosesTheRoomOfItsRequest() {
+    void aCallerWhoNeverReadsItsAnswerLosesTheMemoryOfItsRequest() {
         Body call = new Body(20).sendsEachSecond(20 * MB, 1);
-        call.stay.arrived(call);
+        call.transfer.arrived(call);
         var next = new Body(20);
 
         clock.advance(15_000);
@@ -99,8 +99,8 @@ class BodyRoomTest {
     @Test
     void aCallThatWaitsForItsModelHoldsOneCopyUntilItEnds() {
         Body call = new Body(20).sendsEachSecond(20 * MB, 1);
-        call.stay.arrived(call);
-        call.setsThePace = false;
+        call.transfer.arrived(call);
+        call.isBottleneck = false;
         var fitsBeside = new Body(10);
         var tooLarge = new Body(4);
         assertThat(fitsBeside.state).isEqualTo("waiting");
@@ -109,7 +109,7 @@ class BodyRoomTest {
         assertThat(fitsBeside.state).isEqualTo("admitted");
         assertThat(tooLarge.state).isEqualTo("waiting");
 
-        call.stay.end();
+        call.transfer.end();
         clock.advance(0);
         assertThat(call.state).isEqualTo("admitted");
         assertThat(tooLarge.state).isEqualTo("admitted");

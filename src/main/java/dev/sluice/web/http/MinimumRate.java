@@ -2,19 +2,19 @@ package dev.sluice.web.http;
 
 import dev.sluice.support.ApiError;
 
-/** The least pace of a body that others wait for. A trickle must not keep its turn any more than silence does. */
-final class Pace {
+/** The slowest that a body may move while others wait for its memory. A trickle counts as a stall. */
+final class MinimumRate {
     private static final int STEP_BYTES = 256 << 10;
     private static final int STEP_SECONDS = 10;
 
     private long stepBytes;
     private long stepTime;
 
-    Pace(long now) {
+    MinimumRate(long now) {
         stepTime = now;
     }
 
-    /** Ask about once a second, with all the bytes so far and the milliseconds of any one clock. */
+    /** Call about once a second, with the total of bytes so far and a time in milliseconds. */
     boolean lags(long bytes, long now) {
         if (bytes - stepBytes >= STEP_BYTES) {
             stepBytes = bytes;
@@ -23,7 +23,7 @@ final class Pace {
         return now - stepTime >= STEP_SECONDS * 1000L;
     }
 
-    static ApiError refusal() {
+    static ApiError tooSlow() {
         return new ApiError(
                 408,
                 "Less than " + (STEP_BYTES >> 10) + " KB of the body came in " + STEP_SECONDS

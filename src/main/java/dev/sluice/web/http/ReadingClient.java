@@ -8,15 +8,15 @@ import io.vertx.core.http.HttpVersion;
 import io.vertx.core.net.impl.ConnectionBase;
 
 /** A caller for whom memory is held until it has read its answer. */
-record Recipient(HttpServerRequest request) implements BodyRoom.Arrival {
+record ReadingClient(HttpServerRequest request) implements SlowClientGuard.Client {
     @Override
-    public long moved() {
+    public long bytesMoved() {
         return request.response().bytesWritten();
     }
 
-    /** A stream of events moves at its source's pace, so there only a full socket is the caller's doing. */
+    /** An event stream is as slow as its source, so there the client is to blame only if the socket is full. */
     @Override
-    public boolean setsThePace() {
+    public boolean isBottleneck() {
         HttpServerResponse response = request.response();
         if (!response.headWritten() || response.ended() || response.closed()) {
             return false;

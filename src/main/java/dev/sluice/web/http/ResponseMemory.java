@@ -7,42 +7,45 @@ import io.vertx.core.http.HttpServerRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One call's turn to hold stored bodies, which it keeps until its caller has read them. Without turns, many slow
- * readers would fill the heap.
+ * The memory in which one call holds stored bodies until its client has read them. It comes from the budget, since many
+ * slow readers would otherwise fill the heap.
  */
-public final class AnswerTurn {
+public final class ResponseMemory {
     /** As they were read, and as JSON. */
     private static final int COPIES = 2;
 
-    private static final class NoTurn extends RuntimeException {
+    private static final class NoMemory extends RuntimeException {
         private static final long serialVersionUID = 1L;
 
         private final long bytes;
 
-        NoTurn(long bytes) {
+        NoMemory(long bytes) {
             super(null, null, false, false);
             this.bytes = bytes;
         }
     }
 
-    private final BodyRoom room;
-    private final MemoryBudget memory;
+    private final SlowClientGuard guard;
+    private final MemoryBudget budget;
     private final HttpServerRequest request;
-    private volatile BodyRoom.@Nullable Stay stay;
+    private volatile SlowClientGuard.@Nullable Transfer transfer;
     private volatile long granted;
 
-    AnswerTurn(BodyRoom room, MemoryBudget memory, HttpServerRequest request) {
-        this.room = room;
-        this.memory = memory;
+    ResponseMemory(SlowClientGuard guard, MemoryBudget budget, HttpServerRequest request) {
+        this.guard = guard;
+        this.budget = budget;
         this.request = request;
     }
 
-    /** Reads in place of any earlier read. A read that {@link #require}s more than is free is repeated in its turn. */
+    /**
+     * Runs a read whose data replaces that of the last. If it {@link #require}s more memory than is free, it is
+     * abandoned, and run again once that is granted.
+     */
     public <T> Uni<T> read(Uni<T> read) {
         return Uni.createFrom().deferred(() -> {
-            // Readers take turns page by page, but one that moves does not make way for a line that stands still.
-            BodyRoom.Stay held = stay;
-            if (held != null && !memory.congested(Use.RESPONSES)) {
+            // Memory is given back between pages so that readers take turns, unless those who wait are stuck anyway.
+            SlowClientGuard.Transfer held = transfer;
+            if (held != null && !budget.congested(Use.RESPONSES)) {
                 giveUp(held);
             }
             return repeating(read);
@@ -53,24 +56,24 @@ public final class AnswerTurn {
     public void require(long bytes) {
         // A page may be a little larger than the one before, or have grown by the time it is read again.
         if (bytes > Math.max(Answers.SMALL_BYTES, granted + granted / 4)) {
-            if (!stay().tryHold(COPIES * bytes)) {
-                throw new NoTurn(bytes);
+            if (!transfer().tryHold(COPIES * bytes)) {
+                throw new NoMemory(bytes);
             }
             granted = bytes;
         }
     }
 
-    private void giveUp(BodyRoom.Stay held) {
+    private void giveUp(SlowClientGuard.Transfer held) {
         granted = 0;
         held.tryHold(0);
     }
 
     private <T> Uni<T> repeating(Uni<T> read) {
-        return read.onFailure(NoTurn.class)
+        return read.onFailure(NoMemory.class)
                 .recoverWithUni(lack -> Uni.createFrom()
                         .<Void>emitter(reader -> {
-                            giveUp(stay());
-                            if (stay().hold(COPIES * lack.bytes, () -> reader.complete(null))) {
+                            giveUp(transfer());
+                            if (transfer().hold(COPIES * lack.bytes, () -> reader.complete(null))) {
                                 reader.complete(null);
                             }
                         })
@@ -78,11 +81,11 @@ public final class AnswerTurn {
                         .chain(() -> repeating(read)));
     }
 
-    private BodyRoom.Stay stay() {
-        BodyRoom.Stay held = stay;
+    private SlowClientGuard.Transfer transfer() {
+        SlowClientGuard.Transfer held = transfer;
         if (held == null) {
-            held = room.enter(new Recipient(request), memory.claim(Use.RESPONSES), Long.MAX_VALUE);
-            stay = held;
+            held = guard.watch(new ReadingClient(request), budget.claim(Use.RESPONSES), Long.MAX_VALUE);
+            transfer = held;
             LargeBodies.endWithCall(request, held::end, held::end);
         }
         return held;
