@@ -13,18 +13,16 @@ import dev.sluice.request.ProviderFailure;
 import dev.sluice.request.Stopped;
 import dev.sluice.store.tasks.Bodies;
 import dev.sluice.support.ApiError;
-import dev.sluice.support.Logs;
 import io.smallrye.mutiny.CompositeException;
 import io.smallrye.mutiny.Uni;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.Objects;
-import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** One start of a task, from its claim to the row that it leaves: finished, or queued again. Lives on the event loop. */
 public final class Attempt {
-    private static final Logger LOG = Logger.getLogger(Attempt.class);
+
     private static final RetryPolicy RETRY_POLICY = new RetryPolicy();
 
     private final AttemptContext context;
@@ -76,8 +74,10 @@ public final class Attempt {
         } else if (cause instanceof Postponed || cause instanceof Stopped) {
             boolean resend = task.spec().maxRetries() > 0 || !requests.lostWork();
             row.change(resend ? task.queued(0, null) : task.failed(Failure.INTERRUPTED, now));
+        } else if (cause instanceof ApiError error) {
+            row.change(task.failed(new Failure("rejected", error.detail()), now));
         } else {
-            row.change(task.failed(unexpected(Objects.requireNonNull(cause)), now));
+            row.change(task.failed(row.internalFailure(Objects.requireNonNull(cause)), now));
         }
         return row.write().replaceWithVoid();
     }
@@ -124,16 +124,5 @@ public final class Attempt {
             return RetryPolicy.blameOf(grounds) != Blame.TASK ? 3 : grounds.retryable() ? 2 : 1;
         }
         return failure instanceof Postponed || failure instanceof Stopped ? 4 : 0;
-    }
-
-    private Failure unexpected(Throwable cause) {
-        if (cause instanceof ApiError error) {
-            return new Failure("rejected", error.detail());
-        }
-        Logs.fault(
-                LOG,
-                "A task met a fault in Sluice: id=" + Logs.quote(task().spec().id()),
-                cause);
-        return new Failure("internal", "Sluice could not run the task; its log says why.");
     }
 }

@@ -1,20 +1,25 @@
 package dev.sluice.dispatch.attempt;
 
 import dev.sluice.model.AttemptCounts;
+import dev.sluice.model.Failure;
 import dev.sluice.model.Task;
 import dev.sluice.request.Stopped;
 import dev.sluice.store.tasks.TaskProgress;
 import dev.sluice.store.tasks.TaskProgress.Applied;
 import dev.sluice.store.tasks.TaskProgress.Attachments;
+import dev.sluice.support.Logs;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
 /** A running task's row. One write of it is under way at a time, and whatever comes meanwhile shares the next. */
 final class TaskRow {
+    private static final Logger LOG = Logger.getLogger(TaskRow.class);
+
     private final AttemptContext context;
     private final List<UniEmitter<? super Applied>> waiting = new ArrayList<>(1);
     private Task stored;
@@ -77,9 +82,29 @@ final class TaskRow {
         waiting.clear();
         attachments = new Attachments();
         context.store()
-                .writeUntilCommitted(TaskProgress.BATCH, update)
+                .insistOrFail(TaskProgress.BATCH, update)
+                .onFailure()
+                .recoverWithUni(fault -> failUnstorable(update, fault))
                 .subscribe()
                 .with(applied -> written(callers, applied, Stopped.INSTANCE), fault -> written(callers, null, fault));
+    }
+
+    /** The database keeps refusing this task's write. Left as it is, the task would be stranded or paid for again. */
+    private Uni<@Nullable Applied> failUnstorable(TaskProgress.Update refused, Throwable fault) {
+        Task failed = stored.withAttemptCounts(latest.attemptCounts())
+                .failed(internalFailure(fault), context.loop().now());
+        var update = new TaskProgress.Update(
+                stored, failed, context.epoch(), refused.attached().endingsAlone());
+        return context.store().writeUntilCommitted(TaskProgress.BATCH, update).replaceWithNull();
+    }
+
+    /** Logs a fault in Sluice, and returns what the task is to say of it. */
+    Failure internalFailure(Throwable fault) {
+        Logs.fault(
+                LOG,
+                "A task met a fault in Sluice: id=" + Logs.quote(stored.spec().id()),
+                fault);
+        return new Failure("internal", "Sluice could not run the task; its log says why.");
     }
 
     private void written(List<UniEmitter<? super Applied>> callers, @Nullable Applied applied, Throwable otherwise) {

@@ -45,6 +45,13 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
             closes.add(new Closing(settlement, attempt, error));
         }
 
+        /** Only how its requests ended. */
+        public Attachments endingsAlone() {
+            var endings = new Attachments();
+            endings.closes.addAll(closes);
+            return endings;
+        }
+
         public void count(@Nullable RateRecord rate) {
             if (rate != null) {
                 rateRecords.add(rate);
