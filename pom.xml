@@ -280,6 +280,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
         <configuration>
+          <forkCount>2</forkCount>
           <argLine>@{argLine} ${quick-start.options}</argLine>
           <excludedEnvironmentVariables>${own.settings}</excludedEnvironmentVariables>
           <systemPropertyVariables>
@@ -300,11 +301,14 @@
           </execution>
         </executions>
         <configuration>
+          <!-- These tests mostly wait for processes and leases. -->
+          <forkCount>3</forkCount>
           <argLine>@{argLine} ${quick-start.options}</argLine>
           <excludedEnvironmentVariables>${own.settings}</excludedEnvironmentVariables>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
             <quarkus.http.test-port>0</quarkus.http.test-port>
+            <quarkus.test.log.file.path>${project.build.directory}/service-${surefire.forkNumber}.log</quarkus.test.log.file.path>
             <quarkus.test.arg-line>${service.options}</quarkus.test.arg-line>
             <!-- The store of the HTTP suite, which Surefire has run on SQLite. -Dstore=sqlite overrides it. -->
             <store>postgres</store>

@@ -17,9 +17,9 @@ import java.util.Objects;
 /** The least that a model can be asked. Nothing in it can be a task's fault, so it tests the provider and the account. */
 public record MinimalRequest(Endpoint endpoint, RequestEstimate target, byte[] body) {
     /** Stands for a key's name in the ledger and in usage. */
-    private static final String REQUESTER = "(probe)";
+    public static final String REQUESTER = "(probe)";
 
-    private static final String PROMPT = "Reply with OK.";
+    public static final String PROMPT = "Reply with OK.";
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
     /** It has no output cap, since providers disagree on that field's name and refuse the other. */

@@ -33,7 +33,7 @@ public final class StandaloneRequest {
     };
 
     private final Store store;
-    private final MemoryBudget memory;
+
     private final Scheduler loop;
     private final Request request;
     private final byte[] body;
@@ -49,7 +49,7 @@ public final class StandaloneRequest {
             byte[] body,
             Exchange.@Nullable Streamer streamer) {
         this.store = store;
-        this.memory = memory;
+
         this.loop = loop;
         this.request = request;
         this.body = body;

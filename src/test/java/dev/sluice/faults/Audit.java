@@ -5,6 +5,7 @@ import dev.sluice.faults.History.Event;
 import dev.sluice.faults.History.Row;
 import dev.sluice.faults.History.Task;
 import dev.sluice.faults.History.View;
+import dev.sluice.request.MinimalRequest;
 import dev.sluice.support.json.Json;
 import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Client;
@@ -37,6 +38,16 @@ final class Audit {
                         task.path("attempts").asInt(),
                         ledger(api, task.path("id").asText())))
                 .toList();
+    }
+
+    static long probes(Client api) {
+        return api.get("/api/usage?by=key")
+                .expect(200)
+                .path("items")
+                .valueStream()
+                .filter(item -> item.path("key").asText().equals(MinimalRequest.REQUESTER))
+                .mapToLong(item -> item.path("requests").asLong())
+                .sum();
     }
 
     /** The events end with the outcome of {@code lastTask}. */

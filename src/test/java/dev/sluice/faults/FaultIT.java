@@ -8,13 +8,16 @@ import dev.sluice.faults.History.Event;
 import dev.sluice.faults.History.Request;
 import dev.sluice.faults.History.Task;
 import dev.sluice.faults.History.View;
+import dev.sluice.request.MinimalRequest;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.StoreKind;
 import java.time.Instant;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -77,11 +80,16 @@ class FaultIT {
             List<View> views = fleet.replicas().stream()
                     .map(replica -> Audit.view(replica, tasks, lastTask))
                     .toList();
+            Map<Boolean, List<Request>> probes = provider.requests().stream()
+                    .collect(Collectors.partitioningBy(request -> request.task().equals(MinimalRequest.PROMPT)));
+            assertThat(Audit.probes(api))
+                    .as("probes in the ledger")
+                    .isGreaterThanOrEqualTo(probes.get(true).size());
             return new History(
                     List.copyOf(callers.orders),
                     List.copyOf(callers.cancels),
                     List.copyOf(callers.sightings),
-                    provider.requests(),
+                    probes.get(false),
                     fleet.losses(),
                     limits.all(),
                     tasks,

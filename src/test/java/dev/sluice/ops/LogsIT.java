@@ -77,8 +77,9 @@ class LogsIT {
 
     @Test
     void manyFailuresGiveFewLines() {
-        provider.answer(
-                "flood", Reply.error(400, "invalid_request_error", SECRET).withAmpleQuota());
+        provider.on(
+                call -> call.model().equals("flood") && call.prompt().equals(SECRET),
+                call -> Reply.error(400, "invalid_request_error", SECRET).withAmpleQuota());
         api.submitAll(IntStream.range(0, 300)
                 .mapToObj(i -> chatTask("flood", SECRET).put("group", "flood"))
                 .toList());

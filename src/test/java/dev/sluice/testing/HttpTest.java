@@ -9,6 +9,7 @@ import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 
 /**
  * The base of the HTTP suite. Write {@code @QuarkusTest class XTest extends HttpTest}, which runs on SQLite, and an
@@ -16,6 +17,7 @@ import org.junit.jupiter.api.BeforeEach;
  *
  * <p>All tests share one service, so each gets a queue, a group and a model of its own.
  */
+@Tag("http")
 @QuarkusTestResource(SharedService.class)
 public abstract class HttpTest {
     /** The name of this test's queue, which has no limits, and of its group. */

@@ -3,6 +3,7 @@ package dev.sluice.job.table.xlsx;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.sluice.support.ApiError;
+import dev.sluice.support.TemporaryFiles;
 import java.io.Closeable;
 import java.io.EOFException;
 import java.io.IOException;
@@ -41,7 +42,7 @@ final class XlsxArchive implements Closeable {
     }
 
     static XlsxArchive copyOf(InputStream body) throws IOException {
-        Path copy = Files.createTempFile("sluice-workbook", null);
+        Path copy = TemporaryFiles.create();
         try {
             long size;
             try (OutputStream out = Files.newOutputStream(copy)) {
