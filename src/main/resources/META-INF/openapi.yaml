@@ -151,6 +151,19 @@ components:
 
   # By operationId, which is the name of the resource's method.
   requestBodies:
+    searchCollection:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [query]
+            additionalProperties: false
+            properties:
+              query: {type: string}
+              limit: {type: integer, minimum: 1, maximum: 100, default: 10}
+              model: {type: string, description: Needed only if several models have embedded the collection's notes.}
+          example: {query: 'Why did the deploy fail?', limit: 5}
     submitTask:
       required: true
       description: At most 20 MB.
@@ -424,27 +437,28 @@ components:
         collection: {type: string, description: The digests that this one is related to.}
         chatModel: {type: string}
         embeddingModel: {type: string}
+    Note:
+      type: object
+      required: [title, summary, keyConclusions, codeSnippets, tags]
+      properties:
+        title: {type: string}
+        summary: {type: string}
+        keyConclusions: {type: array, items: {type: string}}
+        codeSnippets:
+          type: array
+          items:
+            type: object
+            properties:
+              language: {type: string}
+              code: {type: string}
+              description: {type: string}
+        tags: {type: array, items: {type: string}}
     DigestResult:
       type: object
       description: A digest that has not completed has only the parts that it finished.
       additionalProperties: false
       properties:
-        note:
-          type: object
-          required: [title, summary, keyConclusions, codeSnippets, tags]
-          properties:
-            title: {type: string}
-            summary: {type: string}
-            keyConclusions: {type: array, items: {type: string}}
-            codeSnippets:
-              type: array
-              items:
-                type: object
-                properties:
-                  language: {type: string}
-                  code: {type: string}
-                  description: {type: string}
-            tags: {type: array, items: {type: string}}
+        note: {$ref: '#/components/schemas/Note'}
         chunks:
           type: array
           items:

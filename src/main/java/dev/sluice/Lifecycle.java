@@ -11,11 +11,12 @@ import dev.sluice.lifecycle.Retention;
 import dev.sluice.lifecycle.UsageKeeper;
 import dev.sluice.store.Store;
 import dev.sluice.support.Scheduler;
+import dev.sluice.support.TemporaryFiles;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
+import dev.sluice.web.http.LiveCalls;
 import dev.sluice.web.http.Streams;
-import dev.sluice.web.openai.Relay;
 import io.quarkus.runtime.ShutdownDelayInitiatedEvent;
 import io.quarkus.runtime.ShutdownEvent;
 import io.quarkus.runtime.StartupEvent;
@@ -23,6 +24,7 @@ import io.smallrye.mutiny.TimeoutException;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import jakarta.enterprise.event.Observes;
 import jakarta.inject.Singleton;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -48,7 +50,7 @@ public final class Lifecycle implements HealthCheck {
     private final DispatchService dispatch;
     private final Waiters waiters;
     private final Streams streams;
-    private final Relay relay;
+    private final LiveCalls calls;
     private volatile boolean stopping;
 
     Lifecycle(
@@ -59,8 +61,8 @@ public final class Lifecycle implements HealthCheck {
             DispatchService dispatch,
             Waiters waiters,
             Streams streams,
-            Relay relay) {
-        this.relay = relay;
+            LiveCalls calls) {
+        this.calls = calls;
         this.settings = settings;
         this.store = store;
         this.loop = loop;
@@ -80,6 +82,7 @@ public final class Lifecycle implements HealthCheck {
             History history) {
         // No callback needs a request context, and carrying one along is costly.
         Infrastructure.clearInterceptors();
+        TemporaryFiles.deleteLeftovers(Path.of(System.getProperty("java.io.tmpdir")));
         leadership.assign(dispatch);
         leadership.assign(courier);
         leadership.assign(new UploadKeeper(store, loop));
@@ -115,7 +118,7 @@ public final class Lifecycle implements HealthCheck {
         var cutOff = new CompletableFuture<Void>().completeOnTimeout(null, grace.toMillis(), TimeUnit.MILLISECONDS);
         try (var unused = new StopSignals(() -> cutOff.complete(null))) {
             LOG.infof("Stopping. Requests in flight have %d s; a second signal cuts them off.", grace.toSeconds());
-            CompletableFuture<Void> liveCalls = relay.drain();
+            CompletableFuture<Void> liveCalls = calls.drain();
             CompletableFuture<Void> tasks = dispatch.drain(grace).subscribeAsCompletionStage();
             CompletableFuture.anyOf(CompletableFuture.allOf(tasks, liveCalls), cutOff)
                     .join();

@@ -13,6 +13,7 @@ import dev.sluice.lifecycle.Erasure;
 import dev.sluice.lifecycle.TaskCommands;
 import dev.sluice.model.TaskType;
 import dev.sluice.notes.NoteIndex;
+import dev.sluice.notes.NoteSearch;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.pipeline.digest.Digest;
 import dev.sluice.pipeline.digest.DigestSettings;
@@ -131,9 +132,18 @@ final class Wiring {
     }
 
     @Singleton
-    Pipelines pipelines(Store store, Scheduler loop, MemoryBudget memory, Providers providers, DigestSettings digest) {
-        return new Pipelines(
-                providers, Map.of(TaskType.DIGEST, new Digest(digest, providers, new NoteIndex(store, loop, memory))));
+    NoteIndex noteIndex(Store store, Scheduler loop, MemoryBudget memory) {
+        return new NoteIndex(store, loop, memory);
+    }
+
+    @Singleton
+    NoteSearch noteSearch(Store store, NoteIndex index) {
+        return new NoteSearch(store, index);
+    }
+
+    @Singleton
+    Pipelines pipelines(NoteIndex notes, Providers providers, DigestSettings digest) {
+        return new Pipelines(providers, Map.of(TaskType.DIGEST, new Digest(digest, providers, notes)));
     }
 
     @Singleton

@@ -148,9 +148,26 @@ class OpenApiTest extends HttpTest {
         steerAndErase();
         relay();
         runABatch();
+        searchNotes();
         SERVED_BY_QUARKUS.forEach(operation -> call(operation, 200, ""));
 
         assertThat(contract.checked).containsExactlyElementsOf(contract.operations.keySet());
+    }
+
+    private void searchNotes() {
+        provider.answer(model + "-scribe", Reply.saying("{\"title\": \"Title\", \"summary\": \"Summary.\"}"));
+        JsonNode input = object(
+                "text",
+                "Text.",
+                "collection",
+                name,
+                "chatModel",
+                model + "-scribe",
+                "embeddingModel",
+                model + "-embedder");
+        api.complete(object("type", "digest", "queue", "bulk", "input", input));
+        String path = "/api/collections/" + name + "/search";
+        contract.check("POST /api/collections/{name}/search", 200, api.post(path, object("query", "Text.")));
     }
 
     private void submitTasks() {

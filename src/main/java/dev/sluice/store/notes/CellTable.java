@@ -57,6 +57,14 @@ public final class CellTable {
                 space.dimensions());
     }
 
+    /** The models that have embedded the collection's notes. */
+    public static List<String> models(Sql sql, String collection) {
+        return sql.list("""
+                SELECT model FROM cells WHERE collection = ? AND EXISTS (SELECT 1 FROM cell_members WHERE cell = cells.id)
+                UNION SELECT model FROM cell_members WHERE cell = 0 AND collection = ?
+                ORDER BY model""", row -> row.getString(1), collection, collection);
+    }
+
     public static List<Centre> centres(Sql sql, List<Long> cells) {
         return sql.lookUp(CENTRES, cells, row -> new Centre(row.getLong(1), NoteTable.floats(row.getBytes(2))));
     }

@@ -7,14 +7,10 @@ import dev.sluice.intake.TaskParser;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TokenDemand;
-import dev.sluice.model.Waiting;
-import dev.sluice.provider.routing.LivePermits;
-import dev.sluice.provider.routing.Postponed;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.provider.wire.Fault;
-import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.request.Outcome;
 import dev.sluice.request.ProviderFailure;
@@ -25,10 +21,9 @@ import dev.sluice.support.ApiError;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
 import dev.sluice.support.json.Json;
-import dev.sluice.web.http.Access;
 import dev.sluice.web.http.LargeBodies;
+import dev.sluice.web.http.LiveCalls;
 import dev.sluice.web.http.RequestBody;
-import dev.sluice.web.http.Traceparent;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpHeaders;
@@ -39,8 +34,6 @@ import jakarta.inject.Singleton;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -50,13 +43,8 @@ public final class Relay {
     private static final Pattern PASSED_HEADER = Pattern.compile(
             "x-request-id|retry-after(-ms)?|x-should-retry|x-ratelimit-.*|openai-processing-ms",
             Pattern.CASE_INSENSITIVE);
-    /** The caller's own time-out is the one that counts, since hanging up aborts the request. */
-    private static final Duration TIMEOUT = Duration.ofHours(1);
 
-    private static final long RETRY_AFTER_UNKNOWN_MS = 10_000;
     private static final Duration WAIT_FOR_MODELS = Duration.ofSeconds(5);
-
-    private record Call(RequestEstimate target, byte[] body) {}
 
     /** The models that Sluice would send to one provider, or why it listed none. */
     private record Listing(List<JsonNode> models, @Nullable ApiError failure) {}
@@ -65,88 +53,39 @@ public final class Relay {
     private final Scheduler loop;
     private final MemoryBudget memory;
     private final Providers providers;
-    private final LivePermits quota;
+    private final LiveCalls calls;
     private final LargeBodies largeBodies;
-    /** One more than the calls under way, until {@link #drain}. */
-    private final AtomicInteger open = new AtomicInteger(1);
-
-    private final CompletableFuture<Void> drained = new CompletableFuture<>();
-    private volatile boolean stopping;
 
     Relay(
             Store store,
             Scheduler loop,
             MemoryBudget memory,
             Providers providers,
-            LivePermits quota,
+            LiveCalls calls,
             LargeBodies largeBodies) {
         this.largeBodies = largeBodies;
         this.store = store;
         this.loop = loop;
         this.memory = memory;
         this.providers = providers;
-        this.quota = quota;
-    }
-
-    /** Takes no more calls. The result is done when those under way are. */
-    public CompletableFuture<Void> drain() {
-        stopping = true;
-        leave();
-        return drained;
-    }
-
-    private void leave() {
-        if (open.decrementAndGet() == 0) {
-            drained.complete(null);
-        }
+        this.calls = calls;
     }
 
     Uni<Void> relay(Endpoint endpoint, RoutingContext context) {
         return RequestBody.parse(
-                        context.request(),
-                        TaskParser.MAX_BYTES,
-                        "A request",
-                        body -> new Call(WireFormat.OPENAI.estimate(endpoint, body), body))
-                .chain(call -> send(endpoint, call, context));
+                        context.request(), TaskParser.MAX_BYTES, "A request", body -> LiveCalls.Call.of(endpoint, body))
+                .chain(call -> send(call, context));
     }
 
-    private Uni<Void> send(Endpoint endpoint, Call call, RoutingContext context) {
-        HttpServerResponse response = context.response();
-        String model = call.target().model();
-        var stream = new RelayStream(providers.require(model, "model"), response);
-        var sender = Request.Sender.withKey(Access.keyName(context), Traceparent.of(context));
-        open.incrementAndGet();
-        // Asked only now, so that a call whose body was slow is not sent after the drain has ended.
-        if (stopping) {
-            leave();
-            throw new ApiError(503, "Sluice is shutting down.");
-        }
-        var live = new StandaloneRequest(
-                store, loop, memory, Request.standalone(endpoint, call.target(), TIMEOUT, sender), call.body(), stream);
-        MemoryBudget.Claim answerMemory = live.keepAnswer();
-        return live.send(Uni.createFrom().deferred(() -> quota.acquire(call.target())))
-                .onFailure(Postponed.class)
-                .transform(late -> tooLate(((Postponed) late).waiting(), response))
-                .chain(outcome -> {
-                    if (!stream.endedInOrder()) {
-                        return answer(outcome, context.request(), answerMemory);
-                    }
-                    response.end();
-                    return Uni.createFrom().voidItem();
-                })
-                .eventually(() -> {
-                    answerMemory.release();
-                    leave();
-                });
-    }
-
-    private ApiError tooLate(Waiting waiting, HttpServerResponse response) {
-        if (waiting.reason() == Waiting.Reason.HANDOVER) {
-            return new ApiError(503, "The call was not sent: " + waiting.detail() + ".");
-        }
-        long waitMs = waiting.until() == Waiting.INDEFINITELY ? RETRY_AFTER_UNKNOWN_MS : waiting.until() - loop.now();
-        response.putHeader(HttpHeaders.RETRY_AFTER, String.valueOf(Math.max(1, (waitMs + 999) / 1000)));
-        return new ApiError(429, "The call would wait more than a minute: " + waiting.detail() + ".");
+    private Uni<Void> send(LiveCalls.Call call, RoutingContext context) {
+        var stream = new RelayStream(providers.require(call.estimate().model(), "model"), context.response());
+        return calls.send(call, stream, context, (outcome, answerMemory) -> {
+            if (!stream.endedInOrder()) {
+                return answer(outcome, context.request(), answerMemory);
+            }
+            context.response().end();
+            return Uni.createFrom().voidItem();
+        });
     }
 
     /** The provider's own answer, unless it is missing or hides a failure behind a 200. */
@@ -174,13 +113,8 @@ public final class Relay {
     }
 
     private static ApiError refusalOf(ProviderFailure failure) {
-        int status = switch (failure.code()) {
-            case "rate_limited" -> 429;
-            case "timeout" -> 504;
-            case "rejected", "too_large" -> 400;
-            default -> 502;
-        };
-        return new ApiError(failure.status() >= 400 ? failure.status() : status, failure.detail());
+        return new ApiError(
+                failure.status() >= 400 ? failure.status() : LiveCalls.statusFor(failure), failure.detail());
     }
 
     static void passHeaders(MultiMap headers, HttpServerResponse response) {
@@ -194,7 +128,8 @@ public final class Relay {
     /** Of each provider that answers in time, the models that Sluice would send to it. */
     Uni<byte[]> models(String keyName) {
         var estimate = new RequestEstimate("(list)", new TokenDemand(0, 0), 0);
-        var request = Request.standalone(Endpoint.MODELS, estimate, TIMEOUT, Request.Sender.withKey(keyName, null));
+        var request =
+                Request.standalone(Endpoint.MODELS, estimate, LiveCalls.TIMEOUT, Request.Sender.withKey(keyName, null));
         List<Uni<Listing>> asked =
                 providers.all().stream().map(provider -> ask(provider, request)).toList();
         return Uni.join().all(asked).andFailFast().map(Relay::merge);

@@ -1,0 +1,6 @@
+package dev.sluice.pipeline.digest;
+
+import io.quarkus.test.junit.QuarkusIntegrationTest;
+
+@QuarkusIntegrationTest
+class CollectionSearchIT extends CollectionSearchTest {}
