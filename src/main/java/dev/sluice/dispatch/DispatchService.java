@@ -111,7 +111,7 @@ public final class DispatchService implements Leadership.Duty {
                 .onItem()
                 .ifNull()
                 .switchTo(() -> store.query(
-                        sql -> store.database().shared() ? SavedState.read(sql, ProviderReport.MEMO) : null))
+                        sql -> store.database().shared() ? SavedState.read(sql, ProviderReport.SAVED_AS) : null))
                 .replaceIfNullWith(() -> ProviderReport.of(services.providers(), null, loop.now()));
     }
 

@@ -133,9 +133,9 @@ final class DispatchSession {
         }
         Map<String, byte[]> states = router.takeUnsaved();
         if (store.database().shared()) {
-            states.put(Waits.MEMO, waits().toJson());
-            states.put(Outlooks.MEMO, outlooks().toJson());
-            states.put(ProviderReport.MEMO, providerReport());
+            states.put(Waits.SAVED_AS, waits().toJson());
+            states.put(Outlooks.SAVED_AS, outlooks().toJson());
+            states.put(ProviderReport.SAVED_AS, providerReport());
             dispatcher.recountBudgets();
             wake();
         }

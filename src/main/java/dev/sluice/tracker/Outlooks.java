@@ -15,7 +15,7 @@ import java.util.Map;
 /** The outlook of each model that has a backlog, as the dispatcher sees it. */
 public record Outlooks(Map<String, Outlook> byModel) {
     /** Where the dispatcher leaves it for the other replicas. */
-    public static final String MEMO = "outlooks";
+    public static final String SAVED_AS = "outlooks";
 
     public byte[] toJson() {
         ObjectNode json = Json.MAPPER.createObjectNode();
@@ -37,10 +37,10 @@ public record Outlooks(Map<String, Outlook> byModel) {
     }
 
     static Outlooks published(Sql sql) {
-        byte[] memo = SavedState.read(sql, MEMO);
+        byte[] saved = SavedState.read(sql, SAVED_AS);
         Map<String, Outlook> byModel = new HashMap<>();
-        if (memo != null) {
-            Json.tree(memo)
+        if (saved != null) {
+            Json.tree(saved)
                     .forEachEntry((model, entry) -> byModel.put(
                             model,
                             new Outlook(

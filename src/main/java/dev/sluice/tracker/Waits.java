@@ -17,7 +17,7 @@ public record Waits(Map<Key, Waiting> reasons) {
     public static final Waits NONE = new Waits(Map.of());
 
     /** Where the dispatcher leaves it for the other replicas. */
-    public static final String MEMO = "waits";
+    public static final String SAVED_AS = "waits";
 
     public record Key(String queue, String model) {}
 
@@ -56,7 +56,7 @@ public record Waits(Map<Key, Waiting> reasons) {
     }
 
     static Waits published(Sql sql) {
-        byte[] json = SavedState.read(sql, MEMO);
+        byte[] json = SavedState.read(sql, SAVED_AS);
         if (json == null) {
             return NONE;
         }

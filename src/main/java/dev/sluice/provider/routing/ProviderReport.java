@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 @Schema(name = "ProviderReport")
 public record ProviderReport(List<ProviderView> items) {
     /** Where the dispatcher leaves it for the other replicas. */
-    public static final String MEMO = "providers";
+    public static final String SAVED_AS = "providers";
 
     @Schema(description = "Its `rpm`, `tpm` and `maxConcurrency` are the ceilings that were set.")
     public record ProviderView(

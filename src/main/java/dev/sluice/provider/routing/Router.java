@@ -47,7 +47,7 @@ public final class Router {
             var governor = new Governor(
                     settings.name(),
                     new Ceilings(settings.rpm(), settings.tpm(), settings.maxConcurrency(), settings.share()));
-            byte[] learned = SavedState.read(sql, memoOf(provider));
+            byte[] learned = SavedState.read(sql, savedAs(provider));
             if (learned != null) {
                 governor.restore(learned, now);
             }
@@ -58,7 +58,7 @@ public final class Router {
     }
 
     /** What was learned at one address says nothing of another. */
-    private static String memoOf(Provider provider) {
+    private static String savedAs(Provider provider) {
         return limiterOf(provider) + "@" + provider.settings().baseUrl().getRawAuthority();
     }
 
@@ -140,14 +140,14 @@ public final class Router {
         changed();
     }
 
-    /** The memos to save, or none if nothing was learned since the last call. */
+    /** The learned quotas to save, or none if nothing was learned since the last call. */
     public Map<String, byte[]> takeUnsaved() {
-        Map<String, byte[]> memos = new HashMap<>();
+        Map<String, byte[]> states = new HashMap<>();
         if (unsaved) {
-            governors.forEach((provider, governor) -> memos.put(memoOf(provider), governor.save()));
+            governors.forEach((provider, governor) -> states.put(savedAs(provider), governor.save()));
         }
         unsaved = false;
-        return memos;
+        return states;
     }
 
     private void changed() {
