@@ -46,7 +46,7 @@ public final class Erasure {
     public Uni<Void> group(Scope scope) {
         return Staging.arrivingIn(store, scope)
                 .chain(uploads -> Staging.settle(store, uploads))
-                .call(() -> waiters.sweepsDone(scope))
+                .call(() -> waiters.massCancelsDone(scope))
                 .chain(() -> store.write(tx -> requireFinished(tx, scope)))
                 .chain(through -> store.write(tx -> eraseChunk(tx, scope, through))
                         .repeat()

@@ -102,7 +102,7 @@ public final class TaskCommands {
     /** Queues the scope's tasks of that status again, a chunk a commit. Emits how many. */
     public Uni<Long> retryAll(Scope scope, Status status) {
         var progress = new AtomicReference<>(new Progress(Long.MAX_VALUE, 0, 0, false));
-        return waiters.sweepsDone(scope)
+        return waiters.massCancelsDone(scope)
                 .chain(() -> store.write(tx -> retryChunk(tx, scope, status, Objects.requireNonNull(progress.get())))
                         .invoke(progress::set)
                         .repeat()

@@ -75,7 +75,7 @@ public final class Waiters {
     }
 
     /** Emits once every mass cancel that may touch the scope has reached its rows, for work that goes by status. */
-    public Uni<Void> sweepsDone(Scope scope) {
+    public Uni<Void> massCancelsDone(Scope scope) {
         List<Controls.MassCancel> massCancels = commits.controls().massCancels().stream()
                 .filter(cancel -> cancel.scope().overlaps(scope))
                 .toList();

@@ -73,7 +73,8 @@ class ForecastTest {
             world.write(tx -> {
                 IntStream.range(0, 300).forEach(i -> SteppedStore.add(tx, i < 50 ? "few" : "", "text", null));
                 SavedState.save(tx.sql(), Outlooks.SAVED_AS, SPENT.toJson());
-                SavedState.save(tx.sql(), Waits.SAVED_AS, new Waits(Map.of(new Waits.Key("bulk", "m"), RATIONED)).toJson());
+                SavedState.save(
+                        tx.sql(), Waits.SAVED_AS, new Waits(Map.of(new Waits.Key("bulk", "m"), RATIONED)).toJson());
                 return true;
             });
             var tracker = new Tracker(world.store, world, () -> null, () -> null);

@@ -95,7 +95,7 @@ final class TaskReader {
         // A filter on status needs rows that a mass cancel has already reached.
         Uni<Void> settled = listing.statuses().equals(Status.ALL)
                 ? Uni.createFrom().voidItem()
-                : waiters.sweepsDone(listing.scope());
+                : waiters.massCancelsDone(listing.scope());
         Uni<Page> read = Uni.createFrom().deferred(() -> {
             Controls controls = store.controls();
             return tracker.query((sql, waits) -> {
