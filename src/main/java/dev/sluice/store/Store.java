@@ -102,10 +102,9 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
         return Uni.createFrom().emitter(caller -> writer.submit(new Write<>(batch, item, Persistence.VITAL, caller)));
     }
 
-    /** Insists for a caller who has another way out, so a write that is given up only fails. */
-    public <I, O extends @Nullable Object> Uni<O> insistOrFail(Batch<I, O> batch, I item) {
-        return Uni.createFrom()
-                .emitter(caller -> writer.submit(new Write<>(batch, item, Persistence.INSISTENT, caller)));
+    /** The same for a caller who has another way out: a write that is given up fails, and the process goes on. */
+    public <I, O extends @Nullable Object> Uni<O> writeUntilCommittedOrFail(Batch<I, O> batch, I item) {
+        return Uni.createFrom().emitter(caller -> writer.submit(new Write<>(batch, item, Persistence.RETRIED, caller)));
     }
 
     /** The action runs on the event loop when a write of {@link #writeUntilCommitted} is given up. */

@@ -82,7 +82,7 @@ final class TaskRow {
         waiting.clear();
         attachments = new Attachments();
         context.store()
-                .insistOrFail(TaskProgress.BATCH, update)
+                .writeUntilCommittedOrFail(TaskProgress.BATCH, update)
                 .onFailure()
                 .recoverWithUni(fault -> failUnstorable(update, fault))
                 .subscribe()

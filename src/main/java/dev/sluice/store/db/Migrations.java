@@ -17,7 +17,7 @@ public final class Migrations {
 
     private Migrations() {}
 
-    /** @param found says where the migrations are. Those that have been released never change. */
+    /** {@code found} says where the migrations are. Those that have been released never change. */
     public static void apply(Database database, DataSource source, Configuration found) {
         Flyway flyway = Flyway.configure()
                 .dataSource(source)

@@ -13,7 +13,7 @@ public final class Write<I, O> {
         /** It fails at once. */
         NONE,
         /** It waits out an outage, and fails if it meets a fault again and again. */
-        INSISTENT,
+        RETRIED,
         /** The same, and the process cannot go on without it. */
         VITAL
     }
