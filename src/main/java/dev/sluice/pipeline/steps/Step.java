@@ -1,0 +1,50 @@
+package dev.sluice.pipeline.steps;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.pipeline.steps.template.CellUse;
+import dev.sluice.pipeline.steps.template.Path;
+import dev.sluice.pipeline.steps.template.Template;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One step of a {@link Plan}.
+ *
+ * @param key its name as templates match it
+ * @param field how a complaint names it, as in {@code steps[2]}
+ * @param source the step as it was written, which is not to be changed
+ * @param after the keys of the steps whose outputs it reads
+ */
+public record Step(
+        String name,
+        String key,
+        String field,
+        JsonNode source,
+        Action action,
+        @Nullable Path forEach,
+        @Nullable Path condition,
+        Set<String> after,
+        List<CellUse> cells) {
+
+    /** What a step does, once or for each item. */
+    public sealed interface Action {}
+
+    public record Chat(
+            String model,
+            @Nullable Template system,
+            Template prompt,
+            @Nullable AnswerSchema schema,
+            ObjectNode params)
+            implements Action {}
+
+    public record Embed(String model, Template text, ObjectNode params) implements Action {}
+
+    public record Split(Template text, int tokens) implements Action {}
+
+    /** Null for a step that makes no request. */
+    public @Nullable String model() {
+        return action instanceof Chat chat ? chat.model() : action instanceof Embed embed ? embed.model() : null;
+    }
+}
