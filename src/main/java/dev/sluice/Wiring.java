@@ -17,6 +17,7 @@ import dev.sluice.notes.NoteSearch;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.pipeline.digest.Digest;
 import dev.sluice.pipeline.digest.DigestSettings;
+import dev.sluice.pipeline.steps.StepsPipeline;
 import dev.sluice.provider.demo.DemoProvider;
 import dev.sluice.provider.routing.LivePermits;
 import dev.sluice.provider.routing.Providers;
@@ -142,8 +143,14 @@ final class Wiring {
     }
 
     @Singleton
-    Pipelines pipelines(NoteIndex notes, Providers providers, DigestSettings digest) {
-        return new Pipelines(providers, Map.of(TaskType.DIGEST, new Digest(digest, providers, notes)));
+    StepsPipeline stepsPipeline(Providers providers, DigestSettings digest) {
+        return new StepsPipeline(providers, digest.chatModel());
+    }
+
+    @Singleton
+    Pipelines pipelines(NoteIndex notes, Providers providers, DigestSettings digest, StepsPipeline steps) {
+        return new Pipelines(
+                providers, Map.of(TaskType.PIPELINE, steps, TaskType.DIGEST, new Digest(digest, providers, notes)));
     }
 
     @Singleton

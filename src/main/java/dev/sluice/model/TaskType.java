@@ -12,6 +12,7 @@ public enum TaskType {
     EMBEDDINGS(Endpoint.EMBEDDINGS),
     RESPONSES(Endpoint.RESPONSES),
     DIGEST(null),
+    PIPELINE(null),
     /** One row of a job. */
     JOB(null);
 
@@ -33,7 +34,7 @@ public enum TaskType {
                 return type;
             }
         }
-        throw ApiError.badField("type", "must be chat, embeddings, responses or digest");
+        throw ApiError.badField("type", "must be chat, embeddings, responses, digest or pipeline");
     }
 
     /** The type that a batch's URL stands for. Azure leaves out the version, and other providers have their own. */
@@ -47,7 +48,7 @@ public enum TaskType {
         return null;
     }
 
-    /** The URL by which OpenAI's batches name this type. A digest has none. */
+    /** The URL by which OpenAI's batches name this type. One with steps has none. */
     public String url() {
         return "/v1" + Objects.requireNonNull(endpoint).path();
     }

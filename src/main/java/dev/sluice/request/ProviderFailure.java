@@ -79,6 +79,11 @@ public final class ProviderFailure extends RuntimeException {
         return new ProviderFailure(fault.errorCode(), fault, message, 200, new byte[0], grounds);
     }
 
+    /** The same failure, with a message that first says where it happened. */
+    public ProviderFailure prefixed(String place) {
+        return new ProviderFailure(code, fault, place + detail(), status, body, grounds);
+    }
+
     /** The task's {@code errorCode}. */
     public String code() {
         return code;

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.networknt.schema.JsonSchema;
-import com.networknt.schema.JsonSchemaFactory;
-import com.networknt.schema.SchemaValidatorsConfig;
-import com.networknt.schema.SpecVersion;
+import com.networknt.schema.Schema;
+import com.networknt.schema.SchemaRegistry;
+import com.networknt.schema.SchemaRegistryConfig;
+import com.networknt.schema.SpecificationVersion;
 import dev.sluice.testing.Answer;
 import dev.sluice.testing.Bodies;
 import dev.sluice.testing.SseReader;
@@ -19,9 +19,10 @@ import java.util.TreeSet;
 
 /** Holds answers to the OpenAPI document. Operations are named as in {@code GET /api/tasks/{id}}. */
 final class Contract {
-    private static final JsonSchemaFactory SCHEMAS = JsonSchemaFactory.getInstance(SpecVersion.VersionFlag.V202012);
-    private static final SchemaValidatorsConfig WITH_FORMATS =
-            SchemaValidatorsConfig.builder().formatAssertionsEnabled(true).build();
+    private static final SchemaRegistry SCHEMAS = SchemaRegistry.withDefaultDialect(
+            SpecificationVersion.DRAFT_2020_12,
+            registry -> registry.schemaRegistryConfig(
+                    SchemaRegistryConfig.builder().formatAssertionsEnabled(true).build()));
 
     final Map<String, JsonNode> operations = new TreeMap<>();
     /** The operations of which a successful answer was checked. */
@@ -75,7 +76,7 @@ final class Contract {
         ObjectNode whole = schema.deepCopy();
         close(whole);
         whole.set("$defs", document.at("/components/schemas"));
-        JsonSchema compiled = SCHEMAS.getSchema(whole, WITH_FORMATS);
+        Schema compiled = SCHEMAS.getSchema(whole);
         assertThat(compiled.validate(value)).as("%s: %.2000s", what, value).isEmpty();
     }
 

@@ -2,11 +2,13 @@ package dev.sluice.pipeline.steps;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.langchain4j.model.chat.request.json.JsonRawSchema;
+import dev.langchain4j.model.chat.request.json.JsonSchema;
 import dev.sluice.pipeline.steps.template.Outline;
 import dev.sluice.pipeline.structured.Shape;
+import dev.sluice.support.json.Json;
 import dev.sluice.support.schema.CheckedSchema;
 import dev.sluice.support.schema.Subschemas;
-import dev.sluice.support.json.Json;
 import java.util.List;
 
 /** A step's {@code schema}: the form of it that providers take, and the check of an answer against the original. */
@@ -18,6 +20,8 @@ public final class AnswerSchema {
     private final boolean wrapped;
     private final ObjectNode sent;
     private final boolean strict;
+    private final JsonSchema asked;
+    private final String instruction;
 
     AnswerSchema(JsonNode given, String field) {
         own = CheckedSchema.of(given, field);
@@ -32,6 +36,11 @@ public final class AnswerSchema {
         ObjectNode rewritten = StrictSchema.of(loose);
         strict = rewritten != null;
         sent = rewritten != null ? rewritten : loose;
+        asked = JsonSchema.builder()
+                .name("answer")
+                .rootElement(JsonRawSchema.from(sent.toString()))
+                .build();
+        instruction = "Answer with only a JSON object that fits this JSON Schema:\n" + loose;
     }
 
     private static ObjectNode wrap(ObjectNode root) {
@@ -61,6 +70,15 @@ public final class AnswerSchema {
         return sent;
     }
 
+    JsonSchema asked() {
+        return asked;
+    }
+
+    /** The schema in words, for the system message. */
+    String instruction() {
+        return instruction;
+    }
+
     /** Whether OpenAI's strict mode takes {@link #sent}. */
     boolean strict() {
         return strict;
@@ -69,6 +87,9 @@ public final class AnswerSchema {
     /** The step's output, from the JSON that the model wrote. Throws if it does not fit the step's own schema. */
     JsonNode read(JsonNode answer) {
         JsonNode value = wrapped && answer.size() == 1 && answer.has(WRAPPER) ? answer.path(WRAPPER) : answer;
+        if (!wrapped && !value.isObject()) {
+            throw Shape.violation("it must be an object");
+        }
         String complaint = own.complaint(value);
         if (complaint == null) {
             return value;

@@ -65,7 +65,8 @@ final class Header {
             if (use.path().equals(step.forEach()) && !inJson) {
                 throw ApiError.badField(
                         use.field(),
-                        "names the column \"" + use.path() + "\", which holds no list; a split step makes one of a text");
+                        "names the column \"" + use.path()
+                                + "\", which holds no list; a split step makes one of a text");
             }
         }
     }

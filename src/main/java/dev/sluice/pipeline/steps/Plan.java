@@ -4,8 +4,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import dev.sluice.pipeline.steps.template.Outline;
 import dev.sluice.pipeline.steps.template.Path;
-import dev.sluice.support.json.Json;
 import dev.sluice.support.ApiError;
+import dev.sluice.support.json.Json;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -29,7 +29,8 @@ public final class Plan {
             String name, String step, @Nullable String property) {
         /** Its value among a row's outputs by step name, or a null node. */
         public JsonNode valueIn(JsonNode outputs) {
-            JsonNode value = property == null ? outputs.path(step) : outputs.path(step).path(property);
+            JsonNode value =
+                    property == null ? outputs.path(step) : outputs.path(step).path(property);
             return value.isMissingNode() ? NullNode.getInstance() : value;
         }
     }
@@ -130,7 +131,8 @@ public final class Plan {
         }
         var columns = new ArrayList<ResultColumn>();
         output.fieldNames()
-                .forEach(property -> columns.add(new ResultColumn(step.name() + "." + property, step.name(), property)));
+                .forEach(
+                        property -> columns.add(new ResultColumn(step.name() + "." + property, step.name(), property)));
         if (output.isOpen()) {
             // The fields that the schema does not name would be lost otherwise.
             columns.add(new ResultColumn(step.name(), step.name(), null));

@@ -6,6 +6,7 @@ import dev.sluice.pipeline.steps.template.CellUse;
 import dev.sluice.pipeline.steps.template.Path;
 import dev.sluice.pipeline.steps.template.Template;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -29,15 +30,22 @@ public record Step(
         List<CellUse> cells) {
 
     /** What a step does, once or for each item. */
-    public sealed interface Action {}
+    public sealed interface Action {
+        /** The prompt, or the text to embed or split. */
+        Template text();
+    }
 
     public record Chat(
             String model,
             @Nullable Template system,
-            Template prompt,
+            Template text,
             @Nullable AnswerSchema schema,
-            ObjectNode params)
-            implements Action {}
+            Map<String, Object> params)
+            implements Action {
+        int schemaSize() {
+            return schema == null ? 0 : schema.instruction().length();
+        }
+    }
 
     public record Embed(String model, Template text, ObjectNode params) implements Action {}
 

@@ -2,13 +2,15 @@ package dev.sluice.pipeline.steps;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.model.Names;
 import dev.sluice.pipeline.steps.template.Outline;
 import dev.sluice.pipeline.steps.template.Path;
 import dev.sluice.pipeline.steps.template.Scope;
 import dev.sluice.pipeline.steps.template.Template;
-import dev.sluice.support.json.Json;
-import dev.sluice.model.Names;
 import dev.sluice.support.ApiError;
+import dev.sluice.support.json.Json;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -45,17 +47,20 @@ final class StepReader {
             "encoding_format");
 
     private enum Kind {
-        CHAT("prompt", "model", "system", "schema", "params"),
-        EMBED("embed", "model", "params"),
+        CHAT("prompt", "model, system, schema, params"),
+        EMBED("embed", "model, params"),
         SPLIT("split", "tokens");
 
         private final String template;
-        private final List<String> fields;
+        private final String fields;
 
-        Kind(String... own) {
-            template = own[0];
-            fields = Stream.concat(Stream.of("name", "forEach", "if"), Stream.of(own))
-                    .toList();
+        Kind(String template, String others) {
+            this.template = template;
+            this.fields = "name, " + template + ", " + others + ", forEach, if";
+        }
+
+        boolean takes(String field) {
+            return List.of(fields.split(", ")).contains(field);
         }
     }
 
@@ -81,9 +86,8 @@ final class StepReader {
     }
 
     Outline output() {
-        Outline one = schema != null
-                ? schema.outline()
-                : kind == Kind.SPLIT ? Outline.listOf(Outline.PLAIN) : Outline.PLAIN;
+        Outline one =
+                schema != null ? schema.outline() : kind == Kind.SPLIT ? Outline.listOf(Outline.PLAIN) : Outline.PLAIN;
         return source.hasNonNull("forEach") ? Outline.listOf(one) : one;
     }
 
@@ -98,7 +102,11 @@ final class StepReader {
         Step.Action action = switch (kind) {
             case CHAT ->
                 new Step.Chat(
-                        model(), source.hasNonNull("system") ? template("system", scope) : null, main, schema, params());
+                        model(),
+                        source.hasNonNull("system") ? template("system", scope) : null,
+                        main,
+                        schema,
+                        byName(params()));
             case EMBED -> new Step.Embed(model(), main, params());
             case SPLIT -> new Step.Split(main, tokens());
         };
@@ -131,12 +139,12 @@ final class StepReader {
                 .toList();
         List<Kind> candidates = kinds.size() == 1 ? kinds : List.of(Kind.values());
         source.fieldNames().forEachRemaining(given -> {
-            if (source.hasNonNull(given) && candidates.stream().noneMatch(each -> each.fields.contains(given))) {
+            if (source.hasNonNull(given) && candidates.stream().noneMatch(each -> each.takes(given))) {
                 Kind nearest = candidates.get(0);
                 throw ApiError.badField(
                         at(given),
                         "is not a field of a step with " + nearest.template + ", which takes "
-                                + String.join(", ", nearest.fields));
+                                + nearest.fields);
             }
         });
         if (kinds.size() != 1) {
@@ -167,6 +175,12 @@ final class StepReader {
             }
         });
         return params;
+    }
+
+    private static Map<String, Object> byName(ObjectNode params) {
+        var values = new LinkedHashMap<String, Object>();
+        params.properties().forEach(param -> values.put(param.getKey(), param.getValue()));
+        return Collections.unmodifiableMap(values);
     }
 
     private int tokens() {

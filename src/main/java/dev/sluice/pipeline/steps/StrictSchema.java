@@ -107,7 +107,9 @@ final class StrictSchema {
 
     private static ObjectNode orNull(ObjectNode schema) {
         if (typesOf(schema).contains("null")
-                || schema.path("anyOf").valueStream().anyMatch(each -> typesOf(each).contains("null"))) {
+                || schema.path("anyOf")
+                        .valueStream()
+                        .anyMatch(each -> typesOf(each).contains("null"))) {
             return schema;
         }
         ObjectNode either = Json.MAPPER.createObjectNode();

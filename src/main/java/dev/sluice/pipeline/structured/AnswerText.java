@@ -8,12 +8,15 @@ import dev.sluice.support.json.Json;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Finds the JSON in what a model wrote, which may have fences, prose and reasoning around it. */
 public final class AnswerText {
     private static final Pattern LANDMARK = Pattern.compile("\\{\\s*+\"|</?think(?:ing)?>");
+
+    private static final String FENCE = "```";
 
     /** Each false start may read to the end of the text, so their number bounds the time. */
     private static final int MAX_FALSE_STARTS = 100;
@@ -22,10 +25,27 @@ public final class AnswerText {
 
     /** Reads the last object that fits: a model that corrects itself does so afterwards. */
     public static <T> T read(String text, Shape<T> shape) {
+        return lastThatFits(text, shape.reader());
+    }
+
+    /** The same, but an answer that is one JSON value, bare or in a fence, need not be an object. */
+    public static <T> T readAnyValue(String text, Function<JsonNode, T> reader) {
+        String bare = text.strip();
+        if (bare.startsWith(FENCE) && bare.endsWith("\n" + FENCE)) {
+            bare = bare.substring(bare.indexOf('\n'), bare.length() - FENCE.length());
+        }
+        try {
+            return bare.isBlank() ? lastThatFits(text, reader) : reader.apply(Json.MAPPER.readTree(bare));
+        } catch (IOException notOnlyJson) {
+            return lastThatFits(text, reader);
+        }
+    }
+
+    private static <T> T lastThatFits(String text, Function<JsonNode, T> reader) {
         ProviderFailure complaint = null;
         for (JsonNode object : objectsLastFirst(text)) {
             try {
-                return shape.reader().apply(object);
+                return reader.apply(object);
             } catch (ProviderFailure e) {
                 complaint = complaint == null ? e : complaint;
             }

@@ -27,12 +27,11 @@ import org.jspecify.annotations.Nullable;
 final class LangChain4jCodec {
     private LangChain4jCodec() {}
 
-    static byte[] chatRequest(ChatRequest request) {
+    static byte[] chatRequest(ChatRequest request, boolean strict) {
         OpenAiChatRequestParameters parameters = OpenAiChatRequestParameters.builder()
                 .overrideWith(request.parameters())
                 .build();
-        return write(OpenAiUtils.toOpenAiChatRequest(
-                        request, parameters, /* strictTools= */ false, /* strictJsonSchema= */ true)
+        return write(OpenAiUtils.toOpenAiChatRequest(request, parameters, /* strictTools= */ false, strict)
                 .build());
     }
 

@@ -38,8 +38,8 @@ final class OpenAiFormat implements WireFormat {
     }
 
     @Override
-    public byte[] chatRequest(ChatRequest request) {
-        return LangChain4jCodec.chatRequest(request);
+    public byte[] chatRequest(ChatRequest request, boolean strict) {
+        return LangChain4jCodec.chatRequest(request, strict);
     }
 
     @Override

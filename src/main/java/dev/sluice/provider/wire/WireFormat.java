@@ -29,8 +29,8 @@ public interface WireFormat {
     /** Judges the data of one event of a streamed answer. */
     Chunk judgeChunk(byte[] data);
 
-    /** The body of a chat request. A schema in it is sent as a strict one. */
-    byte[] chatRequest(ChatRequest request);
+    /** The body of a chat request. {@code strict} asks the provider to enforce a schema in it. */
+    byte[] chatRequest(ChatRequest request, boolean strict);
 
     /** The text, finish reason and prompt tokens (0 if not reported) of an answer that was judged a success. */
     ChatResponse chatResponse(byte[] answer);

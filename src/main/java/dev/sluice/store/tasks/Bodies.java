@@ -48,6 +48,12 @@ public final class Bodies {
             KeyedStatement.byNumber("SELECT task, length(body) FROM results WHERE task %s");
     private static final KeyedStatement<Long> DELETE_STEPS = KeyedStatement.byNumber("DELETE FROM steps WHERE task %s");
 
+    /** Begins the name of a saved step that is dropped when its task is retried by hand. */
+    public static final String UNTIL_RETRY = "!/";
+
+    private static final KeyedStatement<Long> DELETE_STEPS_UNTIL_RETRY =
+            KeyedStatement.byNumber("DELETE FROM steps WHERE substr(name, 1, 2) = '" + UNTIL_RETRY + "' AND task %s");
+
     private Bodies() {}
 
     public static void saveInputs(Sql sql, List<Input> inputs) {
@@ -125,6 +131,10 @@ public final class Bodies {
 
     public static byte @Nullable [] step(Sql sql, long task, String name) {
         return sql.first("SELECT body FROM steps WHERE task = ? AND name = ?", row -> row.getBytes(1), task, name);
+    }
+
+    public static void deleteStepsUntilRetry(Sql sql, List<Long> tasks) {
+        sql.each(DELETE_STEPS_UNTIL_RETRY, tasks);
     }
 
     static void deleteSteps(Sql sql, List<Long> tasks) {

@@ -126,14 +126,17 @@ public final class Tx {
         BitSet applied = TaskTable.update(sql, versioned);
         List<@Nullable Task> rows = new ArrayList<>(moves.size());
         List<Long> retried = new ArrayList<>();
+        List<Long> retriedWithSteps = new ArrayList<>();
         for (int i = 0; i < versioned.size(); i++) {
             Move move = versioned.get(i);
             rows.add(applied.get(i) ? move.to() : null);
             if (applied.get(i) && move.from().status() != move.to().status()) {
                 record(move.to());
                 // A retry drops the answer that failed the task. The finished parts of a task with steps stay.
-                if (move.from().status() == Status.FAILED
-                        && !move.from().spec().type().hasSteps()) {
+                Status left = move.from().status();
+                if (move.from().spec().type().hasSteps() && (left == Status.FAILED || left == Status.CANCELLED)) {
+                    retriedWithSteps.add(move.from().seq());
+                } else if (left == Status.FAILED) {
                     retried.add(move.from().seq());
                 }
                 // A mass cancel has counted its tasks as cancelled already.
@@ -146,6 +149,7 @@ public final class Tx {
             }
         }
         Bodies.deleteResults(sql, retried);
+        Bodies.deleteStepsUntilRetry(sql, retriedWithSteps);
         return rows;
     }
 

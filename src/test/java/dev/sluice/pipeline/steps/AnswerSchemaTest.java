@@ -69,7 +69,8 @@ class AnswerSchemaTest {
     @Timeout(value = 30, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
     void validatesInBoundedTime() {
         String doubling = IntStream.range(0, 60)
-                .mapToObj(i -> "'d%d': {'allOf': [{'$ref': '#/$defs/d%d'}, {'$ref': '#/$defs/d%<d'}]},".formatted(i, i + 1))
+                .mapToObj(i ->
+                        "'d%d': {'allOf': [{'$ref': '#/$defs/d%d'}, {'$ref': '#/$defs/d%<d'}]},".formatted(i, i + 1))
                 .collect(joining());
 
         assertThatThrownBy(() -> schema("{'$ref': '#/$defs/d0', '$defs': {" + doubling + "'d60': {'type': 'null'}}}")

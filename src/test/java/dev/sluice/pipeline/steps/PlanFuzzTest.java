@@ -1,6 +1,5 @@
 package dev.sluice.pipeline.steps;
 
-import dev.sluice.support.ApiError;
 import static dev.sluice.pipeline.steps.Plans.json;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,6 +9,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.pipeline.steps.template.Template;
 import dev.sluice.pipeline.steps.template.Values;
 import dev.sluice.request.ProviderFailure;
+import dev.sluice.support.ApiError;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -63,7 +63,10 @@ class PlanFuzzTest {
             for (int changes = 1 + random.nextInt(2); changes > 0; changes--) {
                 var objects = new ArrayList<ObjectNode>();
                 collect(plan, objects);
-                pick(objects).set(pick(KEYS), VALUES.get(random.nextInt(VALUES.size())).deepCopy());
+                pick(objects)
+                        .set(
+                                pick(KEYS),
+                                VALUES.get(random.nextInt(VALUES.size())).deepCopy());
             }
         });
     }

@@ -1,6 +1,5 @@
 package dev.sluice.pipeline.steps;
 
-import dev.sluice.support.ApiError;
 import static dev.sluice.pipeline.steps.Plans.json;
 import static dev.sluice.pipeline.steps.Plans.plan;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.pipeline.steps.template.Template;
 import dev.sluice.pipeline.steps.template.Values;
+import dev.sluice.support.ApiError;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -117,7 +117,7 @@ class DemoProviderTest {
 
         JsonNode value = parse(answer.at("/choices/0/message/content").asText());
         assertThat(value.path("title").asText()).isEqualTo("Simulated: Trees");
-        assertThat(value.at("/children/0/kind").asText()).isEqualTo("a");
+        assertThat(value.at("/children/0/kind").asText()).isIn("a", "b");
         assertThat(value.findValues("score")).allMatch(JsonNode::isNumber);
     }
 

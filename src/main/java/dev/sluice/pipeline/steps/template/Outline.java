@@ -59,7 +59,8 @@ public final class Outline {
             items.addAll(oneOrMany(schema.path("items")));
             items.addAll(oneOrMany(schema.path("prefixItems")));
             oneOrMany(schema.path("type")).forEach(type -> types.add(type.asText()));
-            schema.path("enum").forEach(value -> types.add(value.isArray() ? "array" : value.isObject() ? "object" : ""));
+            schema.path("enum")
+                    .forEach(value -> types.add(value.isArray() ? "array" : value.isObject() ? "object" : ""));
             JsonNode others = schema.path("additionalProperties");
             further |= others.isObject() || others.booleanValue() || schema.has("patternProperties");
         }

@@ -47,7 +47,8 @@ public record Values(
         return switch (value.getNodeType()) {
             case MISSING, NULL -> false;
             case BOOLEAN -> value.booleanValue();
-            case STRING -> !value.textValue().isBlank() && !value.textValue().strip().equalsIgnoreCase("false");
+            case STRING ->
+                !value.textValue().isBlank() && !value.textValue().strip().equalsIgnoreCase("false");
             case ARRAY, OBJECT -> !value.isEmpty();
             default -> true;
         };

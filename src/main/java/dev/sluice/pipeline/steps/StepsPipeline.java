@@ -1,0 +1,73 @@
+package dev.sluice.pipeline.steps;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.RequestShape;
+import dev.sluice.model.TokenDemand;
+import dev.sluice.pipeline.Pipeline;
+import dev.sluice.pipeline.Steps;
+import dev.sluice.pipeline.steps.template.Values;
+import dev.sluice.pipeline.structured.JsonChat;
+import dev.sluice.provider.routing.Providers;
+import io.smallrye.mutiny.Uni;
+import java.util.Map;
+
+/** Runs a caller's own steps over one row. One instance serves all tasks and jobs. */
+public final class StepsPipeline implements Pipeline {
+    private final Providers providers;
+    private final String defaultModel;
+    private final PlanCache plans = new PlanCache();
+    private final JsonChat jsonChat = new JsonChat();
+
+    /** Every task waits in the lane of some model: one that makes no request, in that of {@code defaultModel}. */
+    public StepsPipeline(Providers providers, String defaultModel) {
+        this.providers = providers;
+        this.defaultModel = defaultModel;
+    }
+
+    @Override
+    public RequestEstimate check(byte[] input, RequestShape shape) {
+        var parsed = new PipelineInput(input);
+        Plan plan = plans.compile(parsed.steps());
+        parsed.checkAgainst(plan);
+        checkModels(plan);
+        return firstRequest(plan, parsed.row());
+    }
+
+    /** Throws a 400 if no provider serves one of the plan's models. */
+    public void checkModels(Plan plan) {
+        plan.models().forEach(providers::require);
+        if (plan.models().isEmpty()) {
+            providers.require(defaultModel, plan.steps().get(0).field());
+        }
+    }
+
+    /** What the row's first request is likely to be. Any thread may call. */
+    public RequestEstimate firstRequest(Plan plan, JsonNode row) {
+        return plan.inRunningOrder().stream()
+                .filter(step -> step.model() != null)
+                .findFirst()
+                .map(step -> StepCall.estimate(step, Values.of(row, Map.of())))
+                .orElseGet(() -> new RequestEstimate(defaultModel, new TokenDemand(0, 0), 0));
+    }
+
+    @Override
+    public Uni<Result> run(Steps steps) {
+        return steps.input()
+                .chain(input -> StepCall.compute(steps, input.length, () -> new PipelineInput(input)))
+                .chain(input -> {
+                    Plan known = plans.find(input.steps());
+                    return known != null
+                            ? run(known, input.row(), steps)
+                            : steps.offload(() -> plans.compile(input.steps()))
+                                    .chain(plan -> run(plan, input.row(), steps));
+                });
+    }
+
+    /** Gives the outputs by step name. Subscribe on the event loop, once {@link Steps#input} has claimed the task. */
+    public Uni<Result> run(Plan plan, JsonNode row, Steps steps) {
+        return Uni.createFrom()
+                .deferred(() -> new RowRun(plan, row, steps, jsonChat).outputs())
+                .map(Result::new);
+    }
+}
