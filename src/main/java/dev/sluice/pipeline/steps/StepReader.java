@@ -143,8 +143,7 @@ final class StepReader {
                 Kind nearest = candidates.get(0);
                 throw ApiError.badField(
                         at(given),
-                        "is not a field of a step with " + nearest.template + ", which takes "
-                                + nearest.fields);
+                        "is not a field of a step with " + nearest.template + ", which takes " + nearest.fields);
             }
         });
         if (kinds.size() != 1) {

@@ -16,6 +16,7 @@ import com.networknt.schema.SpecificationVersion;
 import com.networknt.schema.path.PathType;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.Json;
+import io.quarkus.runtime.annotations.RegisterResourceBundle;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -24,6 +25,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** A caller's JSON Schema, which reads nothing outside itself and validates in bounded time. Any thread may use it. */
+@RegisterResourceBundle(bundleName = "jsv-messages")
 public final class CheckedSchema {
     private static final int MAX_BYTES = 200_000;
     private static final int MAX_COMPLAINTS = 5;

@@ -9,7 +9,6 @@ import dev.sluice.support.ApiError;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 
 /** What Sluice asks of a caller's schema beyond the standard, whose validators expect to be able to trust one. */
@@ -32,8 +31,8 @@ final class SchemaRules {
             words("allOf anyOf oneOf not if then else dependentSchemas dependencies");
 
     private final ObjectNode root;
-    private final Map<JsonNode, String> paths = new IdentityHashMap<>();
-    private final Map<JsonNode, Boolean> loopFree = new IdentityHashMap<>();
+    private final IdentityHashMap<JsonNode, String> paths = new IdentityHashMap<>();
+    private final IdentityHashMap<JsonNode, Boolean> loopFree = new IdentityHashMap<>();
     private final List<JsonNode> references = new ArrayList<>();
     private int regexSize;
 

@@ -10,7 +10,9 @@ import org.jspecify.annotations.Nullable;
 /** A row of the ledger. */
 @RegisterForReflection
 record RequestView(
-        @Schema(description = "The task's type, or a digest's `summary`, `embed` or `relate`.")
+        @Schema(
+                description =
+                        "The task's type, the name of a pipeline's step, or a digest's `summary`, `embed` or `relate`.")
         String step,
 
         String provider,

@@ -54,6 +54,13 @@ export function Input({ input }) {
 }
 
 export function Answer({ type, result }) {
+  if (type === "pipeline") {
+    const outputs = Object.entries(result).map(([step, output]) => ({
+      role: step,
+      content: typeof output === "string" ? output : JSON.stringify(output),
+    }));
+    return html`<${Messages} messages=${outputs} />`;
+  }
   if (type === "embeddings") {
     const vectors = listOf(result.data);
     const first = vectors[0]?.embedding;
