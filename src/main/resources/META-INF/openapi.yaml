@@ -15,6 +15,7 @@ security:
   - key: []
   - {}
 tags:
+  - {name: Jobs, description: Your own prompts for each row of a table.}
   - {name: Tasks, description: Submitting work and reading its results.}
   - {name: Queues, description: Limits on the starts of tasks.}
   - {name: Progress, description: Watching and steering many tasks at once.}
@@ -142,6 +143,15 @@ components:
     getUsage.by: {name: by, in: query, description: What to split the sums by., explode: false, schema: {type: array, items: {type: string, enum: [key, model, queue, group, day]}}, example: [model, day]}
     getUsage.from: {name: from, in: query, description: The first UTC day., schema: {type: string, format: date}}
     getUsage.to: {name: to, in: query, description: The last UTC day., schema: {type: string, format: date}}
+    putJobRows.sheet: {name: sheet, in: query, description: A workbook's sheet. The first that is visible otherwise., schema: {type: string}}
+    putJobRows.charset: {name: charset, in: query, description: The encoding of a text file with no byte-order mark., schema: {type: string, default: UTF-8}}
+    putJobRows.separator: {name: separator, in: query, description: '`comma`, `semicolon`, `tab`, `pipe` or one character.', schema: {type: string}}
+    putJobRows.header: {name: header, in: query, description: The header's line., schema: {type: integer, minimum: 1}}
+    runJob.limit: {name: limit, in: query, description: Covers only the table's first rows., schema: {type: integer, minimum: 1}}
+    runJob.wait: {name: wait, in: query, description: 'Answers as soon as the job is not running, or after this many seconds.', schema: {type: number, minimum: 0, maximum: 3600, default: 0}}
+    getJob.wait: {name: wait, in: query, description: As for a run., schema: {type: number, minimum: 0, maximum: 3600, default: 0}}
+    listJobResults.format: {name: format, in: query, description: A file in place of a page., schema: {type: string, enum: [csv, xlsx, jsonl]}}
+    listJobResults.status: {name: status, in: query, schema: {$ref: '#/components/schemas/RowStatus'}}
     v1.id: {name: id, in: path, required: true, schema: {type: string}}
     v1.after: {name: after, in: query, description: The `last_id` of the page before., schema: {type: string}}
     listFiles.purpose: {name: purpose, in: query, schema: {type: string}, example: batch_output}
@@ -194,6 +204,26 @@ components:
           example:
             - {id: colour-1, type: embeddings, input: {model: text-embedding-3-small, input: red}}
             - {id: colour-2, type: embeddings, input: {model: text-embedding-3-small, input: green}}
+    putJob:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              steps: {$ref: '#/components/schemas/JobSteps'}
+              queue: {$ref: '#/components/schemas/Name', default: bulk}
+          example:
+            steps: [{name: summary, model: gpt-4o-mini, prompt: 'Sum up in a line: {{Ticket Text}}'}]
+    putJobRows:
+      required: true
+      description: CSV, TSV, xlsx, JSON Lines or a JSON array, told apart by content. At most 1 GB and 1,000,000 rows.
+      content:
+        text/csv: {schema: {type: string}}
+        application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
+        application/x-ndjson: {schema: {$ref: '#/components/schemas/AnyObject'}}
+        application/json: {schema: {type: array, items: {$ref: '#/components/schemas/AnyObject'}}}
     putQueue:
       content:
         application/json:
@@ -254,6 +284,13 @@ components:
       content:
         application/json: {schema: {$ref: '#/components/schemas/TaskPage'}}
         application/x-ndjson: {schema: {$ref: '#/components/schemas/Task'}}
+    Results:
+      description: The rows.
+      content:
+        application/json: {schema: {$ref: '#/components/schemas/ResultPage'}}
+        application/x-ndjson: {schema: {$ref: '#/components/schemas/RowResult'}}
+        text/csv: {schema: {type: string}}
+        application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
     Snapshots:
       description: Server-sent events.
       content:
@@ -369,6 +406,20 @@ components:
       type: string
       description: Why the answer of a completed `chat` or `responses` task ended.
       enum: [stop, tool_calls, length, content_filter]
+    JobSteps:
+      type: array
+      items: {$ref: '#/components/schemas/AnyObject'}
+    RowInput:
+      type: object
+      description: Of a task of type `job`, which only a run makes.
+      required: [plan, rerun, row]
+      properties:
+        plan: {type: integer, format: int64, description: Sluice's own number for the job's steps.}
+        rerun: {type: boolean, description: Whether the job may have answers for it already.}
+        row: {$ref: '#/components/schemas/AnyObject', description: The cells that the steps read.}
+    RowStatus:
+      type: string
+      enum: [pending, queued, processing, completed, failed, cancelled]
     ErrorCode:
       type: string
       enum: [rate_limited, provider_error, connection, timeout, invalid_answer, bad_key, no_credit, unknown_model,
@@ -417,6 +468,7 @@ components:
       anyOf:
         - $ref: '#/components/schemas/ProviderRequest'
         - $ref: '#/components/schemas/DigestInput'
+        - $ref: '#/components/schemas/RowInput'
     ProviderRequest:
       type: object
       description: The provider's request body, passed on with every field. A task cannot have `stream` true.

@@ -7,6 +7,8 @@ import dev.sluice.cluster.ReplicaBus;
 import dev.sluice.config.Settings;
 import dev.sluice.dispatch.DispatchService;
 import dev.sluice.intake.UploadKeeper;
+import dev.sluice.job.JobKeeper;
+import dev.sluice.job.RunStarter;
 import dev.sluice.lifecycle.Retention;
 import dev.sluice.lifecycle.UsageKeeper;
 import dev.sluice.store.Store;
@@ -77,6 +79,7 @@ public final class Lifecycle implements HealthCheck {
             @Observes StartupEvent event,
             Leadership leadership,
             BatchKeeper batches,
+            RunStarter runs,
             CallbackSender courier,
             Tracker tracker,
             History history) {
@@ -88,6 +91,7 @@ public final class Lifecycle implements HealthCheck {
         leadership.assign(new UploadKeeper(store, loop));
         leadership.assign(new UsageKeeper(store, loop));
         leadership.assign(batches);
+        leadership.assign(new JobKeeper(store, loop, runs));
         if (settings.retention() != null) {
             leadership.assign(new Retention(store, loop, settings.retention()));
         }

@@ -9,6 +9,11 @@ import dev.sluice.config.Source;
 import dev.sluice.dispatch.DispatchService;
 import dev.sluice.dispatch.TaskRunner;
 import dev.sluice.intake.TaskParser;
+import dev.sluice.job.JobChanges;
+import dev.sluice.job.JobPlans;
+import dev.sluice.job.RowPipeline;
+import dev.sluice.job.RunStarter;
+import dev.sluice.job.TableImport;
 import dev.sluice.lifecycle.Erasure;
 import dev.sluice.lifecycle.TaskCommands;
 import dev.sluice.model.TaskType;
@@ -148,9 +153,17 @@ final class Wiring {
     }
 
     @Singleton
-    Pipelines pipelines(NoteIndex notes, Providers providers, DigestSettings digest, StepsPipeline steps) {
+    Pipelines pipelines(
+            NoteIndex notes, Providers providers, DigestSettings digest, StepsPipeline steps, RowPipeline rows) {
         return new Pipelines(
-                providers, Map.of(TaskType.PIPELINE, steps, TaskType.DIGEST, new Digest(digest, providers, notes)));
+                providers,
+                Map.of(
+                        TaskType.PIPELINE,
+                        steps,
+                        TaskType.JOB,
+                        rows,
+                        TaskType.DIGEST,
+                        new Digest(digest, providers, notes)));
     }
 
     @Singleton
@@ -191,5 +204,30 @@ final class Wiring {
     @Singleton
     CallbackSender courier(Settings settings, Store store, Scheduler loop, Vertx vertx) {
         return new CallbackSender(store, loop, settings.callbacks(), vertx);
+    }
+
+    @Singleton
+    JobPlans jobPlans() {
+        return new JobPlans();
+    }
+
+    @Singleton
+    RowPipeline rowPipeline(Store store, JobPlans plans, StepsPipeline steps) {
+        return new RowPipeline(store, plans, steps);
+    }
+
+    @Singleton
+    JobChanges jobChanges(Store store) {
+        return new JobChanges(store);
+    }
+
+    @Singleton
+    TableImport tableImport(Store store, JobPlans plans, JobChanges changes) {
+        return new TableImport(store, plans, changes);
+    }
+
+    @Singleton
+    RunStarter runStarter(Store store, JobPlans plans, JobChanges changes, StepsPipeline steps) {
+        return new RunStarter(store, plans, changes, steps);
     }
 }

@@ -80,7 +80,7 @@ public final class Intake {
         TaskEraser.erase(
                 tx, fresh.stream().map(known::stored).filter(Objects::nonNull).toList());
         Map<String, Task> added = new HashMap<>();
-        tx.add(saveInputs(tx, fresh)).forEach(task -> added.put(task.spec().id(), task));
+        add(tx, fresh).forEach(task -> added.put(task.spec().id(), task));
         List<Receipt> receipts = new ArrayList<>(offers.size());
         for (int i = 0; i < offers.size(); i++) {
             Decision decision = decisions.get(i);
@@ -111,6 +111,11 @@ public final class Intake {
         }
         StagedTasks.insert(tx.sql(), staged);
         return decision;
+    }
+
+    /** Stores tasks whose ids the caller knows to be free. */
+    public static List<Task> add(Tx tx, List<Submission> tasks) {
+        return tx.add(saveInputs(tx, tasks));
     }
 
     /** Numbers the tasks and stores their inputs. Returns their rows, which are yet to be stored. */

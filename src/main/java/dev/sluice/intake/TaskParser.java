@@ -109,9 +109,6 @@ public final class TaskParser {
         if (draft.type == null || draft.shape == null) {
             throw ApiError.badField(draft.type == null ? "type" : "input", "is required");
         }
-        if (draft.type == TaskType.JOB) {
-            throw ApiError.badField("type", "cannot be job: POST /api/jobs/{name}/run makes those tasks");
-        }
         if (draft.deadline > 0 && draft.deadline <= draft.notBefore) {
             throw ApiError.badField("deadline", "must be after notBefore");
         }

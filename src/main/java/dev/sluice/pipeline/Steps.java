@@ -1,16 +1,21 @@
 package dev.sluice.pipeline;
 
 import dev.sluice.model.Endpoint;
+import dev.sluice.store.jobs.JobAnswers;
 import io.smallrye.mutiny.Uni;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * What a running task may do. A pipeline starts from its beginning on every attempt; steps that were answered
  * before are replayed from the store, so a pipeline must reach each step under the same name every time.
  */
 public interface Steps {
+    /** Reading more than this would hold up every connection of the event loop. */
+    int SMALL_BYTES = 16 << 10;
+
     /** One request. {@code step} is its name in the ledger and {@code part} tells apart the requests of a step. */
     record Request(String step, String part, Endpoint endpoint, String model, byte[] body) {}
 
@@ -47,6 +52,14 @@ public interface Steps {
 
     /** Runs slow or blocking work on a worker thread and continues on the event loop's. */
     <T> Uni<T> offload(Callable<T> work);
+
+    /** Does work on so many bytes or characters in place if they are few, and else as {@link #offload} does. */
+    default <T> Uni<T> compute(long size, Supplier<T> work) {
+        return size <= SMALL_BYTES ? Uni.createFrom().item(work) : offload(work::get);
+    }
+
+    /** Has a job's answer stored with the task's next write, which is that of the answer it was read from. */
+    void keep(JobAnswers.Answer answer);
 
     /** Saves the result so far, which the task shows if it never completes. */
     Uni<Void> show(byte[] partialResult);

@@ -18,6 +18,7 @@ import dev.sluice.model.Waiting;
 import dev.sluice.testing.Answer;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.HttpTest;
+import dev.sluice.testing.JobClient;
 import dev.sluice.testing.Reply;
 import dev.sluice.web.api.SubmitRoute;
 import io.quarkus.test.junit.QuarkusTest;
@@ -148,6 +149,7 @@ class OpenApiTest extends HttpTest {
         steerAndErase();
         relay();
         runABatch();
+        runAJob();
         searchNotes();
         SERVED_BY_QUARKUS.forEach(operation -> call(operation, 200, ""));
 
@@ -224,6 +226,19 @@ class OpenApiTest extends HttpTest {
         contract.check("POST /v1/embeddings", 200, api.post("/v1/embeddings", plain));
         contract.check("POST /v1/embeddings", 400, api.post("/v1/embeddings", object()));
         call("GET /v1/models", 200, "");
+    }
+
+    private void runAJob() {
+        var job = new JobClient(api, name);
+        contract.check("PUT /api/jobs/{name}/rows", 200, job.putRows("text", "a", "b"));
+        contract.check("PUT /api/jobs/{name}", 200, job.putSteps(JobClient.step("copy", model + "-job", "{{text}}")));
+        call("POST /api/jobs/{name}/run", 200, "limit=1&wait=60", name);
+        call("GET /api/jobs/{name}", 200, "", name);
+        call("GET /api/jobs", 200, "");
+        call("GET /api/jobs/{name}/results", 200, "", name);
+        call("GET /api/jobs/{name}/results", 200, "format=jsonl", name);
+        call("GET /api/tasks", 200, job.inGroup());
+        call("DELETE /api/jobs/{name}", 204, "", name);
     }
 
     private void runABatch() {

@@ -13,6 +13,7 @@ import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.request.Request;
 import dev.sluice.store.db.StoreException;
+import dev.sluice.store.jobs.JobAnswers;
 import dev.sluice.store.tasks.Bodies;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.MemoryBudget.Use;
@@ -25,16 +26,12 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
-import java.util.function.Supplier;
 
 /**
  * The steps of one attempt. Each answer is on disk before the task's next request leaves or its outcome is written, so
  * none is paid for twice.
  */
 final class SavedSteps implements Steps {
-    /** Reading more than this would hold up every connection of the event loop. */
-    private static final int SMALL_BYTES = 16 << 10;
-
     /** Marks the name of a request that failed beside others, until its answer is saved. */
     private static final String FAILED = "//";
 
@@ -100,7 +97,7 @@ final class SavedSteps implements Steps {
         if (isSaved(request)) {
             return load(nameOf(request)).chain(answer -> decode(answer, read));
         }
-        return compute(request.body(), () -> WireFormat.OPENAI.estimate(request.endpoint(), request.body()))
+        return compute(request.body().length, () -> WireFormat.OPENAI.estimate(request.endpoint(), request.body()))
                 .chain(estimate -> Uni.createFrom().<T>emitter(caller -> seeThrough(request, estimate, read, caller)));
     }
 
@@ -172,13 +169,14 @@ final class SavedSteps implements Steps {
     }
 
     private <T> Uni<T> decode(byte[] answer, Function<byte[], T> read) {
-        return compute(answer, () -> read.apply(answer))
+        return compute(answer.length, () -> read.apply(answer))
                 .onFailure(MalformedAnswer.class)
                 .transform(malformed -> ProviderFailure.invalidAnswer(String.valueOf(malformed.getMessage())));
     }
 
-    private <T> Uni<T> compute(byte[] from, Supplier<T> work) {
-        return from.length <= SMALL_BYTES ? Uni.createFrom().item(work) : offload(work::get);
+    @Override
+    public void keep(JobAnswers.Answer answer) {
+        row.attachments().keep(answer);
     }
 
     @Override

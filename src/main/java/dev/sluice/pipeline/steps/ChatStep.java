@@ -67,7 +67,7 @@ final class ChatStep {
             @Nullable ResponseFormat format,
             Function<String, Output> read) {
         ChatCall request = request(earlier);
-        return StepCall.compute(steps, call.size(), () -> request.body(format))
+        return steps.compute(call.size(), () -> request.body(format))
                 .chain(body -> request.send(steps, call.step().name(), part, body, read));
     }
 

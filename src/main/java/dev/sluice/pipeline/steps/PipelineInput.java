@@ -3,10 +3,7 @@ package dev.sluice.pipeline.steps;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.JsonToken;
-import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectReader;
-import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.Json;
 import dev.sluice.support.json.JsonFields;
@@ -15,13 +12,6 @@ import java.util.Map;
 /** The input of a {@code pipeline} task. Its steps stay text, by which their compiled plan is found. */
 final class PipelineInput {
     static final String STEPS = "input.steps";
-
-    /** A cell's 19.90 reaches the prompt as it was written. */
-    private static final ObjectReader EXACT = Json.MAPPER
-            .reader()
-            .with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-            .without(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-            .without(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES);
 
     private String steps = "null";
     private JsonNode row = Json.MAPPER.createObjectNode();
@@ -36,11 +26,7 @@ final class PipelineInput {
                 }
                 steps = new String(input, from, length, UTF_8);
             } else if (field.equals("row") && json.hasToken(JsonToken.START_OBJECT)) {
-                try {
-                    row = EXACT.readTree(json);
-                } catch (NumberFormatException e) {
-                    throw ApiError.badField("input.row", "has a number that is out of range");
-                }
+                row = ExactJson.read(json, "input.row");
             } else if (field.equals("row") && !json.hasToken(JsonToken.VALUE_NULL)) {
                 throw ApiError.badField("input.row", "must be an object");
             } else if (!field.equals("steps") && !field.equals("row")) {

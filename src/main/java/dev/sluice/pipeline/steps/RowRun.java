@@ -45,6 +45,7 @@ final class RowRun {
     private final Plan plan;
     private final Steps steps;
     private final JsonChat jsonChat;
+    private final @Nullable Reuse reuse;
 
     /** Worker threads read this while they render. */
     private final Map<String, JsonNode> outputs = new ConcurrentHashMap<>();
@@ -60,10 +61,11 @@ final class RowRun {
     private boolean rendering;
     private boolean advancing;
 
-    RowRun(Plan plan, JsonNode row, Steps steps, JsonChat jsonChat) {
+    RowRun(Plan plan, JsonNode row, Steps steps, JsonChat jsonChat, @Nullable KeptOutputs kept) {
         this.plan = plan;
         this.steps = steps;
         this.jsonChat = jsonChat;
+        this.reuse = kept == null ? null : new Reuse(kept, steps);
         this.values = Values.of(row, outputs);
         this.waiting = new ArrayList<>(plan.inRunningOrder());
     }
@@ -96,7 +98,7 @@ final class RowRun {
                 result.set(step.name(), output);
             }
         }
-        return StepCall.compute(steps, outputCharacters, () -> Json.bytes(result));
+        return steps.compute(outputCharacters, () -> Json.bytes(result));
     }
 
     /** Work that ends at once calls back in here, and is left to the loop so that the stack stays flat. */
@@ -183,8 +185,9 @@ final class RowRun {
                 .chain(call -> {
                     charactersUnderWay += call.size();
                     advance();
-                    return Uni.createFrom()
-                            .deferred(() -> call.make(Integer.toString(work.index), steps, jsonChat))
+                    Uni<Output> made =
+                            Uni.createFrom().deferred(() -> call.make(Integer.toString(work.index), steps, jsonChat));
+                    return (reuse == null || work.step.model() == null ? made : reuse.answer(call, made))
                             .onTermination()
                             .invoke(() -> charactersUnderWay -= call.size());
                 })

@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param key its name as templates match it
  * @param field how a complaint names it, as in {@code steps[2]}
  * @param source the step as it was written, which is not to be changed
+ * @param settings a hash of all that its requests hold beside the rendered texts
  * @param after the keys of the steps whose outputs it reads
  */
 public record Step(
@@ -23,6 +24,7 @@ public record Step(
         String key,
         String field,
         JsonNode source,
+        String settings,
         Action action,
         @Nullable Path forEach,
         @Nullable Path condition,

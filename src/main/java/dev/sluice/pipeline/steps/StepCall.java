@@ -1,5 +1,7 @@
 package dev.sluice.pipeline.steps;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.NullNode;
@@ -17,10 +19,12 @@ import dev.sluice.provider.wire.Fault;
 import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.support.json.Json;
+import dev.sluice.support.json.JsonFingerprint;
 import io.smallrye.mutiny.Uni;
+import java.security.MessageDigest;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A step with its templates rendered, for one row or one item: a request, or a text to split. */
@@ -30,16 +34,13 @@ record StepCall(Step step, String system, String text) {
 
     private static final Template.Limits PROMPT = new Template.Limits(4_000_000, 1_000_000);
     private static final Template.Limits TO_SPLIT = new Template.Limits(21_000_000, PROMPT.work());
+    private static final int FINGERPRINT_BYTES = 18;
     private static final int MAX_PARTS = 10_000;
     private static final int SIZE_OF_AN_EMPTY_PART = 64;
 
     /** {@code size} is about how many characters it takes. */
     record Output(JsonNode value, long size) {
         static final Output NOTHING = new Output(NullNode.getInstance(), 0);
-    }
-
-    static <T> Uni<T> compute(Steps steps, long size, Supplier<T> work) {
-        return size <= SMALL.characters() ? Uni.createFrom().item(work) : steps.offload(work::get);
     }
 
     static Uni<StepCall> render(Step step, Values values, Steps steps) {
@@ -84,6 +85,22 @@ record StepCall(Step step, String system, String text) {
         return system.length() + text.length() + (step.action() instanceof Step.Chat chat ? chat.schemaSize() : 0);
     }
 
+    /** A hash of the request as its step defines it. */
+    String fingerprint() {
+        MessageDigest hash = JsonFingerprint.sha256();
+        hash.update(Json.bytes(
+                Json.MAPPER.createArrayNode().add(step.settings()).add(system).add(text)));
+        return Base64.getEncoder().withoutPadding().encodeToString(Arrays.copyOf(hash.digest(), FINGERPRINT_BYTES));
+    }
+
+    /** Reads back the JSON of what {@link #make} gave. */
+    Output outputOf(byte[] json) {
+        JsonNode value = step.action() instanceof Step.Embed && json[0] == '['
+                ? Json.MAPPER.getNodeFactory().rawValueNode(new RawValue(new String(json, UTF_8)))
+                : Json.tree(json);
+        return new Output(value, json.length);
+    }
+
     /** {@code part} tells the saved answers of a step's items apart. */
     Uni<Output> make(String part, Steps steps, JsonChat jsonChat) {
         if (step.action() instanceof Step.Chat chat) {
@@ -92,11 +109,11 @@ record StepCall(Step step, String system, String text) {
             // Providers refuse to embed nothing.
             return text.isBlank()
                     ? Uni.createFrom().item(Output.NOTHING)
-                    : compute(steps, size(), () -> embeddingBody(embed))
+                    : steps.compute(size(), () -> embeddingBody(embed))
                             .map(body -> new Steps.Request(step.name(), part, Endpoint.EMBEDDINGS, embed.model(), body))
                             .chain(request -> steps.ask(request, StepCall::vector));
         }
-        return compute(steps, size(), () -> split(((Step.Split) step.action()).tokens()));
+        return steps.compute(size(), () -> split(((Step.Split) step.action()).tokens()));
     }
 
     private byte[] embeddingBody(Step.Embed embed) {

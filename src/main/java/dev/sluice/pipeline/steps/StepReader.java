@@ -1,6 +1,7 @@
 package dev.sluice.pipeline.steps;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.Names;
 import dev.sluice.pipeline.steps.template.Outline;
@@ -9,6 +10,8 @@ import dev.sluice.pipeline.steps.template.Scope;
 import dev.sluice.pipeline.steps.template.Template;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.Json;
+import dev.sluice.support.json.JsonFingerprint;
+import java.util.Base64;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -115,11 +118,22 @@ final class StepReader {
                 key(),
                 field,
                 source,
+                settings(),
                 action,
                 forEach,
                 condition,
                 Set.copyOf(scope.stepsRead()),
                 List.copyOf(scope.cellsRead()));
+    }
+
+    private String settings() {
+        ArrayNode settings = Json.MAPPER
+                .createArrayNode()
+                .add(kind.template)
+                .add(source.get("model"))
+                .add(source.get("schema"))
+                .add(params());
+        return Base64.getEncoder().encodeToString(JsonFingerprint.of(Json.bytes(settings)));
     }
 
     private String readName() {

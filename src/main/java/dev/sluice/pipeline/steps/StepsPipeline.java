@@ -11,12 +11,13 @@ import dev.sluice.pipeline.structured.JsonChat;
 import dev.sluice.provider.routing.Providers;
 import io.smallrye.mutiny.Uni;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** Runs a caller's own steps over one row. One instance serves all tasks and jobs. */
 public final class StepsPipeline implements Pipeline {
     private final Providers providers;
     private final String defaultModel;
-    private final PlanCache plans = new PlanCache();
+    private final PlanCache<String> plans = new PlanCache<>(PipelineInput.STEPS);
     private final JsonChat jsonChat = new JsonChat();
 
     /** Every task waits in the lane of some model: one that makes no request, in that of {@code defaultModel}. */
@@ -28,7 +29,7 @@ public final class StepsPipeline implements Pipeline {
     @Override
     public RequestEstimate check(byte[] input, RequestShape shape) {
         var parsed = new PipelineInput(input);
-        Plan plan = plans.compile(parsed.steps());
+        Plan plan = plans.compile(parsed.steps(), parsed.steps());
         parsed.checkAgainst(plan);
         checkModels(plan);
         return firstRequest(plan, parsed.row());
@@ -54,20 +55,20 @@ public final class StepsPipeline implements Pipeline {
     @Override
     public Uni<Result> run(Steps steps) {
         return steps.input()
-                .chain(input -> StepCall.compute(steps, input.length, () -> new PipelineInput(input)))
+                .chain(input -> steps.compute(input.length, () -> new PipelineInput(input)))
                 .chain(input -> {
                     Plan known = plans.find(input.steps());
                     return known != null
-                            ? run(known, input.row(), steps)
-                            : steps.offload(() -> plans.compile(input.steps()))
-                                    .chain(plan -> run(plan, input.row(), steps));
+                            ? run(known, input.row(), steps, null)
+                            : steps.offload(() -> plans.compile(input.steps(), input.steps()))
+                                    .chain(plan -> run(plan, input.row(), steps, null));
                 });
     }
 
     /** Gives the outputs by step name. Subscribe on the event loop, once {@link Steps#input} has claimed the task. */
-    public Uni<Result> run(Plan plan, JsonNode row, Steps steps) {
+    public Uni<Result> run(Plan plan, JsonNode row, Steps steps, @Nullable KeptOutputs kept) {
         return Uni.createFrom()
-                .deferred(() -> new RowRun(plan, row, steps, jsonChat).outputs())
+                .deferred(() -> new RowRun(plan, row, steps, jsonChat, kept).outputs())
                 .map(Result::new);
     }
 }

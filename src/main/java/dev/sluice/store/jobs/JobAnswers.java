@@ -45,7 +45,15 @@ public final class JobAnswers {
         return sql.list("SELECT request FROM job_answers WHERE slot = ? AND spare = 0", row -> row.getString(1), slot);
     }
 
-    public static byte @Nullable [] body(Sql sql, Key key) {
+    public static byte @Nullable [] held(Sql sql, Key key) {
+        return sql.first(
+                "SELECT body FROM job_answers WHERE slot = ? AND request = ? AND spare = 0",
+                row -> row.getBytes(1),
+                key.slot(),
+                key.request());
+    }
+
+    private static byte @Nullable [] body(Sql sql, Key key) {
         return sql.first(
                 "SELECT body FROM job_answers WHERE slot = ? AND request = ?",
                 row -> row.getBytes(1),

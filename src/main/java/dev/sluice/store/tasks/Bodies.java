@@ -4,6 +4,7 @@ import dev.sluice.model.Task;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -46,6 +47,8 @@ public final class Bodies {
             KeyedStatement.byNumber("SELECT task, http_status, body FROM results WHERE task %s");
     private static final KeyedStatement<Long> RESULT_SIZES =
             KeyedStatement.byNumber("SELECT task, length(body) FROM results WHERE task %s");
+    private static final KeyedStatement<Long> STEP_NAMES =
+            KeyedStatement.byNumber("SELECT task, name FROM steps WHERE task %s");
     private static final KeyedStatement<Long> DELETE_STEPS = KeyedStatement.byNumber("DELETE FROM steps WHERE task %s");
 
     /** Begins the name of a saved step that is dropped when its task is retried by hand. */
@@ -125,8 +128,12 @@ public final class Bodies {
                 body);
     }
 
-    static List<String> stepNames(Sql sql, long task) {
-        return sql.list("SELECT name FROM steps WHERE task = ?", row -> row.getString(1), task);
+    static Map<Long, List<String>> stepNames(Sql sql, List<Long> tasks) {
+        Map<Long, List<String>> names = new HashMap<>();
+        sql.lookUp(STEP_NAMES, tasks, row -> Map.entry(row.getLong(1), row.getString(2)))
+                .forEach(step -> names.computeIfAbsent(step.getKey(), task -> new ArrayList<>())
+                        .add(step.getValue()));
+        return names;
     }
 
     public static byte @Nullable [] step(Sql sql, long task, String name) {

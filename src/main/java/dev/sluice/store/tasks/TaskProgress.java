@@ -3,6 +3,7 @@ package dev.sluice.store.tasks;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.Store;
+import dev.sluice.store.jobs.JobAnswers;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.ledger.RateRecords;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
@@ -31,6 +32,7 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
         private final List<Opening> opens = new ArrayList<>(0);
         private final List<Closing> closes = new ArrayList<>(0);
         private final List<Map.Entry<String, byte[]>> steps = new ArrayList<>(0);
+        private final List<JobAnswers.Answer> answers = new ArrayList<>(0);
         private int resultStatus;
         private byte @Nullable [] result;
 
@@ -63,6 +65,10 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
             result = body;
         }
 
+        public void keep(JobAnswers.Answer answer) {
+            answers.add(answer);
+        }
+
         public void save(String step, byte[] body) {
             steps.add(Map.entry(step, body));
         }
@@ -89,31 +95,47 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
             moves.add(fenced ? move.voided() : move);
         }
         List<@Nullable Task> rows = tx.move(moves);
-        Map<Long, byte[]> inputs = Bodies.inputs(tx.sql(), writeAttachments(tx, updates, rows));
+        List<Task> claimed = writeAttachments(tx, updates, rows);
+        Map<Long, byte[]> inputs =
+                Bodies.inputs(tx.sql(), claimed.stream().map(Task::seq).toList());
+        Map<Long, List<String>> steps = Bodies.stepNames(
+                tx.sql(),
+                claimed.stream()
+                        .filter(task -> task.spec().type().hasSteps())
+                        .map(Task::seq)
+                        .toList());
         List<@Nullable Applied> applied = new ArrayList<>(updates.size());
         for (int i = 0; i < updates.size(); i++) {
             Task row = rows.get(i);
-            applied.add(row == null ? null : applied(tx, updates.get(i), row, inputs.get(row.seq())));
+            applied.add(
+                    row == null
+                            ? null
+                            : applied(
+                                    tx,
+                                    updates.get(i),
+                                    row,
+                                    inputs.get(row.seq()),
+                                    steps.getOrDefault(row.seq(), List.of())));
         }
         return applied;
     }
 
-    private static Applied applied(Tx tx, Update update, Task row, byte @Nullable [] input) {
+    private static Applied applied(Tx tx, Update update, Task row, byte @Nullable [] input, List<String> savedSteps) {
         List<Opening> opens = update.attached.opens;
         long[] ids = new long[opens.size()];
         for (int i = 0; i < ids.length; i++) {
             ids[i] = tx.ledger().open(opens.get(i).entry, new Ledger.Share(row.seq(), opens.get(i).attempt));
         }
-        boolean hasSteps = update.claims() && row.spec().type().hasSteps();
-        return new Applied(row, ids, input, hasSteps ? Bodies.stepNames(tx.sql(), row.seq()) : List.of());
+        return new Applied(row, ids, input, savedSteps);
     }
 
     /** Returns the tasks that were claimed. */
-    private static List<Long> writeAttachments(Tx tx, List<Update> updates, List<@Nullable Task> rows) {
-        List<Long> claimed = new ArrayList<>();
+    private static List<Task> writeAttachments(Tx tx, List<Update> updates, List<@Nullable Task> rows) {
+        List<Task> claimed = new ArrayList<>();
         List<Long> resumed = new ArrayList<>();
         List<Long> doneWithSteps = new ArrayList<>();
         List<Result> results = new ArrayList<>();
+        List<JobAnswers.Answer> answers = new ArrayList<>();
         List<Long> replacedResults = new ArrayList<>();
         List<RateRecord> rateRecords = new ArrayList<>();
         for (int i = 0; i < updates.size(); i++) {
@@ -138,7 +160,7 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
                 }
             }
             if (update.claims()) {
-                claimed.add(row.seq());
+                claimed.add(row);
                 if (update.from.attemptCounts().attempts() > 0) {
                     resumed.add(row.seq());
                 }
@@ -148,9 +170,11 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
             } else {
                 attached.steps.forEach(step -> Bodies.saveStep(tx.sql(), row.seq(), step.getKey(), step.getValue()));
             }
+            answers.addAll(attached.answers);
             rateRecords.addAll(attached.rateRecords);
         }
         Bodies.saveResults(tx.sql(), results, replacedResults);
+        JobAnswers.insert(tx.sql(), answers);
         Bodies.deleteSteps(tx.sql(), doneWithSteps);
         Ledger.writeOff(tx.sql(), resumed);
         RateRecords.record(tx, rateRecords);

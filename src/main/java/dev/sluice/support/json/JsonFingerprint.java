@@ -30,7 +30,7 @@ public final class JsonFingerprint {
         return Arrays.equals(first, second) || Arrays.equals(of(first), of(second));
     }
 
-    private static byte[] of(byte[] source) {
+    public static byte[] of(byte[] source) {
         try (JsonParser json = Json.FACTORY.createParser(source)) {
             MessageDigest hash = sha256();
             json.nextToken();

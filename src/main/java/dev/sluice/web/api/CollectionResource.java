@@ -118,6 +118,5 @@ public class CollectionResource {
             @Schema(description = "The cosine of the query's vector and the note's.")
             float score,
 
-            @Schema(ref = "Note")
-            RawJson note) {}
+            @Schema(ref = "Note") RawJson note) {}
 }

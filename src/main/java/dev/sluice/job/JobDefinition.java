@@ -1,0 +1,50 @@
+package dev.sluice.job;
+
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.model.Names;
+import dev.sluice.pipeline.steps.Plan;
+import dev.sluice.pipeline.steps.Step;
+import dev.sluice.pipeline.steps.StepsPipeline;
+import dev.sluice.support.json.Json;
+import dev.sluice.support.json.JsonFields;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The body of {@code PUT /api/jobs/{name}}, checked. What it leaves out stays as it is. */
+public final class JobDefinition {
+    /** Leaves room for white space around the largest steps. */
+    public static final int MAX_BYTES = 2 * Plan.MAX_BYTES;
+
+    record Steps(JsonNode source, Plan plan) {
+        boolean askOnce() {
+            List<Step> asking =
+                    plan.steps().stream().filter(step -> step.model() != null).toList();
+            return asking.size() == 1 && asking.get(0).forEach() == null;
+        }
+    }
+
+    @Nullable
+    Steps steps;
+
+    @Nullable
+    String queue;
+
+    public JobDefinition(byte[] body, StepsPipeline runtime) {
+        JsonFields.readObject(body, 0, body.length, "A job", (field, json) -> {
+            if (json.currentToken() == JsonToken.VALUE_NULL) {
+                return;
+            }
+            switch (field) {
+                case "steps" -> {
+                    JsonNode source = Json.subtree(json);
+                    Plan plan = Plan.parse(source, field);
+                    runtime.checkModels(plan);
+                    steps = new Steps(source, plan);
+                }
+                case "queue" -> queue = Names.check(field, JsonFields.text(json));
+                default -> throw JsonFields.unknown(field, "a job");
+            }
+        });
+    }
+}

@@ -1,0 +1,32 @@
+package dev.sluice.pipeline.steps;
+
+import dev.sluice.pipeline.Steps;
+import dev.sluice.pipeline.steps.StepCall.Output;
+import dev.sluice.support.json.Json;
+import io.smallrye.mutiny.Uni;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Makes a request of one row only if no answer to it is kept. */
+final class Reuse {
+    private final KeptOutputs kept;
+    private final Steps steps;
+
+    /** A row that asks the same twice may want two samples, so each asking has a number. */
+    private final Map<String, Integer> timesAsked = new HashMap<>();
+
+    Reuse(KeptOutputs kept, Steps steps) {
+        this.kept = kept;
+        this.steps = steps;
+    }
+
+    Uni<Output> answer(StepCall call, Uni<Output> ask) {
+        return steps.compute(call.size(), call::fingerprint).chain(fingerprint -> {
+            String request = fingerprint + timesAsked.merge(fingerprint, 1, Integer::sum);
+            return kept.find(request)
+                    .chain(found -> found.isPresent()
+                            ? steps.compute(found.get().length, () -> call.outputOf(found.get()))
+                            : ask.invoke(output -> kept.keep(request, Json.bytes(output.value()))));
+        });
+    }
+}
