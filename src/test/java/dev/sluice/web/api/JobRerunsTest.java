@@ -191,6 +191,9 @@ class JobRerunsTest extends HttpTest {
 
         assertThat(newlyPaid()).hasSize(1);
         assertThat(provider.calls(model).get(3).text()).contains("Cows");
-        assertThat(job.results().get(0).at("/outputs/vectors")).hasSize(3).startsWith(before.get(0)).endsWith(before.get(2));
+        assertThat(job.results().get(0).at("/outputs/vectors"))
+                .hasSize(3)
+                .startsWith(before.get(0))
+                .endsWith(before.get(2));
     }
 }

@@ -43,8 +43,7 @@ class JobsTest extends HttpTest {
                 {"steps": [{"name": "triage", "model": "%s", "prompt": "Classify this ticket:\\n{{Ticket Text}}",
                   "schema": {"type": "object", "required": ["category", "urgent"], "properties":
                     {"category": {"enum": ["billing", "bug", "other"]}, "urgent": {"type": "boolean"}}}}]}""";
-        api.put(job.path(), parse(definition.formatted(model)))
-                .expect(200);
+        api.put(job.path(), parse(definition.formatted(model))).expect(200);
         JsonNode set = job.rows("Id,Ticket Text", "007,My invoice is wrong", "008,\"=1+1, then a crash\"", "009,打不开");
         assertThat(set.path("columns")).map(JsonNode::asText).containsExactly("Id", "Ticket Text");
         assertThat(set.path("queue").asText()).isEqualTo("bulk");
