@@ -425,7 +425,7 @@ components:
       enum: [rate_limited, provider_error, connection, timeout, invalid_answer, bad_key, no_credit, unknown_model,
              forbidden, too_large, rejected, answer_too_large, refused, cut_off, expired, interrupted, internal]
     Result:
-      description: The provider's answer with every field, even one that failed the task, or a digest's result.
+      description: The provider's answer with every field, even one that failed the task, a digest's result, or a pipeline's outputs by step name.
       anyOf:
         - $ref: '#/components/schemas/DigestResult'
         - $ref: '#/components/schemas/AnyObject'
@@ -468,6 +468,7 @@ components:
       anyOf:
         - $ref: '#/components/schemas/ProviderRequest'
         - $ref: '#/components/schemas/DigestInput'
+        - $ref: '#/components/schemas/PipelineInput'
         - $ref: '#/components/schemas/RowInput'
     ProviderRequest:
       type: object
@@ -476,6 +477,30 @@ components:
       additionalProperties: true
       properties:
         model: {$ref: '#/components/schemas/Name', description: Chooses the provider.}
+    PipelineInput:
+      type: object
+      required: [steps]
+      additionalProperties: false
+      properties:
+        steps: {type: array, minItems: 1, maxItems: 50, items: {$ref: '#/components/schemas/Step'}}
+        row: {$ref: '#/components/schemas/AnyObject', description: The columns that the templates read.}
+    Step:
+      type: object
+      description: Has one of `prompt`, `embed` and `split`. These and `system` are Mustache templates.
+      required: [name]
+      additionalProperties: false
+      properties:
+        name: {type: string, maxLength: 64, description: What later steps and the result call its output.}
+        model: {$ref: '#/components/schemas/Name', description: Needed with `prompt` and `embed`.}
+        prompt: {type: string, description: The output is the answer's text.}
+        system: {type: string}
+        schema: {$ref: '#/components/schemas/AnyObject', description: A JSON Schema. The output is the validated value.}
+        params: {$ref: '#/components/schemas/AnyObject', description: Further fields of the request.}
+        embed: {type: string, description: The output is this text's vector.}
+        split: {type: string, description: The output is the array of this text's parts.}
+        tokens: {type: integer, minimum: 1, maximum: 1000000, default: 1000, description: The most in one part.}
+        forEach: {type: string, description: The path of an array. The step runs for each `item`.}
+        if: {type: string, description: 'A path. Where it is false, null or empty, the output is null.'}
     DigestInput:
       type: object
       description: Has either `text` or `messages`.

@@ -172,6 +172,17 @@ class OpenApiTest extends HttpTest {
         contract.check("POST /api/collections/{name}/search", 200, api.post(path, object("query", "Text.")));
     }
 
+    @Test
+    void aPipelineFitsTheDocument() {
+        JsonNode step = object("name", "reply", "model", model, "prompt", "{{item}}", "forEach", "texts");
+        JsonNode input = object("steps", List.of(step), "row", object("texts", List.of("Text.")));
+        JsonNode task = object("type", "pipeline", "queue", name, "input", input);
+
+        contract.validate("a pipeline", contract.document().at("/components/schemas/NewTask"), task);
+        String path = "/api/tasks/" + api.complete(task).path("id").asText();
+        contract.check("GET /api/tasks/{id}", 200, api.get(path));
+    }
+
     private void submitTasks() {
         provider.on(call -> call.prompt().equals(id("bad")), call -> Reply.error(400, "invalid_request_error", "No."));
         contract.check("PUT /api/queues/{name}", 200, api.put("/api/queues/" + name, object("concurrency", 4)));
