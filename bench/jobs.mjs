@@ -43,9 +43,11 @@ async function fileOf(header, count, lineOf) {
 
 const tableOf = (count, numberOf = (n) => n) => fileOf('Id,Ticket Text\n', count, (n) => `${n},"${textOf(numberOf(n))}"`);
 
-async function rate(what, action) {
+/** The CPU time is Sluice's own, and says more than the rate does on a machine that has other work. */
+async function rate(service, what, action) {
+  const before = service.usage().cpuMs;
   const perSecond = (1000 * rows) / (await timed(action));
-  report(what, perSecond, 'rows/s');
+  report(what, perSecond, `rows/s, ${Math.round((1000 * (service.usage().cpuMs - before)) / rows)} CPU µs/row`);
   return perSecond;
 }
 
@@ -64,7 +66,7 @@ const warmUpRows = Math.min(rows, 30_000);
 const plain = await onNewService(async (service) => {
   await service.run(warmUpRows, task, 'group=warm-up');
   const file = await fileOf('', rows, (n) => JSON.stringify(task(n)));
-  return rate('Plain chat tasks, submitted and run', async () => {
+  return rate(service, 'Plain chat tasks, submitted and run', async () => {
     await service.call('POST', '/api/tasks/bulk?group=plain', createReadStream(file));
     await service.drained('group=plain');
   });
@@ -88,12 +90,12 @@ await onNewService(async (service) => {
 
   await define('tickets', [step]);
   const table = await tableOf(rows);
-  const imported = await rate('Import', () => send('tickets', table));
-  const ran = await rate('Run', () => run('tickets', rows));
+  const imported = await rate(service, 'Import', () => send('tickets', table));
+  const ran = await rate(service, 'Run', () => run('tickets', rows));
   report('Import and run, against plain chat tasks', 100 / (1 / imported + 1 / ran) / plain, '%');
   report('Reading the job', await timed(() => service.call('GET', '/api/jobs/tickets')), 'ms');
   for (const format of ['jsonl', 'csv', 'xlsx']) {
-    await rate(`Export as ${format}`, async () => {
+    await rate(service, `Export as ${format}`, async () => {
       const { statusCode, body } = await service.pool.request({ method: 'GET', path: `/api/jobs/tickets/results?format=${format}` });
       if (statusCode !== 200) throw new Error(`${format}: ${statusCode} ${await body.text()}`);
       await pipeline(body, createWriteStream('/dev/null'));
@@ -101,10 +103,10 @@ await onNewService(async (service) => {
   }
 
   const edited = await tableOf(rows, (n) => (n % 100 === 0 ? rows + n : rows - 1 - n));
-  await rate('Import again, reversed and with 1% edited', () => send('tickets', edited));
-  await rate('Run after that', () => run('tickets', Math.ceil(rows / 100)));
-  await rate('Rename the step', () => define('tickets', [{ ...step, name: 'kind' }]));
-  await rate('Run after that, with no request', () => run('tickets', 0));
+  await rate(service, 'Import again, reversed and with 1% edited', () => send('tickets', edited));
+  await rate(service, 'Run after that', () => run('tickets', Math.ceil(rows / 100)));
+  await rate(service, 'Rename the step', () => define('tickets', [{ ...step, name: 'kind' }]));
+  await rate(service, 'Run after that, with no request', () => run('tickets', 0));
   report('Memory', service.usage().memoryMb, 'MB');
-  await rate('Delete', () => service.call('DELETE', '/api/jobs/tickets'));
+  await rate(service, 'Delete', () => service.call('DELETE', '/api/jobs/tickets'));
 });

@@ -18,6 +18,8 @@ CREATE TABLE jobs (
     -- What a change has left to clear away: the tasks of earlier steps, and an earlier table.
     stale_tasks INTEGER NOT NULL DEFAULT 0,
     old_content BIGINT NOT NULL DEFAULT 0,
+    -- 1 if the table has rows that the one before it lacked, which may be edited ones.
+    has_new_rows INTEGER NOT NULL DEFAULT 0,
     -- A run that is being started: how many more rows it covers, after which place, and for whom.
     run_left BIGINT NOT NULL DEFAULT 0,
     run_after BIGINT NOT NULL DEFAULT 0,

@@ -73,7 +73,7 @@ public final class TableImport {
             byte[] document = columns.toJson();
             return staging.write(tx -> {
                 StoredJob job = unchanged(tx, name, before);
-                JobTable.setTable(tx, job, content, rows.count, document);
+                JobTable.setTable(tx, job, content, rows.count, rows.anyNew, document);
                 Uploads.forget(tx, content);
                 return job.id();
             });
@@ -105,6 +105,7 @@ public final class TableImport {
         private List<Row> chunk = new ArrayList<>();
         private long chunkBytes;
         private long count;
+        private boolean anyNew;
 
         StagedRows(Staging staging, @Nullable SlotMatcher matcher) {
             this.staging = staging;
@@ -118,8 +119,9 @@ public final class TableImport {
                     CellsRead.cellsOf(cells);
                 }
                 noteNested(cells);
-                chunk.add(new Row(
-                        staging.id(), ++count, matcher == null ? SlotMatcher.NONE : matcher.take(cells), cells));
+                long slot = matcher == null ? SlotMatcher.NONE : matcher.take(cells);
+                anyNew |= slot == SlotMatcher.NONE;
+                chunk.add(new Row(staging.id(), ++count, slot, cells));
                 chunkBytes += cells.length;
                 if (chunk.size() == CHUNK_ROWS || chunkBytes >= CHUNK_BYTES) {
                     send();

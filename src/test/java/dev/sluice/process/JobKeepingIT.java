@@ -1,5 +1,6 @@
 package dev.sluice.process;
 
+import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.JobClient.step;
 import static dev.sluice.testing.Patience.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -16,6 +17,7 @@ import dev.sluice.testing.StoreKind;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -24,6 +26,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 
 /** What a job must keep across {@code kill -9} and between replicas, and what it must not keep at all. */
 class JobKeepingIT {
+    private static final int MANY_ROWS = 10_000;
     private static final JsonNode FIRST = step("first", "m", "1:{{text}}");
 
     @AutoClose
@@ -51,11 +54,16 @@ class JobKeepingIT {
             eventually(() ->
                     assertThat(here.read().at("/counts/completed").asInt()).isEqualTo(2));
             here.putRows("text", "late").expectProblem(409, "running");
+            var large = new JobClient(two.client(), "large");
+            beginToQueue(large);
             all.forEach(SluiceProcess::kill);
             provider.on(stalls, call -> Reply.echo());
             start(all);
             assertThat(here.awaitEnd().at("/counts/completed").asInt()).isEqualTo(3);
             assertThat(provider.calls("m")).hasSize(6 + 1);
+            large.api().awaitCount(large.inGroup(), "queued", MANY_ROWS);
+            large.api().post("/api/queue/cancel?" + large.inGroup()).expect(200);
+            assertThat(large.api().delete(large.path()).status()).isEqualTo(204);
 
             here.steps(FIRST, step("second", "m", "two:{{first}}"));
             there.run();
@@ -75,13 +83,26 @@ class JobKeepingIT {
             assertGone(one, "DELETED", "REFUSED", "two:{{first}}");
 
             here.steps(FIRST);
-            here.rows("text", "EXPIRED run", "EXPIRED pending");
-            here.runFirst(1);
+            here.rows("text", "EXPIRED run", "TRIED", "EXPIRED pending");
+            here.runFirst(2);
+            there.rows("text", "EXPIRED run", "EXPIRED pending");
+            assertGone(one, "TRIED");
             all.forEach(SluiceProcess::kill);
             one.with("SLUICE_RETENTION", "1s").start();
             assertGone(one, "EXPIRED");
             here.api().post(here.path() + "/run").expectProblem(404);
         }
+    }
+
+    /** Returns when the first rows of a run are queued, and most are not. */
+    private static void beginToQueue(JobClient job) {
+        job.api().setQueue("paused", "paused", true);
+        job.api()
+                .put(job.path(), object("steps", List.of(FIRST), "queue", "paused"))
+                .expect(200);
+        job.rows("text", "row\n".repeat(MANY_ROWS));
+        CompletableFuture<?> unused = CompletableFuture.runAsync(job::start);
+        eventually(() -> assertThat(job.read().at("/counts/queued").asInt()).isPositive());
     }
 
     private SluiceProcess replica(Map<String, String> store) {

@@ -75,7 +75,7 @@ public final class JobCleanup {
         }
     }
 
-    /** A row whose slot the new table lacks loses its task, and its answers become spares. */
+    /** A row whose slot the new table lacks loses its task. Its answers become spares if it may only have been edited. */
     private static void deleteOldRows(Tx tx, StoredJob job) {
         Sql sql = tx.sql();
         List<Entry> rows = JobRows.after(sql, job.oldContent(), 0);
@@ -98,7 +98,11 @@ public final class JobCleanup {
             if (erased.size() < tasks.size()) {
                 return;
             }
-            JobAnswers.makeSpare(sql, slots);
+            if (job.hasNewRows()) {
+                JobAnswers.makeSpare(sql, slots);
+            } else {
+                JobAnswers.delete(sql, slots);
+            }
         }
         JobRows.deleteFirst(sql, job.oldContent(), rows);
     }

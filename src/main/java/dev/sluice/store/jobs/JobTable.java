@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class JobTable {
     private static final String SELECT = """
             SELECT id, name, grp, queue, plan, content, row_count, revision, has_run, has_spares, stale_tasks,
-              old_content, run_left, run_after, key_name, created_at, updated_at, asks_once FROM jobs""";
+              old_content, run_left, run_after, key_name, created_at, updated_at, asks_once, has_new_rows FROM jobs""";
 
     /** The condition of the index {@code jobs_unsettled}. */
     private static final String UNSETTLED = "has_spares + stale_tasks + old_content + run_left > 0";
@@ -132,9 +132,15 @@ public final class JobTable {
     }
 
     /** Puts the rows that an upload has staged in the place of the job's table. */
-    public static void setTable(Tx tx, StoredJob job, long content, long rows, byte[] columns) {
+    public static void setTable(Tx tx, StoredJob job, long content, long rows, boolean anyNew, byte[] columns) {
         replaceDocument(tx, job.content(), content, columns);
-        change(tx, job, "old_content = content, content = ?, row_count = ?, has_spares = has_run", content, rows);
+        change(
+                tx,
+                job,
+                "old_content = content, content = ?, row_count = ?, has_new_rows = ?, has_spares = has_run",
+                content,
+                rows,
+                anyNew ? 1 : 0);
         tx.controlsChanged();
     }
 
@@ -214,6 +220,7 @@ public final class JobTable {
                 row.getString(15),
                 row.getLong(16),
                 row.getLong(17),
-                row.getInt(18) > 0);
+                row.getInt(18) > 0,
+                row.getInt(19) > 0);
     }
 }

@@ -22,7 +22,8 @@ public record StoredJob(
         String keyName,
         long createdAt,
         long updatedAt,
-        boolean asksOnce) {
+        boolean asksOnce,
+        boolean hasNewRows) {
     public Scope scope() {
         return new Scope(null, group);
     }
