@@ -23,6 +23,9 @@ final class Truncation {
     /** Only the user's messages are counted: instructions recur, so a cache may have spared them. */
     static boolean happened(List<ChatMessage> sent, ChatResponse response) {
         int read = response.tokenUsage().inputTokenCount();
+        if (read < LEAST_CREDIBLE_COUNT) {
+            return false;
+        }
         long fewest = 0;
         long usual = 0;
         for (ChatMessage message : sent) {
@@ -31,8 +34,7 @@ final class Truncation {
                 usual += usualTokens(user.singleText());
             }
         }
-        return read >= LEAST_CREDIBLE_COUNT
-                && (read < 0.9 * fewest || (fillsAContext(read) && (isOllama(response) || read < 0.75 * usual)));
+        return read < 0.9 * fewest || (fillsAContext(read) && (isOllama(response) || read < 0.75 * usual));
     }
 
     /** Ollama keeps a whole context, or half of one and two tokens more. */
