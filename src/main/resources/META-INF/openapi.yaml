@@ -408,7 +408,7 @@ components:
       enum: [stop, tool_calls, length, content_filter]
     JobSteps:
       type: array
-      items: {$ref: '#/components/schemas/AnyObject'}
+      items: {$ref: '#/components/schemas/Step'}
     RowInput:
       type: object
       description: Of a task of type `job`, which only a run makes.

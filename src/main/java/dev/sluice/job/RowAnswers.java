@@ -7,7 +7,7 @@ import dev.sluice.store.Store;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.jobs.JobAnswers;
 import dev.sluice.store.jobs.JobAnswers.Answer;
-import dev.sluice.store.jobs.JobAnswers.Key;
+import dev.sluice.store.jobs.JobAnswers.RowRequest;
 import io.smallrye.mutiny.Uni;
 import java.util.HashSet;
 import java.util.List;
@@ -43,7 +43,7 @@ final class RowAnswers implements KeptOutputs {
         }
         boolean first = asked.isEmpty();
         asked.add(request);
-        var key = new Key(job, slot, request);
+        var key = new RowRequest(job, slot, request);
         return steps.offload(() -> store.read(sql -> look(sql, key, first))).chain(found -> {
             held.addAll(found.held());
             return found.spare()
@@ -52,7 +52,7 @@ final class RowAnswers implements KeptOutputs {
         });
     }
 
-    private static Found look(Sql sql, Key key, boolean first) {
+    private static Found look(Sql sql, RowRequest key, boolean first) {
         byte[] own = JobAnswers.held(sql, key);
         return new Found(
                 own,
@@ -62,7 +62,7 @@ final class RowAnswers implements KeptOutputs {
 
     @Override
     public void keep(String request, byte[] output) {
-        steps.keep(new Answer(new Key(job, slot, request), output));
+        steps.keep(new Answer(new RowRequest(job, slot, request), output));
     }
 
     /** Only a row that has run to its end knows what it no longer asks. */
@@ -78,7 +78,7 @@ final class RowAnswers implements KeptOutputs {
         return requests.isEmpty()
                 ? Uni.createFrom().voidItem()
                 : store.writeUntilCommitted(tx -> {
-                    requests.forEach(request -> JobAnswers.makeSpare(tx.sql(), new Key(job, slot, request)));
+                    requests.forEach(request -> JobAnswers.makeSpare(tx.sql(), new RowRequest(job, slot, request)));
                     return requests;
                 });
     }

@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class JobAnswers {
     /** One request of one row. */
-    public record Key(long job, long slot, String request) {}
+    public record RowRequest(long job, long slot, String request) {}
 
-    public record Answer(Key key, byte[] body) {}
+    public record Answer(RowRequest key, byte[] body) {}
 
     private record Size(long slot, String request, long bytes) {}
 
@@ -45,7 +45,7 @@ public final class JobAnswers {
         return sql.list("SELECT request FROM job_answers WHERE slot = ? AND spare = 0", row -> row.getString(1), slot);
     }
 
-    public static byte @Nullable [] held(Sql sql, Key key) {
+    public static byte @Nullable [] held(Sql sql, RowRequest key) {
         return sql.first(
                 "SELECT body FROM job_answers WHERE slot = ? AND request = ? AND spare = 0",
                 row -> row.getBytes(1),
@@ -53,7 +53,7 @@ public final class JobAnswers {
                 key.request());
     }
 
-    private static byte @Nullable [] body(Sql sql, Key key) {
+    private static byte @Nullable [] body(Sql sql, RowRequest key) {
         return sql.first(
                 "SELECT body FROM job_answers WHERE slot = ? AND request = ?",
                 row -> row.getBytes(1),
@@ -62,7 +62,7 @@ public final class JobAnswers {
     }
 
     /** The slot that last held a spare answer to this request, or 0. */
-    public static long spareFor(Sql sql, Key key) {
+    public static long spareFor(Sql sql, RowRequest key) {
         return sql.number(
                 "SELECT slot FROM job_answers WHERE job = ? AND request = ? AND spare = 1 ORDER BY slot LIMIT 1",
                 key.job(),
@@ -70,7 +70,7 @@ public final class JobAnswers {
     }
 
     /** Gives the row a spare answer, its own if there is one. Returns it, or null if none is left. */
-    public static byte @Nullable [] takeSpare(Sql sql, Key key) {
+    public static byte @Nullable [] takeSpare(Sql sql, RowRequest key) {
         byte[] own = body(sql, key);
         // The row may have been cancelled and erased since it asked.
         int taken = sql.update(
@@ -83,7 +83,7 @@ public final class JobAnswers {
         return own != null || taken == 0 ? own : body(sql, key);
     }
 
-    public static void makeSpare(Sql sql, Key key) {
+    public static void makeSpare(Sql sql, RowRequest key) {
         sql.run("UPDATE job_answers SET spare = 1 WHERE slot = ? AND request = ?", key.slot(), key.request());
     }
 
