@@ -14,7 +14,9 @@ import dev.sluice.model.Counts;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
+import dev.sluice.model.TaskType;
 import dev.sluice.model.Waiting;
+import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.quota.facts.ModelReport;
@@ -86,6 +88,10 @@ final class DispatchRig implements AutoCloseable {
     private volatile Function<Call, Reply> script = call -> ok();
 
     DispatchRig() {
+        this(Map.of());
+    }
+
+    DispatchRig(Map<TaskType, Pipeline> withSteps) {
         try {
             clock = new SteppedStore(StoreKind.selected());
         } catch (IOException e) {
@@ -95,7 +101,7 @@ final class DispatchRig implements AutoCloseable {
         store = clock.store;
         provider.on(call -> true, this::answer);
         providers = new Providers(List.of(ProviderSettings.demo(URI.create(provider.url()))), clock.vertx);
-        pipelines = new Pipelines(providers, Map.of());
+        pipelines = new Pipelines(providers, withSteps);
         bus = new ReplicaBus(store, clock);
         leadership = new Leadership(store, clock, bus);
         dispatch = new DispatchService(
