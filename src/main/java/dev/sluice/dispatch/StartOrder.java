@@ -92,7 +92,22 @@ final class StartOrder {
     }
 
     private @Nullable Task candidateOf(Lane lane) {
-        return router.probing(lane.key.model()) ? lane.leastTried() : lane.head();
+        if (router.probing(lane.key.model())) {
+            return lane.leastTried();
+        }
+        Task head = lane.head();
+        if (head == null || !runsShortOfRetries(head) || !router.inDoubt(lane.key.model())) {
+            return head;
+        }
+        // Where starts are further apart than its back-off, one task after another would use up its retries alone.
+        Task other = lane.leastTried();
+        return other != null && other.spec().priority() == head.spec().priority() ? other : head;
+    }
+
+    /** A first retry keeps its place in line, unless it is also the last. */
+    private static boolean runsShortOfRetries(Task task) {
+        int retries = task.attemptCounts().retries();
+        return retries > 1 || (retries == 1 && task.spec().maxRetries() == 1);
     }
 
     private QueueState queueOf(String name) {

@@ -108,6 +108,12 @@ public final class Governor {
         return accountHold != null || (quota != null && quota.probing());
     }
 
+    /** Whether only another task's request can tell if the model's last failure was the provider's fault. */
+    public boolean inDoubt(String model) {
+        ModelQuota quota = models.get(model);
+        return quota != null && quota.health.inDoubt();
+    }
+
     /** What a model that has been checked should be sent next, or null if it is not held. */
     public @Nullable Probe nextProbe(String model) {
         ModelQuota quota = models.get(model);

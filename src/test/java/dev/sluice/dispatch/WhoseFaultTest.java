@@ -199,6 +199,24 @@ class WhoseFaultTest {
         assertThat(rig.counts().completed()).isEqualTo(5);
     }
 
+    @ParameterizedTest
+    @CsvSource({"429, 1000, 3", "429, 1000, 1", "429, 20000, 3", "503, 20000, 3"})
+    void aQueueThatIsSlowerThanTheBackOffLosesNoTaskToTheProvidersTrouble(int status, int intervalMs, int maxRetries) {
+        rig.setQueue("bulk", "concurrency", 1, "intervalCap", 1, "interval", intervalMs);
+        rig.answer(call -> Reply.error(status, "full", "The hall is full.").header("retry-after-ms", 50));
+        rig.add(chats("t", 8).stream()
+                .map(task -> task.put("maxRetries", maxRetries))
+                .toList());
+
+        rig.runFor(ofMinutes(5));
+        assertThat(rig.counts().failed()).isZero();
+        assertThat(rig.hold().detail()).contains("The hall is full.");
+
+        rig.answer(call -> ok());
+        rig.finishWithin(ofMinutes(5));
+        assertThat(rig.counts().completed()).isEqualTo(8);
+    }
+
     @Test
     void aHoldFollowsTheLatestAnswerAndLapsesWithItsTasks() {
         rig.answer(call -> Reply.error(401, "who", "Who goes there?"));

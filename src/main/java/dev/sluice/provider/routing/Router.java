@@ -130,6 +130,11 @@ public final class Router {
         return provider != null && governor(provider).probing(model);
     }
 
+    public boolean inDoubt(String model) {
+        Provider provider = providers.find(model);
+        return provider != null && governor(provider).inDoubt(model);
+    }
+
     public @Nullable Outlook outlook(String model, List<TokenDemand> upcoming) {
         Provider provider = providers.find(model);
         return provider == null ? null : governor(provider).outlook(model, upcoming, loop.now());

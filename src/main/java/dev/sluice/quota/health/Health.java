@@ -62,6 +62,13 @@ public final class Health {
         return hold;
     }
 
+    /** Whether a task has met an outage or a 429, and no request sent after it has been answered. */
+    public boolean inDoubt() {
+        return evidence.entrySet().stream()
+                .anyMatch(gathered -> gathered.getKey().isTransient()
+                        && gathered.getValue().streak.tasks() > 0);
+    }
+
     public void inherit(Hold ofAccount, long now) {
         if (hold == null) {
             start(ofAccount.inheritedBy(owner, now), log.newest());
