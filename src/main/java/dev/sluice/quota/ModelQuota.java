@@ -149,7 +149,7 @@ final class ModelQuota {
     void refund(TrackedRequest request, long now) {
         request.refunded = true;
         announced.rebuild();
-        hidden.refunded();
+        hidden.refunded(request);
         throughput.unanswered(request);
         health.failed(Observation.of(Kind.ABANDONED), request, inFlight, now);
     }

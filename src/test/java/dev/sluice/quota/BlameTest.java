@@ -57,6 +57,18 @@ class BlameTest {
     }
 
     @Test
+    void permitsThatAreGivenBackBetweenRefusalsTeachNoRate() {
+        for (long task = 1; task <= 12; task++) {
+            // As a digest does whose first request proves larger than was reserved.
+            desk.await();
+            desk.governor.take(desk.model, Desk.SMALL, task, false, desk.now).refund();
+            desk.call(task, Desk.refusal(1_000));
+        }
+
+        assertThat(desk.report().limits()).isEmpty();
+    }
+
+    @Test
     void aTaskThatIsAlwaysRefusedDoesNotSlowABacklog() {
         var sim = new Simulation(1);
         Scenario.openAi(sim, 3000, 50_000_000, 0.02).failing((job, now) -> job.key == 100 ? Kind.RATE_LIMITED : null);

@@ -63,8 +63,9 @@ public final class HiddenLimits {
         lastTask = request.taskKey;
     }
 
-    public void refunded() {
+    public void refunded(TrackedRequest request) {
         notAdmitted++;
+        pause.refunded(request);
     }
 
     public void answered(TrackedRequest request, long now) {

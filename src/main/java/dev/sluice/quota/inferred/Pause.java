@@ -55,6 +55,13 @@ final class Pause {
         }
     }
 
+    /** A probe that never left was not accepted, and so does not end a run of refusals. */
+    void refunded(TrackedRequest request) {
+        if (request.ordinal == reactedAfter + 1) {
+            reactedAfter++;
+        }
+    }
+
     /** How long after a request its refusal would have come. */
     long refusalDueMs() {
         return Math.min(2_000, 20 + Math.round(2 * refusalLatencyMs));
