@@ -36,8 +36,12 @@ import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.tracker.Waiters;
+import io.prometheus.client.exemplars.ExemplarSampler;
 import io.quarkus.runtime.LaunchMode;
 import io.vertx.core.Vertx;
+import jakarta.annotation.Priority;
+import jakarta.enterprise.inject.Alternative;
+import jakarta.enterprise.inject.Produces;
 import jakarta.enterprise.inject.Typed;
 import jakarta.inject.Singleton;
 import java.io.IOException;
@@ -47,6 +51,7 @@ import java.sql.SQLException;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.eclipse.microprofile.config.Config;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.FlywayException;
@@ -135,6 +140,14 @@ final class Wiring {
             Pipelines pipelines,
             TaskRunner runner) {
         return new DispatchService(store, loop, memory, leadership, bus, providers, pipelines, runner);
+    }
+
+    /** No span is current when a task is counted, and looking for one would cost each count a new Vert.x context. */
+    @Produces
+    @Alternative
+    @Priority(1)
+    Optional<ExemplarSampler> noExemplars() {
+        return Optional.empty();
     }
 
     @Singleton

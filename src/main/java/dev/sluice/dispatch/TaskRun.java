@@ -86,8 +86,11 @@ final class TaskRun {
 
     /** Passes a failed request on to fault tolerance, unless its retry is better left to the task's row. */
     Uni<Void> retryOrLetGo(@Nullable Throwable failure) {
-        task = task();
-        attempt = null;
+        if (attempt != null) {
+            task = attempt.task();
+            attempt.end();
+            attempt = null;
+        }
         if (admission != null) {
             admission.end();
             admission = null;

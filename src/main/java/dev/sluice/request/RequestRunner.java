@@ -55,7 +55,7 @@ public final class RequestRunner {
     public Uni<Outcome> run(Uni<Reservation> reservation, Recorder recorder, Runnable onSent) {
         return Uni.createFrom()
                 .<Reservation>emitter(waiter -> awaitRoute(reservation, waiter))
-                .chain(reserved -> send(reserved, recorder, onSent));
+                .chain(reserved -> run(reserved, recorder, onSent));
     }
 
     /** Leaves the line, keeps the request from leaving, or closes its connection. */
@@ -91,7 +91,8 @@ public final class RequestRunner {
         }
     }
 
-    private Uni<Outcome> send(Reservation reserved, Recorder recorder, Runnable onSent) {
+    /** The same for a request that has its route. */
+    public Uni<Outcome> run(Reservation reserved, Recorder recorder, Runnable onSent) {
         QuotaPermit quota = reserved.quota;
         Request.Sender sender = request.sender();
         var entry = new Ledger.Entry(

@@ -48,9 +48,12 @@ public final class Attempt {
                 .of(task().spec().type())
                 .run(steps)
                 .onItemOrFailure()
-                .transformToUni((result, failure) -> steps.finish().chain(() -> conclude(result, failure)))
-                .onTermination()
-                .invoke(steps::release);
+                .transformToUni((result, failure) -> steps.finish(() -> conclude(result, failure)));
+    }
+
+    /** Lets go of the answer, once the last write is done. */
+    public void end() {
+        steps.release();
     }
 
     /** Closes the providers' connections, and sends nothing more. */

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * The steps of one attempt. Each answer is on disk before the task's next request leaves or its outcome is written, so
@@ -146,12 +147,14 @@ final class SavedSteps implements Steps {
         idle.run();
     }
 
-    /** Emits when every request that has left is back, and its answer attached to the row. */
-    Uni<Void> finish() {
+    /** Goes on once every request that has left is back, and its answer attached to the row. */
+    Uni<Void> finish(Supplier<Uni<Void>> then) {
         requests.close();
         return underWay == 0
-                ? Uni.createFrom().voidItem()
-                : Uni.createFrom().emitter(waiter -> whenIdle = () -> waiter.complete(null));
+                ? then.get()
+                : Uni.createFrom()
+                        .<Void>emitter(waiter -> whenIdle = () -> waiter.complete(null))
+                        .chain(then::get);
     }
 
     /** The attempt's last write is done. */

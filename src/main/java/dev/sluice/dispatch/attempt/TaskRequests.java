@@ -90,10 +90,11 @@ final class TaskRequests {
         var sending = new Sending(
                 new Request(step, endpoint, estimate, spec.timeoutMs(), Request.Sender.of(spec)), body, answerMemory);
         open.add(sending.runner);
-        return sending.runner
-                .run(reserve(estimate), sending::record, admission::sent)
-                .onItemOrFailure()
-                .transform(sending::ended);
+        Reservation held = admission.reservationFor(estimate);
+        Uni<Outcome> outcome = held == null
+                ? sending.runner.run(reserve(estimate), sending::record, admission::sent)
+                : sending.runner.run(held, sending::record, admission::sent);
+        return outcome.onItemOrFailure().transform(sending::ended);
     }
 
     /** Sends nothing more. Requests that have left go on, since they are paid for. */
@@ -117,10 +118,6 @@ final class TaskRequests {
     }
 
     private Uni<Reservation> reserve(RequestEstimate estimate) {
-        Reservation held = admission.reservationFor(estimate);
-        if (held != null) {
-            return Uni.createFrom().item(held);
-        }
         Budget budget = admission.budget();
         if (budget.admits(estimate)) {
             return context.line().acquire(estimate, row.latest().seq(), false).chain(quota -> {

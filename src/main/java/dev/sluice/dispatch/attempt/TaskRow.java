@@ -21,7 +21,7 @@ final class TaskRow {
     private static final Logger LOG = Logger.getLogger(TaskRow.class);
 
     private final AttemptContext context;
-    private final List<UniEmitter<? super Applied>> waiting = new ArrayList<>(1);
+    private List<UniEmitter<? super Applied>> waiting = new ArrayList<>(1);
     private Task stored;
     private Task latest;
     private Attachments attachments = new Attachments();
@@ -78,15 +78,17 @@ final class TaskRow {
         }
         writing = true;
         var update = new TaskProgress.Update(stored, latest, context.epoch(), attachments);
-        List<UniEmitter<? super Applied>> callers = List.copyOf(waiting);
-        waiting.clear();
+        List<UniEmitter<? super Applied>> callers = waiting;
+        waiting = new ArrayList<>(1);
         attachments = new Attachments();
         context.store()
                 .writeUntilCommittedOrFail(TaskProgress.BATCH, update)
-                .onFailure()
-                .recoverWithUni(fault -> failUnstorable(update, fault))
                 .subscribe()
-                .with(applied -> written(callers, applied, Stopped.INSTANCE), fault -> written(callers, null, fault));
+                .with(
+                        applied -> written(callers, applied),
+                        fault -> failUnstorable(update, fault)
+                                .subscribe()
+                                .with(failed -> written(callers, null), lost -> written(callers, null)));
     }
 
     /** The database keeps refusing this task's write. Left as it is, the task would be stranded or paid for again. */
@@ -95,7 +97,7 @@ final class TaskRow {
                 .failed(internalFailure(fault), context.loop().now());
         var update = new TaskProgress.Update(
                 stored, failed, context.epoch(), refused.attached().endingsAlone());
-        return context.store().writeUntilCommitted(TaskProgress.BATCH, update).replaceWithNull();
+        return context.store().writeUntilCommitted(TaskProgress.BATCH, update);
     }
 
     /** Logs a fault in Sluice, and returns what the task is to say of it. */
@@ -107,9 +109,9 @@ final class TaskRow {
         return new Failure("internal", "Sluice could not run the task; its log says why.");
     }
 
-    private void written(List<UniEmitter<? super Applied>> callers, @Nullable Applied applied, Throwable otherwise) {
+    private void written(List<UniEmitter<? super Applied>> callers, @Nullable Applied applied) {
         if (applied == null) {
-            callers.forEach(caller -> caller.fail(otherwise));
+            callers.forEach(caller -> caller.fail(Stopped.INSTANCE));
         } else {
             stored = applied.task();
             latest = latest.withVersion(stored.version());

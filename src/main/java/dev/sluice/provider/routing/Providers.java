@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Routes a model to its provider. Any thread may ask. */
 public final class Providers {
     /** A pattern, as the fixed texts around its stars. */
-    private record Route(List<String> parts, Provider provider) {
+    private record ModelPattern(List<String> parts, Provider provider) {
         int specificity() {
             return parts.size() == 1
                     ? Integer.MAX_VALUE
@@ -24,7 +24,8 @@ public final class Providers {
                 return model.equals(parts.get(0));
             }
             int at = parts.get(0).length();
-            for (String part : parts.subList(1, parts.size() - 1)) {
+            for (int i = 1; i < parts.size() - 1; i++) {
+                String part = parts.get(i);
                 at = model.indexOf(part, at);
                 if (at < 0) {
                     return false;
@@ -37,14 +38,16 @@ public final class Providers {
     }
 
     private final List<Provider> all;
-    private final List<Route> routes = new ArrayList<>();
+    private final List<ModelPattern> patterns = new ArrayList<>();
 
     public Providers(List<ProviderSettings> settings, Vertx vertx) {
         this.all = settings.stream().map(each -> new Provider(each, vertx)).toList();
         for (Provider provider : all) {
-            provider.settings().models().forEach(p -> routes.add(new Route(List.of(p.split("\\*", -1)), provider)));
+            provider.settings()
+                    .models()
+                    .forEach(p -> patterns.add(new ModelPattern(List.of(p.split("\\*", -1)), provider)));
         }
-        routes.sort(Comparator.comparingInt(Route::specificity).reversed());
+        patterns.sort(Comparator.comparingInt(ModelPattern::specificity).reversed());
     }
 
     public List<Provider> all() {
@@ -53,9 +56,9 @@ public final class Providers {
 
     /** The provider whose pattern matches most closely. */
     public @Nullable Provider find(String model) {
-        for (Route route : routes) {
-            if (route.matches(model)) {
-                return route.provider();
+        for (ModelPattern pattern : patterns) {
+            if (pattern.matches(model)) {
+                return pattern.provider();
             }
         }
         return null;
