@@ -35,11 +35,14 @@ class JobRerunsPropertyTest extends HttpTest {
 
             run(job);
 
-            List<String> asked = rows.stream().flatMap(row -> Stream.of(first(row), second(row))).toList();
+            List<String> asked = rows.stream()
+                    .flatMap(row -> Stream.of(first(row), second(row)))
+                    .toList();
             List<String> fresh = new ArrayList<>(asked);
             askedBefore.forEach(fresh::remove);
             assertThat(provider.prompts(model).stream().skip(paidBefore)).containsExactlyInAnyOrderElementsOf(fresh);
-            assertThat(job.each("/outputs/second")).isEqualTo(rows.stream().map(this::second).toList());
+            assertThat(job.each("/outputs/second"))
+                    .isEqualTo(rows.stream().map(this::second).toList());
             askedBefore = asked;
             for (int edits = 1 + random.nextInt(3); edits > 0; edits--) {
                 edit(random, values);
