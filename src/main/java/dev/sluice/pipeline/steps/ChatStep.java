@@ -47,7 +47,14 @@ final class ChatStep {
 
     byte[] firstBody() {
         AnswerSchema schema = chat.schema();
-        return request(null).body(schema == null ? null : JsonChat.under(schema.asked()));
+        return firstBody(schema == null ? null : JsonChat.under(schema.asked()));
+    }
+
+    private byte[] firstBody(@Nullable ResponseFormat format) {
+        Function<String, byte[]> compose = prompt -> request(prompt, null).body(format);
+        return chat.system() == null || chat.system().isConstant()
+                ? chat.frames().body(call.system(), format, call.text(), compose)
+                : compose.apply(call.text());
     }
 
     Uni<Output> ask(String part, Steps steps, JsonChat jsonChat) {
@@ -66,13 +73,13 @@ final class ChatStep {
             @Nullable Misfit earlier,
             @Nullable ResponseFormat format,
             Function<String, Output> read) {
-        ChatCall request = request(earlier);
-        return steps.compute(call.size(), () -> request.body(format))
+        ChatCall request = request(call.text(), earlier);
+        return steps.compute(call.size(), () -> earlier == null ? firstBody(format) : request.body(format))
                 .chain(body -> request.send(steps, call.step().name(), part, body, read));
     }
 
     /** The schema is spelt out as well, since some providers drop a response format, or hide it from the model. */
-    private ChatCall request(@Nullable Misfit earlier) {
+    private ChatCall request(String prompt, @Nullable Misfit earlier) {
         AnswerSchema schema = chat.schema();
         String system = call.system();
         if (schema != null) {
@@ -82,7 +89,7 @@ final class ChatStep {
         if (!system.isBlank()) {
             messages.add(SystemMessage.from(system));
         }
-        messages.add(UserMessage.from(call.text()));
+        messages.add(UserMessage.from(prompt));
         if (earlier != null) {
             messages.add(AiMessage.from(earlier.answer.isBlank() ? "(not valid JSON)" : earlier.answer));
             messages.add(UserMessage.from(earlier.complaint + "\nAnswer again, with only the corrected JSON."));

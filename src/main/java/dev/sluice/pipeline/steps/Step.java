@@ -42,7 +42,8 @@ public record Step(
             @Nullable Template system,
             Template text,
             @Nullable AnswerSchema schema,
-            Map<String, Object> params)
+            Map<String, Object> params,
+            BodyFrames frames)
             implements Action {
         int schemaSize() {
             return schema == null ? 0 : schema.instruction().length();

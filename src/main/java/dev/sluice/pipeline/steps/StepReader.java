@@ -109,7 +109,8 @@ final class StepReader {
                         source.hasNonNull("system") ? template("system", scope) : null,
                         main,
                         schema,
-                        byName(params()));
+                        byName(params()),
+                        new BodyFrames());
             case EMBED -> new Step.Embed(model(), main, params());
             case SPLIT -> new Step.Split(main, tokens());
         };

@@ -5,10 +5,10 @@ import com.fasterxml.jackson.core.JsonToken;
 import dev.langchain4j.model.output.FinishReason;
 import java.io.IOException;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What a model wrote, over all its choices or output items: whether any of it is content, and why it ended. */
@@ -16,6 +16,9 @@ final class Completion {
     /** Reasoning that a server left in the text. At the cap its closing tag may be missing. */
     private static final Pattern OPENING_THOUGHT =
             Pattern.compile("\\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\\z)", Pattern.DOTALL);
+
+    private static final List<FinishReason> GRAVEST_FIRST =
+            List.of(FinishReason.CONTENT_FILTER, FinishReason.LENGTH, FinishReason.TOOL_EXECUTION, FinishReason.OTHER);
 
     private final JsonParser parser;
     private final byte[] body;
@@ -48,14 +51,12 @@ final class Completion {
 
     /** Of several choices' reasons, the one that a reader most needs to know. */
     FinishReason finishReason() {
-        return Stream.of(
-                        FinishReason.CONTENT_FILTER,
-                        FinishReason.LENGTH,
-                        FinishReason.TOOL_EXECUTION,
-                        FinishReason.OTHER)
-                .filter(endings::contains)
-                .findFirst()
-                .orElse(FinishReason.STOP);
+        for (FinishReason reason : GRAVEST_FIRST) {
+            if (endings.contains(reason)) {
+                return reason;
+            }
+        }
+        return FinishReason.STOP;
     }
 
     /** Gemini follows its word with a colon and a cause. */

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import com.fasterxml.jackson.core.util.JsonRecyclerPools;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -47,9 +48,9 @@ public final class Json {
     private Json() {}
 
     public static byte[] write(Content content) {
-        var bytes = new ByteArrayBuilder();
+        var bytes = new ByteArrayBuilder(JsonRecyclerPools.threadLocalPool().acquirePooled());
         write(content, bytes);
-        return bytes.toByteArray();
+        return bytes.getClearAndRelease();
     }
 
     /** The same bytes as {@link #write}, in several arrays if that saves copying a large {@link RawJson}. */

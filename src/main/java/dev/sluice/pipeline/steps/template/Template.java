@@ -59,6 +59,11 @@ public final class Template {
         }
     }
 
+    /** Whether it reads the same for every row. */
+    public boolean isConstant() {
+        return paths.isEmpty();
+    }
+
     /** Null if it would pass a limit. */
     public @Nullable String render(Values values, Limits limits) {
         return new Rendering(values, scope, paths, limits, turnCost).of(compiled);
