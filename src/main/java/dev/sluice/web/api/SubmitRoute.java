@@ -67,7 +67,7 @@ public final class SubmitRoute {
                 .deferred(() -> submit(context))
                 .subscribe()
                 .with(sent -> {}, failure -> Problems.send(context, Problems.errorOf(failure)));
-        if (context.request().query() != null) {
+        if (context.request().query() != null && !context.response().ended()) {
             // A caller who hangs up waits no longer.
             context.addEndHandler(end -> work.cancel());
         }
