@@ -289,8 +289,26 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>${surefire.version}</version>
+        <!-- The HTTP suite gets one fork, here and below: with more, Quarkus starts the service anew for each class. -->
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>http</excludedGroups>
+              <forkCount>2</forkCount>
+            </configuration>
+          </execution>
+          <execution>
+            <id>http</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>http</groups>
+            </configuration>
+          </execution>
+        </executions>
         <configuration>
-          <forkCount>2</forkCount>
           <argLine>@{argLine} ${quick-start.options}</argLine>
           <excludedEnvironmentVariables>${own.settings}</excludedEnvironmentVariables>
           <systemPropertyVariables>
@@ -304,21 +322,33 @@
         <version>${surefire.version}</version>
         <executions>
           <execution>
+            <id>http</id>
+            <goals>
+              <goal>integration-test</goal>
+            </goals>
+            <configuration>
+              <groups>http</groups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>processes</id>
             <goals>
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
+            <configuration>
+              <excludedGroups>http</excludedGroups>
+              <!-- These tests mostly wait for processes and leases. -->
+              <forkCount>3</forkCount>
+            </configuration>
           </execution>
         </executions>
         <configuration>
-          <!-- These tests mostly wait for processes and leases. -->
-          <forkCount>3</forkCount>
           <argLine>@{argLine} ${quick-start.options}</argLine>
           <excludedEnvironmentVariables>${own.settings}</excludedEnvironmentVariables>
           <systemPropertyVariables>
             <java.util.logging.manager>org.jboss.logmanager.LogManager</java.util.logging.manager>
             <quarkus.http.test-port>0</quarkus.http.test-port>
-            <quarkus.test.log.file.path>${project.build.directory}/service-${surefire.forkNumber}.log</quarkus.test.log.file.path>
             <quarkus.test.arg-line>${service.options}</quarkus.test.arg-line>
             <!-- The store of the HTTP suite, which Surefire has run on SQLite. -Dstore=sqlite overrides it. -->
             <store>postgres</store>
@@ -420,7 +450,7 @@
         </plugins>
       </build>
     </profile>
-    <!-- To test a binary that is already built: ./mvnw -Dnative test-compile failsafe:integration-test failsafe:verify -->
+    <!-- To test a binary that is already built: ./mvnw -Dnative test-compile failsafe:integration-test@http failsafe:integration-test@processes failsafe:verify -->
     <profile>
       <id>native</id>
       <activation>
