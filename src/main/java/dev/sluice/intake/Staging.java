@@ -2,6 +2,7 @@ package dev.sluice.intake;
 
 import dev.sluice.model.Scope;
 import dev.sluice.store.Store;
+import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.tasks.StagedTasks;
 import dev.sluice.store.tasks.Uploads;
 import dev.sluice.store.write.Tx;
@@ -28,11 +29,7 @@ public final class Staging implements AutoCloseable {
 
     /** Emits when all that a published or discarded upload has left to do is done, a chunk a commit. */
     public static Uni<Void> settle(Store store, long upload) {
-        return store.writeUntilCommitted(tx -> Uploads.advance(tx, upload))
-                .repeat()
-                .whilst(more -> more)
-                .onItem()
-                .ignoreAsUni();
+        return Chunks.untilDone(store.writeUntilCommitted(tx -> Uploads.advance(tx, upload)));
     }
 
     public static Uni<Void> settle(Store store, List<Long> uploads) {

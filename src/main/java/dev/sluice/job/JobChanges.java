@@ -4,6 +4,7 @@ import dev.sluice.store.Store;
 import dev.sluice.store.jobs.JobCleanup;
 import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.jobs.StoredJob;
+import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.write.Tx;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.Json;
@@ -80,11 +81,6 @@ public final class JobChanges {
 
     /** Emits when what the last change made obsolete has left the store, and its files. */
     public Uni<Void> erased(long job) {
-        return store.write(tx -> JobCleanup.advance(tx, job))
-                .repeat()
-                .whilst(more -> more)
-                .onItem()
-                .ignoreAsUni()
-                .chain(store::scrubbed);
+        return Chunks.untilDone(store.write(tx -> JobCleanup.advance(tx, job))).chain(store::scrubbed);
     }
 }

@@ -17,6 +17,7 @@ import dev.sluice.store.jobs.JobRows;
 import dev.sluice.store.jobs.JobRows.Entry;
 import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.jobs.StoredJob;
+import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskTable;
 import dev.sluice.store.write.Controls;
@@ -62,7 +63,7 @@ public final class RunStarter {
                     JobTable.beginRun(tx, job, limit, keyName);
                     return job.id();
                 }))
-                .call(id -> advance(id).repeat().whilst(more -> more).onItem().ignoreAsUni());
+                .call(id -> Chunks.untilDone(advance(id)));
     }
 
     private StoredJob requireRunnable(Sql sql, String name) {

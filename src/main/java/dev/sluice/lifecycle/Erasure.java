@@ -8,6 +8,7 @@ import dev.sluice.model.Task;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.queues.CountTable;
+import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.store.tasks.TaskPages.Order;
@@ -48,11 +49,7 @@ public final class Erasure {
                 .chain(uploads -> Staging.settle(store, uploads))
                 .call(() -> waiters.massCancelsDone(scope))
                 .chain(() -> store.write(tx -> requireFinished(tx, scope)))
-                .chain(through -> store.write(tx -> eraseChunk(tx, scope, through))
-                        .repeat()
-                        .whilst(more -> more)
-                        .onItem()
-                        .ignoreAsUni())
+                .chain(through -> Chunks.untilDone(store.write(tx -> eraseChunk(tx, scope, through))))
                 .chain(this::cleared);
     }
 

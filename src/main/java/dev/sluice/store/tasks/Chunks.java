@@ -1,5 +1,6 @@
 package dev.sluice.store.tasks;
 
+import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.function.ToLongFunction;
 
@@ -14,5 +15,10 @@ public final class Chunks {
             sum += size.applyAsLong(rows.get(taken));
         }
         return rows.subList(0, taken);
+    }
+
+    /** Subscribes to {@code chunk} again for as long as it says that more is left. */
+    public static Uni<Void> untilDone(Uni<Boolean> chunk) {
+        return chunk.repeat().whilst(more -> more).onItem().ignoreAsUni();
     }
 }
