@@ -1,6 +1,7 @@
 package dev.sluice.provider.demo;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.support.Texts;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -38,9 +39,7 @@ final class DemoText {
     /** The start of a text, on one line. */
     static String opening(String text, int characters) {
         String line = SPACE.matcher(text.strip()).replaceAll(" ");
-        return line.codePointCount(0, line.length()) <= characters
-                ? line
-                : line.substring(0, line.offsetByCodePoints(0, characters)) + "…";
+        return Texts.shortened(line, characters);
     }
 
     static List<String> commonestWords(String text, int count) {

@@ -4,6 +4,7 @@ import dev.sluice.model.Waiting;
 import dev.sluice.quota.facts.Obstacle;
 import dev.sluice.quota.facts.SteadyClock;
 import dev.sluice.quota.facts.TrackedRequest;
+import dev.sluice.support.Texts;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -130,9 +131,7 @@ public final class Hold {
     }
 
     private static Obstacle.Cause causeOf(String owner, Trouble trouble, String quote) {
-        String shown = quote.codePointCount(0, quote.length()) <= LONGEST_QUOTE
-                ? quote
-                : quote.substring(0, quote.offsetByCodePoints(0, LONGEST_QUOTE)) + "…";
+        String shown = Texts.shortened(quote, LONGEST_QUOTE);
         return new Obstacle.Cause(
                 trouble.reason, owner + ": " + trouble.words + (shown.isEmpty() ? "" : " (" + shown + ")"));
     }

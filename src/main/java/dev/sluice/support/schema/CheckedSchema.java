@@ -15,6 +15,7 @@ import com.networknt.schema.SchemaRegistryConfig;
 import com.networknt.schema.SpecificationVersion;
 import com.networknt.schema.path.PathType;
 import dev.sluice.support.ApiError;
+import dev.sluice.support.Texts;
 import dev.sluice.support.json.Json;
 import io.quarkus.runtime.annotations.RegisterResourceBundle;
 import java.util.List;
@@ -163,8 +164,6 @@ public final class CheckedSchema {
     private static String describe(Error error) {
         String place = error.getInstanceLocation().toString();
         String text = place.isEmpty() ? error.getMessage() : place + ": " + error.getMessage();
-        return text.codePointCount(0, text.length()) <= MAX_COMPLAINT_LENGTH
-                ? text
-                : text.substring(0, text.offsetByCodePoints(0, MAX_COMPLAINT_LENGTH)) + "…";
+        return Texts.shortened(text, MAX_COMPLAINT_LENGTH);
     }
 }
