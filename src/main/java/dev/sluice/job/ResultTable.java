@@ -1,6 +1,5 @@
 package dev.sluice.job;
 
-import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.job.table.TableWriter;
 import dev.sluice.pipeline.steps.Plan.ResultColumn;
 import dev.sluice.support.json.Json;
@@ -69,20 +68,10 @@ final class ResultTable implements ResultFile {
         JsonMembers cells = CellsRead.cellsOf(row.row().bytes());
         columns.forEach(column -> values.add(cells.value(column)));
         JsonMembers outputs = CellsRead.cellsOf(row.outputs().bytes());
-        results.forEach(result -> values.add(valueOf(result, outputs)));
+        results.forEach(result -> values.add(result.valueIn(outputs)));
         values.add(text(row.status()));
         values.add(row.error() == null ? null : text(row.error()));
         return values;
-    }
-
-    private static byte @Nullable [] valueOf(ResultColumn result, JsonMembers outputs) {
-        byte[] output = outputs.value(result.step());
-        if (output == null || result.property() == null) {
-            return output;
-        }
-        return outputs.kind(result.step()) == JsonToken.START_OBJECT
-                ? CellsRead.cellsOf(output).value(result.property())
-                : null;
     }
 
     private static byte[] text(String text) {

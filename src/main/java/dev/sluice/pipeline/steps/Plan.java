@@ -1,11 +1,12 @@
 package dev.sluice.pipeline.steps;
 
+import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.NullNode;
 import dev.sluice.pipeline.steps.template.Outline;
 import dev.sluice.pipeline.steps.template.Path;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.Json;
+import dev.sluice.support.json.JsonMembers;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -27,11 +28,15 @@ public final class Plan {
     /** A column of the results: a step's whole output, or one top-level {@code property} of it. */
     public record ResultColumn(
             String name, String step, @Nullable String property) {
-        /** Its value among a row's outputs by step name, or a null node. */
-        public JsonNode valueIn(JsonNode outputs) {
-            JsonNode value =
-                    property == null ? outputs.path(step) : outputs.path(step).path(property);
-            return value.isMissingNode() ? NullNode.getInstance() : value;
+        /** Its JSON among a row's outputs by step name, if it is there. */
+        public byte @Nullable [] valueIn(JsonMembers outputs) {
+            byte[] output = outputs.value(step);
+            if (output == null || property == null) {
+                return output;
+            }
+            return outputs.kind(step) == JsonToken.START_OBJECT
+                    ? new JsonMembers(output, 0, output.length, "A row").value(property)
+                    : null;
         }
     }
 

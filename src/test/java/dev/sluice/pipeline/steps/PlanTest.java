@@ -9,6 +9,8 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.pipeline.steps.template.Template;
 import dev.sluice.pipeline.steps.template.Values;
 import dev.sluice.support.ApiError;
+import dev.sluice.support.json.Json;
+import dev.sluice.support.json.JsonMembers;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -39,8 +41,9 @@ class PlanTest {
         assertThat(plan.resultColumns())
                 .map(Plan.ResultColumn::name)
                 .containsExactly("sum", "judge", "cast", "find.topic", "find.people");
-        assertThat(plan.resultColumns().get(3).valueIn(json("{'find': {'topic': 'tax'}}")))
-                .isEqualTo(json("'tax'"));
+        byte[] outputs = Json.bytes(json("{'find': {'topic': 'tax'}}"));
+        byte[] topic = plan.resultColumns().get(3).valueIn(new JsonMembers(outputs, 0, outputs.length, "A row"));
+        assertThat(Json.tree(topic)).isEqualTo(json("'tax'"));
     }
 
     @ParameterizedTest
