@@ -109,9 +109,9 @@ public final class Bodies {
         return task -> task.spec().inputBytes() + resultBytes.getOrDefault(task.seq(), 0L);
     }
 
-    /** {@code replaced} are those of the tasks that may have a result already. */
-    public static void saveResults(Sql sql, List<Result> results, List<Long> replaced) {
-        deleteResults(sql, replaced);
+    /** Replaces any that their tasks have already. */
+    public static void saveResults(Sql sql, List<Result> results) {
+        deleteResults(sql, results.stream().map(Result::task).toList());
         sql.each(INSERT_RESULT, results);
     }
 

@@ -136,7 +136,6 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
         List<Long> doneWithSteps = new ArrayList<>();
         List<Result> results = new ArrayList<>();
         List<JobAnswers.Answer> answers = new ArrayList<>();
-        List<Long> replacedResults = new ArrayList<>();
         List<RateRecord> rateRecords = new ArrayList<>();
         for (int i = 0; i < updates.size(); i++) {
             Update update = updates.get(i);
@@ -151,13 +150,8 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
             if (row == null) {
                 continue;
             }
-            boolean hasSteps = row.spec().type().hasSteps();
             if (attached.result != null) {
                 results.add(new Result(row.seq(), attached.resultStatus, attached.result));
-                // A task that is one request gets at most one result for each, and a retry keeps its count.
-                if (row.attemptCounts().attempts() > 1 || hasSteps) {
-                    replacedResults.add(row.seq());
-                }
             }
             if (update.claims()) {
                 claimed.add(row);
@@ -165,7 +159,7 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
                     resumed.add(row.seq());
                 }
             }
-            if (row.status() == Status.COMPLETED && hasSteps) {
+            if (row.status() == Status.COMPLETED && row.spec().type().hasSteps()) {
                 doneWithSteps.add(row.seq());
             } else {
                 attached.steps.forEach(step -> Bodies.saveStep(tx.sql(), row.seq(), step.getKey(), step.getValue()));
@@ -173,7 +167,7 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
             answers.addAll(attached.answers);
             rateRecords.addAll(attached.rateRecords);
         }
-        Bodies.saveResults(tx.sql(), results, replacedResults);
+        Bodies.saveResults(tx.sql(), results);
         JobAnswers.insert(tx.sql(), answers);
         Bodies.deleteSteps(tx.sql(), doneWithSteps);
         Ledger.writeOff(tx.sql(), resumed);

@@ -126,7 +126,7 @@ class ScrubberTest {
                 String text = Objects.requireNonNull(task.spec().title());
                 tasks.set(i, Objects.requireNonNull(tx.move(task, task.failed(new Failure("x", text), 1))));
                 byte[] result = text.repeat(i % 50 == 0 ? 60 : 1).getBytes(UTF_8);
-                Bodies.saveResults(tx.sql(), List.of(new Bodies.Result(task.seq(), 200, result)), List.of());
+                Bodies.saveResults(tx.sql(), List.of(new Bodies.Result(task.seq(), 200, result)));
             }
             return tasks.stream().map(task -> complete(tx, task)).toList();
         });
