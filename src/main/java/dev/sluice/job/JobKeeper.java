@@ -10,6 +10,7 @@ import dev.sluice.store.write.Commit;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Finishes what a call to a job began and did not see through, because its caller left or its replica died. It also
@@ -21,7 +22,7 @@ public final class JobKeeper extends Chore {
     /** A start that has moved within this time is left to its caller. */
     private static final long ABANDONED_MS = 2000;
 
-    private record Unsettled(List<Long> toClear, List<StoredJob> starting, boolean any) {}
+    private record Unsettled(@Nullable StoredJob toClear, List<StoredJob> starting, boolean any) {}
 
     private final RunStarter starter;
     private long revision;
@@ -52,9 +53,10 @@ public final class JobKeeper extends Chore {
                 }
             }
             adopted = 0;
-            if (!found.toClear().isEmpty()) {
+            StoredJob toClear = found.toClear();
+            if (toClear != null) {
                 return store.write(tx -> {
-                    found.toClear().forEach(job -> JobCleanup.advance(tx, job));
+                    JobCleanup.advance(tx, toClear.id());
                     return AT_ONCE;
                 });
             }
@@ -67,9 +69,8 @@ public final class JobKeeper extends Chore {
         return new Unsettled(
                 jobs.stream()
                         .filter(job -> JobCleanup.due(sql, job))
-                        .limit(1)
-                        .map(StoredJob::id)
-                        .toList(),
+                        .findFirst()
+                        .orElse(null),
                 jobs.stream().filter(StoredJob::starting).toList(),
                 !jobs.isEmpty());
     }
