@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.support.Fatal;
-import dev.sluice.support.json.Json;
 import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Call;
 import dev.sluice.testing.Client;
@@ -101,9 +100,9 @@ class MemoryIT {
     void aProcessWhoseHeapRunsOutExits() {
         try (SluiceProcess sluice =
                 SluiceProcess.on(StoreKind.SQLITE, provider).withHeap(48).start()) {
-            // Any one body is let in, and the copies of this one are larger than the heap.
-            byte[] task = Json.bytes(chatTask("m", " ".repeat(19 << 20)));
-            var unused = bytesOf(request(sluice.client(), "/api/tasks").POST(BodyPublishers.ofByteArray(task)));
+            // Any one row is let in, and the copies of this one are far larger than the heap. A task's can just fit.
+            var table = BodyPublishers.ofString("text\n" + "x".repeat(19 << 20));
+            var unused = bytesOf(request(sluice.client(), "/api/jobs/wide/rows").PUT(table));
 
             assertThat(sluice.awaitExit()).isEqualTo(Fatal.EXIT_STATUS);
             assertThat(sluice.output()).contains("OutOfMemoryError");
