@@ -1,0 +1,25 @@
+package dev.sluice.model;
+
+import dev.sluice.support.ApiError;
+
+/**
+ * The tier that a caller asked for.
+ *
+ * @param standardAfter from when what is still unanswered goes at the ordinary price, or 0 for never
+ */
+public record TierChoice(Tier tier, long standardAfter) {
+    public static final TierChoice STANDARD = new TierChoice(Tier.STANDARD, 0);
+
+    /** Refuses a time that could have no effect. */
+    public static TierChoice of(Tier tier, long standardAfter) {
+        if (tier == Tier.STANDARD && standardAfter > 0) {
+            throw ApiError.badField("standardAfter", "needs the tier flex or batch");
+        }
+        return tier == Tier.STANDARD ? STANDARD : new TierChoice(tier, standardAfter);
+    }
+
+    /** The tier of a request that is sent now. */
+    public Tier at(long now) {
+        return standardAfter > 0 && standardAfter <= now ? Tier.STANDARD : tier;
+    }
+}
