@@ -12,6 +12,9 @@ public final class Names {
         if (name.isEmpty() || name.codePointCount(0, name.length()) > MAX_LENGTH) {
             throw ApiError.badField(field, "must have 1 to " + MAX_LENGTH + " characters");
         }
+        if (name.startsWith(Tenant.MARK)) {
+            throw ApiError.badField(field, "must not begin with U+10FFFF");
+        }
         for (int i = 0; i < name.length(); ) {
             int point = name.codePointAt(i);
             if (point == 0 || (point >= Character.MIN_SURROGATE && point <= Character.MAX_SURROGATE)) {

@@ -27,7 +27,12 @@ public record TaskSpec(
     public static final int DEFAULT_MAX_RETRIES = 3;
     public static final long DEFAULT_TIMEOUT_MS = 600_000;
 
+    /** Its id, its group and its key's name are stored names of this tenant. */
+    public Tenant tenant() {
+        return Tenant.of(id);
+    }
+
     public String shownTitle() {
-        return title == null ? id : title;
+        return title == null ? Tenant.shown(id) : title;
     }
 }

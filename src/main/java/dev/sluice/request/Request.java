@@ -1,5 +1,6 @@
 package dev.sluice.request;
 
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TaskSpec;
@@ -22,6 +23,11 @@ public record Request(String step, Endpoint endpoint, RequestEstimate estimate, 
             @Nullable String traceparent) {
         public static Sender of(TaskSpec task) {
             return new Sender(task.keyName(), task.queue(), task.group(), task.id(), task.traceparent());
+        }
+
+        /** The key's name is a stored one, even where it is empty. */
+        public Tenant tenant() {
+            return Tenant.of(keyName);
         }
 
         public static Sender withKey(String keyName, @Nullable String traceparent) {
