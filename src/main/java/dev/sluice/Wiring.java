@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import dev.sluice.request.prices.PriceBook;
 import dev.sluice.callback.CallbackSender;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.cluster.ReplicaBus;
@@ -101,7 +102,18 @@ final class Wiring {
     }
 
     @Singleton
-    Providers providers(Settings settings, Vertx vertx) {
+    PriceBook priceBook(Store store) {
+        return new PriceBook(store);
+    }
+
+    @Singleton
+    Providers providers(Settings settings, Vertx vertx, PriceBook prices) {
+        Providers providers = connect(settings, vertx);
+        prices.serve(providers.all());
+        return providers;
+    }
+
+    private static Providers connect(Settings settings, Vertx vertx) {
         if (!settings.demo()) {
             return new Providers(settings.providers(), vertx);
         }

@@ -3,7 +3,7 @@ package dev.sluice.job;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
-import dev.sluice.model.Usage;
+import dev.sluice.model.UsageView;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.RawJson;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -24,7 +24,7 @@ public record RowResult(
         @Schema(ref = "ErrorCode") @Nullable String errorCode,
 
         @Schema(description = "Of its last run. An answer that was kept from before counts for nothing.")
-        Usage usage) {
+        UsageView usage) {
     private static final String PENDING = "pending";
     private static final byte[] NO_OUTPUTS = {'{', '}'};
 
@@ -37,7 +37,7 @@ public record RowResult(
                 statusOf(task),
                 failure == null ? null : failure.message(),
                 failure == null ? null : failure.code(),
-                task == null ? Usage.NONE : task.attemptCounts().usage());
+                task == null ? UsageView.NONE : UsageView.of(task.attemptCounts()));
     }
 
     static String statusOf(@Nullable Task task) {

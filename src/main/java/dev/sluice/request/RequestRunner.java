@@ -1,5 +1,6 @@
 package dev.sluice.request;
 
+import dev.sluice.model.Tier;
 import dev.sluice.model.FinishReason;
 import dev.sluice.model.Usage;
 import dev.sluice.provider.routing.QuotaPermit;
@@ -138,6 +139,12 @@ public final class RequestRunner {
                 answer.durationMs(),
                 answer.status(),
                 observation.usage(),
+                Billing.costOf(
+                        reserved.quota.provider(),
+                        entry.model(),
+                        request.endpoint(),
+                        answer,
+                        request.estimate().demand().flex() ? Tier.FLEX : Tier.STANDARD),
                 verdict.requestId());
         long charged = chargeFor(reserved, answer);
         reserved.charge(charged);

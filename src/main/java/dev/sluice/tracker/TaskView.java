@@ -7,7 +7,7 @@ import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
-import dev.sluice.model.Usage;
+import dev.sluice.model.UsageView;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.WaitingView;
 import dev.sluice.support.json.Views;
@@ -40,7 +40,7 @@ public record TaskView(
         Long duration,
 
         @Schema(description = "Its rows in the ledger.") int attempts,
-        @Nullable Usage usage,
+        @Nullable UsageView usage,
 
         @Schema(description = "Why it failed or, while it waits to retry, why its last attempt did.") @Nullable
         String error,
@@ -91,7 +91,7 @@ public record TaskView(
                 Views.time(task.finishedAt()),
                 task.duration(),
                 task.attemptCounts().attempts(),
-                task.attemptCounts().usage(),
+                UsageView.of(task.attemptCounts()),
                 failure == null ? null : failure.message(),
                 failure == null ? null : failure.code(),
                 WaitingView.of(waiting),

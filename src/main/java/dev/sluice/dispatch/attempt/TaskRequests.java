@@ -6,7 +6,6 @@ import dev.sluice.model.Endpoint;
 import dev.sluice.model.Failure;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TaskSpec;
-import dev.sluice.model.Usage;
 import dev.sluice.model.Waiting;
 import dev.sluice.provider.routing.Postponed;
 import dev.sluice.request.Budget;
@@ -183,10 +182,7 @@ final class TaskRequests {
                 throw unsent instanceof RuntimeException known ? known : new IllegalStateException(unsent);
             }
             admission.answered(outcome.body().length);
-            Usage usage = outcome.settlement().ending().usage();
-            if (usage != null) {
-                row.changeCounts(counts -> counts.used(usage));
-            }
+            row.changeCounts(counts -> counts.used(outcome.settlement().ending().spent()));
             var answered = new Answered(outcome, attempt);
             ProviderFailure failure = outcome.failure();
             if (failure != null) {

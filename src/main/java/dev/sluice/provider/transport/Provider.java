@@ -1,5 +1,7 @@
 package dev.sluice.provider.transport;
 
+import dev.sluice.model.Price;
+import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.config.ProviderSettings;
@@ -40,6 +42,7 @@ public final class Provider {
     private final CharSequence keyHeader;
     private final @Nullable CharSequence keyValue;
     private final Listeners<EndedRequest> watchers = new Listeners<>();
+    private Function<String, @Nullable Price> prices = model -> null;
 
     public Provider(ProviderSettings settings, Vertx vertx) {
         this.settings = settings;
@@ -87,6 +90,16 @@ public final class Provider {
 
     public Secrets secrets() {
         return secrets;
+    }
+
+    /** Called once, at start-up. */
+    public void usePrices(Function<String, @Nullable Price> byModel) {
+        prices = byModel;
+    }
+
+    /** The present price of a model, by its name here. Any thread may ask. */
+    public @Nullable Price priceOf(String model) {
+        return prices.apply(model);
     }
 
     /** The watcher hears of every request as it ends, on the event loop. */

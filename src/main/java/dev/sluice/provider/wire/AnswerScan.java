@@ -11,12 +11,11 @@ import org.jspecify.annotations.Nullable;
 
 /** One streaming pass over an answer or a chunk of one, which finds its usage, any error and its shape. */
 public final class AnswerScan {
-    private static final long MOST_TOKENS = Integer.MAX_VALUE;
-
     private final JsonParser parser;
     private final byte[] body;
     private final Completion completion;
-    private @Nullable Usage usage;
+    private @Nullable UsageFields usage;
+    private String serviceTier = "";
     private @Nullable JsonNode error;
 
     /** An error with nothing but a word to show for it. */
@@ -58,7 +57,7 @@ public final class AnswerScan {
 
     @Nullable
     Usage usage() {
-        return usage;
+        return usage == null ? null : usage.usage(serviceTier);
     }
 
     /** The error that the answer holds, if any. */
@@ -102,6 +101,7 @@ public final class AnswerScan {
             JsonToken value = parser.nextToken();
             switch (field) {
                 case "usage" -> readUsage();
+                case "service_tier" -> serviceTier = parser.getValueAsString("");
                 case "error" -> readError();
                 case "choices", "data" -> {
                     hasData |= value == JsonToken.START_ARRAY && field.equals("data");
@@ -193,30 +193,7 @@ public final class AnswerScan {
     }
 
     private void readUsage() throws IOException {
-        if (!parser.isExpectedStartObjectToken()) {
-            return;
-        }
-        long input = -1;
-        long output = -1;
-        long total = -1;
-        for (String field; (field = parser.nextFieldName()) != null; parser.skipChildren()) {
-            parser.nextToken();
-            switch (field) {
-                case "prompt_tokens", "input_tokens" -> input = Math.max(input, count());
-                case "completion_tokens", "output_tokens" -> output = Math.max(output, count());
-                case "total_tokens" -> total = count();
-                default -> {}
-            }
-        }
-        if (input >= 0 || output >= 0 || total >= 0) {
-            input = input >= 0 ? input : Math.max(0, total - Math.max(0, output));
-            // Gemini's reasoning shows only in the total.
-            usage = new Usage(input, Math.max(0, Math.max(output, total - input)));
-        }
-    }
-
-    private long count() throws IOException {
-        double count = parser.currentToken().isNumeric() ? parser.getDoubleValue() : -1;
-        return count >= 0 && count <= MOST_TOKENS ? (long) count : -1;
+        UsageFields found = UsageFields.read(parser);
+        usage = found == null ? usage : found;
     }
 }

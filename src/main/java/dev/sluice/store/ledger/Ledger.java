@@ -1,5 +1,8 @@
 package dev.sluice.store.ledger;
 
+import dev.sluice.model.Money;
+import java.util.Objects;
+import java.util.function.ToLongFunction;
 import dev.sluice.model.Usage;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
@@ -33,15 +36,21 @@ public final class Ledger {
             long sentAt,
             long reserved) {}
 
-    /** How a request ended. {@code status} is 0 if none came. */
+    /** How a request ended. {@code status} is 0 if none came, and {@code cost} null if it is unknown. */
     public record Ending(
             String outcome,
             long durationMs,
             int status,
             @Nullable Usage usage,
+            @Nullable Money cost,
             @Nullable String providerRequestId) {
         public static final String OK = "ok";
         public static final String CANCELLED = "cancelled";
+
+        /** What it adds to a sum. */
+        public Usage spent() {
+            return Objects.requireNonNullElse(usage, Usage.NONE).costing(cost);
+        }
     }
 
     /**
@@ -52,7 +61,7 @@ public final class Ledger {
     public record Settlement(long id, Entry entry, Ending ending, long charged) {
         /** The same request, whose answer turned out to be of no use. */
         public Settlement withOutcome(String outcome) {
-            var changed = new Ending(outcome, ending.durationMs, ending.status, ending.usage, ending.providerRequestId);
+            var changed = new Ending(outcome, ending.durationMs, ending.status, ending.usage, ending.cost, ending.providerRequestId);
             return new Settlement(id, entry, changed, charged);
         }
     }
@@ -114,34 +123,28 @@ public final class Ledger {
             .text("outcome", row -> row.ending().outcome())
             .number("duration_ms", row -> row.ending().durationMs())
             .number("status", row -> row.ending().status())
-            .optionalNumber(
-                    "input_tokens",
-                    row -> row.ending().usage() == null
-                            ? null
-                            : row.ending().usage().inputTokens())
-            .optionalNumber(
-                    "output_tokens",
-                    row -> row.ending().usage() == null
-                            ? null
-                            : row.ending().usage().outputTokens())
+            .optionalNumber("input_tokens", row -> part(row.ending().usage(), Usage::inputTokens))
+            .optionalNumber("output_tokens", row -> part(row.ending().usage(), Usage::outputTokens))
+            .optionalNumber("cached_tokens", row -> part(row.ending().usage(), Usage::cachedTokens))
+            .optionalNumber("cache_write_tokens", row -> part(row.ending().usage(), Usage::cacheWriteTokens))
+            .optionalNumber("reasoning_tokens", row -> part(row.ending().usage(), Usage::reasoningTokens))
+            .optionalNumber("cost_dollars", row -> part(row.ending().cost(), Money::dollars))
+            .optionalNumber("cost_attos", row -> part(row.ending().cost(), Money::attos))
             .text("provider_request_id", row -> row.ending().providerRequestId())
             .where("id", Settlement::id)
             .update("requests");
 
-    private static final BulkStatement<Sum> ADD_USAGE = BulkStatement.<Sum>of()
+    private static final BulkStatement<Sum> ADD_USAGE = UsageColumns.add(BulkStatement.<Sum>of(), Sum::usage)
             .number("day", sum -> sum.account().day())
             .text("key_name", sum -> sum.account().keyName())
             .text("model", sum -> sum.account().model())
             .text("queue", sum -> sum.account().queue())
             .text("grp", sum -> sum.account().group())
             .number("requests", Sum::requests)
-            .number("input_tokens", sum -> sum.usage().inputTokens())
-            .number("output_tokens", sum -> sum.usage().outputTokens())
             .insertInto("daily_usage", """
                     ON CONFLICT (day, key_name, model, queue, grp) DO UPDATE SET
                       requests = daily_usage.requests + excluded.requests,
-                      input_tokens = daily_usage.input_tokens + excluded.input_tokens,
-                      output_tokens = daily_usage.output_tokens + excluded.output_tokens""");
+                    """ + UsageColumns.addingTo("daily_usage"));
 
     private final Sql sql;
     private final LongSupplier ids;
@@ -188,11 +191,8 @@ public final class Ledger {
         }
         for (Settlement settlement : closed) {
             Entry entry = settlement.entry();
-            Usage usage = settlement.ending().usage();
-            if (usage != null) {
-                var account = Account.of(entry);
-                sums.merge(account, new Sum(account, 0, usage), Sum::plus);
-            }
+            var account = Account.of(entry);
+            sums.merge(account, new Sum(account, 0, settlement.ending().spent()), Sum::plus);
             tokensByQueue.merge(entry.queue(), settlement.charged() - entry.reserved(), Long::sum);
         }
         sql.each(OPEN, opened);
@@ -225,7 +225,7 @@ public final class Ledger {
         return sql.list(
                 """
                 SELECT step, provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
-                  provider_request_id, error
+                  provider_request_id, error, cached_tokens, cache_write_tokens, reasoning_tokens, cost_dollars, cost_attos
                 FROM request_shares JOIN requests ON id BETWEEN request AND request
                   LEFT JOIN request_errors USING (task, attempt)
                 WHERE task = ? ORDER BY attempt""",
@@ -243,7 +243,24 @@ public final class Ledger {
         if (row.getObject(6) == null) {
             return null;
         }
-        Usage usage = row.getObject(8) == null ? null : new Usage(row.getLong(8), row.getLong(9));
-        return new Ending(row.getString(5), row.getLong(6), row.getInt(7), usage, row.getString(10));
+        Usage usage = row.getObject(8) == null
+                ? null
+                : new Usage(
+                        row.getLong(8),
+                        row.getLong(9),
+                        row.getLong("cached_tokens"),
+                        row.getLong("cache_write_tokens"),
+                        row.getLong("reasoning_tokens"),
+                        Money.ZERO,
+                        0,
+                        Usage.Terms.USUAL);
+        Money cost = row.getObject("cost_dollars") == null
+                ? null
+                : new Money(row.getLong("cost_dollars"), row.getLong("cost_attos"));
+        return new Ending(row.getString(5), row.getLong(6), row.getInt(7), usage, cost, row.getString(10));
+    }
+
+    private static <T> @Nullable Long part(@Nullable T whole, ToLongFunction<T> part) {
+        return whole == null ? null : part.applyAsLong(whole);
     }
 }

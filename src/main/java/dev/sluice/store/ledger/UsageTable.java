@@ -1,5 +1,6 @@
 package dev.sluice.store.ledger;
 
+import dev.sluice.model.UsageView;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.model.Scope;
@@ -39,12 +40,16 @@ public final class UsageTable {
     }
 
     /** A label is a name, which is empty for none, or a date. */
-    public record Total(Map<Dimension, String> labels, long requests, Usage usage) {}
+    public record Total(Map<Dimension, String> labels, long requests, Usage usage) {
+        public UsageView view() {
+            return UsageView.of(usage, requests);
+        }
+    }
 
     /** How many rows one commit files. Fewer than this stay where they are. */
     private static final int CHUNK = 500;
 
-    private static final String SUMS = "requests, input_tokens, output_tokens";
+    private static final String SUMS = "requests, " + UsageColumns.NAMES;
     private static final String ACCOUNT = "day, key_name, model, queue";
     private static final String THROUGH_ROW = " FROM daily_usage WHERE (" + ACCOUNT + ", grp) <= (?, ?, ?, ?, ?)";
 
@@ -69,7 +74,7 @@ public final class UsageTable {
             }
         }
         return sql.list(
-                "SELECT sum(requests), sum(input_tokens), sum(output_tokens)" + labels
+                "SELECT sum(requests), " + UsageColumns.SUMS + labels
                         + " FROM (" + String.join(" UNION ALL ", parts) + ") AS sums"
                         + (by.isEmpty() ? "" : " GROUP BY " + columns + " ORDER BY " + columns),
                 row -> totalOf(row, split),
@@ -99,16 +104,15 @@ public final class UsageTable {
 
     private static String filing(String table, String key) {
         return "INSERT INTO " + table + " AS filed (" + key + ", " + SUMS + ")"
-                + " SELECT " + key + ", sum(requests), sum(input_tokens), sum(output_tokens)" + THROUGH_ROW
+                + " SELECT " + key + ", sum(requests), " + UsageColumns.SUMS + THROUGH_ROW
                 + " GROUP BY " + key + " ON CONFLICT (" + key + ") DO UPDATE SET"
-                + " requests = filed.requests + excluded.requests,"
-                + " input_tokens = filed.input_tokens + excluded.input_tokens,"
-                + " output_tokens = filed.output_tokens + excluded.output_tokens";
+                + " requests = filed.requests + excluded.requests, "
+                + UsageColumns.addingTo("filed");
     }
 
     private static Total totalOf(ResultSet row, List<Dimension> split) throws SQLException {
         Map<Dimension, String> labels = new EnumMap<>(Dimension.class);
-        int column = 4;
+        int column = 2 + UsageColumns.SIZE;
         for (Dimension dimension : split) {
             labels.put(
                     dimension,
@@ -117,6 +121,6 @@ public final class UsageTable {
                             : row.getString(column));
             column++;
         }
-        return new Total(labels, row.getLong(1), new Usage(row.getLong(2), row.getLong(3)));
+        return new Total(labels, row.getLong(1), UsageColumns.read(row, 2, 4));
     }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.store.tasks;
 
+import dev.sluice.store.ledger.UsageColumns;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Failure;
 import dev.sluice.model.FinishReason;
@@ -9,7 +10,6 @@ import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
 import dev.sluice.model.TokenDemand;
-import dev.sluice.model.Usage;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
@@ -33,7 +33,8 @@ public final class TaskTable {
             seq, version, id, type, title, queue, grp, priority, max_retries, timeout_ms, not_before, deadline,
               callback_url, key_name, input_bytes, status, model, prompt_tokens, output_cap, request_bytes, due_at,
               owner, attempts, retries, free_retries, input_tokens, output_tokens, added_at, started_at, finished_at,
-              error_code, error, traceparent, finish_reason, flex""";
+              error_code, error, traceparent, finish_reason, flex,
+              cached_tokens, cache_write_tokens, reasoning_tokens, costed, cost_dollars, cost_attos""";
     static final String SELECT = "SELECT " + COLUMNS + " FROM tasks";
 
     private static final String SELECT_THROUGH_IDS =
@@ -50,12 +51,13 @@ public final class TaskTable {
             .insertInto("task_ids");
 
     private static final BulkStatement<Move> UPDATE =
-            ifUnchanged(changingColumns(Move::to)).update("tasks");
+            withUsageIfUnchanged(changingColumns(Move::to)).update("tasks");
     private static final BulkStatement<Move> ADVANCE =
-            ifUnchanged(progressColumns(Move::to)).update("tasks", "due_at = 0", "error_code = NULL", "error = NULL");
+            withUsageIfUnchanged(progressColumns(Move::to)).update("tasks", "due_at = 0", "error_code = NULL", "error = NULL");
 
     private TaskTable() {}
 
+    /** Those of a new task, which has used nothing. */
     static <T> BulkStatement.Builder<T> allColumns(Function<T, Task> task) {
         return changingColumns(task)
                 .number("seq", row -> task.apply(row).seq())
@@ -72,6 +74,8 @@ public final class TaskTable {
                 .text("key_name", row -> task.apply(row).spec().keyName())
                 .number("input_bytes", row -> task.apply(row).spec().inputBytes())
                 .text("traceparent", row -> task.apply(row).spec().traceparent())
+                .number("input_tokens", row -> 0)
+                .number("output_tokens", row -> 0)
                 .number("added_at", row -> task.apply(row).addedAt());
     }
 
@@ -97,18 +101,13 @@ public final class TaskTable {
                 .number("finish_reason", row -> task.apply(row).finishReason().code())
                 .number("owner", row -> task.apply(row).owner())
                 .number("attempts", row -> task.apply(row).attemptCounts().attempts())
-                .number(
-                        "input_tokens",
-                        row -> task.apply(row).attemptCounts().usage().inputTokens())
-                .number(
-                        "output_tokens",
-                        row -> task.apply(row).attemptCounts().usage().outputTokens())
                 .number("started_at", row -> task.apply(row).startedAt())
                 .number("finished_at", row -> task.apply(row).finishedAt());
     }
 
-    private static BulkStatement.Builder<Move> ifUnchanged(BulkStatement.Builder<Move> columns) {
-        return columns.where("seq", move -> move.to().seq())
+    private static BulkStatement.Builder<Move> withUsageIfUnchanged(BulkStatement.Builder<Move> columns) {
+        return UsageColumns.add(columns, move -> move.to().attemptCounts().usage())
+                .where("seq", move -> move.to().seq())
                 .where("version", move -> move.from().version());
     }
 
@@ -145,7 +144,7 @@ public final class TaskTable {
                 row.getLong(21),
                 row.getLong(22),
                 new AttemptCounts(
-                        row.getInt(23), row.getInt(24), row.getInt(25), new Usage(row.getLong(26), row.getLong(27))),
+                        row.getInt(23), row.getInt(24), row.getInt(25), UsageColumns.read(row, 26, 36)),
                 row.getLong(28),
                 row.getLong(29),
                 row.getLong(30),

@@ -1,5 +1,6 @@
 package dev.sluice.store.write;
 
+import dev.sluice.store.ledger.PriceTable;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
@@ -18,7 +19,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The few, rarely changing rows that every replica keeps in memory: the queues, and the mass cancels and uploads
+ * The few, rarely changing rows that every replica keeps in memory: the queues, the prices, and the mass cancels and uploads
  * under way.
  *
  * @param closedGroups those in which nothing may be queued: of batches being stopped, and of jobs being changed
@@ -28,7 +29,8 @@ public record Controls(
         Map<String, QueueSettings> queues,
         List<MassCancel> massCancels,
         List<Uploads.Upload> uploads,
-        Set<String> closedGroups) {
+        Set<String> closedGroups,
+        Map<PriceTable.Key, PriceTable.Stored> prices) {
     /** A promise to cancel the tasks of a scope that were queued by the time of an event. */
     public record MassCancel(long id, Scope scope, long throughEvent, long at) {}
 
@@ -41,7 +43,7 @@ public record Controls(
                         row.getLong(1), new Scope(row.getString(2), row.getString(3)), row.getLong(4), row.getLong(5)));
         Set<String> closed = new HashSet<>(BatchTable.stopping(sql));
         closed.addAll(JobTable.closedGroups(sql));
-        return new Controls(revision, queues, massCancels, Uploads.all(sql), closed);
+        return new Controls(revision, queues, massCancels, Uploads.all(sql), closed, PriceTable.all(sql));
     }
 
     public void requireQueue(String name) {

@@ -1,8 +1,12 @@
 package dev.sluice.support.json;
 
+import com.fasterxml.jackson.core.JsonGenerator;
+import java.io.IOException;
+import java.math.BigDecimal;
 import com.fasterxml.jackson.databind.BeanDescription;
 import com.fasterxml.jackson.databind.JsonSerializer;
 import com.fasterxml.jackson.databind.SerializationConfig;
+import com.fasterxml.jackson.databind.SerializerProvider;
 import com.fasterxml.jackson.databind.module.SimpleModule;
 import com.fasterxml.jackson.databind.ser.BeanSerializerModifier;
 import com.fasterxml.jackson.databind.ser.std.ToStringSerializer;
@@ -37,8 +41,17 @@ public final class Views {
     static SimpleModule module() {
         return new SimpleModule()
                 .addSerializer(Instant.class, ToStringSerializer.instance)
+                .addSerializer(BigDecimal.class, new PlainDecimal())
                 .addSerializer(Enum.class, new LowerCase())
                 .setSerializerModifier(new RegistrationCheck());
+    }
+
+    /** With no exponent. Jackson's own feature for this would also rewrite the numbers in users' JSON. */
+    private static final class PlainDecimal extends JsonSerializer<BigDecimal> {
+        @Override
+        public void serialize(BigDecimal number, JsonGenerator json, SerializerProvider unused) throws IOException {
+            json.writeNumber(number.toPlainString());
+        }
     }
 
     /** Jackson's own feature for this follows the default locale. */

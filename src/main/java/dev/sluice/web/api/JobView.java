@@ -2,7 +2,7 @@ package dev.sluice.web.api;
 
 import dev.sluice.job.TableColumns;
 import dev.sluice.model.Counts;
-import dev.sluice.model.Usage;
+import dev.sluice.model.UsageView;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.jobs.StoredJob;
@@ -38,7 +38,7 @@ public record JobView(
         RowCounts counts,
 
         @Schema(description = "All that its runs have used.")
-        Usage usage,
+        UsageView usage,
 
         Instant createdAt) {
 
@@ -77,7 +77,7 @@ public record JobView(
                 counts,
                 UsageTable.totals(sql, Set.of(), job.scope(), LocalDate.EPOCH, LocalDate.MAX)
                         .get(0)
-                        .usage(),
+                        .view(),
                 Instant.ofEpochMilli(job.createdAt()));
     }
 

@@ -1,6 +1,7 @@
 package dev.sluice.web.api;
 
-import dev.sluice.model.Usage;
+import java.math.BigDecimal;
+import dev.sluice.model.UsageView;
 import dev.sluice.store.ledger.Ledger;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.time.Instant;
@@ -29,7 +30,11 @@ record RequestView(
         @Schema(description = "Why it failed, in the provider's words if it gave any.") @Nullable
         String error,
 
-        @Nullable Usage usage,
+        @Nullable UsageView usage,
+
+        @Schema(description = "Exact dollars: 0 if it was not billed, and null if that is unknown.") @Nullable
+        BigDecimal cost,
+
         @Nullable String providerRequestId) {
 
     static RequestView of(Ledger.Line line) {
@@ -43,7 +48,8 @@ record RequestView(
                 ending == null || ending.status() == 0 ? null : ending.status(),
                 ending == null ? "unknown" : ending.outcome(),
                 line.error(),
-                ending == null ? null : ending.usage(),
+                ending == null || ending.usage() == null ? null : UsageView.of(ending.spent(), 1),
+                ending == null || ending.cost() == null ? null : ending.cost().decimal(),
                 ending == null ? null : ending.providerRequestId());
     }
 }

@@ -7,7 +7,7 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.TextNode;
-import dev.sluice.model.Usage;
+import dev.sluice.model.UsageView;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.ledger.UsageTable;
 import dev.sluice.store.ledger.UsageTable.Dimension;
@@ -48,7 +48,7 @@ public class UsageResource {
 
     @GET
     @Path("/usage")
-    @Operation(summary = "Sum requests and tokens", description = "Relayed calls are included, with no queue or group.")
+    @Operation(summary = "Sum requests, tokens and cost", description = "Relayed calls are included, with no queue or group.")
     public Uni<UsageSums> getUsage(
             @RestQuery @Nullable String by,
             @RestQuery @Nullable String from,
@@ -103,7 +103,7 @@ public class UsageResource {
             @Schema(ref = "Label") @Nullable JsonNode queue,
             @Schema(ref = "Label") @Nullable JsonNode group,
             long requests,
-            @JsonUnwrapped Usage usage) {
+            @JsonUnwrapped UsageView usage) {
         static UsageSum of(Total total) {
             Map<Dimension, String> labels = total.labels();
             return new UsageSum(
@@ -113,7 +113,7 @@ public class UsageResource {
                     label(labels.get(Dimension.QUEUE)),
                     label(labels.get(Dimension.GROUP)),
                     total.requests(),
-                    total.usage());
+                    total.view());
         }
 
         /** A label that was not asked for is left out, and an empty one is JSON's null. */

@@ -35,7 +35,9 @@ class ReplyReaderTest {
         Verdict verdict = read(endpoint, Replies.json("\n \r\n" + body + "\n\n"));
         assertThat(verdict.errorCode()).isNull();
         assertThat(verdict.observation().kind()).isEqualTo(Kind.ANSWERED);
-        assertThat(verdict.observation().usage()).isEqualTo(input == null ? null : new Usage(input, output));
+        Usage usage = verdict.observation().usage();
+        assertThat(usage == null ? null : usage.inputTokens()).isEqualTo(input);
+        assertThat(usage == null ? null : usage.outputTokens()).isEqualTo(output);
     }
 
     @ParameterizedTest

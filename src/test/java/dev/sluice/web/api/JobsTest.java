@@ -71,7 +71,8 @@ class JobsTest extends HttpTest {
                 {"row": {"Id": "007", "Ticket Text": "My invoice is wrong"},
                  "outputs": {"triage": {"category": "billing", "urgent": false}},
                  "status": "completed", "error": null, "errorCode": null,
-                 "usage": {"inputTokens": 7, "outputTokens": 3}}"""));
+                 "usage": {"inputTokens": 7, "outputTokens": 3, "cachedTokens": 0, "cacheWriteTokens": 0,
+                           "reasoningTokens": 0, "cost": null, "requestsWithoutCost": 1}}"""));
         assertThat(each(api.get("/api/jobs?limit=1000").expect(200).path("items"), "name"))
                 .contains(name);
     }

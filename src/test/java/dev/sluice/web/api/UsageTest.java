@@ -60,7 +60,7 @@ class UsageTest extends HttpTest {
         provider.answer(model, Reply.error(400, "invalid_request_error", "No."));
         api.await(api.submit(chat(1)), "failed");
 
-        assertThat(usage("")).containsExactly(object("requests", 1, "inputTokens", 0, "outputTokens", 0));
+        assertThat(usage("")).containsExactly(spent(0).put("requests", 1));
     }
 
     @Test
@@ -90,6 +90,11 @@ class UsageTest extends HttpTest {
         return object(labels)
                 .put("requests", requests)
                 .put("inputTokens", requests * INPUT_TOKENS)
-                .put("outputTokens", requests * OUTPUT_TOKENS);
+                .put("outputTokens", requests * OUTPUT_TOKENS)
+                .put("cachedTokens", 0)
+                .put("cacheWriteTokens", 0)
+                .put("reasoningTokens", 0)
+                .put("cost", requests == 0 ? Integer.valueOf(0) : null)
+                .put("requestsWithoutCost", requests);
     }
 }
