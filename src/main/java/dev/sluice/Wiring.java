@@ -1,6 +1,5 @@
 package dev.sluice;
 
-import dev.sluice.request.prices.PriceBook;
 import dev.sluice.callback.CallbackSender;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.cluster.ReplicaBus;
@@ -27,6 +26,8 @@ import dev.sluice.pipeline.steps.StepsPipeline;
 import dev.sluice.provider.demo.DemoProvider;
 import dev.sluice.provider.routing.LivePermits;
 import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.transport.Network;
+import dev.sluice.request.prices.PriceBook;
 import dev.sluice.store.Commits;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.PostgresDatabase;
@@ -107,15 +108,20 @@ final class Wiring {
     }
 
     @Singleton
-    Providers providers(Settings settings, Vertx vertx, PriceBook prices) {
-        Providers providers = connect(settings, vertx);
+    Network network(Settings settings, Vertx vertx) {
+        return new Network(vertx, settings.network());
+    }
+
+    @Singleton
+    Providers providers(Settings settings, Vertx vertx, Network network, PriceBook prices) {
+        Providers providers = connect(settings, vertx, network);
         prices.serve(providers.all());
         return providers;
     }
 
-    private static Providers connect(Settings settings, Vertx vertx) {
+    private static Providers connect(Settings settings, Vertx vertx, Network network) {
         if (!settings.demo()) {
-            return new Providers(settings.providers(), vertx);
+            return new Providers(settings.providers(), network);
         }
         LOG.warn("Demo: the provider is simulated, and the store is thrown away at exit.");
         int port = DemoProvider.start(vertx)
@@ -123,7 +129,7 @@ final class Wiring {
                 .toCompletableFuture()
                 .join()
                 .actualPort();
-        return new Providers(List.of(ProviderSettings.demo(URI.create("http://127.0.0.1:" + port + "/v1"))), vertx);
+        return new Providers(List.of(ProviderSettings.demo(URI.create("http://127.0.0.1:" + port + "/v1"))), network);
     }
 
     @Singleton
@@ -227,8 +233,8 @@ final class Wiring {
     }
 
     @Singleton
-    CallbackSender courier(Settings settings, Store store, Scheduler loop, Vertx vertx) {
-        return new CallbackSender(store, loop, settings.callbacks(), vertx);
+    CallbackSender courier(Settings settings, Store store, Scheduler loop, Network network) {
+        return new CallbackSender(store, loop, settings.callbacks(), network);
     }
 
     @Singleton

@@ -2,6 +2,8 @@ package dev.sluice.callback;
 
 import dev.sluice.config.CallbackSettings;
 import dev.sluice.model.CallbackHost;
+import dev.sluice.provider.transport.ConnectionFailure;
+import dev.sluice.provider.transport.Network;
 import dev.sluice.provider.wire.RetryHint;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.Scheduler;
@@ -41,7 +43,8 @@ final class CallbackClient {
         this.loop = loop;
     }
 
-    static Future<Result> send(HttpClient client, CallbackSettings settings, Webhook webhook, Scheduler loop) {
+    static Future<Result> send(
+            Network network, HttpClient client, CallbackSettings settings, Webhook webhook, Scheduler loop) {
         try {
             // The list may have changed since the task was accepted.
             settings.check(webhook.url());
@@ -51,7 +54,9 @@ final class CallbackClient {
         var post = new CallbackClient(loop);
         Scheduler.Timer deadline =
                 loop.at(loop.now() + TIMEOUT_MS, () -> post.cut("No answer came within " + TIMEOUT_MS / 1000 + " s."));
-        client.request(optionsFor(webhook)).onComplete(opened -> post.write(opened, webhook.body()), post::broken);
+        RequestOptions target = optionsFor(webhook);
+        network.open(client, target, network.proxyFor(target))
+                .onComplete(opened -> post.write(opened, webhook.body()), post::broken);
         return post.done.future().onComplete(result -> deadline.cancel());
     }
 
@@ -85,11 +90,7 @@ final class CallbackClient {
 
     private void read(HttpClientResponse response) {
         int status = response.statusCode();
-        String redirect = status / 100 == 3 ? ", and redirects are not followed" : "";
-        var result = new Result(
-                status,
-                status / 100 == 2 ? null : "The receiver answered " + status + redirect + ".",
-                RetryHint.stated(response.headers(), loop.now()));
+        var result = new Result(status, errorOf(status), RetryHint.stated(response.headers(), loop.now()));
         answered = result;
         response.exceptionHandler(this::broken)
                 .endHandler(end -> done.tryComplete(result))
@@ -99,6 +100,14 @@ final class CallbackClient {
                         close(result);
                     }
                 });
+    }
+
+    private static @Nullable String errorOf(int status) {
+        if (status == ConnectionFailure.PROXY_LOGIN_REQUIRED) {
+            return "No connection: " + ConnectionFailure.PROXY_LOGIN_REFUSED;
+        }
+        String redirect = status / 100 == 3 ? ", and redirects are not followed" : "";
+        return status / 100 == 2 ? null : "The receiver answered " + status + redirect + ".";
     }
 
     private void broken(Throwable cause) {

@@ -3,6 +3,7 @@ package dev.sluice.callback;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.config.CallbackSettings;
 import dev.sluice.model.Task;
+import dev.sluice.provider.transport.Network;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.StoreException;
 import dev.sluice.store.events.Outbox;
@@ -11,10 +12,8 @@ import dev.sluice.support.Alarm;
 import dev.sluice.support.LogThrottle;
 import dev.sluice.support.Logs;
 import dev.sluice.support.Scheduler;
-import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
-import io.vertx.core.http.PoolOptions;
 import java.util.HashMap;
 import java.util.Map;
 import org.jboss.logging.Logger;
@@ -31,6 +30,7 @@ public final class CallbackSender implements Leadership.Duty {
     private final Store store;
     private final Scheduler loop;
     private final CallbackSettings settings;
+    private final Network network;
     private final HttpClient client;
     private final Alarm survey;
     /** Kept here, since a {@link HostOutbox} is dropped as soon as it is empty. */
@@ -39,13 +39,13 @@ public final class CallbackSender implements Leadership.Duty {
     private final Map<String, HostOutbox> outboxes = new HashMap<>();
     private boolean onDuty;
 
-    public CallbackSender(Store store, Scheduler loop, CallbackSettings settings, Vertx vertx) {
+    public CallbackSender(Store store, Scheduler loop, CallbackSettings settings, Network network) {
         this.store = store;
         this.loop = loop;
         this.settings = settings;
-        this.client = vertx.createHttpClient(
-                new HttpClientOptions().setConnectTimeout(CallbackClient.TIMEOUT_MS),
-                new PoolOptions().setHttp1MaxSize(HostOutbox.SLOTS));
+        this.network = network;
+        this.client =
+                network.client(new HttpClientOptions().setConnectTimeout(CallbackClient.TIMEOUT_MS), HostOutbox.SLOTS);
         this.survey = new Alarm(loop, this::wakeAll);
         this.throttle =
                 new LogThrottle(loop, counts -> LOG.warn("More callbacks were given up in the last minute: " + counts));
@@ -105,7 +105,7 @@ public final class CallbackSender implements Leadership.Duty {
                 loop,
                 settings.keys(),
                 throttle,
-                webhook -> CallbackClient.send(client, settings, webhook, loop),
+                webhook -> CallbackClient.send(network, client, settings, webhook, loop),
                 () -> outboxes.remove(receiver));
     }
 

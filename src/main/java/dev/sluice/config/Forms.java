@@ -17,7 +17,8 @@ import org.jspecify.annotations.Nullable;
 // SmallRye's converters are serializable, and never serialized.
 @SuppressWarnings("serial")
 public final class Forms {
-    private static final int LAST_PORT = 65_535;
+    static final int LAST_PORT = 65_535;
+    static final String PROVIDER_KEY = "[ -~]+";
 
     private Forms() {}
 
@@ -31,10 +32,10 @@ public final class Forms {
         }
     }
 
-    public static final class Folder implements Converter<Path> {
+    public static final class FilePath implements Converter<Path> {
         @Override
-        public Path convert(String text) {
-            return parsed(text, Path::of, folder -> true, "a folder");
+        public @Nullable Path convert(String text) {
+            return text.isEmpty() ? null : parsed(text, Path::of, path -> true, "a path");
         }
     }
 
@@ -81,7 +82,7 @@ public final class Forms {
     public static final class ProviderKey implements Converter<String> {
         @Override
         public String convert(String text) {
-            require(text.matches("[ -~]+"), "must be printable ASCII on one line.");
+            require(text.matches(PROVIDER_KEY), "must be printable ASCII on one line.");
             return text;
         }
     }

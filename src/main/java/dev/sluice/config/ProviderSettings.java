@@ -3,6 +3,7 @@ package dev.sluice.config;
 import io.smallrye.config.WithConverter;
 import io.smallrye.config.WithDefault;
 import java.net.URI;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,9 @@ public interface ProviderSettings {
     URI baseUrl();
 
     Optional<@WithConverter(Forms.ProviderKey.class) String> apiKey();
+
+    /** Holds the key in place of {@link #apiKey}, and may change while Sluice runs. */
+    Optional<@WithConverter(Forms.FilePath.class) Path> apiKeyFile();
 
     /** Patterns, in which {@code *} stands for any text. */
     @WithDefault("*")

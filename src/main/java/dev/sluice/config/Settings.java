@@ -23,6 +23,7 @@ public record Settings(
         @Nullable URI databaseUrl,
         List<ApiKey> apiKeys,
         CallbackSettings callbacks,
+        NetworkSettings network,
         @Nullable Duration retention,
         Duration shutdownGrace,
         String chatModel,
@@ -33,6 +34,7 @@ public record Settings(
         SluiceConfig config = source.read();
         List<ProviderSettings> providers = List.copyOf(new TreeMap<>(config.providers()).values());
         checkModels(providers, source);
+        providers.forEach(KeyFile::check);
         boolean real = !providers.isEmpty() || config.databaseUrl().isPresent();
         boolean demo = config.demo().orElse(devMode && !real);
         if (demo && real) {
@@ -55,6 +57,7 @@ public record Settings(
                 config.databaseUrl().orElse(null),
                 config.apiKeys().orElse(List.of()),
                 CallbackSettings.of(config),
+                NetworkSettings.of(System.getenv(), config.caFile().orElse(null)),
                 config.retention().orElse(null),
                 config.shutdownGrace(),
                 config.chatModel(),

@@ -22,7 +22,7 @@ public interface SluiceConfig {
     Optional<@WithConverter(Forms.Flag.class) Boolean> demo();
 
     @WithDefault("data")
-    @WithConverter(Forms.Folder.class)
+    @WithConverter(Forms.FilePath.class)
     Path dataDir();
 
     Optional<@WithConverter(Forms.DatabaseUrl.class) URI> databaseUrl();
@@ -32,6 +32,8 @@ public interface SluiceConfig {
     Optional<List<@WithConverter(Forms.Host.class) CallbackHost>> callbackHosts();
 
     Optional<List<String>> callbackSecret();
+
+    Optional<@WithConverter(Forms.FilePath.class) Path> caFile();
 
     Optional<@WithConverter(Forms.Retention.class) Duration> retention();
 

@@ -64,7 +64,8 @@ public final class Source {
             String prefix = PROVIDERS + name + ".";
             values.put(prefix + "name", name);
             providerSettings.forEach(setting -> copy(prefix + setting, ANY_PROVIDER + setting, values));
-            if (name.equals(DEFAULT) && values.containsKey(prefix + "api-key")) {
+            if (name.equals(DEFAULT)
+                    && (values.containsKey(prefix + "api-key") || values.containsKey(prefix + "api-key-file"))) {
                 values.putIfAbsent(prefix + "base-url", OPENAI_URL);
             }
             if (!values.containsKey(prefix + "base-url")) {

@@ -9,6 +9,7 @@ import dev.sluice.provider.routing.ProviderReport;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.routing.QuotaLine;
 import dev.sluice.provider.routing.Router;
+import dev.sluice.provider.transport.Provider;
 import dev.sluice.store.SavedState;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.StoreFaults;
@@ -55,6 +56,14 @@ public final class DispatchService implements Leadership.Duty {
                 session.router.resume(providers.named(name));
             }
         });
+        providers.all().forEach(provider -> provider.key().onChange(() -> loop.execute(() -> tryNewKey(provider))));
+    }
+
+    /** A hold may have been the old key's fault. */
+    private void tryNewKey(Provider provider) {
+        if (session != null && session.router.governor(provider).holdsAny()) {
+            session.router.resume(provider);
+        }
     }
 
     @Override

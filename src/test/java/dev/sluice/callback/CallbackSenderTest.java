@@ -10,6 +10,7 @@ import dev.sluice.config.CallbackSettings;
 import dev.sluice.model.CallbackHost;
 import dev.sluice.model.Delivery;
 import dev.sluice.model.Task;
+import dev.sluice.provider.transport.Network;
 import dev.sluice.store.events.Outbox;
 import dev.sluice.support.LogThrottle;
 import dev.sluice.testing.MockProvider;
@@ -144,7 +145,7 @@ class CallbackSenderTest {
     private CallbackSender begin(String host) {
         var settings =
                 new CallbackSettings(List.of(new CallbackHost(host, CallbackHost.ANY_PORT)), List.of(new byte[32]));
-        var courier = new CallbackSender(world.store, world, settings, world.vertx);
+        var courier = new CallbackSender(world.store, world, settings, Network.direct(world.vertx));
         world.run(() -> courier.begin(1));
         return courier;
     }

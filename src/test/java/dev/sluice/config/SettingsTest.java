@@ -3,12 +3,16 @@ package dev.sluice.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.sluice.testing.Scratch;
 import io.smallrye.config.EnvConfigSource;
 import io.smallrye.config.SmallRyeConfigBuilder;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -88,12 +92,26 @@ class SettingsTest {
             DEFAULT_RPM | 0 | DEFAULT_RPM) must be a whole number from 1 to 10000000.
             DEFAULT_SHARE | 1.5 | DEFAULT_SHARE) must be above 0 and at most 1.
             DEFAULT_BASE_URL | localhost:1 | DEFAULT_BASE_URL) must be a URL such as
-            DEFAULT_SIMULATED | true | is not a setting; a provider has api-key, base-url,
+            DEFAULT_SIMULATED | true | is not a setting; a provider has api-key, api-key-file,
             DEFAULT_RMP | 5 | is not a setting
             MY_LOCAL_RPM | 5 | MY_LOCAL_BASE_URL) must be set.
             """)
     void aWrongSettingOfAProviderIsNamed(String variable, String value, String complaint) {
         assertThatThrownBy(() -> read("SLUICE_PROVIDERS_" + variable, value)).hasMessageContaining(complaint);
+    }
+
+    @Test
+    void aKeyFileStandsInForTheKeyAndMustHoldOne() throws IOException {
+        String variable = "SLUICE_PROVIDERS_DEFAULT_API_KEY_FILE";
+        Path file = Scratch.folder("key").resolve("sk-hunter22");
+        Supplier<Settings> alone = () -> read("OPENAI_API_KEY", "", variable, file.toString());
+
+        assertThatThrownBy(alone::get).hasMessageContaining("cannot be read").hasMessageNotContaining("hunter22");
+        Files.writeString(file, "hunter22\nand more");
+        assertThatThrownBy(alone::get).hasMessageContaining("on one line").hasMessageNotContaining("hunter22");
+        Files.writeString(file, "hunter22\r\n");
+        assertThat(alone.get().providers().get(0).baseUrl()).hasHost("api.openai.com");
+        assertThatThrownBy(() -> read(variable, file.toString())).hasMessageContaining("cannot be set beside");
     }
 
     private static Settings read(String... namesAndValues) {

@@ -19,6 +19,7 @@ import dev.sluice.model.Waiting;
 import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.transport.Network;
 import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.store.Store;
 import dev.sluice.store.queues.CountTable;
@@ -100,7 +101,8 @@ final class DispatchRig implements AutoCloseable {
         start = clock.now();
         store = clock.store;
         provider.on(call -> true, this::answer);
-        providers = new Providers(List.of(ProviderSettings.demo(URI.create(provider.url()))), clock.vertx);
+        providers =
+                new Providers(List.of(ProviderSettings.demo(URI.create(provider.url()))), Network.direct(clock.vertx));
         pipelines = new Pipelines(providers, withSteps);
         bus = new ReplicaBus(store, clock);
         leadership = new Leadership(store, clock, bus);

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.buffer.Buffer;
+import io.vertx.core.http.HttpServerOptions;
 import io.vertx.core.http.HttpServerRequest;
 import java.util.Deque;
 import java.util.List;
@@ -30,13 +31,21 @@ public final class MockProvider implements AutoCloseable {
     private final int port;
 
     public MockProvider() {
-        port = vertx.createHttpServer()
+        this(new HttpServerOptions());
+    }
+
+    public MockProvider(HttpServerOptions options) {
+        port = vertx.createHttpServer(options)
                 .requestHandler(request -> request.body().onSuccess(body -> answer(request, body)))
                 .listen(0, "127.0.0.1")
                 .toCompletionStage()
                 .toCompletableFuture()
                 .join()
                 .actualPort();
+    }
+
+    public int port() {
+        return port;
     }
 
     /** The base URL of a provider. */

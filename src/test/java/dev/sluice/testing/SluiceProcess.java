@@ -82,8 +82,10 @@ public final class SluiceProcess implements AutoCloseable {
                 .directory(folder.toFile())
                 .redirectErrorStream(true)
                 .redirectOutput(Redirect.appendTo(log.toFile()));
-        // A developer's own key or database must never reach a test.
-        builder.environment().keySet().removeIf(name -> name.matches("(?i)(sluice|openai|otel|quarkus)[_.].*"));
+        // A developer's own key, database or proxy must never reach a test.
+        builder.environment()
+                .keySet()
+                .removeIf(name -> name.matches("(?i)(sluice|openai|otel|quarkus)[_.].*|.*_proxy"));
         builder.environment().put("QUARKUS_HTTP_PORT", String.valueOf(port));
         builder.environment().putAll(environment);
         Process started = spawn(builder);

@@ -1,9 +1,9 @@
 package dev.sluice.provider.routing;
 
 import dev.sluice.config.ProviderSettings;
+import dev.sluice.provider.transport.Network;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.support.ApiError;
-import io.vertx.core.Vertx;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -40,8 +40,8 @@ public final class Providers {
     private final List<Provider> all;
     private final List<ModelPattern> patterns = new ArrayList<>();
 
-    public Providers(List<ProviderSettings> settings, Vertx vertx) {
-        this.all = settings.stream().map(each -> new Provider(each, vertx)).toList();
+    public Providers(List<ProviderSettings> settings, Network network) {
+        this.all = settings.stream().map(each -> new Provider(each, network)).toList();
         for (Provider provider : all) {
             provider.settings()
                     .models()

@@ -17,6 +17,7 @@ import io.vertx.core.MultiMap;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
+import java.io.IOException;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -130,9 +131,16 @@ public final class Exchange {
     }
 
     private void read(Provider provider, HttpClientResponse answer, byte[] sent, Consumer<List<Meter>> onStream) {
+        answer.exceptionHandler(cause -> broken(provider, cause));
+        if (answer.statusCode() == ConnectionFailure.PROXY_LOGIN_REQUIRED) {
+            // Only the proxy has seen the request, so it counts as one that never left.
+            request = null;
+            broken(provider, new IOException(ConnectionFailure.PROXY_LOGIN_REFUSED));
+            answer.request().connection().close().onFailure(ignored -> {});
+            return;
+        }
         response = answer;
         provider.secrets().removeFrom(answer.headers());
-        answer.exceptionHandler(cause -> broken(provider, cause));
         if (streamer != null && ending == null) {
             List<Meter> meters = provider.format().meters(answer.headers(), loop.now());
             Future<Verdict> stream = streamer.stream(answer, meters);

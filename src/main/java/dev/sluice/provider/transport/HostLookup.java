@@ -4,6 +4,7 @@ import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundHandlerAdapter;
 import io.netty.channel.ChannelPromise;
+import io.netty.handler.proxy.ProxyHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -52,6 +53,11 @@ final class HostLookup extends ChannelOutboundHandlerAdapter {
             context.connect(remote, local, connected);
             return;
         }
+        if (context.pipeline().get(ProxyHandler.class) != null) {
+            // The proxy looks the name up, which this side of it may be unable to do.
+            context.connect(named.unresolved, local, connected);
+            return;
+        }
         addressOf(named.unresolved.getHostString()).whenComplete((address, failure) -> {
             if (failure == null) {
                 context.connect(new InetSocketAddress(address, named.unresolved.getPort()), local, connected);
@@ -61,7 +67,7 @@ final class HostLookup extends ChannelOutboundHandlerAdapter {
         });
     }
 
-    private CompletableFuture<InetAddress> addressOf(String host) {
+    CompletableFuture<InetAddress> addressOf(String host) {
         var answer = new CompletableFuture<InetAddress>();
         CompletableFuture<InetAddress> earlier = underWay.putIfAbsent(host, answer);
         if (earlier != null) {

@@ -1,25 +1,27 @@
 package dev.sluice.provider.transport;
 
-import dev.sluice.model.Price;
-import java.util.function.Function;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.config.ProviderSettings;
+import dev.sluice.config.Proxy;
 import dev.sluice.model.Endpoint;
+import dev.sluice.model.Price;
 import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.support.Listeners;
 import io.vertx.core.Future;
-import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
-import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -29,44 +31,63 @@ public final class Provider {
     private static final int MOST_CONNECTIONS = 16_384;
 
     private static final int CONNECT_TIMEOUT_MS = 20_000;
+    /** A key that was replaced may still be valid, and an answer that is on its way may repeat it. */
+    private static final int KEYS_KEPT_SECRET = 4;
+
     private static final CharSequence JSON = HttpHeaders.createOptimized("application/json");
     private static final CharSequence SLUICE = HttpHeaders.createOptimized("sluice");
     private static final Pattern AZURE_OPENAI_HOST =
             Pattern.compile("(?i).+\\.(openai|cognitiveservices|services\\.ai)\\.azure\\.(com|us|cn)\\.?(:\\d+)?");
 
     private final ProviderSettings settings;
-    private final Secrets secrets;
+    private final Network network;
     private final HttpClient client;
+    private final RequestOptions server;
+    private final @Nullable Proxy proxy;
+    private final ProviderKey key;
+    private final Deque<String> recentKeys = new ArrayDeque<>();
     private final String basePath;
     private final String query;
-    private final CharSequence keyHeader;
-    private final @Nullable CharSequence keyValue;
+    private final boolean azure;
     private final Listeners<EndedRequest> watchers = new Listeners<>();
     private Function<String, @Nullable Price> prices = model -> null;
 
-    public Provider(ProviderSettings settings, Vertx vertx) {
+    private volatile Secrets secrets;
+
+    public Provider(ProviderSettings settings, Network network) {
         this.settings = settings;
-        this.secrets = new Secrets(settings);
+        this.network = network;
         URI url = settings.baseUrl();
         boolean tls = url.getScheme().equals("https");
         // The authority is split here since URI finds no host in a name with an underscore, as containers have.
         String[] address = url.getRawAuthority().split(":(?=\\d+$)", 2);
-        this.client = vertx.createHttpClient(
+        this.server = new RequestOptions()
+                .setSsl(tls)
+                .setHost(address[0])
+                .setPort(address.length == 2 ? Integer.parseInt(address[1]) : tls ? 443 : 80);
+        this.proxy = network.proxyFor(server);
+        this.client = network.client(
                 new HttpClientOptions()
                         .setSsl(tls)
-                        .setDefaultHost(address[0])
-                        .setDefaultPort(address.length == 2 ? Integer.parseInt(address[1]) : tls ? 443 : 80)
                         .setConnectTimeout(CONNECT_TIMEOUT_MS)
                         .setMaxHeaderSize(64 * 1024)
                         .setMaxChunkSize(64 * 1024)
                         .setDecompressionSupported(tls),
-                new PoolOptions().setHttp1MaxSize(MOST_CONNECTIONS));
+                MOST_CONNECTIONS);
         this.basePath = url.getRawPath().replaceAll("/+$", "");
         this.query = url.getRawQuery() == null ? "" : "?" + url.getRawQuery();
-        boolean azure = isAzureOpenAi(url);
-        String key = settings.apiKey().orElse(null);
-        this.keyHeader = HttpHeaders.createOptimized(azure ? "api-key" : "authorization");
-        this.keyValue = key == null ? null : HttpHeaders.createOptimized(azure ? key : "Bearer " + key);
+        this.azure = isAzureOpenAi(url);
+        this.key = new ProviderKey(settings, network.vertx());
+        this.secrets = secretsWithCurrentKey();
+        key.onChange(() -> secrets = secretsWithCurrentKey());
+    }
+
+    private Secrets secretsWithCurrentKey() {
+        Optional.ofNullable(key.value()).ifPresent(recentKeys::addFirst);
+        if (recentKeys.size() > KEYS_KEPT_SECRET) {
+            recentKeys.removeLast();
+        }
+        return new Secrets(settings, recentKeys, proxy);
     }
 
     /** By its host, or by the form of its URL, which a gateway in front of it keeps. */
@@ -86,6 +107,10 @@ public final class Provider {
 
     public WireFormat format() {
         return WireFormat.OPENAI;
+    }
+
+    public ProviderKey key() {
+        return key;
     }
 
     public Secrets secrets() {
@@ -113,12 +138,18 @@ public final class Provider {
 
     /** A request with a connection, of which nothing has been sent yet. */
     Future<HttpClientRequest> open(Endpoint endpoint, String model) {
-        var options = new RequestOptions()
+        var options = new RequestOptions(server)
                 .setMethod(endpoint == Endpoint.MODELS ? HttpMethod.GET : HttpMethod.POST)
                 .setURI(pathFor(endpoint, model) + endpoint.path() + query);
-        return client.request(options).map(request -> {
+        return network.open(client, options, proxy).map(request -> {
             request.putHeader(HttpHeaders.CONTENT_TYPE, JSON).putHeader(HttpHeaders.USER_AGENT, SLUICE);
-            return keyValue == null ? request : request.putHeader(keyHeader, keyValue);
+            String secret = key.value();
+            if (secret == null) {
+                return request;
+            }
+            return azure
+                    ? request.putHeader("api-key", secret)
+                    : request.putHeader(HttpHeaders.AUTHORIZATION, "Bearer " + secret);
         });
     }
 

@@ -4,15 +4,18 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.config.ProviderSettings;
+import dev.sluice.config.Proxy;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import io.vertx.core.MultiMap;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
-/** Takes a provider's key out of its answers, which Sluice stores and shows to callers who must not have it. */
+/** Takes a provider's key and its proxy's password out of answers, which callers see and Sluice stores. */
 public final class Secrets {
     /** A shorter key is a placeholder such as "ollama", which an answer may hold by chance. */
     private static final int SHORTEST_REAL_KEY = 20;
@@ -45,14 +48,16 @@ public final class Secrets {
     private final List<Secret> anywhere = new ArrayList<>();
     private final List<Secret> inErrors = new ArrayList<>();
 
-    Secrets(ProviderSettings settings) {
-        String key = settings.apiKey().orElse(null);
-        if (key != null && key.length() >= SHORTEST_REAL_KEY) {
-            anywhere.add(Secret.of(key));
-        }
-        if (key != null && key.length() >= SHORTEST_KEY_IN_AN_ERROR) {
-            inErrors.add(Secret.of(key));
-        }
+    Secrets(ProviderSettings settings, Collection<String> keys, @Nullable Proxy proxy) {
+        keys.stream()
+                .filter(key -> key.length() >= SHORTEST_REAL_KEY)
+                .map(Secret::of)
+                .forEach(anywhere::add);
+        // A proxy's error page may quote the request's headers.
+        Stream.concat(keys.stream(), proxy == null ? Stream.empty() : proxy.secrets().stream())
+                .filter(secret -> secret.length() >= SHORTEST_KEY_IN_AN_ERROR)
+                .map(Secret::of)
+                .forEach(inErrors::add);
         // Some gateways take their key in the query, and an error may quote the URL.
         String query = settings.baseUrl().getRawQuery();
         if (query != null) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.config.ProviderSettings;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,7 +62,7 @@ class SecretsTest {
     }
 
     private static Secrets secrets(String url, String key) {
-        return new Secrets(ProviderSettings.of("p", Map.of("base-url", url, "api-key", key == null ? "" : key)));
+        return new Secrets(ProviderSettings.of("p", Map.of("base-url", url)), List.of(key), null);
     }
 
     private static String clean(String url, String key, String body, boolean error) {
