@@ -5,6 +5,7 @@ import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.Expiry;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
@@ -18,6 +19,8 @@ import dev.sluice.store.tasks.TaskTable;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Set;
 
@@ -41,6 +44,9 @@ public final class Retention extends Chore {
             this::deleteGroups);
     private final long keepMs;
     private long passBegan;
+    /** Those whose tasks this pass has yet to go through. Each has its own range of the index. */
+    private final Deque<Tenant> tenantsLeft = new ArrayDeque<>();
+
     private int stage;
     private long position;
 
@@ -92,7 +98,20 @@ public final class Retention extends Chore {
 
     /** A reader does the looking, so that tasks which are spared cost the writer nothing. */
     private Uni<Long> eraseTasks(long before, long after) {
-        return store.query(sql -> dueTasks(sql, before, after))
+        if (tenantsLeft.isEmpty()) {
+            tenantsLeft.addAll(store.controls().tenants().settings().keySet());
+        }
+        return eraseTasks(Scope.of(tenantsLeft.getFirst()), before, after).map(cursor -> {
+            if (cursor != DONE) {
+                return cursor;
+            }
+            tenantsLeft.removeFirst();
+            return tenantsLeft.isEmpty() ? DONE : 0;
+        });
+    }
+
+    private Uni<Long> eraseTasks(Scope scope, long before, long after) {
+        return store.query(sql -> dueTasks(sql, scope, before, after))
                 .chain(due -> due.tasks().isEmpty()
                         ? Uni.createFrom().item(due.cursor())
                         : store.write(tx -> {
@@ -105,11 +124,10 @@ public final class Retention extends Chore {
                         }));
     }
 
-    private static Due dueTasks(Sql sql, long before, long after) {
-        List<Task> old =
-                TaskPages.page(sql, Scope.ALL, Status.FINISHED, Order.FINISHED, after, TaskEraser.CHUNK).stream()
-                        .takeWhile(task -> task.finishedAt() < before)
-                        .toList();
+    private static Due dueTasks(Sql sql, Scope scope, long before, long after) {
+        List<Task> old = TaskPages.page(sql, scope, Status.FINISHED, Order.FINISHED, after, TaskEraser.CHUNK).stream()
+                .takeWhile(task -> task.finishedAt() < before)
+                .toList();
         // A batch's tasks stay as long as the batch, or its result files would lack their lines. So do a job's.
         Set<String> batches = BatchTable.among(
                 sql, old.stream().map(task -> task.spec().group()).distinct().toList());

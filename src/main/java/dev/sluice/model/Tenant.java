@@ -62,7 +62,12 @@ public record Tenant(String name) {
 
     /** The lowest of its stored names. */
     public String prefix() {
-        return isDefault() ? "" : MARK + name + "/";
+        return isDefault() ? "" : tag();
+    }
+
+    /** The prefix as it would be if {@code default} had one too. */
+    public String tag() {
+        return MARK + name + "/";
     }
 
     /** The first text that sorts after all its stored names. */

@@ -28,6 +28,26 @@ public record Waiting(Reason reason, long until, String detail) {
                 tree.path(2).asText());
     }
 
+    /** A provider's own words may quote anyone's request, so only the operators' tenant, or no tenant, gets them. */
+    public Waiting shownTo(@Nullable Tenant tenant) {
+        if (tenant == null || tenant.isDefault()) {
+            return this;
+        }
+        return new Waiting(
+                reason,
+                until,
+                switch (reason) {
+                    case BAD_KEY -> "the provider does not accept Sluice's key; an operator must put that right";
+                    case NO_CREDIT -> "the provider's account is out of credit; an operator must put that right";
+                    case UNKNOWN_MODEL -> "the provider does not know this model";
+                    case REJECTED -> "the provider rejects even a minimal request to this model";
+                    case OUTAGE -> "the provider is failing";
+                    case RATE_LIMIT -> "the model's quota is used up for now";
+                    case PROVIDER_CONCURRENCY -> "the provider has as many requests as it takes at once";
+                    default -> detail;
+                });
+    }
+
     /** The one that needs attention more, or the first if they are alike. */
     public static @Nullable Waiting graver(@Nullable Waiting first, @Nullable Waiting second) {
         return first == null || (second != null && second.reason.compareTo(first.reason) < 0) ? second : first;

@@ -3,6 +3,7 @@ package dev.sluice.tracker;
 import dev.sluice.model.Counts;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.Waiting.Reason;
 import dev.sluice.quota.facts.Allowance;
@@ -51,6 +52,10 @@ public final class Forecast {
             return size.lane().model();
         }
 
+        Tenant tenant() {
+            return Tenant.of(size.lane().group());
+        }
+
         boolean heldBy(Reason reason) {
             return waiting != null && waiting.reason() == reason;
         }
@@ -80,10 +85,15 @@ public final class Forecast {
 
     /** Seconds until the scope, which has these counts and this pace, is done. Empty if there is nothing to go by. */
     public OptionalDouble seconds(Scope scope, Counts counts, Pace pace) {
-        List<Queue> covered = scope.group() != null
+        // The queues' counts and paces are everyone's, and so stand for a tenant only while it is alone.
+        Tenant tenant = scope.tenant();
+        boolean amongOthers =
+                tenant != null && !lanes.stream().allMatch(lane -> lane.tenant().equals(tenant));
+        List<Queue> covered = scope.group() != null || amongOthers
                 ? List.of()
                 : queues.stream()
-                        .filter(queue -> scope.covers(queue.settings().name(), ""))
+                        .filter(queue -> scope.queue() == null
+                                || scope.queue().equals(queue.settings().name()))
                         .toList();
         return covered.isEmpty()
                 ? secondsAsOne(scope, counts, pace)
@@ -178,7 +188,10 @@ public final class Forecast {
     private double ahead(Lane lane, Limit limit, double within) {
         double requests = 0;
         for (Lane rival : lanes) {
-            int rank = Integer.compare(rival.size.priority(), lane.size.priority());
+            // Priority orders only a tenant's own work.
+            int rank = rival.tenant().equals(lane.tenant())
+                    ? Integer.compare(rival.size.priority(), lane.size.priority())
+                    : 0;
             if (rank < 0 || !limit.covers.test(rival)) {
                 continue;
             }

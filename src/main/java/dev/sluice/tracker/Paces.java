@@ -3,6 +3,7 @@ package dev.sluice.tracker;
 import dev.sluice.model.Event;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.write.Commit;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -16,7 +17,7 @@ public final class Paces {
     /** Tasks finished a second, how long one runs, and by how much running ones have been silent for longer than usual. */
     public record Pace(double perSecond, double latencySeconds, double overdueSeconds) {}
 
-    private static final int MOST_SCOPES = 8192;
+    private static final int MOST_SCOPES = 16_384;
     /** A sample needs a finished task, so slow work is averaged over a longer time than fast work. */
     private static final int SAMPLES = 20;
 
@@ -103,9 +104,12 @@ public final class Paces {
             if (previous == null
                     || !previous.queue().equals(event.queue())
                     || !previous.group().equals(event.group())) {
+                Tenant tenant = Tenant.of(event.group());
                 covering = List.of(
                         statsOf(Scope.ALL),
                         statsOf(new Scope(event.queue(), null)),
+                        statsOf(Scope.of(tenant)),
+                        statsOf(new Scope(tenant, event.queue(), null)),
                         statsOf(new Scope(null, event.group())),
                         statsOf(new Scope(event.queue(), event.group())));
             }

@@ -14,6 +14,7 @@ import dev.sluice.store.tasks.Backlog.LaneKey;
 import dev.sluice.store.tasks.LaneSizes;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.store.tasks.TaskPages.Order;
+import dev.sluice.store.tenants.TenantTable;
 import dev.sluice.store.write.Controls;
 import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.Paces.Pace;
@@ -121,7 +122,7 @@ public final class Tracker {
 
     private Snapshot read(Sql sql, View view, Pace pace, Forecast forecast, Waits waits) {
         long now = loop.now();
-        Scope scope = view.scope();
+        Scope scope = TenantTable.widened(sql, view.scope());
         CountTable.Run run = CountTable.covered(sql, scope, now);
         Counts counts = run.counts();
         List<LaneKey> lanes = counts.queued() == 0 ? List.of() : Backlog.lanes(sql, scope, SAMPLE);
@@ -150,11 +151,25 @@ public final class Tracker {
         }
         Waiting waiting = counts.queued() == 0 ? null : whyWaiting(sql, scope, lanes, waits, now);
         // A task that may not start yet is in no lane, and still the end must wait for it.
-        double delay = scope.equals(Scope.ALL) ? (LaneSizes.lastDue(sql) - now) / 1000.0 : 0;
+        double delay = counts.queued() == 0 ? 0 : (lastDue(sql, scope) - now) / 1000.0;
         OptionalDouble eta = forecast.seconds(scope, counts, pace).stream()
                 .map(seconds -> Math.max(seconds, delay))
                 .findAny();
-        return Snapshot.of(now, counts, pace.perSecond(), eta, waiting, tasks);
+        return Snapshot.of(
+                now, counts, pace.perSecond(), eta, waiting == null ? null : waiting.shownTo(scope.tenant()), tasks);
+    }
+
+    /** The index of due times is everyone's, so a tenant goes by its first tasks. */
+    private static long lastDue(Sql sql, Scope scope) {
+        if (scope.queue() != null || scope.group() != null) {
+            return 0;
+        }
+        return scope.tenant() == null
+                ? LaneSizes.lastDue(sql)
+                : delayed(sql, scope, SAMPLE, SAMPLE).stream()
+                        .mapToLong(Task::dueAt)
+                        .max()
+                        .orElse(0);
     }
 
     private @Nullable Waiting whyWaiting(Sql sql, Scope scope, List<LaneKey> lanes, Waits waits, long now) {

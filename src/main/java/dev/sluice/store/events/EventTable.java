@@ -78,8 +78,8 @@ public final class EventTable {
         }
         long from = Math.max(cursor, head.forgottenEvent());
         long to = head.lastEvent();
-        if (scope.group() != null) {
-            List<CountTable.Group> groups = CountTable.groups(sql, scope);
+        if (scope.tenant() != null) {
+            List<CountTable.Group> groups = CountTable.rows(sql, scope);
             from = Math.max(
                     from,
                     groups.stream().mapToLong(g -> g.firstEvent() - 1).min().orElse(to));

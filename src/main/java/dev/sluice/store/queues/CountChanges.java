@@ -6,10 +6,12 @@ import dev.sluice.model.Counts;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable.Delta;
 import dev.sluice.store.queues.CountTable.Group;
 import dev.sluice.store.queues.CountTable.RowKey;
+import dev.sluice.store.tenants.TenantTable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -19,7 +21,6 @@ import java.util.Set;
 
 /** One transaction's changes to the counts, summed so that each row is written once. */
 public final class CountChanges {
-    private static final String NO_GROUP = "";
 
     private final Sql sql;
     private final long eventBefore;
@@ -28,10 +29,21 @@ public final class CountChanges {
     /** Finished tasks that were retried or erased, and may belong to an earlier run. */
     private final List<Task> departed = new ArrayList<>();
 
-    public CountChanges(Sql sql, long eventBefore, long now) {
+    private boolean byTenant;
+
+    public CountChanges(Sql sql, long eventBefore, long now, boolean byTenant) {
+        this.byTenant = byTenant;
         this.sql = sql;
         this.eventBefore = eventBefore;
         this.now = now;
+    }
+
+    /** For the commit that makes the first tenant. */
+    public void beginCountingByTenant(long lastEvent) {
+        write(lastEvent);
+        CountTable.copyTotals(sql);
+        RunTable.copyRuns(sql);
+        byTenant = true;
     }
 
     public void enter(Task task) {
@@ -55,14 +67,18 @@ public final class CountChanges {
         write(lastEvent);
         Map<RowKey, Long> queued = new HashMap<>();
         if (scope.group() == null) {
-            CountTable.byQueue(sql).forEach((queue, all) -> queued.put(new RowKey(NO_GROUP, queue), all.queued()));
-            queued.keySet().removeIf(key -> !scope.covers(key.queue(), NO_GROUP));
+            for (Tenant tenant : TenantTable.in(sql, scope)) {
+                CountTable.byQueue(sql, Scope.of(tenant))
+                        .forEach((queue, all) -> queued.put(new RowKey(tenant.prefix(), queue), all.queued()));
+            }
+            queued.keySet().removeIf(key -> !scope.covers(key.queue(), key.group()));
         }
         for (Group group : CountTable.groups(sql, scope)) {
             long tasks = group.counts().queued();
             queued.put(new RowKey(group.group(), group.queue()), tasks);
             // The tasks with no group are the queue's minus those of its groups.
-            queued.computeIfPresent(new RowKey(NO_GROUP, group.queue()), (key, left) -> left - tasks);
+            queued.computeIfPresent(
+                    new RowKey(Tenant.of(group.group()).prefix(), group.queue()), (key, left) -> left - tasks);
         }
         queued.values().removeIf(tasks -> tasks == 0);
         queued.forEach((key, tasks) -> changes.merge(
@@ -86,7 +102,12 @@ public final class CountChanges {
         changes.forEach((key, counts) -> {
             byQueue.merge(key.queue(), counts, Counts::plus);
             byQueue.merge(ALL, counts, Counts::plus);
-            if (!key.group().equals(NO_GROUP)) {
+            if (byTenant) {
+                String tag = Tenant.of(key.group()).tag();
+                byQueue.merge(tag + key.queue(), counts, Counts::plus);
+                byQueue.merge(tag + ALL, counts, Counts::plus);
+            }
+            if (!Tenant.shown(key.group()).isEmpty()) {
                 deltas.add(new Delta(key, counts, eventBefore + 1, lastEvent));
             }
         });

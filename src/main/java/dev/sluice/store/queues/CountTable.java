@@ -2,8 +2,11 @@ package dev.sluice.store.queues;
 
 import dev.sluice.model.Counts;
 import dev.sluice.model.Scope;
+import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.tenants.TenantTable;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.BitSet;
@@ -13,7 +16,10 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** How many tasks each group and each queue has, so that nothing needs to count rows. */
+/**
+ * How many tasks each group and each queue has, so that nothing needs to count rows. Once there are tenants, each has
+ * totals of its own besides everyone's, whose queue's name is behind its {@link Tenant#tag}.
+ */
 public final class CountTable {
     /** The name under which the totals of all groups, or of all queues, are stored. */
     static final String ALL = "";
@@ -76,6 +82,7 @@ public final class CountTable {
               AND counts.queued + counts.processing + delta.queued + delta.processing > 0""");
 
     private static final BulkStatement<Delta> ADD = columns()
+            .text("tenant", delta -> Tenant.of(delta.key().group()).prefix())
             .number("first_event", Delta::firstEvent)
             .number("standing", Delta::standingIfNew)
             .insertInto("counts", """
@@ -110,7 +117,7 @@ public final class CountTable {
     /** What a snapshot of the scope covers: every task of a group, or else the current run. */
     public static Run covered(Sql sql, Scope scope, long now) {
         if (scope.group() == null) {
-            return RunTable.current(sql, scope.queue() == null ? ALL : scope.queue(), now);
+            return RunTable.current(sql, totalsOf(sql, scope), now);
         }
         return new Run(groups(sql, scope).stream().map(Group::counts).reduce(Counts.NONE, Counts::plus), 0);
     }
@@ -118,7 +125,7 @@ public final class CountTable {
     /** The rows of the scope's group or, if it names none, of its active groups. */
     public static List<Group> groups(Sql sql, Scope scope) {
         return scope.group() == null
-                ? standingAbove(sql, LOWEST_ACTIVE, scope.queue(), Place.START, Integer.MAX_VALUE)
+                ? standingAbove(sql, LOWEST_ACTIVE, scope, Place.START, Integer.MAX_VALUE)
                 : sql.list(SELECT + " WHERE grp = ?", CountTable::groupOf, scope.group()).stream()
                         .filter(group -> scope.covers(group.queue(), group.group()))
                         .toList();
@@ -126,15 +133,23 @@ public final class CountTable {
 
     /** The groups that have tasks: the active ones, longest active first, and then those that changed last. */
     public static List<Group> page(Sql sql, @Nullable String queue, Place after, int limit) {
-        return standingAbove(sql, 0, queue, after, limit);
+        return listed(sql, new Scope(queue, null), after, limit);
     }
 
-    private static List<Group> standingAbove(Sql sql, long floor, @Nullable String queue, Place after, int limit) {
+    public static List<Group> listed(Sql sql, Scope scope, Place after, int limit) {
+        return standingAbove(sql, 0, scope, after, limit);
+    }
+
+    private static List<Group> standingAbove(Sql sql, long floor, Scope scope, Place after, int limit) {
+        String queue = scope.queue();
+        Tenant tenant = scope.tenant();
         return sql.list(
-                SELECT + " WHERE " + (queue == null ? "queue <> ?" : "queue = ?")
+                SELECT + " WHERE " + (tenant == null ? "tenant <> ? AND " : "tenant = ? AND ")
+                        + (queue == null ? "queue <> ?" : "queue = ?")
                         + " AND grp <> '' AND standing > ? AND (standing, grp, queue) < (?, ?, ?)"
                         + " ORDER BY standing DESC, grp DESC, queue DESC LIMIT ?",
                 CountTable::groupOf,
+                tenant == null ? Tenant.MARK : tenant.prefix(),
                 queue == null ? ALL : queue,
                 floor,
                 after.standing(),
@@ -145,8 +160,53 @@ public final class CountTable {
 
     /** Every stored task, by its queue. */
     public static Map<String, Counts> byQueue(Sql sql) {
-        return sql.list(SELECT + " WHERE grp = '' AND queue <> ''", CountTable::groupOf).stream()
-                .collect(Collectors.toMap(Group::queue, Group::counts));
+        return byQueue(sql, Scope.ALL);
+    }
+
+    /** The same for the scope's tenant. */
+    public static Map<String, Counts> byQueue(Sql sql, Scope scope) {
+        String all = totalsOf(sql, new Scope(scope.tenant(), null, null));
+        return sql
+                .list(
+                        SELECT + " WHERE grp = '' AND queue > ? AND queue < ?",
+                        CountTable::groupOf,
+                        all,
+                        all + Tenant.MARK)
+                .stream()
+                .collect(Collectors.toMap(row -> Tenant.shown(row.queue()), Group::counts));
+    }
+
+    /** Every stored task of the scope. */
+    public static Counts stored(Sql sql, Scope scope) {
+        return rows(sql, scope).stream().map(Group::counts).reduce(Counts.NONE, Counts::plus);
+    }
+
+    /** The rows that together count the scope. */
+    public static List<Group> rows(Sql sql, Scope scope) {
+        return scope.group() == null
+                ? sql.list(SELECT + " WHERE grp = '' AND queue = ?", CountTable::groupOf, totalsOf(sql, scope))
+                : groups(sql, scope);
+    }
+
+    /** The name of the totals of a scope that has no group. */
+    private static String totalsOf(Sql sql, Scope scope) {
+        Tenant tenant = TenantTable.widened(sql, scope).tenant();
+        return (tenant == null ? "" : tenant.tag()) + (scope.queue() == null ? ALL : scope.queue());
+    }
+
+    /** Whether the totals of this name count the task. */
+    static boolean includes(String totals, Task task) {
+        String queue = Tenant.shown(totals);
+        return (queue.equals(ALL) || queue.equals(task.spec().queue()))
+                && (queue.equals(totals) || task.spec().tenant().owns(totals));
+    }
+
+    /** Gives {@code default} the totals that have been everyone's so far. */
+    static void copyTotals(Sql sql) {
+        sql.run("""
+    INSERT INTO counts (grp, queue, queued, processing, completed, failed, cancelled, incomplete, first_event, last_event, standing)
+    SELECT grp, ? || queue, queued, processing, completed, failed, cancelled, incomplete, first_event, last_event, standing
+    FROM counts WHERE grp = ''""", Tenant.DEFAULT.tag());
     }
 
     /** Applies the deltas, and returns those whose rows were idle before or are idle now. */

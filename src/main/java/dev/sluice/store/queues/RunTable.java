@@ -2,6 +2,7 @@ package dev.sluice.store.queues;
 
 import dev.sluice.model.Counts;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
@@ -66,15 +67,21 @@ final class RunTable {
         sql.each(SAVE, rows);
     }
 
+    /** Gives {@code default} the runs that have been everyone's so far. */
+    static void copyRuns(Sql sql) {
+        sql.run("""
+    INSERT INTO runs (queue, earlier_completed, earlier_failed, earlier_cancelled, earlier_incomplete, after_event, idle_since)
+    SELECT ? || queue, earlier_completed, earlier_failed, earlier_cancelled, earlier_incomplete, after_event, idle_since
+    FROM runs""", Tenant.DEFAULT.tag());
+    }
+
     private static Row after(Row row, Counts change, List<Task> departed, long eventBefore, long now) {
         boolean begins = row.isOver(now);
         Counts stored = row.stored();
         Counts earlier = begins ? stored.minus(change) : row.earlier();
         long afterEvent = begins ? eventBefore : row.afterEvent();
         for (Task task : departed) {
-            boolean here = row.queue().equals(CountTable.ALL)
-                    || row.queue().equals(task.spec().queue());
-            if (here && task.version() <= afterEvent) {
+            if (task.version() <= afterEvent && CountTable.includes(row.queue(), task)) {
                 earlier = earlier.plus(task, -1);
             }
         }

@@ -64,7 +64,8 @@ public final class Backlog {
         List<LaneHead> lanes = new ArrayList<>();
         for (String queue : TaskPages.queuesOf(sql, scope)) {
             if (scope.group() == null) {
-                lanes.addAll(lanesFrom(sql, queue, "", Math.max(1, enough - lanes.size()))
+                String first = scope.tenant() == null ? "" : scope.tenant().prefix();
+                lanes.addAll(lanesFrom(sql, queue, first, Math.max(1, enough - lanes.size()), scope)
                         .lanes());
             } else {
                 addLanes(sql, queue, scope.group(), lanes);
@@ -75,9 +76,13 @@ public final class Backlog {
 
     /** A queue's lanes from a group on, found by skipping along the index. */
     public static LanePage lanesFrom(Sql sql, String queue, String firstGroup, int enough) {
+        return lanesFrom(sql, queue, firstGroup, enough, Scope.ALL);
+    }
+
+    private static LanePage lanesFrom(Sql sql, String queue, String firstGroup, int enough, Scope within) {
         List<LaneHead> lanes = new ArrayList<>();
         String group = firstGroup;
-        while (group != null && lanes.size() < enough) {
+        while (group != null && lanes.size() < enough && within.covers(queue, group)) {
             addLanes(sql, queue, group, lanes);
             group = nextGroup(sql, queue, group);
         }

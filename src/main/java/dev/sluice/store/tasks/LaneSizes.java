@@ -3,6 +3,7 @@ package dev.sluice.store.tasks;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.tasks.Backlog.LaneKey;
@@ -37,10 +38,25 @@ public final class LaneSizes {
                 .collect(Collectors.groupingBy(size -> size.lane().group(), HashMap::new, Collectors.toList()));
         List<Size> ungrouped = byGroup.remove("");
         List<Size> sizes = new ArrayList<>();
-        byGroup.forEach((group, lanes) -> sizes.addAll(divide(
-                sql,
-                lanes,
-                CountTable.covered(sql, new Scope(queue, group), 0).counts().queued())));
+        Map<Tenant, Long> inGroups = new HashMap<>();
+        byGroup.forEach((group, lanes) -> {
+            if (!Tenant.shown(group).isEmpty()) {
+                long tasks = CountTable.covered(sql, new Scope(queue, group), 0)
+                        .counts()
+                        .queued();
+                inGroups.merge(Tenant.of(group), tasks, Long::sum);
+                sizes.addAll(divide(sql, lanes, tasks));
+            }
+        });
+        // A tenant's tasks with no group have no count of their own.
+        byGroup.forEach((group, lanes) -> {
+            if (Tenant.shown(group).isEmpty()) {
+                Tenant tenant = Tenant.of(group);
+                long tasks =
+                        CountTable.stored(sql, new Scope(tenant, queue, null)).queued();
+                sizes.addAll(divide(sql, lanes, tasks - inGroups.getOrDefault(tenant, 0L)));
+            }
+        });
         long rest = queued - sizes.stream().mapToLong(Size::tasks).sum();
         if (ungrouped != null) {
             sizes.addAll(divide(sql, ungrouped, rest));

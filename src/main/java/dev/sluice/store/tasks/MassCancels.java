@@ -28,12 +28,13 @@ public final class MassCancels {
             var cancel = new MassCancel(tx.nextSeq(), scope, tx.lastEvent(), tx.now());
             tx.sql()
                     .update(
-                            "INSERT INTO sweeps (id, queue, grp, through_event, at) VALUES (?, ?, ?, ?, ?)",
+                            "INSERT INTO sweeps (id, queue, grp, through_event, at, tenant) VALUES (?, ?, ?, ?, ?, ?)",
                             cancel.id(),
                             scope.queue(),
                             scope.group(),
                             cancel.throughEvent(),
-                            cancel.at());
+                            cancel.at(),
+                            scope.tenant() == null ? null : scope.tenant().name());
             tx.controlsChanged();
             advance(tx, cancel, 0);
         }

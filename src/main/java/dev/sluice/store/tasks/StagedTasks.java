@@ -69,10 +69,12 @@ public final class StagedTasks {
     /** Whether the upload has a task of the scope left. It may read them all, so it is not for the writer. */
     public static boolean anyIn(Sql sql, long upload, Scope scope) {
         return sql.number(
-                        "SELECT 1 FROM staged WHERE upload = ? AND queue = coalesce(?, queue) AND grp = coalesce(?, grp) LIMIT 1",
+                        "SELECT 1 FROM staged WHERE upload = ? AND queue = coalesce(?, queue) AND grp = coalesce(?, grp)"
+                                + " AND tenant = coalesce(?, tenant) LIMIT 1",
                         upload,
                         scope.queue(),
-                        scope.group())
+                        scope.group(),
+                        TaskPages.prefixOf(scope))
                 > 0;
     }
 

@@ -4,13 +4,16 @@ import dev.sluice.model.FinishReason;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.tenants.TenantTable;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Pages of tasks. A page is merged from one short index range for each queue, status and finish reason, so its
+ * Pages of tasks. A page is merged from one short index range for each queue, tenant, status and finish reason, so its
  * cost does not depend on how many tasks the filter passes over.
  */
 public final class TaskPages {
@@ -65,25 +68,27 @@ public final class TaskPages {
             Order order,
             long after,
             int limit) {
-        if (scope.equals(Scope.ALL)
-                && statuses.equals(Status.ALL)
+        if (statuses.equals(Status.ALL)
                 && reasons.equals(FinishReason.ALL)
-                && !order.finishedOnly()) {
+                && !order.finishedOnly()
+                && TenantTable.widened(sql, scope).equals(Scope.ALL)) {
             return sql.list(TaskTable.SELECT + " WHERE " + order.afterCursor(false), TaskTable::read, after, limit);
         }
         String range = range(sql, scope, order);
         String running = "SELECT seq, seq FROM tasks WHERE status = 1 AND queue = coalesce(?, queue)"
-                + " AND grp = coalesce(?, grp) AND " + order.afterCursor(false);
+                + " AND grp = coalesce(?, grp) AND tenant = coalesce(?, tenant) AND " + order.afterCursor(false);
         Sql.Row<Place> place = row -> new Place(row.getLong(1), row.getLong(2));
         List<Place> places = new ArrayList<>();
         List<String> queues = scope.group() == null ? queuesOf(sql, scope) : List.of();
+        List<Tenant> tenants = TenantTable.in(sql, scope);
         for (Status status : statuses) {
             if (order.finishedOnly() && !status.finished()) {
                 continue;
             }
             if (status == Status.PROCESSING) {
                 if (reasons.contains(FinishReason.NONE)) {
-                    places.addAll(sql.list(running, place, scope.queue(), scope.group(), after, limit));
+                    places.addAll(
+                            sql.list(running, place, scope.queue(), scope.group(), prefixOf(scope), after, limit));
                 }
                 continue;
             }
@@ -97,7 +102,10 @@ public final class TaskPages {
                             range, place, scope.group(), scope.queue(), status.code(), code, code, after, limit));
                 }
                 for (String queue : queues) {
-                    places.addAll(sql.list(range, place, queue, status.code(), code, code, after, limit));
+                    for (Tenant tenant : tenants) {
+                        places.addAll(sql.list(
+                                range, place, queue, tenant.prefix(), status.code(), code, code, after, limit));
+                    }
                 }
             }
         }
@@ -114,8 +122,9 @@ public final class TaskPages {
     /** The query for one index range: the tasks of a queue or a group that have one status and one finish reason. */
     private static String range(Sql sql, Scope scope, Order order) {
         // Constant conditions select the partial indexes. The concatenation keeps a group's page off the queue's index.
-        String inScope =
-                scope.group() == null ? "queue = ?" : "grp = ? AND grp <> '' AND queue || '' = coalesce(?, queue)";
+        String inScope = scope.group() == null
+                ? "queue = ? AND tenant = ?"
+                : "grp = ? AND grp <> '' AND queue || '' = coalesce(?, queue)";
         String indexed = order.finishedOnly() ? "status >= 2" : "status <> 1";
         // The reason is given twice. With an equality PostgreSQL drops it from the order, and may then walk the primary
         // key through all of the history. With a range SQLite would not seek to the cursor.
@@ -127,6 +136,10 @@ public final class TaskPages {
     /** The tasks of one status, in arrival order. */
     public static List<Task> withStatus(Sql sql, Scope scope, Status status, long after, int limit) {
         return page(sql, scope, List.of(status), Order.ARRIVAL, after, limit);
+    }
+
+    static @Nullable String prefixOf(Scope scope) {
+        return scope.tenant() == null ? null : scope.tenant().prefix();
     }
 
     static List<String> queuesOf(Sql sql, Scope scope) {

@@ -1,6 +1,5 @@
 package dev.sluice.store.tasks;
 
-import dev.sluice.store.ledger.UsageColumns;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Failure;
 import dev.sluice.model.FinishReason;
@@ -13,6 +12,7 @@ import dev.sluice.model.TokenDemand;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.ledger.UsageColumns;
 import dev.sluice.store.write.Tx;
 import dev.sluice.store.write.Tx.Move;
 import java.sql.ResultSet;
@@ -52,8 +52,8 @@ public final class TaskTable {
 
     private static final BulkStatement<Move> UPDATE =
             withUsageIfUnchanged(changingColumns(Move::to)).update("tasks");
-    private static final BulkStatement<Move> ADVANCE =
-            withUsageIfUnchanged(progressColumns(Move::to)).update("tasks", "due_at = 0", "error_code = NULL", "error = NULL");
+    private static final BulkStatement<Move> ADVANCE = withUsageIfUnchanged(progressColumns(Move::to))
+            .update("tasks", "due_at = 0", "error_code = NULL", "error = NULL");
 
     private TaskTable() {}
 
@@ -66,6 +66,7 @@ public final class TaskTable {
                 .text("title", row -> Sql.quote(task.apply(row).spec().title()))
                 .text("queue", row -> task.apply(row).spec().queue())
                 .text("grp", row -> task.apply(row).spec().group())
+                .text("tenant", row -> task.apply(row).spec().tenant().prefix())
                 .number("priority", row -> task.apply(row).spec().priority())
                 .number("max_retries", row -> task.apply(row).spec().maxRetries())
                 .number("timeout_ms", row -> task.apply(row).spec().timeoutMs())
@@ -143,8 +144,7 @@ public final class TaskTable {
                         row.getInt(20)),
                 row.getLong(21),
                 row.getLong(22),
-                new AttemptCounts(
-                        row.getInt(23), row.getInt(24), row.getInt(25), UsageColumns.read(row, 26, 36)),
+                new AttemptCounts(row.getInt(23), row.getInt(24), row.getInt(25), UsageColumns.read(row, 26, 36)),
                 row.getLong(28),
                 row.getLong(29),
                 row.getLong(30),

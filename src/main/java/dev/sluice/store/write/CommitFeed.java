@@ -1,5 +1,6 @@
 package dev.sluice.store.write;
 
+import dev.sluice.model.Tenants;
 import dev.sluice.store.db.Head;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.EventTable;
@@ -19,7 +20,7 @@ public final class CommitFeed {
     public CommitFeed(Sql sql, Scheduler loop) {
         Head head = Head.read(sql);
         this.loop = loop;
-        this.controls = Controls.read(sql, head.revision());
+        this.controls = Controls.read(sql, head.revision(), Tenants.NONE);
         this.lastEvent = head.lastEvent();
     }
 
@@ -33,7 +34,7 @@ public final class CommitFeed {
 
     void catchUp(Sql sql, Head head) {
         if (head.revision() != controls.revision()) {
-            publish(new Commit(List.of(), Controls.read(sql, head.revision()), false), lastEvent);
+            publish(new Commit(List.of(), Controls.read(sql, head.revision(), controls.tenants()), false), lastEvent);
         }
         while (lastEvent < head.lastEvent()) {
             long through = Math.min(head.lastEvent(), lastEvent + EventTable.SPAN);

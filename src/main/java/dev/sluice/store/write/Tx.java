@@ -50,7 +50,8 @@ public final class Tx {
         this.head = head;
         this.controls = controls;
         this.now = now;
-        this.counts = new CountChanges(sql, head.lastEvent(), now);
+        this.counts =
+                new CountChanges(sql, head.lastEvent(), now, controls.tenants().any());
         this.ledger = new Ledger(sql, this::nextSeq);
         this.lastSeq = head.lastSeq();
         this.lastEvent = head.lastEvent();
@@ -185,7 +186,7 @@ public final class Tx {
     }
 
     public void controlsChanged() {
-        controls = Controls.read(sql, controls.revision() + 1);
+        controls = Controls.read(sql, controls.revision() + 1, controls.tenants());
     }
 
     private void record(Task task) {

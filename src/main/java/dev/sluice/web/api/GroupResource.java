@@ -57,7 +57,7 @@ public class GroupResource {
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         Place start = after == null ? Place.START : placeOf(after);
         return scopes.of(queue, null)
-                .chain(scope -> store.query(sql -> CountTable.page(sql, scope.queue(), start, size + 1)))
+                .chain(scope -> store.query(sql -> CountTable.listed(sql, scope, start, size + 1)))
                 .map(found -> new GroupPage(
                         found.stream().limit(size).map(GroupView::of).toList(),
                         found.size() > size ? cursorOf(found.get(size - 1).place()) : null));

@@ -76,7 +76,7 @@ class CountsTest {
                     .isEqualTo(count(tasks, task -> task.version() > earlierThrough));
         }
         assertThat(world.store.read(CountTable::byQueue).get("bulk")).isEqualTo(count(tasks, task -> true));
-        List<Group> listed = world.store.read(sql -> CountTable.page(sql, null, CountTable.Place.START, 10));
+        List<Group> listed = world.store.read(sql -> CountTable.listed(sql, Scope.ALL, CountTable.Place.START, 10));
         assertThat(listed)
                 .isSortedAccordingTo(
                         Comparator.comparing(group -> group.counts().active() == 0))
