@@ -131,7 +131,10 @@ components:
     listTasks.status: {name: status, in: query, schema: {$ref: '#/components/schemas/Status'}}
     listTasks.finishReason: {name: finishReason, in: query, schema: {type: string, enum: [stop, tool_calls, length, content_filter]}}
     listTasks.order: {name: order, in: query, description: '`finished` lists finished tasks as they finish, misses none, and always has a `next`.', schema: {type: string, enum: [arrival, newest, finished], default: arrival}}
-    listTasks.bodies: {name: bodies, in: query, description: False leaves out `input` and `result`., schema: {type: boolean, default: true}}
+    bodies: {name: bodies, in: query, description: False leaves out `input` and `result`., schema: {type: boolean, default: true}}
+    search: {name: search, in: query, description: Only names that hold this text., schema: {type: string}}
+    listGroupProgress.having: {name: having, in: query, description: Only groups with such tasks., schema: {type: string, enum: [active, failed]}}
+    listGroupProgress.limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 25}}
     eraseGroup.group: {name: group, in: query, required: true, schema: {$ref: '#/components/schemas/Name'}, example: tickets-jan}
     submitTasks.queue: {name: queue, in: query, description: For tasks that name none., schema: {$ref: '#/components/schemas/Name', default: bulk}}
     submitTasks.group: {name: group, in: query, description: For tasks that name none., schema: {$ref: '#/components/schemas/Name'}}
@@ -150,6 +153,7 @@ components:
     runJob.limit: {name: limit, in: query, description: Covers only the table's first rows., schema: {type: integer, minimum: 1}}
     runJob.wait: {name: wait, in: query, description: 'Answers as soon as the job is not running, or after this many seconds.', schema: {type: number, minimum: 0, maximum: 3600, default: 0}}
     getJob.wait: {name: wait, in: query, description: As for a run., schema: {type: number, minimum: 0, maximum: 3600, default: 0}}
+    previewJob.row: {name: row, in: query, schema: {type: integer, minimum: 1, default: 1}}
     listJobResults.format: {name: format, in: query, description: A file in place of a page., schema: {type: string, enum: [csv, xlsx, jsonl]}}
     listJobResults.status: {name: status, in: query, schema: {$ref: '#/components/schemas/RowStatus'}}
     v1.id: {name: id, in: path, required: true, schema: {type: string}}
@@ -216,6 +220,16 @@ components:
               queue: {$ref: '#/components/schemas/Name', default: bulk}
           example:
             steps: [{name: summary, model: gpt-4o-mini, prompt: 'Sum up in a line: {{Ticket Text}}'}]
+    previewJob:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [steps]
+            additionalProperties: false
+            properties:
+              steps: {$ref: '#/components/schemas/JobSteps'}
     putJobRows:
       required: true
       description: CSV, TSV, xlsx, JSON Lines or a JSON array, told apart by content. At most 1 GB and 1,000,000 rows.

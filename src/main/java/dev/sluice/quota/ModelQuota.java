@@ -66,6 +66,9 @@ final class ModelQuota {
     private double recentAnswers;
     private long lastAnswerAt;
 
+    /** When a request last ended, or was sent with no other in flight. */
+    private long silentSince;
+
     private long requests;
     private long tokens;
     private long refusals;
@@ -81,6 +84,7 @@ final class ModelQuota {
         throughputReached =
                 new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": more at once would be no faster");
         lastUsedAt = now;
+        silentSince = now;
     }
 
     /** A live call ignores a hold: its caller learns of the trouble at once, or its answer ends the hold. */
@@ -119,6 +123,7 @@ final class ModelQuota {
     TrackedRequest take(TokenDemand demand, long taskKey, boolean live, long now) {
         var request = new TrackedRequest(log.newest() + 1, taskKey, demand, live, inFlight, now);
         log.add(request, answeredSinceStart ? announced.oldestAnchor() : log.newest() - inFlight);
+        silentSince = inFlight == 0 ? now : silentSince;
         enter(live);
         Hold hold = health.hold();
         if (hold != null && !live) {
@@ -169,6 +174,7 @@ final class ModelQuota {
 
     Blame settle(TrackedRequest request, Observation observation, long now) {
         requests++;
+        silentSince = now;
         request.refused = observation.kind() == Kind.RATE_LIMITED;
         Usage usage = observation.usage();
         tokens += usage == null ? 0 : usage.total();
@@ -284,6 +290,7 @@ final class ModelQuota {
                 Math.min(1, slots > 0 ? Math.max(inUse, (double) inFlight / slots) : inUse),
                 slots > 0 ? slots : pacedByHeaders ? 0 : throughput.limit(),
                 inFlight,
+                inFlight == 0 ? 0 : now - silentSince,
                 hold == null ? null : hold.describe(clock, now),
                 requests,
                 tokens,

@@ -210,6 +210,8 @@ class OpenApiTest extends HttpTest {
         call("GET /api/queues", 200, "");
         call("GET /api/groups", 200, inQueue);
         call("GET /api/queue/status", 200, inGroup);
+        call("GET /api/queue/failures", 200, "");
+        call("GET /api/overview/groups", 200, inQueue);
         call("GET /api/providers", 200, "");
         call("GET /api/usage", 200, inQueue + "&by=key,model,queue,group,day");
         contract.checkEvents("GET /api/overview", api.stream("/api/overview"), "overview");
@@ -244,6 +246,8 @@ class OpenApiTest extends HttpTest {
         contract.check("PUT /api/jobs/{name}/rows", 200, job.putRows("text", "a", "b"));
         contract.check("PUT /api/jobs/{name}", 200, job.putSteps(JobClient.step("copy", model + "-job", "{{text}}")));
         call("POST /api/jobs/{name}/run", 200, "limit=1&wait=60", name);
+        JsonNode steps = object("steps", job.read().path("steps"));
+        contract.check("POST /api/jobs/{name}/preview", 200, api.post(job.path() + "/preview", steps));
         call("GET /api/jobs/{name}", 200, "", name);
         call("GET /api/jobs", 200, "");
         call("GET /api/jobs/{name}/results", 200, "", name);

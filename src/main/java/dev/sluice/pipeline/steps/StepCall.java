@@ -49,7 +49,7 @@ record StepCall(Step step, String system, String text) {
     }
 
     private static StepCall renderWhole(Step step, Values values) {
-        Template.Limits limits = step.action() instanceof Step.Split ? TO_SPLIT : PROMPT;
+        Template.Limits limits = limitsOf(step);
         StepCall call = render(step, values, limits);
         if (call == null) {
             throw tooLarge(
@@ -58,7 +58,11 @@ record StepCall(Step step, String system, String text) {
         return call;
     }
 
-    private static @Nullable StepCall render(Step step, Values values, Template.Limits limits) {
+    static Template.Limits limitsOf(Step step) {
+        return step.action() instanceof Step.Split ? TO_SPLIT : PROMPT;
+    }
+
+    static @Nullable StepCall render(Step step, Values values, Template.Limits limits) {
         String system = step.action() instanceof Step.Chat chat && chat.system() != null
                 ? chat.system().render(values, limits)
                 : "";

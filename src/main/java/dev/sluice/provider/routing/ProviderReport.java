@@ -54,6 +54,10 @@ public record ProviderReport(List<ProviderView> items) {
 
             @Nullable Long concurrencyLimit,
             int inFlight,
+
+            @Schema(description = "For how long requests have been in flight with none ending.")
+            long silentFor,
+
             @Nullable WaitingView hold,
             long requests,
             long tokens,
@@ -67,6 +71,7 @@ public record ProviderReport(List<ProviderView> items) {
                     Math.round(model.shareInUse() * 1000) / 1000.0,
                     ifSet(model.concurrencyLimit()),
                     model.inFlight(),
+                    model.silentMs(),
                     WaitingView.of(model.hold()),
                     model.requests(),
                     model.tokens(),

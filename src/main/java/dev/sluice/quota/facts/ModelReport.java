@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param shareInUse how much of the tightest limit was used lately, from 0 to 1; 0 if no limit is known
  * @param concurrencyLimit 0 if there is none
+ * @param silentMs for how long requests have been in flight with none ending
  * @param tokens input and output tokens, as the provider reported them
  * @param refusals requests that were answered with a 429
  */
@@ -18,6 +19,7 @@ public record ModelReport(
         double shareInUse,
         int concurrencyLimit,
         int inFlight,
+        long silentMs,
         @Nullable Waiting hold,
         long requests,
         long tokens,

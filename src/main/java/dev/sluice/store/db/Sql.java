@@ -76,6 +76,11 @@ public final class Sql implements AutoCloseable {
         return database.shared() ? postgres : sqlite;
     }
 
+    /** A condition that the text holds the next argument, which is no pattern. ASCII letters match in either case. */
+    public String contains(String text) {
+        return dialect("instr", "strpos") + "(lower(" + text + "), lower(" + dialect("?", "? COLLATE \"C\"") + ")) > 0";
+    }
+
     /** Returns how many rows it changed. */
     public int update(String sql, @Nullable Object... arguments) {
         return send(sql, arguments, Statement::getUpdateCount);

@@ -33,7 +33,7 @@ final class Overview {
     private static final int GROUPS_SHOWN = 5;
 
     private record Stored(
-            List<QueueSettings> queues, Map<String, Tokens> tokens, Map<String, Counts> counts, List<Group> groups) {
+            List<QueueSettings> queues, Map<String, Tokens> tokens, Map<String, Counts> counts, List<String> groups) {
         Counts countsOf(QueueSettings queue) {
             return counts.getOrDefault(queue.name(), Counts.NONE);
         }
@@ -43,9 +43,7 @@ final class Overview {
             Stream<Scope> activeQueues = queues.stream()
                     .filter(queue -> countsOf(queue).active() > 0)
                     .map(Overview::scopeOf);
-            return Stream.concat(
-                    Stream.of(Scope.ALL),
-                    Stream.concat(activeQueues, groups.stream().map(Overview::scopeOf)));
+            return Stream.concat(Stream.of(Scope.ALL), activeQueues);
         }
     }
 
@@ -53,19 +51,28 @@ final class Overview {
     private final Scheduler loop;
     private final Tracker tracker;
     private final DispatchService dispatch;
+    private final GroupOverviews groupOverviews;
 
-    Overview(StoreReader store, Scheduler loop, Tracker tracker, DispatchService dispatch) {
+    Overview(
+            StoreReader store,
+            Scheduler loop,
+            Tracker tracker,
+            DispatchService dispatch,
+            GroupOverviews groupOverviews) {
         this.store = store;
         this.loop = loop;
         this.tracker = tracker;
         this.dispatch = dispatch;
+        this.groupOverviews = groupOverviews;
     }
 
     Uni<byte[]> read() {
         return store.query(Overview::stored)
                 .chain(stored -> snapshots(stored)
-                        .chain(progress -> dispatch.providerReport()
-                                .map(providers -> Json.bytes(view(stored, progress, providers)))));
+                        .chain(progress -> groupOverviews
+                                .of(stored.groups())
+                                .chain(groups -> dispatch.providerReport()
+                                        .map(providers -> Json.bytes(view(stored, progress, groups, providers))))));
     }
 
     private static Stored stored(Sql sql) {
@@ -73,7 +80,10 @@ final class Overview {
                 QueueTable.all(sql),
                 QueueTable.tokens(sql),
                 CountTable.byQueue(sql),
-                CountTable.page(sql, null, Place.START, GROUPS_SHOWN));
+                CountTable.page(sql, null, Place.START, GROUPS_SHOWN).stream()
+                        .map(Group::group)
+                        .distinct()
+                        .toList());
     }
 
     /** One after another, so that the overview never takes more than one of the store's readers. */
@@ -87,7 +97,8 @@ final class Overview {
                 .asMap(Map.Entry::getKey, Map.Entry::getValue);
     }
 
-    private OverviewView view(Stored stored, Map<Scope, Snapshot> progress, byte[] providers) {
+    private OverviewView view(
+            Stored stored, Map<Scope, Snapshot> progress, List<GroupProgress> groups, byte[] providers) {
         return new OverviewView(
                 Instant.ofEpochMilli(loop.now()),
                 CountsView.of(stored.counts().values().stream().reduce(Counts.NONE, Counts::plus)),
@@ -98,18 +109,11 @@ final class Overview {
                                 CountsView.of(stored.countsOf(queue)),
                                 progress.get(scopeOf(queue))))
                         .toList(),
-                stored.groups().stream()
-                        .map(group -> new GroupProgress(
-                                group.group(), group.queue(), Objects.requireNonNull(progress.get(scopeOf(group)))))
-                        .toList(),
+                groups,
                 Json.tree(providers).path("items"));
     }
 
     private static Scope scopeOf(QueueSettings queue) {
         return new Scope(queue.name(), null);
-    }
-
-    private static Scope scopeOf(Group group) {
-        return new Scope(group.queue(), group.group());
     }
 }

@@ -32,5 +32,6 @@ record OverviewView(
             @Schema(description = "Null while the queue is idle.") @Nullable
             Snapshot progress) {}
 
-    record GroupProgress(String group, String queue, Snapshot progress) {}
+    @RegisterForReflection
+    record GroupProgress(String group, List<String> queues, Snapshot progress) {}
 }

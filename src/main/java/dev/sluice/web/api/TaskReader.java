@@ -63,9 +63,16 @@ final class TaskReader {
 
     /** The task as soon as it is finished, or as it stands after the wait. */
     Uni<TaskView> await(String id, long waitMs, ResponseMemory memory) {
+        return await(id, waitMs, true, memory);
+    }
+
+    Uni<TaskView> await(String id, long waitMs, boolean bodies, ResponseMemory memory) {
         Uni<TaskView> read = memory.read(Uni.createFrom().deferred(() -> {
             Controls controls = store.controls();
-            return tracker.query((sql, waits) -> whole(sql, controls.effective(require(sql, id)), waits, memory));
+            return tracker.query((sql, waits) -> {
+                Task task = controls.effective(require(sql, id));
+                return bodies ? whole(sql, task, waits, memory) : view(sql, task, TaskBodies.NONE, waits);
+            });
         }));
         if (waitMs == 0) {
             return read;

@@ -43,9 +43,16 @@ public class TaskResource {
     @Path("/tasks/{id}")
     @Operation(summary = "Read a task, or wait for it")
     public Uni<TaskView> getTask(
-            @RestPath String id, @RestQuery("wait") @Nullable String waitSeconds, HttpServerRequest request) {
-        Params.only(request, "wait");
-        return reader.await(Names.check("id", id), Params.waitMs(waitSeconds), largeBodies.responseMemory(request));
+            @RestPath String id,
+            @RestQuery("wait") @Nullable String waitSeconds,
+            @RestQuery @Nullable String bodies,
+            HttpServerRequest request) {
+        Params.only(request, "wait", "bodies");
+        return reader.await(
+                Names.check("id", id),
+                Params.waitMs(waitSeconds),
+                Params.flag("bodies", bodies, true),
+                largeBodies.responseMemory(request));
     }
 
     @POST

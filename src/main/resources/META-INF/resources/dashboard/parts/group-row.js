@@ -3,11 +3,11 @@ import { link } from "../core/router.js";
 import { Activity, Bar, Figures } from "./progress.js";
 
 /** `progress` is a snapshot or, for a group that is not followed live, its counts alone. */
-export const GroupRow = ({ group, queue, progress }) => html`
+export const GroupRow = ({ group, queue, queues = [queue], progress }) => html`
   <li class="row">
     <div class="line">
       <span class="clipped">
-        <a class="name" href=${link("tasks", { queue, group })}>${group}</a> <span class="muted">in ${queue}</span>
+        <a class="name" href=${link("tasks", { group })}>${group}</a> <span class="muted">in ${queues.join(", ")}</span>
       </span>
       <span class="push" />
       ${(progress.active === 0 || "waiting" in progress) && html`<${Activity} progress=${progress} />`}
