@@ -223,8 +223,14 @@ final class Wiring {
     }
 
     @Singleton
-    TaskParser taskParser(Settings settings, Scheduler loop, Providers providers, Pipelines pipelines) {
-        return new TaskParser(loop, providers, pipelines, settings.callbacks());
+    TaskParser taskParser(
+            Settings settings, Commits commits, Scheduler loop, Providers providers, Pipelines pipelines) {
+        return new TaskParser(
+                loop,
+                providers,
+                pipelines,
+                settings.callbacks(),
+                () -> commits.controls().tenants());
     }
 
     @Singleton

@@ -1,5 +1,6 @@
 package dev.sluice.batch;
 
+import dev.sluice.model.Tenant;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.Json;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -20,7 +21,7 @@ record BatchErrors(@Schema(constValue = "list") String object, List<BatchError> 
             String usual = violation.field() == null ? "invalid_json_line" : "invalid_request";
             return new BatchError(
                     Objects.requireNonNullElse(violation.code(), usual),
-                    violation.message(),
+                    Tenant.shownWithin(violation.message()),
                     violation.field(),
                     violation.line() == 0 ? null : violation.line());
         }

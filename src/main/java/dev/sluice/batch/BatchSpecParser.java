@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.Names;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.batches.StoredBatch;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.WholeNumbers;
@@ -42,7 +43,7 @@ public final class BatchSpecParser {
         return new StoredBatch.Spec(
                 typeOf(required(spec, "endpoint")),
                 isGiven(spec.path("model")) ? Names.check("model", required(spec, "model")) : null,
-                Names.check("input_file_id", required(spec, "input_file_id")),
+                Tenant.of(keyName).stored(Names.check("input_file_id", required(spec, "input_file_id"))),
                 required(spec, "completion_window"),
                 metadata(spec.path("metadata")),
                 keyName,

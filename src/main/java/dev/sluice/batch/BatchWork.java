@@ -4,6 +4,7 @@ import dev.sluice.intake.Staging;
 import dev.sluice.intake.TaskLoader;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
@@ -163,7 +164,11 @@ final class BatchWork {
     private @Nullable Function<Tx, StoredFile> finish(FileSink file, String suffix) {
         return file.count() == 0
                 ? null
-                : file.finish(batch.id() + suffix, "batch_output", batch.spec().keepMs());
+                : file.finish(
+                        Tenant.of(batch.id()),
+                        Tenant.shown(batch.id()) + suffix,
+                        "batch_output",
+                        batch.spec().keepMs());
     }
 
     /** Spares a task that was retried since, whose outcome was in no file. */

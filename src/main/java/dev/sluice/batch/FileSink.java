@@ -1,6 +1,7 @@
 package dev.sluice.batch;
 
 import dev.sluice.intake.Staging;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.FileParts;
 import dev.sluice.store.batches.FileParts.Part;
@@ -41,9 +42,9 @@ public final class FileSink implements AutoCloseable {
     }
 
     /** Writes what is left, and returns the write that makes it a file. */
-    public Function<Tx, StoredFile> finish(String filename, String purpose, long keepMs) {
+    public Function<Tx, StoredFile> finish(Tenant tenant, String filename, String purpose, long keepMs) {
         long upload = staging.write(takeParts());
-        return tx -> FileTable.publish(tx, upload, filename, purpose, bytes, keepMs);
+        return tx -> FileTable.publish(tx, tenant, upload, filename, purpose, bytes, keepMs);
     }
 
     private Function<Tx, Long> takeParts() {

@@ -1,9 +1,12 @@
 package dev.sluice.callback;
 
+import dev.sluice.config.CallbackSettings;
 import dev.sluice.model.Delivery;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.tasks.TaskTable;
+import dev.sluice.store.tenants.TenantTable;
 import dev.sluice.support.json.Json;
 import dev.sluice.tracker.TaskBodies;
 import dev.sluice.tracker.TaskView;
@@ -23,9 +26,15 @@ record Webhook(String url, String id, long timestamp, String signature, byte[] b
                 Objects.requireNonNull(task.spec().callbackUrl()),
                 id,
                 timestamp,
-                Signature.of(keys, id, timestamp, body),
+                Signature.of(keysOf(sql, task.spec().tenant(), keys), id, timestamp, body),
                 body,
-                task.spec().id(),
+                Tenant.shown(task.spec().id()),
                 task.finishedAt());
+    }
+
+    private static List<byte[]> keysOf(Sql sql, Tenant tenant, List<byte[]> operators) {
+        return tenant.isDefault()
+                ? operators
+                : List.of(CallbackSettings.keyOf(TenantTable.callbackSecret(sql, tenant)));
     }
 }

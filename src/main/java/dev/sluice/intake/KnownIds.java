@@ -91,9 +91,10 @@ public final class KnownIds {
             Submission task = tasks.get(i);
             Task known = stored(task);
             try {
+
                 tx.controls().requireQueue(task.spec().queue());
                 if (isNew(task, seen.putIfAbsent(task.spec().id(), task), rule, contents)) {
-                    fresh.add(known == null ? task : task.replacing(known.spec()));
+                    fresh.add(permitted(known == null ? task : task.replacing(known.spec())));
                 } else if (known != null) {
                     repeated.add(known.seq());
                 }
@@ -109,6 +110,11 @@ public final class KnownIds {
             fresh.forEach(task -> accepted.put(task.spec().id(), task));
         }
         return new Decision(fresh, tasks.size() - fresh.size(), repeated, refusal, List.of());
+    }
+
+    private Submission permitted(Submission task) {
+        tx.controls().tenants().require(task.spec().tenant()).requireFor(task.spec(), task.first());
+        return task;
     }
 
     /** False for a duplicate. Throws for a conflict. {@code earlier} came with the same id in the same call. */

@@ -11,6 +11,9 @@ import dev.sluice.model.Scope;
 import dev.sluice.model.Submission;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
+import dev.sluice.model.TenantSettings;
+import dev.sluice.model.Tenants;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.support.ApiError;
@@ -22,6 +25,7 @@ import java.io.IOException;
 import java.util.HexFormat;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Reads and checks one task in a single pass, keeping its input byte for byte. Any thread may use it. */
@@ -38,7 +42,7 @@ public final class TaskParser {
      * @param usualQueue where neither the task nor the call names one
      * @param named the queue and group that the call names
      * @param type for a request whose line does not tell
-     * @param keyName empty for none
+     * @param keyName a stored name, which tells the tenant
      */
     public record Defaults(
             String usualQueue,
@@ -90,8 +94,15 @@ public final class TaskParser {
     private final Providers providers;
     private final Pipelines pipelines;
     private final CallbackSettings callbacks;
+    private final Supplier<Tenants> tenants;
 
-    public TaskParser(Scheduler loop, Providers providers, Pipelines pipelines, CallbackSettings callbacks) {
+    public TaskParser(
+            Scheduler loop,
+            Providers providers,
+            Pipelines pipelines,
+            CallbackSettings callbacks,
+            Supplier<Tenants> tenants) {
+        this.tenants = tenants;
         this.loop = loop;
         this.providers = providers;
         this.pipelines = pipelines;
@@ -146,12 +157,19 @@ public final class TaskParser {
     }
 
     private Submission submission(Draft draft, TaskType type, RequestEstimate first, Defaults defaults, long line) {
+        Tenant tenant = Tenant.of(defaults.keyName());
+        if (type.hasSteps()) {
+            TenantSettings granted = tenants.get().require(tenant);
+            if (granted.models() != null) {
+                pipelines.of(type).models(draft.input).forEach(granted::requireModel);
+            }
+        }
         var spec = new TaskSpec(
-                draft.id == null ? newId() : draft.id,
+                tenant.stored(draft.id == null ? newId() : draft.id),
                 type,
                 draft.title,
                 Objects.requireNonNullElse(draft.queue, defaults.usualQueue()),
-                Objects.requireNonNullElse(draft.group, ""),
+                tenant.stored(Objects.requireNonNullElse(draft.group, "")),
                 draft.priority,
                 draft.maxRetries,
                 draft.timeoutMs,

@@ -1,5 +1,7 @@
 package dev.sluice.job;
 
+import dev.sluice.model.Tenant;
+import dev.sluice.model.TenantSettings;
 import dev.sluice.store.Store;
 import dev.sluice.store.jobs.JobCleanup;
 import dev.sluice.store.jobs.JobTable;
@@ -37,8 +39,13 @@ public final class JobChanges {
     private static long apply(Tx tx, String name, JobDefinition definition, byte[] source) {
         JobDefinition.Steps steps = definition.steps;
         String queue = definition.queue;
+        TenantSettings granted = tx.controls().tenants().require(Tenant.of(name));
         if (queue != null) {
+            granted.requireQueue(queue);
             tx.controls().requireQueue(queue);
+        }
+        if (steps != null) {
+            steps.plan().models().keySet().forEach(granted::requireModel);
         }
         StoredJob job = JobTable.named(tx.sql(), name);
         if (job == null && steps == null) {

@@ -1,6 +1,5 @@
 package dev.sluice.job;
 
-import dev.sluice.model.JobNames;
 import dev.sluice.model.Task;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.jobs.JobRows;
@@ -74,7 +73,7 @@ public record JobResults(StoredJob job, @Nullable String status) {
     }
 
     private String taskId(Entry row) {
-        return JobNames.taskId(job.id(), row.slot());
+        return job.taskId(row.slot());
     }
 
     private Page load(

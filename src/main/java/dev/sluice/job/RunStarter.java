@@ -1,13 +1,14 @@
 package dev.sluice.job;
 
 import dev.sluice.intake.Intake;
-import dev.sluice.model.JobNames;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Status;
 import dev.sluice.model.Submission;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
+import dev.sluice.model.TenantSettings;
 import dev.sluice.pipeline.steps.ExactJson;
 import dev.sluice.pipeline.steps.Plan;
 import dev.sluice.pipeline.steps.StepsPipeline;
@@ -60,6 +61,7 @@ public final class RunStarter {
                     if (job.plan() != checked.plan() || job.content() != checked.content() || job.clearing()) {
                         throw JobTable.changedMeanwhile();
                     }
+                    tx.controls().tenants().require(job.tenant());
                     JobTable.beginRun(tx, job, limit, keyName);
                     return job.id();
                 }))
@@ -77,6 +79,9 @@ public final class RunStarter {
         }
         TableColumns.of(sql, job).requireFor(plan);
         runtime.checkModels(plan);
+        TenantSettings granted = store.controls().tenants().require(job.tenant());
+        granted.requireQueue(job.queue());
+        plan.models().keySet().forEach(granted::requireModel);
         return job;
     }
 
@@ -101,10 +106,10 @@ public final class RunStarter {
             return new Chunk(job, List.of(), job.runAfter(), 0);
         }
         Map<String, Task> known = TaskTable.byIds(
-                sql, rows.stream().map(row -> JobNames.taskId(id, row.slot())).toList());
+                sql, rows.stream().map(row -> job.taskId(row.slot())).toList());
         List<Entry> due = rows.stream()
                 .filter(row -> {
-                    Task task = known.get(JobNames.taskId(id, row.slot()));
+                    Task task = known.get(job.taskId(row.slot()));
                     return task == null || lacksResult(controls.effective(task));
                 })
                 .toList();
@@ -113,7 +118,7 @@ public final class RunStarter {
         var read = new CellsRead(plan);
         List<Submission> tasks = new ArrayList<>(due.size());
         for (Entry row : due) {
-            String taskId = JobNames.taskId(id, row.slot());
+            String taskId = job.taskId(row.slot());
             byte[] values = read.of(Objects.requireNonNull(cells.get(row.slot())));
             byte[] input = RowInput.write(job.plan(), job.hasSpares() || known.containsKey(taskId), values);
             tasks.add(new Submission(
@@ -139,7 +144,7 @@ public final class RunStarter {
         return new TaskSpec(
                 id,
                 TaskType.JOB,
-                job.name(),
+                Tenant.shown(Objects.requireNonNull(job.name())),
                 job.queue(),
                 job.group(),
                 0,

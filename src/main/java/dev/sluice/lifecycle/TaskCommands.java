@@ -54,6 +54,7 @@ public final class TaskCommands {
                         409,
                         "The task is " + task.status().wireName() + "; only a failed or cancelled one is retried.");
             }
+            tx.controls().tenants().require(task.spec().tenant());
             if (tx.controls().closedGroups().contains(task.spec().group())) {
                 throw new ApiError(409, "The task's batch is being stopped, or its job changed; retry it after that.");
             }
@@ -113,6 +114,9 @@ public final class TaskCommands {
     }
 
     private static Progress retryChunk(Tx tx, Scope scope, Status status, Progress before) {
+        if (scope.tenant() != null) {
+            tx.controls().tenants().require(scope.tenant());
+        }
         long through = Math.min(before.throughEvent(), tx.lastEvent());
         List<Task> chunk = TaskPages.withStatus(tx.sql(), scope, status, before.after(), CHUNK);
         // A task that an upload is about to replace must stay finished.

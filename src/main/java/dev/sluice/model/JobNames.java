@@ -23,8 +23,8 @@ public final class JobNames {
         return name + MARK + job;
     }
 
-    public static String taskId(long job, long slot) {
-        return slot + MARK + job;
+    public static String taskId(Tenant tenant, long job, long slot) {
+        return tenant.stored(slot + MARK + job);
     }
 
     public static long jobOf(String taskId) {
@@ -32,7 +32,7 @@ public final class JobNames {
     }
 
     public static long slotOf(String taskId) {
-        return Long.parseLong(taskId.substring(0, taskId.indexOf(MARK)));
+        return Long.parseLong(Tenant.shown(taskId.substring(0, taskId.indexOf(MARK))));
     }
 
     /** For the id or the group of a task that a caller submits. */

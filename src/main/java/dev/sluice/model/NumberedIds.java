@@ -26,7 +26,13 @@ public enum NumberedIds {
                 + hex.toHexDigits(ThreadLocalRandom.current().nextLong(), DIGITS);
     }
 
-    public boolean matches(String id) {
+    /** Sorts before the tenant's ids of this number or higher, and after all its others. */
+    public String bound(Tenant tenant, long number) {
+        return tenant.stored(prefix + HexFormat.of().toHexDigits(number, DIGITS));
+    }
+
+    public boolean matches(String stored) {
+        String id = Tenant.shown(stored);
         return id.length() == prefix.length() + 2 * DIGITS
                 && id.startsWith(prefix)
                 && id.chars().skip(prefix.length()).allMatch(HexFormat::isHexDigit);
@@ -37,7 +43,7 @@ public enum NumberedIds {
         if (after == null) {
             return otherwise;
         }
-        if (!matches(after)) {
+        if (!after.startsWith(prefix) || !matches(after)) {
             throw ApiError.badField("after", "must be an id from this list");
         }
         return HexFormat.fromHexDigitsToLong(after, prefix.length(), prefix.length() + DIGITS);

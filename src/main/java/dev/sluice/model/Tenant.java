@@ -2,6 +2,7 @@ package dev.sluice.model;
 
 import dev.sluice.support.ApiError;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The owner of data. Every name that a caller chooses or is given (a task's id and group, a job, a collection, a file, a
@@ -36,6 +37,12 @@ public record Tenant(String name) {
     /** A stored name as its owner knows it. */
     public static String shown(String stored) {
         return stored.substring(prefixLength(stored));
+    }
+
+    /** Null for a task that has no group. */
+    public static @Nullable String shownGroup(String stored) {
+        String group = shown(stored);
+        return group.isEmpty() ? null : group;
     }
 
     /** The same for every stored name that a message quotes. */

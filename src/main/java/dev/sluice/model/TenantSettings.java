@@ -34,6 +34,14 @@ public record TenantSettings(
         return queues == null || queues.contains(queue);
     }
 
+    /** The models of a task with steps are checked where its input is read. */
+    public void requireFor(TaskSpec task, RequestEstimate request) {
+        requireQueue(task.queue());
+        if (!task.type().hasSteps()) {
+            requireModel(request.model());
+        }
+    }
+
     public void requireModel(String model) {
         if (!mayUseModel(model)) {
             throw forbidden("model", model);

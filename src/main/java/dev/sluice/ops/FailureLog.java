@@ -3,6 +3,7 @@ package dev.sluice.ops;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.support.LogThrottle;
 import dev.sluice.support.Logs;
 import dev.sluice.support.Scheduler;
@@ -21,14 +22,16 @@ final class FailureLog {
     void onChange(Task task) {
         Failure failure = task.failure();
         if (task.status() == Status.FAILED && failure != null && throttle.admits(failure.code())) {
+            Tenant tenant = task.spec().tenant();
             String traceparent = task.spec().traceparent();
             LOG.warnf(
-                    "A task failed: id=%s queue=%s model=%s code=%s attempts=%d%s",
-                    Logs.quote(task.spec().id()),
+                    "A task failed: id=%s queue=%s model=%s code=%s attempts=%d%s%s",
+                    Logs.quote(Tenant.shown(task.spec().id())),
                     Logs.quote(task.spec().queue()),
                     Logs.quote(task.next().model()),
                     failure.code(),
                     task.attemptCounts().attempts(),
+                    tenant.isDefault() ? "" : " tenant=" + tenant.name(),
                     traceparent == null ? "" : " traceparent=" + traceparent);
         }
     }

@@ -6,6 +6,7 @@ import dev.sluice.model.Endpoint;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Usage;
 import dev.sluice.provider.transport.EndedRequest;
 import dev.sluice.provider.transport.Provider;
@@ -36,6 +37,7 @@ final class Spans {
     private static final Set<String> STARTS_WORK = Set.of(
             "/api/tasks", "/api/tasks/bulk", "/v1/batches", "/v1/chat/completions", "/v1/responses", "/v1/embeddings");
     private static final AttributeKey<String> TASK_ID = AttributeKey.stringKey("sluice.task.id");
+    private static final AttributeKey<String> GROUP = AttributeKey.stringKey("sluice.group");
     private static final AttributeKey<Long> STATUS = AttributeKey.longKey("http.response.status_code");
 
     private static final TextMapGetter<String> BARE_HEADER = new TextMapGetter<>() {
@@ -98,14 +100,13 @@ final class Spans {
                 .setParent(parent(spec.traceparent()))
                 .setSpanKind(SpanKind.CONSUMER)
                 .setStartTimestamp(task.addedAt(), MILLISECONDS)
-                .setAttribute(TASK_ID, spec.id())
+                .setAttribute(TASK_ID, Tenant.shown(spec.id()))
                 .setAttribute("sluice.queue", spec.queue())
                 .setAttribute("sluice.task.status", task.status().wireName())
                 .setAttribute("sluice.task.attempts", task.attemptCounts().attempts())
                 .startSpan();
-        if (!spec.group().isEmpty()) {
-            span.setAttribute("sluice.group", spec.group());
-        }
+        span.setAttribute(GROUP, Tenant.shownGroup(spec.group()));
+        name(span, spec.tenant());
         if (task.startedAt() > 0) {
             span.addEvent("started", task.startedAt(), MILLISECONDS);
         }
@@ -135,8 +136,9 @@ final class Spans {
                 .setAttribute("sluice.attempt", request.attempt())
                 .startSpan()
                 .setAttribute("server.address", address.getHost())
-                .setAttribute(TASK_ID, request.taskId())
+                .setAttribute(TASK_ID, request.taskId() == null ? null : Tenant.shown(request.taskId()))
                 .setAttribute("sluice.provider_request_id", ending.providerRequestId());
+        name(span, Tenant.of(entry.keyName()));
         if (ending.status() > 0) {
             span.setAttribute(STATUS, ending.status());
         }
@@ -149,6 +151,12 @@ final class Spans {
             fail(span, ending.outcome());
         }
         span.end(request.began() + ending.durationMs(), MILLISECONDS);
+    }
+
+    private static void name(Span span, Tenant tenant) {
+        if (!tenant.isDefault()) {
+            span.setAttribute("sluice.tenant", tenant.name());
+        }
     }
 
     /** The code alone, since an error's text can quote a prompt. */

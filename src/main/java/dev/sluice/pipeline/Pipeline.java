@@ -4,6 +4,8 @@ import dev.sluice.model.FinishReason;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.RequestShape;
 import io.smallrye.mutiny.Uni;
+import java.util.Collection;
+import java.util.List;
 
 /** What a type of task does: a function from its input and its saved steps to a result. */
 public interface Pipeline {
@@ -21,6 +23,11 @@ public interface Pipeline {
      * @throws ApiError naming the field at fault
      */
     RequestEstimate check(byte[] input, RequestShape shape);
+
+    /** The models that the steps of a checked input name. */
+    default Collection<String> models(byte[] input) {
+        return List.of();
+    }
 
     /** Makes one attempt, on the event loop. It begins with {@link Steps#input} or {@link Steps#sendInput}. */
     Uni<Result> run(Steps steps);

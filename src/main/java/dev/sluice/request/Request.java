@@ -1,9 +1,9 @@
 package dev.sluice.request;
 
-import dev.sluice.model.Tenant;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TaskSpec;
+import dev.sluice.model.Tenant;
 import java.time.Duration;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +31,7 @@ public record Request(String step, Endpoint endpoint, RequestEstimate estimate, 
         }
 
         public static Sender withKey(String keyName, @Nullable String traceparent) {
-            return new Sender(keyName, "", "", null, traceparent);
+            return new Sender(keyName, "", Tenant.of(keyName).prefix(), null, traceparent);
         }
     }
 

@@ -9,6 +9,7 @@ import dev.sluice.model.Counts;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.WaitingView;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -46,7 +47,7 @@ public record Snapshot(
         static SnapshotTask of(Task task) {
             Failure failure = task.status() == Status.FAILED ? task.failure() : null;
             return new SnapshotTask(
-                    task.spec().id(),
+                    Tenant.shown(task.spec().id()),
                     task.spec().shownTitle(),
                     task.status(),
                     task.duration(),

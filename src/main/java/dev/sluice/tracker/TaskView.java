@@ -7,6 +7,7 @@ import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.UsageView;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.WaitingView;
@@ -73,11 +74,11 @@ public record TaskView(
         TaskSpec spec = task.spec();
         Failure failure = task.failure();
         return new TaskView(
-                spec.id(),
+                Tenant.shown(spec.id()),
                 spec.type(),
                 spec.shownTitle(),
                 spec.queue(),
-                spec.group().isEmpty() ? null : spec.group(),
+                Tenant.shownGroup(spec.group()),
                 spec.priority(),
                 spec.maxRetries(),
                 seconds(spec.timeoutMs()),
@@ -94,7 +95,7 @@ public record TaskView(
                 UsageView.of(task.attemptCounts()),
                 failure == null ? null : failure.message(),
                 failure == null ? null : failure.code(),
-                WaitingView.of(waiting),
+                WaitingView.of(waiting == null ? null : waiting.shownTo(spec.tenant())),
                 callback == null ? null : CallbackView.of(callback),
                 bodies);
     }

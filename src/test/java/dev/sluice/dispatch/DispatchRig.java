@@ -15,6 +15,7 @@ import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenants;
 import dev.sluice.model.Waiting;
 import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Pipelines;
@@ -137,7 +138,7 @@ final class DispatchRig implements AutoCloseable {
     }
 
     void add(List<ObjectNode> tasks) {
-        var parser = new TaskParser(clock, providers, pipelines, null);
+        var parser = new TaskParser(clock, providers, pipelines, null, () -> Tenants.NONE);
         var defaults = new TaskParser.Defaults(QueueSettings.BULK, Scope.ALL, null, null, "", null);
         // A commit at a time, since a larger upload needs a replica that has begun.
         for (int from = 0; from < tasks.size(); from += 1000) {

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.batches.FileTable;
 import dev.sluice.store.batches.StoredBatch;
@@ -63,7 +64,7 @@ class RetentionTest {
     void aBatchKeepsItsTasksUntilItGoesItself(StoreKind kind) throws IOException {
         try (var world = new SteppedStore(kind)) {
             String batch = world.write(tx -> {
-                String file = FileTable.publish(tx, Uploads.open(tx, 1), "in.jsonl", "batch", 0, 0)
+                String file = FileTable.publish(tx, Tenant.DEFAULT, Uploads.open(tx, 1), "in.jsonl", "batch", 0, 0)
                         .id();
                 var order = new StoredBatch.Spec(TaskType.CHAT, null, file, "24h", new byte[0], "", 0, null);
                 String id = BatchTable.create(tx, order, 1).id();

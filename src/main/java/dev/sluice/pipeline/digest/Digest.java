@@ -17,6 +17,7 @@ import dev.sluice.support.json.Json;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -42,6 +43,12 @@ public final class Digest implements Pipeline {
         providers.require(Names.check("input.embeddingModel", digest.embeddingModel()), "input.embeddingModel");
         int tokens = digest.firstRequestTokens();
         return new RequestEstimate(digest.chatModel(), new TokenDemand(tokens, TokenDemand.UNCAPPED), tokens);
+    }
+
+    @Override
+    public Collection<String> models(byte[] input) {
+        DigestInput digest = DigestInput.parse(input, settings);
+        return List.of(digest.chatModel(), digest.embeddingModel());
     }
 
     @Override

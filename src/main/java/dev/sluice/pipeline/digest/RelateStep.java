@@ -1,6 +1,7 @@
 package dev.sluice.pipeline.digest;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
+import dev.sluice.model.Tenant;
 import dev.sluice.notes.NoteIndex;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.EmbedStep.Embedded;
@@ -44,7 +45,8 @@ final class RelateStep {
     Uni<List<Relation>> run(String collection, Note note, Embedded embedded) {
         return steps.offload(embedded::vector)
                 .chain(vector -> {
-                    var space = new Space(collection, embedded.model(), vector.length);
+                    var space =
+                            new Space(Tenant.of(steps.taskId()).stored(collection), embedded.model(), vector.length);
                     return notes.add(steps.taskSeq(), space, note.gist(), vector)
                             .chain(() -> steps.remember("candidates", () -> search(space, vector)));
                 })
@@ -78,7 +80,7 @@ final class RelateStep {
                 .put("newNote", Splitter.opening(note.gist(), share * OWN_SHARES))
                 .toString());
         for (Gist candidate : candidates) {
-            idsByLabel.put(label(candidate), candidate.taskId());
+            idsByLabel.put(label(candidate), Tenant.shown(candidate.taskId()));
             lines.add(line(candidate, share));
         }
         return Part.of("relate", "", Prompts.RELATE, lines.toString(), Relation.among(idsByLabel));
@@ -94,6 +96,7 @@ final class RelateStep {
 
     /** Strict schemas refuse some characters in an enum, and models miscopy others, so odd ids get a stand-in. */
     private static String label(Gist candidate) {
-        return PLAIN_ID.matcher(candidate.taskId()).matches() ? candidate.taskId() : "#" + candidate.task();
+        String id = Tenant.shown(candidate.taskId());
+        return PLAIN_ID.matcher(id).matches() ? id : "#" + candidate.task();
     }
 }

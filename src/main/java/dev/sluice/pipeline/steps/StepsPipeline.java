@@ -10,6 +10,7 @@ import dev.sluice.pipeline.steps.template.Values;
 import dev.sluice.pipeline.structured.JsonChat;
 import dev.sluice.provider.routing.Providers;
 import io.smallrye.mutiny.Uni;
+import java.util.Collection;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,12 @@ public final class StepsPipeline implements Pipeline {
         parsed.checkAgainst(plan);
         checkModels(plan);
         return firstRequest(plan, parsed.row());
+    }
+
+    @Override
+    public Collection<String> models(byte[] input) {
+        String steps = new PipelineInput(input).steps();
+        return plans.compile(steps, steps).models().keySet();
     }
 
     /** Throws a 400 if no provider serves one of the plan's models. */

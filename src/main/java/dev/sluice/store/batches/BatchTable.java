@@ -7,6 +7,7 @@ import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Waiting;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
@@ -54,8 +55,10 @@ public final class BatchTable {
     private BatchTable() {}
 
     public static StoredBatch create(Tx tx, StoredBatch.Spec spec, long windowMs) {
+        Tenant tenant = Tenant.of(spec.keyName());
+        tx.controls().tenants().require(tenant).requireQueue(QueueSettings.BULK);
         long seq = tx.nextSeq();
-        String id = NumberedIds.BATCH.create(seq);
+        String id = tenant.stored(NumberedIds.BATCH.create(seq));
         tx.sql()
                 .update(
                         """
@@ -87,8 +90,13 @@ public final class BatchTable {
     }
 
     /** Newest first. */
-    public static List<StoredBatch> page(Sql sql, long before, int limit) {
-        return sql.list(SELECT + " WHERE seq < ? ORDER BY seq DESC LIMIT ?", BatchTable::read, before, limit);
+    public static List<StoredBatch> page(Sql sql, Tenant tenant, long before, int limit) {
+        return sql.list(
+                SELECT + " WHERE id > ? AND id < ? ORDER BY id DESC LIMIT ?",
+                BatchTable::read,
+                NumberedIds.BATCH.bound(tenant, 0),
+                NumberedIds.BATCH.bound(tenant, before),
+                limit);
     }
 
     /**

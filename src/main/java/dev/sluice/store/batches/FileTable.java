@@ -1,6 +1,7 @@
 package dev.sluice.store.batches;
 
 import dev.sluice.model.NumberedIds;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Waiting;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.tasks.Uploads;
@@ -25,11 +26,14 @@ public final class FileTable {
     private FileTable() {}
 
     /** Makes a file of the parts that an open upload has written. It is kept for good if {@code keepMs} is 0. */
-    public static StoredFile publish(Tx tx, long upload, String filename, String purpose, long bytes, long keepMs) {
+    public static StoredFile publish(
+            Tx tx, Tenant tenant, long upload, String filename, String purpose, long bytes, long keepMs) {
         Uploads.requireOpen(tx, upload);
+        tx.controls().tenants().require(tenant);
         long seq = tx.nextSeq();
         long expiresAt = keepMs == 0 ? 0 : tx.now() + keepMs;
-        var file = new StoredFile(NumberedIds.FILE.create(seq), upload, filename, purpose, bytes, tx.now(), expiresAt);
+        var file = new StoredFile(
+                tenant.stored(NumberedIds.FILE.create(seq)), upload, filename, purpose, bytes, tx.now(), expiresAt);
         tx.sql()
                 .update(
                         "INSERT INTO files (seq, id, content, filename, purpose, bytes, created_at, expires_at)"
@@ -53,18 +57,20 @@ public final class FileTable {
     public static StoredFile require(Sql sql, String id) {
         StoredFile file = byId(sql, id);
         if (file == null) {
-            throw new ApiError(404, "There is no file with the id \"" + id + "\".");
+            throw new ApiError(404, "There is no file with the id \"" + Tenant.shown(id) + "\".");
         }
         return file;
     }
 
-    public static List<StoredFile> page(Sql sql, @Nullable String purpose, boolean ascending, long after, int limit) {
+    public static List<StoredFile> page(
+            Sql sql, Tenant tenant, @Nullable String purpose, boolean ascending, long after, int limit) {
         return sql.list(
-                SELECT + " WHERE purpose = coalesce(?, purpose) AND "
-                        + (ascending ? "seq > ? ORDER BY seq" : "seq < ? ORDER BY seq DESC") + " LIMIT ?",
+                SELECT + " WHERE purpose = coalesce(?, purpose) AND id > ? AND id < ? ORDER BY id"
+                        + (ascending ? "" : " DESC") + " LIMIT ?",
                 FileTable::read,
                 purpose,
-                after,
+                NumberedIds.FILE.bound(tenant, ascending ? after + 1 : 0),
+                NumberedIds.FILE.bound(tenant, ascending ? Long.MAX_VALUE : after),
                 limit);
     }
 
@@ -75,7 +81,7 @@ public final class FileTable {
     }
 
     /** The file is gone at once, and its bytes follow in chunks. */
-    static void drop(Tx tx, StoredFile file) {
+    public static void drop(Tx tx, StoredFile file) {
         tx.sql().update("DELETE FROM files WHERE id = ?", file.id());
         BatchTable.eraseTextIfBare(tx.sql(), file.id());
         Uploads.insert(tx, new Uploads.Upload(file.content(), Uploads.NOBODY, Uploads.State.DISCARDED));

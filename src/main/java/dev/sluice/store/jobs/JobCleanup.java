@@ -1,7 +1,6 @@
 package dev.sluice.store.jobs;
 
 import dev.sluice.model.Counts;
-import dev.sluice.model.JobNames;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.db.Sql;
@@ -90,9 +89,7 @@ public final class JobCleanup {
         } else if (job.hasRun()) {
             Set<Long> passedOn = JobRows.slotsIn(sql, job.content(), slots);
             slots.removeAll(passedOn);
-            List<Task> tasks = tasksOf(
-                    tx,
-                    slots.stream().map(slot -> JobNames.taskId(job.id(), slot)).toList());
+            List<Task> tasks = tasksOf(tx, slots.stream().map(job::taskId).toList());
             List<Task> erased = TaskEraser.oneCommitOf(sql, tasks);
             TaskEraser.eraseKeepingRows(tx, erased);
             if (erased.size() < tasks.size()) {

@@ -6,6 +6,7 @@ import dev.sluice.model.Counts;
 import dev.sluice.model.JobNames;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.write.Tx;
@@ -44,9 +45,14 @@ public final class JobTable {
         return sql.first(SELECT + " WHERE id = ?", JobTable::read, id);
     }
 
-    /** In the order of their names. */
+    /** One tenant's, in the order of their names. {@code after} is a stored name of that tenant. */
     public static List<StoredJob> page(Sql sql, String after, int limit) {
-        return sql.list(SELECT + " WHERE name > ? ORDER BY name LIMIT ?", JobTable::read, after, limit);
+        return sql.list(
+                SELECT + " WHERE name > ? AND name < ? ORDER BY name LIMIT ?",
+                JobTable::read,
+                after,
+                Tenant.of(after).end(),
+                limit);
     }
 
     public static List<StoredJob> unsettled(Sql sql) {
@@ -90,7 +96,7 @@ public final class JobTable {
             throw new ApiError(
                     409,
                     "The job is running. Wait for it, or stop it with POST /api/queue/cancel?running=true&group="
-                            + URLEncoder.encode(job.group(), UTF_8));
+                            + URLEncoder.encode(Tenant.shown(job.group()), UTF_8));
         }
         if (job.clearing()) {
             throw changedMeanwhile();
@@ -107,6 +113,7 @@ public final class JobTable {
     }
 
     public static StoredJob create(Tx tx, String name) {
+        tx.controls().tenants().require(Tenant.of(name));
         long id = tx.nextSeq();
         tx.sql()
                 .run(

@@ -1,6 +1,8 @@
 package dev.sluice.store.jobs;
 
+import dev.sluice.model.JobNames;
 import dev.sluice.model.Scope;
+import dev.sluice.model.Tenant;
 import org.jspecify.annotations.Nullable;
 
 /** A row of {@code jobs}, whose migration explains the columns. A deleted job has no name. */
@@ -24,6 +26,14 @@ public record StoredJob(
         long updatedAt,
         boolean asksOnce,
         boolean hasNewRows) {
+    public Tenant tenant() {
+        return Tenant.of(group);
+    }
+
+    public String taskId(long slot) {
+        return JobNames.taskId(tenant(), id, slot);
+    }
+
     public Scope scope() {
         return new Scope(null, group);
     }

@@ -45,6 +45,10 @@ public final class TenantTable {
         return sql.number("SELECT revision FROM tenants WHERE name = ?", Tenant.DEFAULT.name());
     }
 
+    public static String callbackSecret(Sql sql, Tenant tenant) {
+        return sql.one("SELECT callback_secret FROM tenants WHERE name = ?", row -> row.getString(1), tenant.name());
+    }
+
     /** Until there are tenants, all of {@code default} is all there is, and nothing is counted apart for it. */
     public static Scope widened(Sql sql, Scope scope) {
         return Tenant.DEFAULT.equals(scope.tenant()) && scope.group() == null && revision(sql) == 0

@@ -2,6 +2,7 @@ package dev.sluice.web.api;
 
 import dev.sluice.job.TableColumns;
 import dev.sluice.model.Counts;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.UsageView;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.jobs.JobTable;
@@ -68,9 +69,9 @@ public record JobView(
                 tasks.cancelled(),
                 tasks.active());
         return new JobView(
-                Objects.requireNonNull(job.name()),
+                Tenant.shown(Objects.requireNonNull(job.name())),
                 job.queue(),
-                job.group(),
+                Tenant.shown(job.group()),
                 RawJson.ofNullable(JobTable.document(sql, job.plan())),
                 TableColumns.of(sql, job).names(),
                 job.starting() || tasks.active() > 0,

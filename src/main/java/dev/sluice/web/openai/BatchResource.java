@@ -2,6 +2,7 @@ package dev.sluice.web.openai;
 
 import dev.sluice.batch.BatchSpecParser;
 import dev.sluice.model.NumberedIds;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.batches.StoredBatch;
@@ -55,7 +56,7 @@ public class BatchResource {
             @RestQuery @Nullable String after, @RestQuery @Nullable String limit) {
         long cursor = NumberedIds.BATCH.cursor(after, Long.MAX_VALUE);
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
-        return store.query(sql -> BatchTable.page(sql, cursor, size + 1).stream()
+        return store.query(sql -> BatchTable.page(sql, Tenant.DEFAULT, cursor, size + 1).stream()
                         .map(batch -> BatchView.read(sql, batch))
                         .toList())
                 .map(batches -> OpenAiPage.of(batches, size, BatchView::id));

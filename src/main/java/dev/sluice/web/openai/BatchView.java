@@ -6,6 +6,7 @@ import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
 import dev.sluice.model.Counts;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.batches.StoredBatch;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable;
@@ -57,15 +58,15 @@ public record BatchView(
     static BatchView of(StoredBatch batch, long completed, long failed) {
         StoredBatch.Spec spec = batch.spec();
         return new BatchView(
-                batch.id(),
+                Tenant.shown(batch.id()),
                 "batch",
                 spec.type().url(),
                 spec.model(),
-                spec.inputFile(),
+                Tenant.shown(spec.inputFile()),
                 spec.window(),
                 batch.status(),
-                batch.results().outputFile(),
-                batch.results().errorFile(),
+                shown(batch.results().outputFile()),
+                shown(batch.results().errorFile()),
                 batch.createdAt() / 1000,
                 seconds(batch.startedAt()),
                 seconds(batch.expiresAt()),
@@ -79,6 +80,10 @@ public record BatchView(
                 RawJson.ofNullable(batch.errors()),
                 RawJson.ofNullable(batch.results().usage()),
                 new RawJson(spec.metadata()));
+    }
+
+    private static @Nullable String shown(@Nullable String file) {
+        return file == null ? null : Tenant.shown(file);
     }
 
     private static @Nullable Long endedAs(String status, StoredBatch batch) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.sluice.batch.BatchSpecParser;
 import dev.sluice.batch.FileSink;
 import dev.sluice.intake.TaskLoader;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.FileTable.StoredFile;
 import dev.sluice.store.write.Tx;
@@ -57,11 +58,11 @@ final class FileForm implements MultipartParser.PartHandler {
         return boundary.group(1).strip().getBytes(UTF_8);
     }
 
-    static StoredFile store(Store store, InputStream body, byte[] boundary) throws IOException {
+    static StoredFile store(Store store, Tenant tenant, InputStream body, byte[] boundary) throws IOException {
         try (var sink = new FileSink(store)) {
             var form = new FileForm(sink);
             form.read(body, boundary);
-            return store.write(form.finish()).await().indefinitely();
+            return store.write(form.finish(tenant)).await().indefinitely();
         }
     }
 
@@ -124,7 +125,7 @@ final class FileForm implements MultipartParser.PartHandler {
         value.reset();
     }
 
-    private Function<Tx, StoredFile> finish() {
+    private Function<Tx, StoredFile> finish(Tenant tenant) {
         if (filename == null || fileBytes == 0) {
             throw ApiError.badField(FILE, filename == null ? "is required" : "is empty");
         }
@@ -132,6 +133,7 @@ final class FileForm implements MultipartParser.PartHandler {
             throw ApiError.badField("purpose", "must be batch: Sluice keeps files for batches only");
         }
         return sink.finish(
+                tenant,
                 filename,
                 "batch",
                 BatchSpecParser.keepMs(

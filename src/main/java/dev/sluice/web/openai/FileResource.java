@@ -5,6 +5,7 @@ import dev.sluice.intake.Staging;
 import dev.sluice.intake.TaskLoader;
 import dev.sluice.model.Names;
 import dev.sluice.model.NumberedIds;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.FileTable;
 import dev.sluice.store.batches.FileTable.StoredFile;
@@ -51,7 +52,7 @@ public class FileResource {
     public Uni<FileView> uploadFile(HttpServerRequest request) {
         byte[] boundary = FileForm.boundary(request.getHeader("Content-Type"));
         long limit = TaskLoader.MAX_BYTES + FileForm.OVERHEAD_BYTES;
-        return bodies.read(request, limit, "A file", body -> FileForm.store(store, body, boundary))
+        return bodies.read(request, limit, "A file", body -> FileForm.store(store, Tenant.DEFAULT, body, boundary))
                 .map(FileView::of);
     }
 
@@ -69,7 +70,7 @@ public class FileResource {
         String only = purpose == null ? null : Names.check("purpose", purpose);
         long cursor = NumberedIds.FILE.cursor(after, ascending ? 0 : Long.MAX_VALUE);
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, MOST_IN_A_PAGE);
-        return store.query(sql -> FileTable.page(sql, only, ascending, cursor, size + 1))
+        return store.query(sql -> FileTable.page(sql, Tenant.DEFAULT, only, ascending, cursor, size + 1))
                 .map(files -> OpenAiPage.of(files.stream().map(FileView::of).toList(), size, FileView::id));
     }
 

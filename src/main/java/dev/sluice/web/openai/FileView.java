@@ -2,6 +2,7 @@ package dev.sluice.web.openai;
 
 import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.batches.FileTable.StoredFile;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
@@ -21,7 +22,7 @@ public record FileView(
         @Schema(constValue = "processed") String status) {
     static FileView of(StoredFile file) {
         return new FileView(
-                file.id(),
+                Tenant.shown(file.id()),
                 "file",
                 file.bytes(),
                 file.createdAt() / 1000,
