@@ -58,9 +58,7 @@ public record Money(long dollars, long attos) implements Comparable<Money> {
 
     /** In dollars, with no trailing zeros. */
     public BigDecimal decimal() {
-        return BigDecimal.valueOf(attos, DECIMALS)
-                .stripTrailingZeros()
-                .add(BigDecimal.valueOf(dollars));
+        return BigDecimal.valueOf(attos, DECIMALS).stripTrailingZeros().add(BigDecimal.valueOf(dollars));
     }
 
     @Override

@@ -16,8 +16,11 @@ import org.jspecify.annotations.Nullable;
 @RegisterForReflection
 public record Price(
         @JsonUnwrapped Rates rates,
-        
-        @JsonInclude(NON_NULL) @Schema(description = "The rates of a whole request whose input has more than `above` tokens.") @Nullable LongPrompt longPrompt,
+
+        @JsonInclude(NON_NULL)
+        @Schema(description = "The rates of a whole request whose input has more than `above` tokens.")
+        @Nullable
+        LongPrompt longPrompt,
 
         @Schema(description = "The factor of the flex tier.")
         BigDecimal flex,

@@ -74,14 +74,17 @@ public final class PriceParser {
         try {
             if (json.currentToken().isNumeric()) {
                 BigDecimal number = json.getDecimalValue().stripTrailingZeros();
-                if (number.signum() >= 0 && number.compareTo(BigDecimal.valueOf(most)) <= 0 && number.scale() <= decimals) {
+                if (number.signum() >= 0
+                        && number.compareTo(BigDecimal.valueOf(most)) <= 0
+                        && number.scale() <= decimals) {
                     return number;
                 }
             }
         } catch (NumberFormatException | ArithmeticException exponentOutOfRange) {
             // Refused below, like any other number that is out of range.
         }
-        throw ApiError.badField(field, "must be a number from 0 to " + most + ", with at most " + decimals + " decimals");
+        throw ApiError.badField(
+                field, "must be a number from 0 to " + most + ", with at most " + decimals + " decimals");
     }
 
     private Price price() {

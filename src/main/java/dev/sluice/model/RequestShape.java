@@ -43,6 +43,22 @@ public final class RequestShape {
         return shape;
     }
 
+    /** The shape that the request would have with this text in it too. */
+    public RequestShape withText(String text) {
+        var more = new RequestShape(strings);
+        more.model = model;
+        more.stream = stream;
+        more.flex = flex;
+        more.outputCap = outputCap;
+        more.choices = choices;
+        more.media = media;
+        more.quarterTokens = quarterTokens;
+        for (int i = 0; i < text.length(); i++) {
+            more.quarterTokens += quartersOf(text.charAt(i));
+        }
+        return more;
+    }
+
     private void readField(String field, JsonParser json) throws IOException {
         JsonToken token = json.currentToken();
         switch (field) {
@@ -85,15 +101,17 @@ public final class RequestShape {
         }
     }
 
-    /** About four characters a token in ASCII, two in other alphabets and one in Chinese. */
     private void weighText(char[] text, int offset, int length) {
-        long quarters = length;
+        long quarters = 0;
         for (int i = offset; i < offset + length; i++) {
-            if (text[i] >= 0x80) {
-                quarters += text[i] < 0x800 ? 1 : 3;
-            }
+            quarters += quartersOf(text[i]);
         }
         quarterTokens += quarters;
+    }
+
+    /** About four characters a token in ASCII, two in other alphabets and one in Chinese. */
+    private static int quartersOf(char character) {
+        return character < 0x80 ? 1 : character < 0x800 ? 2 : QUARTERS;
     }
 
     public boolean stream() {

@@ -35,7 +35,9 @@ public record UsageView(
                 usage.cachedTokens(),
                 usage.cacheWriteTokens(),
                 usage.reasoningTokens(),
-                lacking > 0 && usage.cost().equals(Money.ZERO) ? null : usage.cost().decimal(),
+                lacking > 0 && usage.cost().equals(Money.ZERO)
+                        ? null
+                        : usage.cost().decimal(),
                 lacking);
     }
 

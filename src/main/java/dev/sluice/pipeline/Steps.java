@@ -1,6 +1,7 @@
 package dev.sluice.pipeline;
 
 import dev.sluice.model.Endpoint;
+import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.store.jobs.JobAnswers;
 import io.smallrye.mutiny.Uni;
 import java.util.Optional;
@@ -17,7 +18,7 @@ public interface Steps {
     int SMALL_BYTES = 16 << 10;
 
     /** One request. {@code step} is its name in the ledger and {@code part} tells apart the requests of a step. */
-    record Request(String step, String part, Endpoint endpoint, String model, byte[] body) {}
+    record Request(String step, String part, ComposedRequest composed) {}
 
     /** The task's number, which no other task ever has. */
     long taskSeq();

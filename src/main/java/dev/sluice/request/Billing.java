@@ -34,7 +34,8 @@ public final class Billing {
     }
 
     /** Of any ending. */
-    public static @Nullable Money costOf(Provider provider, String model, Endpoint endpoint, Exchange.Answer answer, Tier asked) {
+    public static @Nullable Money costOf(
+            Provider provider, String model, Endpoint endpoint, Exchange.Answer answer, Tier asked) {
         Observation seen = answer.verdict().observation();
         if (seen.usage() != null) {
             return costOf(provider, model, seen.usage(), asked);

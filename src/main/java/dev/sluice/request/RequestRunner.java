@@ -1,7 +1,7 @@
 package dev.sluice.request;
 
-import dev.sluice.model.Tier;
 import dev.sluice.model.FinishReason;
+import dev.sluice.model.Tier;
 import dev.sluice.model.Usage;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.transport.EndedRequest;

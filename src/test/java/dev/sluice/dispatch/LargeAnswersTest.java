@@ -9,6 +9,7 @@ import dev.sluice.model.RequestShape;
 import dev.sluice.model.TaskType;
 import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Steps;
+import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.testing.Reply;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
@@ -43,7 +44,7 @@ class LargeAnswersTest {
         @Override
         public Uni<Result> run(Steps steps) {
             return steps.input()
-                    .map(input -> new Steps.Request("only", "", Endpoint.CHAT, DispatchRig.MODEL, input))
+                    .map(input -> new Steps.Request("only", "", ComposedRequest.of(Endpoint.CHAT, input)))
                     .chain(request -> steps.ask(request, answer -> {
                         readOnTheLoop.complete(Context.isOnEventLoopThread());
                         return new Result(answer);

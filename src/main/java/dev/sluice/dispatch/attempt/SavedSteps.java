@@ -2,14 +2,13 @@ package dev.sluice.dispatch.attempt;
 
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Endpoint;
-import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
 import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.provider.routing.Postponed;
+import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.provider.wire.MalformedAnswer;
-import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.request.Request;
 import dev.sluice.store.db.StoreException;
@@ -98,17 +97,16 @@ final class SavedSteps implements Steps {
         if (isSaved(request)) {
             return load(nameOf(request)).chain(answer -> decode(answer, read));
         }
-        return compute(request.body().length, () -> WireFormat.OPENAI.estimate(request.endpoint(), request.body()))
-                .chain(estimate -> Uni.createFrom().<T>emitter(caller -> seeThrough(request, estimate, read, caller)));
+        return Uni.createFrom().emitter(caller -> seeThrough(request, read, caller));
     }
 
     /** It is subscribed to here, so that a pipeline which gives up on it does not throw away a paid answer. */
-    private <T> void seeThrough(
-            Request request, RequestEstimate estimate, Function<byte[], T> read, UniEmitter<? super T> caller) {
+    private <T> void seeThrough(Request request, Function<byte[], T> read, UniEmitter<? super T> caller) {
         String name = nameOf(request);
         MemoryBudget.Claim answerMemory = context.memory().claim(Use.ANSWERS);
         sideBySide |= ++underWay > 1;
-        requests.send(request.step(), request.endpoint(), estimate, request.body(), answerMemory)
+        ComposedRequest composed = request.composed();
+        requests.send(request.step(), composed.endpoint(), composed.estimate(), composed.body(), answerMemory)
                 .chain(answered -> decode(answered.outcome.body(), read)
                         .onItemOrFailure()
                         .invoke((value, failure) -> {

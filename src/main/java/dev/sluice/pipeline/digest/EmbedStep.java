@@ -6,6 +6,7 @@ import dev.sluice.notes.Vectors;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.text.Splitter;
 import dev.sluice.pipeline.text.Tokens;
+import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.request.ProviderFailure;
 import io.smallrye.mutiny.Uni;
@@ -61,8 +62,9 @@ final class EmbedStep {
         }
         String model = done.model();
         List<String> batch = texts.subList(from, Math.min(texts.size(), from + CHUNKS_PER_REQUEST));
-        return steps.offload(() -> WireFormat.OPENAI.embeddingRequest(model, batch))
-                .map(body -> new Steps.Request("embed", from + ":" + model, Endpoint.EMBEDDINGS, model, body))
+        return steps.offload(
+                        () -> ComposedRequest.of(Endpoint.EMBEDDINGS, WireFormat.OPENAI.embeddingRequest(model, batch)))
+                .map(body -> new Steps.Request("embed", from + ":" + model, body))
                 .chain(request -> steps.ask(request, answer -> extend(done, batch, answer)))
                 .call(() -> Pins.pin(steps, MODEL_PIN, model))
                 .chain(more -> embedRest(texts, more));

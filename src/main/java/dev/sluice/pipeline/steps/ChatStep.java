@@ -12,6 +12,7 @@ import dev.sluice.pipeline.steps.StepCall.Output;
 import dev.sluice.pipeline.structured.AnswerText;
 import dev.sluice.pipeline.structured.ChatCall;
 import dev.sluice.pipeline.structured.JsonChat;
+import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.provider.wire.Fault;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.store.tasks.Bodies;
@@ -45,16 +46,20 @@ final class ChatStep {
         this.chat = chat;
     }
 
-    byte[] firstBody() {
+    ComposedRequest firstBody() {
         AnswerSchema schema = chat.schema();
         return firstBody(schema == null ? null : JsonChat.under(schema.asked()));
     }
 
-    private byte[] firstBody(@Nullable ResponseFormat format) {
-        Function<String, byte[]> compose = prompt -> request(prompt, null).body(format);
+    private ComposedRequest firstBody(@Nullable ResponseFormat format) {
         return chat.system() == null || chat.system().isConstant()
-                ? chat.frames().body(call.system(), format, call.text(), compose)
-                : compose.apply(call.text());
+                ? chat.frames()
+                        .around(
+                                call.system(),
+                                format,
+                                call.text(),
+                                prompt -> request(prompt, null).body(format))
+                : request(call.text(), null).composed(format);
     }
 
     Uni<Output> ask(String part, Steps steps, JsonChat jsonChat) {
@@ -74,7 +79,7 @@ final class ChatStep {
             @Nullable ResponseFormat format,
             Function<String, Output> read) {
         ChatCall request = request(call.text(), earlier);
-        return steps.compute(call.size(), () -> earlier == null ? firstBody(format) : request.body(format))
+        return steps.compute(call.size(), () -> earlier == null ? firstBody(format) : request.composed(format))
                 .chain(body -> request.send(steps, call.step().name(), part, body, read));
     }
 

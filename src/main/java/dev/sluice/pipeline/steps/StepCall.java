@@ -15,6 +15,7 @@ import dev.sluice.pipeline.steps.template.Template;
 import dev.sluice.pipeline.steps.template.Values;
 import dev.sluice.pipeline.structured.JsonChat;
 import dev.sluice.pipeline.text.Splitter;
+import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.provider.wire.Fault;
 import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.request.ProviderFailure;
@@ -81,8 +82,8 @@ record StepCall(Step step, String system, String text) {
             call = new StepCall(step, call == null ? "" : call.system, ".");
         }
         return step.action() instanceof Step.Chat chat
-                ? WireFormat.OPENAI.estimate(Endpoint.CHAT, new ChatStep(call, chat).firstBody())
-                : WireFormat.OPENAI.estimate(Endpoint.EMBEDDINGS, call.embeddingBody((Step.Embed) step.action()));
+                ? new ChatStep(call, chat).firstBody().estimate()
+                : call.embeddingBody((Step.Embed) step.action()).estimate();
     }
 
     int size() {
@@ -92,8 +93,7 @@ record StepCall(Step step, String system, String text) {
     /** A hash of the request as its step defines it. */
     String fingerprint() {
         MessageDigest hash = JsonFingerprint.sha256();
-        hash.update(Json.bytes(
-                Json.MAPPER.createArrayNode().add(step.settings()).add(system).add(text)));
+        hash.update(Json.write(json -> json.writeArray(new String[] {step.settings(), system, text}, 0, 3)));
         return Base64.getEncoder().withoutPadding().encodeToString(Arrays.copyOf(hash.digest(), FINGERPRINT_BYTES));
     }
 
@@ -114,15 +114,17 @@ record StepCall(Step step, String system, String text) {
             return text.isBlank()
                     ? Uni.createFrom().item(Output.NOTHING)
                     : steps.compute(size(), () -> embeddingBody(embed))
-                            .map(body -> new Steps.Request(step.name(), part, Endpoint.EMBEDDINGS, embed.model(), body))
+                            .map(body -> new Steps.Request(step.name(), part, body))
                             .chain(request -> steps.ask(request, StepCall::vector));
         }
         return steps.compute(size(), () -> split(((Step.Split) step.action()).tokens()));
     }
 
-    private byte[] embeddingBody(Step.Embed embed) {
+    private ComposedRequest embeddingBody(Step.Embed embed) {
         byte[] body = WireFormat.OPENAI.embeddingRequest(embed.model(), List.of(text));
-        return embed.params().isEmpty() ? body : Json.bytes(((ObjectNode) Json.tree(body)).setAll(embed.params()));
+        return ComposedRequest.of(
+                Endpoint.EMBEDDINGS,
+                embed.params().isEmpty() ? body : Json.bytes(((ObjectNode) Json.tree(body)).setAll(embed.params())));
     }
 
     /** Kept as JSON text, which is a fraction of the size of a node for each number. */

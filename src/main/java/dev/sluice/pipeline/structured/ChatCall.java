@@ -8,6 +8,7 @@ import dev.langchain4j.model.openai.OpenAiChatRequestParameters;
 import dev.langchain4j.model.output.FinishReason;
 import dev.sluice.model.Endpoint;
 import dev.sluice.pipeline.Steps;
+import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.provider.wire.Fault;
 import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.request.ProviderFailure;
@@ -34,9 +35,13 @@ public record ChatCall(String model, List<ChatMessage> messages, Map<String, Obj
                 ChatRequest.builder().messages(messages).parameters(parameters).build(), strict);
     }
 
+    public ComposedRequest composed(@Nullable ResponseFormat format) {
+        return ComposedRequest.of(Endpoint.CHAT, body(format));
+    }
+
     /** Sends a {@link #body} under the name that {@code step} and {@code part} make, and reads the answer's text. */
-    public <T> Uni<T> send(Steps steps, String step, String part, byte[] body, Function<String, T> read) {
-        var request = new Steps.Request(step, part, Endpoint.CHAT, model, body);
+    public <T> Uni<T> send(Steps steps, String step, String part, ComposedRequest body, Function<String, T> read) {
+        var request = new Steps.Request(step, part, body);
         return steps.ask(request, answer -> read.apply(wholeText(answer, steps.isSaved(request))));
     }
 

@@ -40,7 +40,7 @@ public final class JsonChat {
         return steppingDown(
                         model,
                         question.shape().schema(),
-                        format -> steps.offload(() -> call.body(format))
+                        format -> steps.offload(() -> call.composed(format))
                                 .chain(body -> call.send(steps, question.step(), question.part(), body, read)))
                 .onFailure(cause -> cause instanceof ProviderFailure failure && failure.fault() == Fault.BAD_GENERATION)
                 .transform(cause -> ProviderFailure.invalidAnswer("The provider found the model's JSON invalid."));

@@ -21,6 +21,7 @@ public final class AnswerScan {
     /** An error with nothing but a word to show for it. */
     private @Nullable String failedAs;
 
+    private @Nullable String systemFingerprint;
     private boolean unfinished;
     private boolean hasMessage;
     private boolean hasOutput;
@@ -28,10 +29,10 @@ public final class AnswerScan {
     private int items;
     private int vectors;
 
-    private AnswerScan(JsonParser parser, byte[] body) {
+    private AnswerScan(JsonParser parser, byte[] body, boolean keepsText) {
         this.parser = parser;
         this.body = body;
-        this.completion = new Completion(parser, body);
+        this.completion = new Completion(parser, body, keepsText);
     }
 
     public static boolean isOneObject(byte[] body) {
@@ -40,6 +41,15 @@ public final class AnswerScan {
 
     /** Null unless the bytes are exactly one JSON object in UTF-8, which is how they are stored and passed on. */
     static @Nullable AnswerScan of(byte[] body) {
+        return of(body, false);
+    }
+
+    /** The same, but its completion keeps the first message's text. */
+    static @Nullable AnswerScan withText(byte[] body) {
+        return of(body, true);
+    }
+
+    private static @Nullable AnswerScan of(byte[] body, boolean keepsText) {
         if (body.length < 2 || body[0] <= 0 || body[1] == 0) {
             return null;
         }
@@ -47,7 +57,7 @@ public final class AnswerScan {
             if (parser.nextToken() != JsonToken.START_OBJECT) {
                 return null;
             }
-            var scan = new AnswerScan(parser, body);
+            var scan = new AnswerScan(parser, body, keepsText);
             scan.readAnswer();
             return parser.nextToken() == null ? scan : null;
         } catch (IOException malformed) {
@@ -58,6 +68,15 @@ public final class AnswerScan {
     @Nullable
     Usage usage() {
         return usage == null ? null : usage.usage(serviceTier);
+    }
+
+    int mostPromptTokens() {
+        return usage == null ? 0 : (int) Math.min(Integer.MAX_VALUE, usage.mostPromptTokens());
+    }
+
+    @Nullable
+    String systemFingerprint() {
+        return systemFingerprint;
     }
 
     /** The error that the answer holds, if any. */
@@ -102,6 +121,7 @@ public final class AnswerScan {
             switch (field) {
                 case "usage" -> readUsage();
                 case "service_tier" -> serviceTier = parser.getValueAsString("");
+                case "system_fingerprint" -> systemFingerprint = parser.getValueAsString();
                 case "error" -> readError();
                 case "choices", "data" -> {
                     hasData |= value == JsonToken.START_ARRAY && field.equals("data");

@@ -2,13 +2,16 @@ package dev.sluice.provider.wire;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.langchain4j.model.output.FinishReason;
+import dev.sluice.support.json.Json;
 import java.io.IOException;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What a model wrote, over all its choices or output items: whether any of it is content, and why it ended. */
@@ -23,13 +26,21 @@ final class Completion {
     private final JsonParser parser;
     private final byte[] body;
     private final Set<FinishReason> endings = EnumSet.noneOf(FinishReason.class);
+    private boolean wantsText;
+    private String text = "";
     private boolean hasContent;
     private @Nullable String refusal;
     private @Nullable String brokenOffAs;
 
-    Completion(JsonParser parser, byte[] body) {
+    Completion(JsonParser parser, byte[] body, boolean keepsText) {
         this.parser = parser;
         this.body = body;
+        this.wantsText = keepsText;
+    }
+
+    /** The first message's, if it was to be kept. */
+    String text() {
+        return text;
     }
 
     /** Text, a tool call, a sound or an image. Reasoning is not content. */
@@ -86,7 +97,7 @@ final class Completion {
         for (String field; (field = parser.nextFieldName()) != null; parser.skipChildren()) {
             JsonToken value = parser.nextToken();
             switch (field) {
-                case "content" -> hasContent |= readContent();
+                case "content" -> hasContent |= wantsText ? keepText() : readContent();
                 case "refusal" -> readRefusal();
                 case "audio", "images" -> hasContent |= value.isStructStart() && !isEmpty(parser, body);
                 case "tool_calls", "function_call" -> {
@@ -98,6 +109,23 @@ final class Completion {
                 default -> {}
             }
         }
+        wantsText = false;
+    }
+
+    private boolean keepText() throws IOException {
+        text = parser.hasToken(JsonToken.VALUE_STRING) ? parser.getText() : textOfParts(Json.subtree(parser));
+        return !text.isBlank();
+    }
+
+    private String textOfParts(JsonNode parts) {
+        if (parts.valueStream()
+                .anyMatch(part -> !part.path("refusal").asText("").isBlank())) {
+            endings.add(FinishReason.CONTENT_FILTER);
+        }
+        return parts.valueStream()
+                .filter(part -> part.path("type").asText("text").endsWith("text"))
+                .map(part -> part.path("text").asText(""))
+                .collect(Collectors.joining());
     }
 
     /** Reads the {@code output} of a response. */
@@ -151,9 +179,9 @@ final class Completion {
         if (first != '"' && first != '\\' && first != '<') {
             return true;
         }
-        String text = parser.getText();
-        var thought = OPENING_THOUGHT.matcher(text);
-        return !(thought.lookingAt() ? text.substring(thought.end()) : text).isBlank();
+        String said = parser.getText();
+        var thought = OPENING_THOUGHT.matcher(said);
+        return !(thought.lookingAt() ? said.substring(thought.end()) : said).isBlank();
     }
 
     private static boolean isEmpty(JsonParser parser, byte[] body) {

@@ -1,6 +1,5 @@
 package dev.sluice.provider.wire;
 
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.SerializationFeature;
 import dev.langchain4j.data.embedding.Embedding;
@@ -17,7 +16,6 @@ import dev.sluice.support.json.Json;
 import io.quarkiverse.langchain4j.openai.common.OpenAiRestApi;
 import java.io.IOException;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,40 +33,21 @@ final class LangChain4jCodec {
                 .build());
     }
 
-    /** Read from a tree, since LangChain4j's binding fails on content in parts and on providers' odd extras. */
+    /** Read by a scan, since LangChain4j's binding fails on content in parts and on providers' odd extras. */
     static ChatResponse chatResponse(byte[] answer) {
-        AnswerScan scan = AnswerScan.of(answer);
+        AnswerScan scan = AnswerScan.withText(answer);
         if (scan == null) {
             throw new MalformedAnswer("The provider's answer is not a chat completion.");
         }
-        JsonNode tree = Json.tree(answer);
+
         return ChatResponse.builder()
-                .aiMessage(AiMessage.from(textOf(tree.at("/choices/0/message/content"))))
+                .aiMessage(AiMessage.from(scan.completion().text()))
                 .metadata(OpenAiChatResponseMetadata.builder()
                         .finishReason(scan.completion().finishReason())
-                        .tokenUsage(new TokenUsage(promptTokens(tree.path("usage"))))
-                        .systemFingerprint(tree.path("system_fingerprint").textValue())
+                        .tokenUsage(new TokenUsage(scan.mostPromptTokens()))
+                        .systemFingerprint(scan.systemFingerprint())
                         .build())
                 .build();
-    }
-
-    private static String textOf(JsonNode content) {
-        return content.isTextual()
-                ? content.textValue()
-                : content.valueStream()
-                        .filter(part -> part.path("type").asText("text").endsWith("text"))
-                        .map(part -> part.path("text").asText(""))
-                        .collect(Collectors.joining());
-    }
-
-    /** OpenAI counts cached tokens among the prompt's. Some servers count them beside it. */
-    private static int promptTokens(JsonNode usage) {
-        int counted = usage.path("prompt_tokens").asInt();
-        int cached = usage.at("/prompt_tokens_details/cached_tokens").asInt();
-        return counted
-                + (cached > counted ? cached : 0)
-                + usage.path("cache_read_input_tokens").asInt()
-                + usage.path("cache_creation_input_tokens").asInt();
     }
 
     static byte[] embeddingRequest(String model, List<String> texts) {

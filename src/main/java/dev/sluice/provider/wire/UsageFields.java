@@ -66,7 +66,13 @@ final class UsageFields {
                 Math.min(out, Math.max(reasoning, output < 0 ? 0 : out - output)),
                 stated == null ? Money.ZERO : stated,
                 stated == null ? 0 : 1,
-                new Usage.Terms(serviceTier.isEmpty() ? tierBeside : serviceTier, Math.min(hourCacheWrite, written), audio));
+                new Usage.Terms(
+                        serviceTier.isEmpty() ? tierBeside : serviceTier, Math.min(hourCacheWrite, written), audio));
+    }
+
+    /** The most of the prompt that the model can have read. Some servers count cached tokens beside the others. */
+    long mostPromptTokens() {
+        return Math.max(0, input) + (anthropicCache || cached > input ? cached + cacheWrite : 0);
     }
 
     /** With the caller's own key for the provider behind it, OpenRouter's cost is only its fee. */

@@ -23,7 +23,8 @@ public final class PriceBook {
 
     private @Nullable Price find(Provider provider, String model) {
         Map<PriceTable.Key, PriceTable.Stored> set = store.controls().prices();
-        PriceTable.Stored own = set.getOrDefault(new PriceTable.Key(model, provider.name()), set.get(new PriceTable.Key(model, "")));
+        PriceTable.Stored own =
+                set.getOrDefault(new PriceTable.Key(model, provider.name()), set.get(new PriceTable.Key(model, "")));
         return own == null ? null : own.price();
     }
 }

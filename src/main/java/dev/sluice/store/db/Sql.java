@@ -68,7 +68,13 @@ public final class Sql implements AutoCloseable {
     }
 
     public static @Nullable String unquote(@Nullable String stored) {
-        return stored == null ? null : Json.tree(stored.getBytes(UTF_8)).textValue();
+        if (stored == null) {
+            return null;
+        }
+        // Most texts have no escape, and a parser for each was a fiftieth of all that a job's row allocates.
+        return stored.indexOf('\\') < 0
+                ? stored.substring(1, stored.length() - 1)
+                : Json.tree(stored.getBytes(UTF_8)).textValue();
     }
 
     /** This database's text, of a statement that the two would not both plan well. */

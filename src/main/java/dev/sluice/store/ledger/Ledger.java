@@ -1,8 +1,6 @@
 package dev.sluice.store.ledger;
 
 import dev.sluice.model.Money;
-import java.util.Objects;
-import java.util.function.ToLongFunction;
 import dev.sluice.model.Usage;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
@@ -15,8 +13,10 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The record of every request. An instance gathers one transaction's rows, and their sums by day and by queue. */
@@ -61,7 +61,8 @@ public final class Ledger {
     public record Settlement(long id, Entry entry, Ending ending, long charged) {
         /** The same request, whose answer turned out to be of no use. */
         public Settlement withOutcome(String outcome) {
-            var changed = new Ending(outcome, ending.durationMs, ending.status, ending.usage, ending.cost, ending.providerRequestId);
+            var changed = new Ending(
+                    outcome, ending.durationMs, ending.status, ending.usage, ending.cost, ending.providerRequestId);
             return new Settlement(id, entry, changed, charged);
         }
     }

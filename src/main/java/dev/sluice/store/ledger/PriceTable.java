@@ -38,15 +38,15 @@ public final class PriceTable {
         }
         tx.sql().update("""
                 INSERT INTO prices (model, provider, body, set_at) VALUES (?, ?, ?, ?)
-                ON CONFLICT (model, provider) DO UPDATE SET body = excluded.body, set_at = excluded.set_at""",
-                key.model(), key.provider(), Json.bytes(price), tx.now());
+                ON CONFLICT (model, provider) DO UPDATE SET body = excluded.body, set_at = excluded.set_at""", key.model(), key.provider(), Json.bytes(price), tx.now());
         tx.controlsChanged();
         return new Stored(price, tx.now());
     }
 
     /** Returns whether there was one. */
     public static boolean delete(Tx tx, Key key) {
-        boolean found = tx.sql().update("DELETE FROM prices WHERE model = ? AND provider = ?", key.model(), key.provider()) > 0;
+        boolean found =
+                tx.sql().update("DELETE FROM prices WHERE model = ? AND provider = ?", key.model(), key.provider()) > 0;
         if (found) {
             tx.controlsChanged();
         }

@@ -21,12 +21,14 @@ public final class UsageColumns {
     // Ten fractions of a dollar would overflow, so their upper and lower nine digits are summed apart. The casts are
     // for PostgreSQL, whose sums are decimals.
     private static final String LOW_DIGITS = "CAST(sum(cost_attos % 1000000000) AS BIGINT)";
-    private static final String NANOS = "(CAST(sum(cost_attos / 1000000000) AS BIGINT) + " + LOW_DIGITS + " / 1000000000)";
+    private static final String NANOS =
+            "(CAST(sum(cost_attos / 1000000000) AS BIGINT) + " + LOW_DIGITS + " / 1000000000)";
 
     /** The aggregate of each column, in the order of {@link #NAMES}. */
-    public static final String SUMS = COUNTS.stream().map(name -> "sum(" + name + ")").collect(joining(", "))
-            + ", sum(cost_dollars) + " + NANOS + " / 1000000000"
-            + ", " + NANOS + " % 1000000000 * 1000000000 + " + LOW_DIGITS + " % 1000000000";
+    public static final String SUMS =
+            COUNTS.stream().map(name -> "sum(" + name + ")").collect(joining(", "))
+                    + ", sum(cost_dollars) + " + NANOS + " / 1000000000"
+                    + ", " + NANOS + " % 1000000000 * 1000000000 + " + LOW_DIGITS + " % 1000000000";
 
     private UsageColumns() {}
 
@@ -47,7 +49,8 @@ public final class UsageColumns {
         return COUNTS.stream()
                         .map(name -> name + " = " + table + "." + name + " + excluded." + name)
                         .collect(joining(", "))
-                + ", cost_dollars = " + table + ".cost_dollars + excluded.cost_dollars + " + attos + " / " + Money.ATTOS_A_DOLLAR
+                + ", cost_dollars = " + table + ".cost_dollars + excluded.cost_dollars + " + attos + " / "
+                + Money.ATTOS_A_DOLLAR
                 + ", cost_attos = " + attos + " % " + Money.ATTOS_A_DOLLAR;
     }
 

@@ -1,10 +1,10 @@
 package dev.sluice.store.ledger;
 
-import dev.sluice.model.UsageView;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.model.Scope;
 import dev.sluice.model.Usage;
+import dev.sluice.model.UsageView;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.write.Tx;
 import java.sql.ResultSet;

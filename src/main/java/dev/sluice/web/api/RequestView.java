@@ -1,9 +1,9 @@
 package dev.sluice.web.api;
 
-import java.math.BigDecimal;
 import dev.sluice.model.UsageView;
 import dev.sluice.store.ledger.Ledger;
 import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.math.BigDecimal;
 import java.time.Instant;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;

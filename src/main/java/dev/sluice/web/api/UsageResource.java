@@ -48,7 +48,9 @@ public class UsageResource {
 
     @GET
     @Path("/usage")
-    @Operation(summary = "Sum requests, tokens and cost", description = "Relayed calls are included, with no queue or group.")
+    @Operation(
+            summary = "Sum requests, tokens and cost",
+            description = "Relayed calls are included, with no queue or group.")
     public Uni<UsageSums> getUsage(
             @RestQuery @Nullable String by,
             @RestQuery @Nullable String from,

@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.langchain4j.data.message.SystemMessage;
 import dev.langchain4j.data.message.UserMessage;
 import dev.langchain4j.model.chat.request.ResponseFormat;
+import dev.sluice.model.Endpoint;
 import dev.sluice.pipeline.structured.ChatCall;
+import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.testing.HttpTest;
 import io.quarkus.test.junit.QuarkusTest;
 import java.util.List;
@@ -36,8 +38,10 @@ class BodyFramesTest extends HttpTest {
                             false)
                     .body(format);
 
-            assertThat(frames.body(system, format, prompt.toString(), compose))
-                    .isEqualTo(compose.apply(prompt.toString()));
+            ComposedRequest framed = frames.around(system, format, prompt.toString(), compose);
+            var whole = ComposedRequest.of(Endpoint.CHAT, compose.apply(prompt.toString()));
+            assertThat(framed.body()).isEqualTo(whole.body());
+            assertThat(framed.estimate()).isEqualTo(whole.estimate());
         }
     }
 }
