@@ -143,7 +143,7 @@ components:
     streamEvents.after: {name: after, in: query, description: "An event's id, or 0 for the oldest that is kept. `Last-Event-ID` overrides it.", schema: {type: integer, format: int64, minimum: 0}}
     cancelTasks.running: {name: running, in: query, description: Aborts running tasks too., schema: {type: boolean, default: false}}
     retryTasks.status: {name: status, in: query, schema: {type: string, enum: [failed, cancelled], default: failed}}
-    getUsage.by: {name: by, in: query, description: What to split the sums by., explode: false, schema: {type: array, items: {type: string, enum: [key, model, queue, group, day]}}, example: [model, day]}
+    getUsage.by: {name: by, in: query, description: What to split the sums by., explode: false, schema: {type: array, items: {type: string, enum: [key, model, provider, queue, group, day]}}, example: [model, day]}
     getUsage.from: {name: from, in: query, description: The first UTC day., schema: {type: string, format: date}}
     getUsage.to: {name: to, in: query, description: The last UTC day., schema: {type: string, format: date}}
     putJobRows.sheet: {name: sheet, in: query, description: A workbook's sheet. The first that is visible otherwise., schema: {type: string}}

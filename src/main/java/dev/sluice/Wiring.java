@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import dev.sluice.provider.routing.Origins;
 import dev.sluice.callback.CallbackSender;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.cluster.ReplicaBus;
@@ -198,8 +199,13 @@ final class Wiring {
     }
 
     @Singleton
-    LivePermits liveQuota(Store store, Scheduler loop, Providers providers, ReplicaBus bus, DispatchService dispatch) {
-        return new LivePermits(providers, loop, bus, store.replica(), dispatch::line);
+    Origins origins(Store store, Scheduler loop, Providers providers) {
+        return new Origins(store, loop, providers);
+    }
+
+    @Singleton
+ LivePermits liveQuota(Store store, Scheduler loop, Providers providers, Origins origins, ReplicaBus bus, DispatchService dispatch) {
+        return new LivePermits(providers, origins, loop, bus, store.replica(), dispatch::line);
     }
 
     @Singleton

@@ -106,6 +106,17 @@ public final class Forms {
         }
     }
 
+    public static final class Alias implements Converter<ModelAlias> {
+        @Override
+        public ModelAlias convert(String text) {
+            require(
+                    text.matches("[^=*\\p{Cntrl}]+=[^=*\\p{Cntrl}]+"),
+                    "must list MODEL=NAME, such as gpt-4o-mini=east-mini, with no star.");
+            String[] sides = text.split("=", 2);
+            return new ModelAlias(sides[0].strip(), sides[1].strip());
+        }
+    }
+
     public static final class Share implements Converter<Double> {
         @Override
         public Double convert(String text) {

@@ -1,5 +1,6 @@
 package dev.sluice.config;
 
+import java.util.stream.Stream;
 import io.smallrye.config.WithConverter;
 import io.smallrye.config.WithDefault;
 import java.net.URI;
@@ -29,6 +30,13 @@ public interface ProviderSettings {
     @WithDefault("*")
     List<String> models();
 
+    Optional<List<@WithConverter(Forms.Alias.class) ModelAlias>> aliases();
+
+    /** Whether it takes work only while the rest of its pool is held. */
+    @WithDefault("false")
+    @WithConverter(Forms.Flag.class)
+    boolean standby();
+
     @WithConverter(Forms.Rpm.class)
     int rpm();
 
@@ -41,6 +49,27 @@ public interface ProviderSettings {
     @WithDefault("1")
     @WithConverter(Forms.Share.class)
     double share();
+
+    /** What this provider calls the model. */
+    default String nameFor(String model) {
+        for (ModelAlias alias : aliases().orElse(List.of())) {
+            if (alias.model().equals(model)) {
+                return alias.name();
+            }
+        }
+        return model;
+    }
+
+    default boolean renames(String model) {
+        return !nameFor(model).equals(model);
+    }
+
+    /** The names by which callers reach what this provider calls {@code name}. */
+    default Stream<String> modelsNamed(String name) {
+        return Stream.concat(Stream.of(name), aliases().orElse(List.of()).stream().map(ModelAlias::model))
+                .distinct()
+                .filter(model -> nameFor(model).equals(name));
+    }
 
     static ProviderSettings demo(URI baseUrl) {
         return of("demo", Map.of("base-url", baseUrl.toString(), "simulated", "true"));

@@ -1,5 +1,6 @@
 package dev.sluice.config;
 
+import dev.sluice.model.ModelPattern;
 import java.net.InetAddress;
 import java.net.URI;
 import java.net.UnknownHostException;
@@ -65,9 +66,9 @@ public record Settings(
                 config.digestPartTokens());
     }
 
-    /** Among several providers each must list its models, and no two the same pattern. */
+    /** Among several providers each must list its models, or a forgotten list would make a pool of them. */
     private static void checkModels(List<ProviderSettings> providers, Source source) {
-        Map<String, String> owners = new HashMap<>();
+        
         for (ProviderSettings provider : providers) {
             String property = Source.PROVIDERS + provider.name() + ".models";
             String listed = source.text(property);
@@ -75,11 +76,18 @@ public record Settings(
                 throw Source.wrong(
                         property, "must list the provider's models, such as gpt-*, since there are several providers.");
             }
-            for (String pattern : provider.models()) {
-                String other = owners.put(pattern, provider.name());
-                if (other != null && !other.equals(provider.name())) {
-                    throw Source.wrong(property, "lists " + pattern + ", as " + other + " does.");
-                }
+            checkAliases(provider);
+        }
+    }
+
+    private static void checkAliases(ProviderSettings provider) {
+        String property = Source.PROVIDERS + provider.name() + ".aliases";
+        for (ModelAlias alias : provider.aliases().orElse(List.of())) {
+            if (provider.models().stream().map(ModelPattern::of).noneMatch(listed -> listed.matches(alias.model()))) {
+                throw Source.wrong(property, "renames " + alias.model() + ", which is not among the provider's models.");
+            }
+            if (!provider.nameFor(alias.model()).equals(alias.name())) {
+                throw Source.wrong(property, "gives " + alias.model() + " two names.");
             }
         }
     }

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.provider.routing.Origins;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.cluster.ReplicaBus;
 import dev.sluice.model.Task;
@@ -69,7 +70,8 @@ public final class DispatchService implements Leadership.Duty {
     @Override
     public void begin(long newEpoch) {
         epoch = newEpoch;
-        store.writeUntilCommitted(tx -> RecoveredState.take(tx, services.providers(), loop))
+        var origins = new Origins(store, loop, services.providers());
+ store.writeUntilCommitted(tx -> RecoveredState.take(tx, services.providers(), origins, loop))
                 .subscribe()
                 .with(recovered -> {
                     if (epoch == newEpoch) {

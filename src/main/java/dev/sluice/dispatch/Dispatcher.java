@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import java.util.stream.Stream;
 import dev.sluice.dispatch.admission.Admission;
 import dev.sluice.dispatch.admission.Capacity;
 import dev.sluice.dispatch.admission.Gate;
@@ -56,7 +57,8 @@ final class Dispatcher {
     private final Capacity capacity;
     private final Lanes lanes;
     private final Prober prober;
-    private final StartOrder order;
+    private final SidelinedTasks sidelined;
+ private final StartOrder order;
     private long revision = -1;
     /** The queue to whose gate a task is being sent at this moment. */
     private @Nullable QueueState starting;
@@ -81,7 +83,8 @@ final class Dispatcher {
         this.capacity = new Capacity(loop, context.memory(), this::wake);
         this.lanes = new Lanes(context.store(), recovered.controls(), this::attempting, this::wake);
         this.prober = new Prober(context, router, line, this::attempting, this::wake);
-        this.order = new StartOrder(lanes, queues, router, line, prober);
+        this.sidelined = new SidelinedTasks(router, line);
+ this.order = new StartOrder(lanes, queues, router, line, prober, sidelined);
         follow(recovered.controls(), recovered.tokensUsed());
         recovered.starts().forEach((queue, starts) -> queue(queue).gate.recall(starts));
     }
@@ -106,6 +109,7 @@ final class Dispatcher {
             }
             lanes.withdraw(event.taskSeq(), event.id());
             prober.withdraw(event);
+ sidelined.withdraw(event);
             Task task = change.task();
             if (task != null && task.status() == Status.QUEUED && !stopped) {
                 watchTime.accept(task);
@@ -135,7 +139,7 @@ final class Dispatcher {
     /** Ends the holds that no task is behind. Returns whether any is left. */
     boolean lapseHolds() {
         Set<String> inHand =
-                runs.values().stream().map(run -> run.task().next().model()).collect(Collectors.toSet());
+                Stream.concat(runs.values().stream().map(TaskRun::task), sidelined.all()).map(task -> task.next().model()).collect(Collectors.toSet());
         return router.lapseHolds(model -> inHand.contains(model) || lanes.hasTasksFor(model));
     }
 
@@ -153,7 +157,7 @@ final class Dispatcher {
     /** Counts a task that another replica runs against its gate and quota, until the returned action is run. */
     Runnable adopt(Task task) {
         Runnable permit = queue(task.spec().queue()).gate.adopt();
-        Runnable pass = router.adopt(task.next().model());
+        Runnable pass = router.adopt(task.next().model(), task.attemptCounts().provider());
         return () -> {
             permit.run();
             pass.run();
@@ -239,6 +243,7 @@ final class Dispatcher {
             return;
         }
         line.serve();
+ sidelined.release(this::offer);
         order.beginRound();
         for (Task task = next(); task != null; task = next()) {
             starting = queue(task.spec().queue());
@@ -336,6 +341,7 @@ final class Dispatcher {
                 }
             }
         }
+        sidelined.all().forEach(task -> reasons.computeIfAbsent(new Waits.Key(task.spec().queue(), task.next().model()), key -> whyNot(task)));
         return new Waits(reasons);
     }
 
@@ -345,7 +351,7 @@ final class Dispatcher {
         if (!queues.containsKey(task.spec().queue())) {
             return null;
         }
-        Waiting reason = Waiting.graver(queue(task.spec().queue()).whyNot(task.next()), router.peek(task.next()));
+        Waiting reason = Waiting.graver(queue(task.spec().queue()).whyNot(task.next()), router.peek(task.next(), task.seq()));
         return reason != null || capacity.fits(task)
                 ? reason
                 : new Waiting(Reason.CAPACITY, Waiting.INDEFINITELY, "Sluice runs as many tasks as its memory allows");

@@ -63,7 +63,7 @@ final class Prober {
     @Nullable
     Task inPlaceOf(Task head, ModelLanes lanes, Predicate<Task> mayStart) {
         String model = head.next().model();
-        Probe probe = router.nextProbe(model);
+        Probe probe = router.nextProbe(head.next(), head.seq());
         if (probe == null) {
             if (!searches.isEmpty()) {
                 searches.remove(model);

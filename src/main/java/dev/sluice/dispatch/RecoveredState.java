@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.provider.routing.Origins;
 import dev.sluice.dispatch.admission.Gate;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Task;
@@ -29,7 +30,7 @@ record RecoveredState(
         Router router) {
 
     /** Also queues again what dead replicas were running. */
-    static RecoveredState take(Tx tx, Providers providers, Scheduler loop) {
+    static RecoveredState take(Tx tx, Providers providers, Origins origins, Scheduler loop) {
         Map<String, List<RateRecord>> starts = new HashMap<>();
         for (QueueSettings queue : tx.controls().queues().values()) {
             if (queue.limitsRate()) {
@@ -43,6 +44,6 @@ record RecoveredState(
                 QueueTable.tokensCounted(tx.sql()),
                 starts,
                 TaskRescuer.rescue(tx),
-                new Router(providers, loop, tx.sql()));
+                new Router(providers, origins, loop, tx.sql()));
     }
 }

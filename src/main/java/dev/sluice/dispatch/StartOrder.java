@@ -1,5 +1,7 @@
 package dev.sluice.dispatch;
 
+import java.util.ArrayList;
+import java.util.List;
 import dev.sluice.dispatch.lanes.Lane;
 import dev.sluice.dispatch.lanes.Lanes;
 import dev.sluice.dispatch.lanes.ModelLanes;
@@ -18,9 +20,12 @@ final class StartOrder {
     private final Router router;
     private final QuotaLine line;
     private final Prober prober;
-    private long round;
+    private final SidelinedTasks sidelined;
+ private final List<Task> inTheWay = new ArrayList<>();
+ private long round;
 
-    StartOrder(Lanes lanes, Map<String, QueueState> queues, Router router, QuotaLine line, Prober prober) {
+    StartOrder(Lanes lanes, Map<String, QueueState> queues, Router router, QuotaLine line, Prober prober, SidelinedTasks sidelined) {
+ this.sidelined = sidelined;
         this.lanes = lanes;
         this.queues = queues;
         this.router = router;
@@ -36,6 +41,17 @@ final class StartOrder {
     /** The task to start now, or null if there is none, or if it is still being loaded. */
     @Nullable
     Task next() {
+        Task task = best();
+        while (!inTheWay.isEmpty()) {
+            inTheWay.forEach(lanes::setAside);
+            inTheWay.clear();
+            beginRound();
+            task = best();
+        }
+        return task;
+    }
+
+    private @Nullable Task best() {
         Lane best = null;
         Task bestTask = null;
         for (ModelLanes model : lanes.byModel()) {
@@ -64,11 +80,14 @@ final class StartOrder {
 
     /** The head of the line or, on a held model, the task that is to probe it. Null if the quota allows neither. */
     private @Nullable Task allowed(Task head, ModelLanes model) {
-        if (line.checkStart(head.next()) != null) {
+        if (line.checkStart(head.next(), head.seq()) != null) {
+            if (sidelined.take(head)) {
+                inTheWay.add(head);
+            }
             return null;
         }
         Task task = prober.inPlaceOf(head, model, this::mayProbe);
-        return task == null || task.seq() == head.seq() || line.checkStart(task.next()) == null ? task : null;
+        return task == null || task.seq() == head.seq() || line.checkStart(task.next(), task.seq()) == null ? task : null;
     }
 
     private boolean mayProbe(Task task) {

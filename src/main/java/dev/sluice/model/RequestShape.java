@@ -18,6 +18,7 @@ public final class RequestShape {
     private static final int QUARTERS = 4;
 
     private final JsonStrings strings;
+ private final Binding binding;
     private @Nullable String model;
     private boolean stream;
     private boolean flex;
@@ -26,26 +27,28 @@ public final class RequestShape {
     private long quarterTokens;
     private long media;
 
-    private RequestShape(JsonStrings strings) {
-        this.strings = strings;
+    private RequestShape(JsonStrings strings, Binding binding) {
+ this.strings = strings;
+ this.binding = binding;
     }
 
     public static RequestShape of(byte[] body) {
-        var shape = new RequestShape(new JsonStrings(body, 0));
+        var strings = new JsonStrings(body, 0);
+ var shape = new RequestShape(strings, new Binding(strings));
         JsonFields.readObject(body, 0, body.length, "The body", shape::readField);
         return shape;
     }
 
     /** Reads the object that the parser has just entered, up to its end. */
     public static RequestShape read(JsonParser json, JsonStrings strings) throws IOException {
-        var shape = new RequestShape(strings);
+        var shape = new RequestShape(strings, new Binding(strings));
         JsonFields.readFields(json, shape::readField);
         return shape;
     }
 
     /** The shape that the request would have with this text in it too. */
     public RequestShape withText(String text) {
-        var more = new RequestShape(strings);
+        var more = new RequestShape(strings, binding);
         more.model = model;
         more.stream = stream;
         more.flex = flex;
@@ -69,7 +72,7 @@ public final class RequestShape {
             case "max_tokens", "max_completion_tokens", "max_output_tokens" ->
                 outputCap = Math.max(outputCap, wholeNumber(json, TokenDemand.UNCAPPED));
             case "n", "best_of" -> choices = Math.max(choices, wholeNumber(json, 1));
-            default -> weigh(json, token.isStructStart());
+            default -> weigh(field, json, token.isStructStart());
         }
     }
 
@@ -77,17 +80,26 @@ public final class RequestShape {
         return json.currentToken().isNumeric() ? (int) json.getDoubleValue() : otherwise;
     }
 
-    private void weigh(JsonParser json, boolean nested) throws IOException {
-        int depth = 0;
+    private void weigh(String section, JsonParser json, boolean nested) throws IOException {
+ int depth = 0;
+ String field = section;
         for (JsonToken token = json.currentToken(); ; token = json.nextToken()) {
             switch (token) {
                 case START_OBJECT, START_ARRAY -> depth++;
-                case END_OBJECT, END_ARRAY -> depth--;
-                case VALUE_STRING -> strings.read(json, this::weighText);
+                case END_ARRAY -> depth--;
+                case END_OBJECT -> {
+                    depth--;
+                    binding.endObject();
+                }
+                case VALUE_STRING -> {
+                    strings.read(json, this::weighText);
+                    binding.read(section, field, json);
+                }
                 // A number in an array is a token that the caller has already encoded.
                 case VALUE_NUMBER_INT -> quarterTokens += nested ? QUARTERS : 0;
                 case FIELD_NAME -> {
-                    if (MEDIA_FIELDS.contains(json.currentName())) {
+                    field = json.currentName();
+ if (MEDIA_FIELDS.contains(field)) {
                         media++;
                         json.nextToken();
                         json.skipChildren();
@@ -126,7 +138,7 @@ public final class RequestShape {
         long mediaTokens = media * TOKENS_PER_MEDIUM;
         long cap = endpoint == Endpoint.EMBEDDINGS ? 0 : outputCap * choices;
         var demand = new TokenDemand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap), flex);
-        return new RequestEstimate(Names.check(modelField, model), demand, bytes);
+        return new RequestEstimate(Names.check(modelField, model), demand, bytes, binding.key());
     }
 
     private static int clamp(long tokens) {

@@ -1,5 +1,6 @@
 package dev.sluice.quota;
 
+import dev.sluice.quota.health.Standing;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.TokenDemand;
@@ -108,10 +109,21 @@ public final class Governor {
         return accountHold != null || (quota != null && quota.probing());
     }
 
-    /** Whether only another task's request can tell if the model's last failure was the provider's fault. */
-    public boolean inDoubt(String model) {
+    public Standing standing(String model) {
         ModelQuota quota = models.get(model);
-        return quota != null && quota.health.inDoubt();
+        return quota != null ? quota.health.standing() : accountHold == null ? Standing.WORKING : Standing.HELD;
+    }
+
+    /** Whether a live call had better go to another provider of the model. */
+    public boolean shunned(String model, long now) {
+        ModelQuota quota = models.get(model);
+        Hold hold = quota == null ? accountHold : quota.health.hold();
+        return hold != null && hold.shunned(clock.read(now));
+    }
+
+    public int inFlight(String model) {
+        ModelQuota quota = models.get(model);
+        return quota == null ? 0 : quota.inFlight();
     }
 
     /** What a model that has been checked should be sent next, or null if it is not held. */

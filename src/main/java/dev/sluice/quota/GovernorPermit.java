@@ -72,6 +72,13 @@ public final class GovernorPermit {
         return governor.settle(quota, local.request, observation, time);
     }
 
+    /** After a failure has been settled: another provider could take over, if this one proved to be at fault. */
+    public void suspectProvider(Observation observation, long now) {
+        if (local != null) {
+            quota.health.suspectProvider(observation, local.request, quota.inFlight(), governor.clock.read(now));
+        }
+    }
+
     private boolean end() {
         if (ended) {
             return false;

@@ -243,7 +243,11 @@ final class ModelQuota {
         return health.hold() != null || hidden.probing();
     }
 
-    boolean idle() {
+    int inFlight() {
+ return inFlight;
+}
+
+ boolean idle() {
         return inFlight == 0;
     }
 
@@ -287,6 +291,7 @@ final class ModelQuota {
         return new ModelReport(
                 model,
                 List.copyOf(limits),
+ perSecond,
                 Math.min(1, slots > 0 ? Math.max(inUse, (double) inFlight / slots) : inUse),
                 slots > 0 ? slots : pacedByHeaders ? 0 : throughput.limit(),
                 inFlight,

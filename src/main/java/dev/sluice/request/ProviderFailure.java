@@ -49,17 +49,16 @@ public final class ProviderFailure extends RuntimeException {
         this.grounds = grounds;
     }
 
-    /** Null if the answer is a good one. */
-    static @Nullable ProviderFailure of(Exchange.Answer answer, Blame blame) {
+    /** Null if the answer is a good one. A task that {@code movesOn} need not wait as long as this provider says. */
+    static @Nullable ProviderFailure of(Exchange.Answer answer, Blame blame, boolean movesOn) {
         Verdict verdict = answer.verdict();
         String code = verdict.errorCode();
         if (code == null) {
             return null;
         }
-        Kind kind = verdict.observation().kind();
-        boolean retryable = kind == Kind.RATE_LIMITED || kind == Kind.NO_FLEX_CAPACITY || kind == Kind.UNAVAILABLE;
+        Observation seen = verdict.observation();
         var grounds = new Grounds(
-                blame, retryable, Exposure.of(answer), verdict.observation().retryAfterMs());
+                blame, seen.kind().retryable(), Exposure.of(answer), movesOn ? Observation.NO_HINT : seen.retryAfterMs());
         return new ProviderFailure(
                 code, verdict.fault(), String.valueOf(verdict.message()), answer.status(), answer.body(), grounds);
     }

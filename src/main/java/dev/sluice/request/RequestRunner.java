@@ -1,5 +1,8 @@
 package dev.sluice.request;
 
+import dev.sluice.model.Endpoint;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.json.JsonMembers;
 import dev.sluice.model.FinishReason;
 import dev.sluice.model.Tier;
 import dev.sluice.model.Usage;
@@ -99,7 +102,7 @@ public final class RequestRunner {
         var entry = new Ledger.Entry(
                 request.step(),
                 quota.provider().name(),
-                request.estimate().model(),
+ quota.provider().settings().nameFor(request.estimate().model()),
                 sender.keyName(),
                 sender.queue(),
                 sender.group(),
@@ -114,15 +117,33 @@ public final class RequestRunner {
                 quota.sent();
                 onSent.run();
             };
-            return exchange.send(
+            byte[] body = named(recorded.body(), entry.model());
+ return exchange.send(
                             quota.provider(),
-                            entry.model(),
-                            recorded.body(),
-                            request.timeoutMs(),
+                            entry.model(), body, request.timeoutMs(),
                             leaving,
                             quota::headers)
-                    .map(answer -> settle(reserved, recorded, entry, answer));
+                    .map(answer -> settle(reserved, recorded, entry, checked(quota, body, answer)))
+                    .plug(outcome -> request.endpoint() == Endpoint.RESPONSES
+                            ? outcome.call(ended -> quota.recordOrigin(request.endpoint(), ended.body()))
+                            : outcome);
         });
+    }
+
+    /** The body with the provider's own name for the model. Without an alias it is left as it is. */
+    private byte[] named(byte[] body, String model) {
+        try {
+            return model.equals(request.estimate().model())
+                    ? body
+                    : new JsonMembers(body, 0, body.length, "The body").with("model", model);
+        } catch (ApiError notForAnyProvider) {
+            // It is not UTF-8, or has thousands of fields. The provider will say so.
+            return body;
+        }
+    }
+
+    private Exchange.Answer checked(QuotaPermit quota, byte[] body, Exchange.Answer answer) {
+        return request.endpoint() == Endpoint.EMBEDDINGS ? SameVectors.check(quota, body, answer) : answer;
     }
 
     private Outcome settle(Reservation reserved, Recorded recorded, Ledger.Entry entry, Exchange.Answer answer) {
@@ -164,7 +185,7 @@ public final class RequestRunner {
         return new Outcome(
                 answer.body(),
                 answer.headers(),
-                ProviderFailure.of(answer, blame),
+                ProviderFailure.of(answer, blame, reserved.quota.movesOn()),
                 new Ledger.Settlement(recorded.id(), entry, ending, charged),
                 FinishReason.named(verdict.finishReason()));
     }

@@ -26,7 +26,8 @@ public final class Reservation {
         TokenDemand held = estimate.demand();
         TokenDemand wanted = other.demand();
         return estimate.model().equals(other.model())
-                && other.bytes() <= estimate.bytes()
+                && other.boundTo() == estimate.boundTo()
+ && other.bytes() <= estimate.bytes()
                 && wanted.promptTokens() <= held.promptTokens()
                 && wanted.outputCap() == held.outputCap()
                 && wanted.flex() == held.flex();

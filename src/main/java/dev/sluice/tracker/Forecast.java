@@ -13,6 +13,7 @@ import dev.sluice.tracker.Paces.Pace;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalDouble;
+import java.util.function.DoubleUnaryOperator;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -61,8 +62,8 @@ public final class Forecast {
         }
     }
 
-    /** An allowance, and the lanes that draw on it. */
-    private record Limit(Allowance allowance, Predicate<Lane> covers) {}
+    /** The seconds that a limit needs to let so many requests go, and the lanes that draw on it. */
+ private record Limit(DoubleUnaryOperator secondsFor, Predicate<Lane> covers) {}
 
     private final long now;
     private final List<Queue> queues;
@@ -135,7 +136,7 @@ public final class Forecast {
         // A lane has no reason for waiting at the moment its next request may go, even if its quota is used up.
         boolean spent = lane.waiting == null
                 && lane.outlook != null
-                && lane.outlook.own().stream().anyMatch(own -> own.left() < own.perWindow() / 10);
+                && lane.outlook.spent();
         return (spent || lane.heldBy(Reason.RATE_LIMIT)) && !lane.size.type().hasSteps();
     }
 
@@ -147,20 +148,24 @@ public final class Forecast {
             Allowance starts = lane.waiting != null && lane.heldBy(Reason.INTERVAL)
                     ? new Allowance(0, cap, settings.interval(), lane.waiting.until())
                     : new Allowance(cap, cap, settings.interval(), Allowance.EVENLY);
-            limits.add(new Limit(starts, rival -> rival.queue.settings().equals(settings)));
+            limits.add(limit(starts, rival -> rival.queue.settings().equals(settings)));
         }
         Outlook outlook = lane.outlook;
         if (outlook != null) {
-            outlook.own()
-                    .forEach(own ->
-                            limits.add(new Limit(own, rival -> rival.model().equals(lane.model()))));
-            outlook.ceilings()
-                    .forEach(ceiling -> limits.add(new Limit(
-                            ceiling,
-                            rival -> rival.outlook != null
-                                    && rival.outlook.provider().equals(outlook.provider()))));
+            Predicate<Lane> ofModel = rival -> rival.model().equals(lane.model());
+            Predicate<Lane> ofProvider = rival -> rival.outlook != null && rival.outlook.provider().equals(outlook.provider());
+            outlook.own().forEach(own -> limits.add(limit(own, ofModel)));
+            outlook.ceilings().forEach(ceiling -> limits.add(limit(ceiling, ofProvider)));
+            if (!outlook.members().isEmpty()) {
+                limits.add(new Limit(requests -> outlook.secondsInPool(requests, Outlook::allLimits, now), ofModel));
+                limits.add(new Limit(requests -> outlook.secondsInPool(requests, Outlook::ceilings, now), ofProvider));
+            }
         }
         return limits;
+    }
+
+    private Limit limit(Allowance allowance, Predicate<Lane> covers) {
+        return new Limit(requests -> allowance.secondsFor(requests, now), covers);
     }
 
     private double waitOf(Lane lane, List<Limit> limits) {
@@ -168,7 +173,7 @@ public final class Forecast {
         for (int round = 0; round < ROUNDS; round++) {
             double within = wait;
             wait = limits.stream()
-                    .mapToDouble(limit -> limit.allowance.secondsFor(ahead(lane, limit, within), now))
+                    .mapToDouble(limit -> limit.secondsFor.applyAsDouble(ahead(lane, limit, within)))
                     .max()
                     .orElse(0);
             if (wait == within) {

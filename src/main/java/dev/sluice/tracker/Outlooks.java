@@ -19,13 +19,16 @@ public record Outlooks(Map<String, Outlook> byModel) {
 
     public byte[] toJson() {
         ObjectNode json = Json.MAPPER.createObjectNode();
-        byModel.forEach((model, outlook) -> {
-            ObjectNode entry =
-                    json.putObject(model).put("provider", outlook.provider()).put("crowded", outlook.crowded());
-            write(entry.putArray("own"), outlook.own());
-            write(entry.putArray("ceilings"), outlook.ceilings());
-        });
+        byModel.forEach((model, outlook) -> write(json.putObject(model), outlook));
         return Json.bytes(json);
+    }
+
+    private static void write(ObjectNode json, Outlook outlook) {
+        json.put("provider", outlook.provider()).put("crowded", outlook.crowded());
+        write(json.putArray("own"), outlook.own());
+        write(json.putArray("ceilings"), outlook.ceilings());
+        ArrayNode members = json.putArray("members");
+        outlook.members().forEach(member -> write(members.addObject(), member));
     }
 
     private static void write(ArrayNode json, List<Allowance> allowances) {
@@ -40,16 +43,18 @@ public record Outlooks(Map<String, Outlook> byModel) {
         byte[] saved = SavedState.read(sql, SAVED_AS);
         Map<String, Outlook> byModel = new HashMap<>();
         if (saved != null) {
-            Json.tree(saved)
-                    .forEachEntry((model, entry) -> byModel.put(
-                            model,
-                            new Outlook(
-                                    entry.path("provider").asText(),
-                                    read(entry.path("own")),
-                                    read(entry.path("ceilings")),
-                                    entry.path("crowded").asBoolean())));
+            Json.tree(saved).forEachEntry((model, entry) -> byModel.put(model, outlookOf(entry)));
         }
         return new Outlooks(byModel);
+    }
+
+    private static Outlook outlookOf(JsonNode json) {
+        return new Outlook(
+                json.path("provider").asText(),
+                read(json.path("own")),
+                read(json.path("ceilings")),
+                json.path("crowded").asBoolean(),
+                json.path("members").valueStream().map(Outlooks::outlookOf).toList());
     }
 
     private static List<Allowance> read(JsonNode json) {

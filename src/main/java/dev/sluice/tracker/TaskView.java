@@ -41,6 +41,10 @@ public record TaskView(
         Long duration,
 
         @Schema(description = "Its rows in the ledger.") int attempts,
+
+        @Schema(description = "Where its latest request went, and so who answered a completed task.") @Nullable
+        String provider,
+
         @Nullable UsageView usage,
 
         @Schema(description = "Why it failed or, while it waits to retry, why its last attempt did.") @Nullable
@@ -92,6 +96,7 @@ public record TaskView(
                 Views.time(task.finishedAt()),
                 task.duration(),
                 task.attemptCounts().attempts(),
+ task.attemptCounts().provider(),
                 UsageView.of(task.attemptCounts()),
                 failure == null ? null : failure.message(),
                 failure == null ? null : failure.code(),

@@ -92,7 +92,7 @@ class SettingsTest {
             DEFAULT_RPM | 0 | DEFAULT_RPM) must be a whole number from 1 to 10000000.
             DEFAULT_SHARE | 1.5 | DEFAULT_SHARE) must be above 0 and at most 1.
             DEFAULT_BASE_URL | localhost:1 | DEFAULT_BASE_URL) must be a URL such as
-            DEFAULT_SIMULATED | true | is not a setting; a provider has api-key, api-key-file,
+            DEFAULT_SIMULATED | true | is not a setting; a provider has aliases, api-key, api-key-file,
             DEFAULT_RMP | 5 | is not a setting
             MY_LOCAL_RPM | 5 | MY_LOCAL_BASE_URL) must be set.
             """)

@@ -119,7 +119,7 @@ final class TaskRequests {
     private Uni<Reservation> reserve(RequestEstimate estimate) {
         Budget budget = admission.budget();
         if (budget.admits(estimate)) {
-            return context.line().acquire(estimate, row.latest().seq(), false).chain(quota -> {
+            return context.line().acquire(estimate, row.latest().seq()).chain(quota -> {
                 if (budget.admits(estimate)) {
                     return Uni.createFrom().item(new Reservation(quota, estimate, budget));
                 }
@@ -151,7 +151,7 @@ final class TaskRequests {
         Uni<Recorded> record(Ledger.Entry entry, @Nullable RateRecord rate) {
             routed++;
             row.change(row.latest().withNext(estimate));
-            row.changeCounts(AttemptCounts::sent);
+            row.changeCounts(counts -> counts.sent(entry.provider()));
             attempt = row.latest().attemptCounts().attempts();
             int place = row.attachments().open(entry, attempt);
             row.attachments().count(rate);

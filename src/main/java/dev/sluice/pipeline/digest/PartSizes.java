@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.digest;
 
+import dev.sluice.support.Caches;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -29,8 +30,8 @@ final class PartSizes {
     }
 
     private final int configured;
-    private final Map<Reading, Integer> halved = leastRecentlyUsed();
-    private final Map<String, Evidence> models = leastRecentlyUsed();
+    private final Map<Reading, Integer> halved = Caches.leastRecentlyUsed(REMEMBERED);
+    private final Map<String, Evidence> models = Caches.leastRecentlyUsed(REMEMBERED);
 
     PartSizes(int configured) {
         this.configured = configured;
@@ -63,16 +64,5 @@ final class PartSizes {
             model.witness = reading;
             model.witnessedSize = size;
         }
-    }
-
-    private static <K, V> Map<K, V> leastRecentlyUsed() {
-        return new LinkedHashMap<>(16, 0.75f, true) {
-            private static final long serialVersionUID = 1L;
-
-            @Override
-            protected boolean removeEldestEntry(Map.Entry<K, V> eldest) {
-                return size() > REMEMBERED;
-            }
-        };
     }
 }

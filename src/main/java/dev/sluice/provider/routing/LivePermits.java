@@ -1,5 +1,8 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.model.Endpoint;
+import java.util.Objects;
+import java.util.Set;
 import dev.sluice.cluster.ReplicaBus;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Waiting;
@@ -25,6 +28,7 @@ public final class LivePermits {
     static final long REMIND_MS = 1000;
 
     private final Providers providers;
+ private final Origins origins;
     private final Scheduler loop;
     private final ReplicaBus bus;
     private final Supplier<@Nullable QuotaLine> localLine;
@@ -36,11 +40,13 @@ public final class LivePermits {
     /** {@code localLine} gives null where another replica dispatches. */
     public LivePermits(
             Providers providers,
-            Scheduler loop,
+ Origins origins,
+ Scheduler loop,
             ReplicaBus bus,
             long replica,
             Supplier<@Nullable QuotaLine> localLine) {
         this.providers = providers;
+ this.origins = origins;
         this.loop = loop;
         this.bus = bus;
         this.localLine = localLine;
@@ -51,16 +57,17 @@ public final class LivePermits {
         bus.on(PermitMessages.Reply.TOPIC, text -> receive(PermitMessages.Reply.parse(text)));
     }
 
-    /** Fails with {@link Postponed} if the wait would be too long. Subscribe on the event loop. */
-    public Uni<QuotaPermit> acquire(RequestEstimate target) {
+    /** Fails with {@link Postponed} if the wait would be too long. It keeps away from the providers in {@code failedAt}.
+     * Subscribe on the event loop. */
+ public Uni<QuotaPermit> acquire(RequestEstimate target, Set<String> failedAt) {
         QuotaLine line = localLine.get();
         long call = ++calls;
         Uni<QuotaPermit> remote =
-                Uni.createFrom().emitter(caller -> request(new RemotePermit(idPrefix + call, target, caller)));
+                Uni.createFrom().emitter(caller -> request(new RemotePermit(idPrefix + call, target, failedAt, caller)));
         // Tasks have positive numbers.
         return line == null
                 ? remote
-                : line.acquire(target, -call, true)
+                : line.acquire(new Ticket(target, -call, Ticket.Turn.LIVE, failedAt)).<QuotaPermit>map(permit -> permit)
                         .onFailure(failure -> bus.reachesOthers() && Postponed.isHandover(failure))
                         .recoverWithUni(remote);
     }
@@ -68,8 +75,8 @@ public final class LivePermits {
     private void request(RemotePermit permit) {
         remotePermits.put(permit.id, permit);
         permit.caller.onTermination(() -> {
-            if (!permit.granted) {
-                permit.refund();
+            if (permit.grant == null) {
+ permit.refund();
             }
         });
         permit.sendStatus(null);
@@ -78,12 +85,11 @@ public final class LivePermits {
 
     private void receive(PermitMessages.Reply reply) {
         RemotePermit permit = remotePermits.get(reply.id());
-        if (permit == null || permit.granted) {
+        if (permit == null || permit.grant != null) {
             return;
         }
         if (reply.refusal() == null) {
-            permit.granted = true;
-            permit.tokens = reply.tokens();
+            permit.grant = reply;
             permit.caller.complete(permit);
         } else {
             permit.caller.fail(new Postponed(reply.refusal()));
@@ -92,7 +98,7 @@ public final class LivePermits {
 
     private void remind() {
         for (RemotePermit permit : List.copyOf(remotePermits.values())) {
-            if (!permit.granted && loop.now() - permit.askedAt > QuotaLine.LIVE_PATIENCE_MS) {
+            if (permit.grant == null && loop.now() - permit.askedAt > QuotaLine.LIVE_PATIENCE_MS) {
                 permit.caller.fail(new Postponed(
                         new Waiting(Waiting.Reason.HANDOVER, Waiting.INDEFINITELY, "no replica is dispatching")));
             } else {
@@ -107,10 +113,15 @@ public final class LivePermits {
         final RequestEstimate target;
         final UniEmitter<? super QuotaPermit> caller;
         final long askedAt = loop.now();
-        boolean granted;
-        long tokens;
+        final Set<String> failedAt;
 
-        RemotePermit(String id, RequestEstimate target, UniEmitter<? super QuotaPermit> caller) {
+ PermitMessages.@Nullable Reply grant;
+
+ @Nullable
+ VectorWidth width;
+
+        RemotePermit(String id, RequestEstimate target, Set<String> failedAt, UniEmitter<? super QuotaPermit> caller) {
+ this.failedAt = failedAt;
             this.id = id;
             this.target = target;
             this.caller = caller;
@@ -119,18 +130,41 @@ public final class LivePermits {
         void sendStatus(@Nullable Observation ending) {
             PermitMessages.Phase phase = !remotePermits.containsKey(id)
                     ? PermitMessages.Phase.OVER
-                    : granted ? PermitMessages.Phase.IN_FLIGHT : PermitMessages.Phase.WAITING;
-            bus.post(PermitMessages.Status.TOPIC, new PermitMessages.Status(id, phase, target, ending).toText());
+                    : grant != null ? PermitMessages.Phase.IN_FLIGHT : PermitMessages.Phase.WAITING;
+            var status = new PermitMessages.Status(id, phase, target, ending, failedAt, grant == null ? null : grant.provider(), width);
+ bus.post(PermitMessages.Status.TOPIC, status.toText());
         }
 
         @Override
         public Provider provider() {
-            return providers.require(target.model(), "model");
+            return pool().namedOrFirst(Objects.requireNonNull(grant).provider());
+        }
+
+        private Pool pool() {
+            return providers.requirePool(target.model(), "model");
+        }
+
+        
+
+        @Override
+        public boolean comparesWidths() {
+            return pool().hasSeveral();
+        }
+
+        @Override
+        public int usualWidth(VectorWidth seen) {
+            width = seen;
+            return Objects.requireNonNull(grant).widths().getOrDefault(seen.options(), seen.numbers());
+        }
+
+        @Override
+        public Uni<Void> recordOrigin(Endpoint endpoint, byte[] answer) {
+            return origins.record(endpoint, provider(), answer);
         }
 
         @Override
         public @Nullable RateRecord rateRecord() {
-            return Router.rateRecordOf(provider(), tokens, loop.now());
+            return Router.rateRecordOf(provider(), Objects.requireNonNull(grant).tokens(), loop.now());
         }
 
         @Override

@@ -1,5 +1,8 @@
 package dev.sluice.provider.routing;
 
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -22,12 +25,21 @@ final class PermitMessages {
         OVER
     }
 
-    /** From the replica with the live call. A permit that is over has an ending if its request was sent. */
+    /**
+     * From the replica with the live call. A permit that is over has an ending if its request was sent.
+     *
+     * @param failedAt the providers that have already failed the call
+     * @param provider the one that was granted
+     * @param width that of the answer's vectors, in a pool
+     */
     record Status(
             String id,
             Phase phase,
             RequestEstimate target,
-            @Nullable Observation ending) {
+            @Nullable Observation ending,
+            Set<String> failedAt,
+            @Nullable String provider,
+            @Nullable VectorWidth width) {
         static final String TOPIC = "loan";
 
         String toText() {
@@ -37,8 +49,12 @@ final class PermitMessages {
                     .add(phase.name())
                     .add(target.model())
                     .add(target.demand().promptTokens())
-                    .add(target.demand().outputCap());
-            return (ending == null ? fields : fields.add(ending.toTree())).toString();
+                    .add(target.demand().outputCap())
+                    .add(ending == null ? null : ending.toTree())
+                    .add(target.boundTo())
+                    .add(provider);
+            failedAt.forEach(fields.addArray()::add);
+            return (width == null ? fields : fields.add(width.options()).add(width.numbers())).toString();
         }
 
         static Status parse(String text) {
@@ -47,18 +63,33 @@ final class PermitMessages {
             return new Status(
                     fields.path(0).asText(),
                     Phase.valueOf(fields.path(1).asText()),
-                    new RequestEstimate(fields.path(2).asText(), demand, 0),
-                    fields.has(5) ? Observation.fromTree(fields.path(5)) : null);
+                    new RequestEstimate(fields.path(2).asText(), demand, 0, fields.path(6).asLong()),
+                    fields.hasNonNull(5) ? Observation.fromTree(fields.path(5)) : null,
+                    fields.path(8).valueStream().map(JsonNode::asText).collect(Collectors.toSet()),
+                    fields.path(7).textValue(),
+                    fields.has(9) ? new VectorWidth(fields.path(9).asInt(), fields.path(10).asInt()) : null);
         }
     }
 
-    /** From the dispatcher: the tokens that it counted against the provider's ceiling, or why there is no permit. */
-    record Reply(String id, long tokens, @Nullable Waiting refusal) {
+    /**
+     * From the dispatcher: the provider that it chose, or why there is no permit.
+     *
+     * @param tokens what it counted against that provider's ceiling
+     * @param widths the model's {@link KnownWidths}
+     */
+    record Reply(
+            String id, long tokens, @Nullable Waiting refusal, @Nullable String provider, Map<Integer, Integer> widths) {
         static final String TOPIC = "loan-reply";
 
         String toText() {
-            ArrayNode fields = Json.MAPPER.createArrayNode().add(id).add(tokens);
-            return (refusal == null ? fields : fields.add(refusal.toTree())).toString();
+            return Json.MAPPER
+                    .createArrayNode()
+                    .add(id)
+                    .add(tokens)
+                    .add(refusal == null ? null : refusal.toTree())
+                    .add(provider)
+                    .add(KnownWidths.toTree(widths))
+                    .toString();
         }
 
         static Reply parse(String text) {
@@ -66,7 +97,9 @@ final class PermitMessages {
             return new Reply(
                     fields.path(0).asText(),
                     fields.path(1).asLong(),
-                    fields.has(2) ? Waiting.fromTree(fields.path(2)) : null);
+                    fields.hasNonNull(2) ? Waiting.fromTree(fields.path(2)) : null,
+                    fields.path(3).textValue(),
+                    KnownWidths.fromTree(fields.path(4)));
         }
     }
 

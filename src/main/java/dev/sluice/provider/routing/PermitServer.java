@@ -26,7 +26,7 @@ final class PermitServer {
         Cancellable release = () -> {};
 
         @Nullable
-        QuotaPermit permit;
+ LocalPermit permit;
 
         RemotePermit(QuotaLine line) {
             this.line = line;
@@ -48,7 +48,7 @@ final class PermitServer {
 
     void receive(Status status) {
         if (status.phase() == Phase.OVER) {
-            end(status.id(), status.ending());
+            end(status.id(), status.ending(), status.width());
             return;
         }
         QuotaLine line = localLine.get();
@@ -70,10 +70,11 @@ final class PermitServer {
         remotePermits.put(status.id(), remote);
         if (status.phase() == Phase.IN_FLIGHT) {
             // An earlier dispatcher granted it.
-            remote.release = line.router().adopt(status.target().model())::run;
+            remote.release = line.router().adopt(status.target().model(), status.provider())::run;
             return remote;
         }
-        remote.release = line.acquire(status.target(), -1L - (status.id().hashCode() >>> 1), true)
+        long key = -1L - (status.id().hashCode() >>> 1);
+ remote.release = line.acquire(new Ticket(status.target(), key, Ticket.Turn.LIVE, status.failedAt()))
                 .subscribe()
                 .with(
                         permit -> {
@@ -84,23 +85,27 @@ final class PermitServer {
                         failure -> {
                             remotePermits.remove(status.id());
                             if (failure instanceof Postponed late && !Postponed.isHandover(late)) {
-                                bus.post(Reply.TOPIC, new Reply(status.id(), 0, late.waiting()).toText());
+                                bus.post(Reply.TOPIC, new Reply(status.id(), 0, late.waiting(), null, Map.of()).toText());
                             }
                         });
         return remote;
     }
 
-    private void grant(String id, QuotaPermit permit) {
+    private void grant(String id, LocalPermit permit) {
         RateRecord reserved = permit.rateRecord();
-        bus.post(Reply.TOPIC, new Reply(id, reserved == null ? 0 : reserved.amount(), null).toText());
+        long tokens = reserved == null ? 0 : reserved.amount();
+ bus.post(Reply.TOPIC, new Reply(id, tokens, null, permit.provider().name(), permit.knownWidths()).toText());
     }
 
-    private void end(String id, @Nullable Observation ending) {
+    private void end(String id, @Nullable Observation ending, @Nullable VectorWidth width) {
         RemotePermit remote = remotePermits.remove(id);
         if (remote != null) {
             remote.release.cancel();
             if (remote.permit != null) {
-                remote.permit.settle(ending == null ? Observation.of(Observation.Kind.ABANDONED) : ending);
+                if (width != null) {
+ remote.permit.usualWidth(width);
+}
+ remote.permit.settle(ending == null ? Observation.of(Observation.Kind.ABANDONED) : ending);
             }
         }
     }
@@ -109,7 +114,7 @@ final class PermitServer {
         for (Map.Entry<String, RemotePermit> remote : List.copyOf(remotePermits.entrySet())) {
             long expiresAt = remote.getValue().heardAt + SILENCE_MS;
             if (expiresAt <= loop.now()) {
-                end(remote.getKey(), null);
+                end(remote.getKey(), null, null);
             } else {
                 expiry.ringBy(expiresAt);
             }

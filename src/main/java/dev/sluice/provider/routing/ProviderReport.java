@@ -1,5 +1,9 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.config.ModelAlias;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.model.WaitingView;
 import dev.sluice.quota.facts.Meter;
@@ -24,6 +28,13 @@ public record ProviderReport(List<ProviderView> items) {
             @Schema(description = "Whether it is the demo's.")
             boolean simulated,
 
+            @Schema(description = "Whether it takes work only while the rest of its pool is held.")
+            boolean standby,
+
+            @Schema(description = "Its own names for models, by the names that callers use.")
+            Map<String, String> aliases,
+
+
             @Nullable Long rpm,
             @Nullable Long tpm,
             @Nullable Long maxConcurrency,
@@ -32,21 +43,31 @@ public record ProviderReport(List<ProviderView> items) {
             double share,
 
             List<ModelView> models) {
-        static ProviderView of(ProviderSettings provider, List<ModelReport> models) {
-            return new ProviderView(
+        static ProviderView of(ProviderSettings provider, List<ModelView> models) {
+ return new ProviderView(
                     provider.name(),
                     provider.simulated(),
+ provider.standby(),
+ provider.aliases().orElse(List.of()).stream().collect(Collectors.toMap(ModelAlias::model, ModelAlias::name, (one, same) -> one, TreeMap::new)),
                     ifSet(provider.rpm()),
                     ifSet(provider.tpm()),
                     ifSet(provider.maxConcurrency()),
                     provider.share(),
-                    models.stream().map(ModelView::of).toList());
+                    models);
         }
     }
 
     @Schema(description = "Its `requests`, `tokens` and `refusals` count from when the current dispatcher began.")
     record ModelView(
+            @Schema(description = "Its name at this provider.")
             String model,
+
+            @Schema(enumeration = {"active", "standby", "held"})
+            String state,
+
+            @Schema(description = "Answers a minute, over about the last 10 seconds.")
+            double pace,
+
             List<LimitView> limits,
 
             @Schema(description = "How much of the tightest limit was used lately, from 0 to 1.")
@@ -64,9 +85,11 @@ public record ProviderReport(List<ProviderView> items) {
 
             @Schema(description = "Requests that got a 429.")
             long refusals) {
-        static ModelView of(ModelReport model) {
+        static ModelView of(ModelReport model, boolean standsBy) {
             return new ModelView(
                     model.model(),
+                    model.hold() != null ? "held" : standsBy ? "standby" : "active",
+                    Math.round(model.answersPerSecond() * 600) / 10.0,
                     model.limits().stream().map(LimitView::of).toList(),
                     Math.round(model.shareInUse() * 1000) / 1000.0,
                     ifSet(model.concurrencyLimit()),
@@ -90,7 +113,7 @@ public record ProviderReport(List<ProviderView> items) {
         return Json.bytes(new ProviderReport(providers.all().stream()
                 .map(provider -> ProviderView.of(
                         provider.settings(),
-                        router == null ? List.of() : router.governor(provider).report(now)))
+                        router == null ? List.of() : router.governor(provider).report(now).stream().map(model -> ModelView.of(model, router.standsBy(provider, model.model()))).toList()))
                 .toList()));
     }
 

@@ -1,5 +1,8 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.model.ModelPattern;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.provider.transport.Network;
 import dev.sluice.provider.transport.Provider;
@@ -9,74 +12,74 @@ import java.util.Comparator;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Routes a model to its provider. Any thread may ask. */
+/** Finds the providers of a model. Any thread may ask. */
 public final class Providers {
-    /** A pattern, as the fixed texts around its stars. */
-    private record ModelPattern(List<String> parts, Provider provider) {
-        int specificity() {
-            return parts.size() == 1
-                    ? Integer.MAX_VALUE
-                    : parts.stream().mapToInt(String::length).sum();
-        }
-
-        boolean matches(String model) {
-            if (parts.size() == 1 || !model.startsWith(parts.get(0))) {
-                return model.equals(parts.get(0));
-            }
-            int at = parts.get(0).length();
-            for (int i = 1; i < parts.size() - 1; i++) {
-                String part = parts.get(i);
-                at = model.indexOf(part, at);
-                if (at < 0) {
-                    return false;
-                }
-                at += part.length();
-            }
-            String last = parts.get(parts.size() - 1);
-            return model.length() - at >= last.length() && model.endsWith(last);
-        }
-    }
+    private record Listing(ModelPattern pattern, Pool pool) {}
 
     private final List<Provider> all;
-    private final List<ModelPattern> patterns = new ArrayList<>();
+
+    /** The closest patterns first. */
+    private final List<Listing> listings = new ArrayList<>();
 
     public Providers(List<ProviderSettings> settings, Network network) {
         this.all = settings.stream().map(each -> new Provider(each, network)).toList();
+        Map<String, List<Provider>> byPattern = new LinkedHashMap<>();
         for (Provider provider : all) {
-            provider.settings()
-                    .models()
-                    .forEach(p -> patterns.add(new ModelPattern(List.of(p.split("\\*", -1)), provider)));
+            for (String pattern : provider.settings().models()) {
+                byPattern.computeIfAbsent(pattern, first -> new ArrayList<>()).add(provider);
+            }
         }
-        patterns.sort(Comparator.comparingInt(ModelPattern::specificity).reversed());
+        byPattern.forEach((pattern, members) -> listings.add(new Listing(ModelPattern.of(pattern), Pool.of(members))));
+        listings.sort(Comparator.comparingInt(listing -> -listing.pattern.specificity()));
     }
 
     public List<Provider> all() {
         return all;
     }
 
-    /** The provider whose pattern matches most closely. */
-    public @Nullable Provider find(String model) {
-        for (ModelPattern pattern : patterns) {
-            if (pattern.matches(model)) {
-                return pattern.provider();
+    /** Those that list the closest pattern. If they are all standbys, they stand by for those of the next closest. */
+    public @Nullable Pool pool(String model) {
+        Pool found = null;
+        for (Listing listing : listings) {
+            if (listing.pattern.matches(model)) {
+                found = found == null ? listing.pool : found.with(listing.pool);
+                if (!found.first().settings().standby()) {
+                    break;
+                }
             }
         }
-        return null;
+        return found;
+    }
+
+    /** The first member of the model's pool. */
+    public @Nullable Provider find(String model) {
+        Pool pool = pool(model);
+        return pool == null ? null : pool.first();
     }
 
     /** {@code field} names the model's field in the refusal. */
     public Provider require(String model, String field) {
-        Provider provider = find(model);
-        if (provider == null) {
+        return requirePool(model, field).first();
+    }
+
+    public Pool requirePool(String model, String field) {
+        Pool pool = pool(model);
+        if (pool == null) {
             throw ApiError.badField(field, "\"" + model + "\" is not among any provider's models");
+        }
+        return pool;
+    }
+
+    public Provider named(String name) {
+        Provider provider = findNamed(name);
+        if (provider == null) {
+            throw new ApiError(404, "There is no provider named \"" + name + "\".");
         }
         return provider;
     }
 
-    public Provider named(String name) {
-        return all.stream()
-                .filter(provider -> provider.name().equals(name))
-                .findFirst()
-                .orElseThrow(() -> new ApiError(404, "There is no provider named \"" + name + "\"."));
+    @Nullable
+    Provider findNamed(@Nullable String name) {
+        return all.stream().filter(provider -> provider.name().equals(name)).findFirst().orElse(null);
     }
 }

@@ -1,5 +1,7 @@
 package dev.sluice.provider.routing;
 
+import java.util.ArrayList;
+import java.util.stream.Stream;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.Waiting.Reason;
@@ -29,26 +31,7 @@ public final class QuotaLine {
     /** While live calls yield a turn to the backlog, they check this often whether it still wants one. */
     private static final long STAND_BACK_MS = 100;
 
-    private static final class Waiter {
-        final RequestEstimate target;
-        final long taskKey;
-        final boolean live;
-        final long patientUntil;
-        final UniEmitter<? super QuotaPermit> emitter;
-
-        Waiter(
-                RequestEstimate target,
-                long taskKey,
-                boolean live,
-                long patientUntil,
-                UniEmitter<? super QuotaPermit> emitter) {
-            this.target = target;
-            this.taskKey = taskKey;
-            this.live = live;
-            this.patientUntil = patientUntil;
-            this.emitter = emitter;
-        }
-    }
+    private record Waiter(Ticket ticket, long patientUntil, UniEmitter<? super LocalPermit> emitter) {}
 
     private static final class Line {
         final Set<Waiter> live = new LinkedHashSet<>();
@@ -62,6 +45,10 @@ public final class QuotaLine {
         @Nullable
         Waiting reason;
 
+        boolean isEmpty() {
+            return live.isEmpty() && steps.isEmpty();
+        }
+
         boolean owesBacklog() {
             return liveTurns >= LIVE_TURNS && (!steps.isEmpty() || backlogAsked);
         }
@@ -71,6 +58,10 @@ public final class QuotaLine {
     private final Scheduler loop;
     private final Alarm alarm;
     private final Map<String, Line> lines = new HashMap<>();
+
+    /** Each request that only some members of a pool may take has a line to itself, where it is in nobody's way. */
+    private final List<Line> narrowLines = new ArrayList<>();
+
     private boolean closed;
 
     /** {@code wake} must lead to a call of {@link #serve}, and then to the dispatcher's starts. */
@@ -85,16 +76,21 @@ public final class QuotaLine {
     }
 
     /** Waits in line, and fails with {@link Postponed} if that takes too long. Subscribe on the event loop. */
-    public Uni<QuotaPermit> acquire(RequestEstimate target, long taskKey, boolean live) {
+    public Uni<QuotaPermit> acquire(RequestEstimate step, long taskKey) {
+        return acquire(new Ticket(step, taskKey, Ticket.Turn.STEP, Set.of())).map(permit -> permit);
+    }
+
+    Uni<LocalPermit> acquire(Ticket ticket) {
+        boolean live = ticket.live();
         return Uni.createFrom().emitter(emitter -> {
             if (closed) {
                 emitter.fail(handedOver());
-            } else if (nobodyAhead(target.model(), live) && router.check(target, live) == null) {
-                emitter.complete(router.acquire(target, taskKey, live));
+            } else if (nobodyAhead(ticket.model(), live) && router.check(ticket) == null) {
+                emitter.complete(router.acquire(ticket));
             } else {
                 long patientUntil = loop.now() + (live ? LIVE_PATIENCE_MS : STEP_PATIENCE_MS);
-                var waiter = new Waiter(target, taskKey, live, patientUntil, emitter);
-                Line line = lines.computeIfAbsent(target.model(), model -> new Line());
+                var waiter = new Waiter(ticket, patientUntil, emitter);
+ Line line = lineFor(ticket);
                 Set<Waiter> waiters = live ? line.live : line.steps;
                 waiters.add(waiter);
                 emitter.onTermination(() -> waiters.remove(waiter));
@@ -103,15 +99,24 @@ public final class QuotaLine {
         });
     }
 
+    private Line lineFor(Ticket ticket) {
+        if (!router.narrowed(ticket)) {
+            return lines.computeIfAbsent(ticket.model(), model -> new Line());
+        }
+        var own = new Line();
+        narrowLines.add(own);
+        return own;
+    }
+
     private boolean nobodyAhead(String model, boolean live) {
         Line line = lines.get(model);
         return line == null || (line.live.isEmpty() && (line.steps.isEmpty() || (live && !line.owesBacklog())));
     }
 
     /** Why a task may not start now, or null if it may. */
-    public @Nullable Waiting checkStart(RequestEstimate target) {
+    public @Nullable Waiting checkStart(RequestEstimate target, long taskKey) {
         Line line = lines.get(target.model());
-        Waiting own = router.check(target, false);
+        Waiting own = router.check(Ticket.ofStart(target, taskKey));
         if (own != null) {
             alarm.ringBy(own.until());
         }
@@ -134,17 +139,20 @@ public final class QuotaLine {
             line.liveTurns = 0;
             alarm.ringBy(loop.now());
         }
-        return router.acquire(target, taskKey, false);
+        return router.acquire(Ticket.ofStart(target, taskKey));
     }
 
     /** Gives permits to those in line whose turn has come. */
     public void serve() {
+        if (!narrowLines.isEmpty()) {
+            List.copyOf(narrowLines).forEach(this::serve);
+            narrowLines.removeIf(Line::isEmpty);
+        }
         if (!lines.isEmpty()) {
             List.copyOf(lines.values()).forEach(this::serve);
             // An empty line still counts turns for a waiting backlog, or calls that come singly would take them all.
             lines.values()
-                    .removeIf(line ->
-                            line.live.isEmpty() && line.steps.isEmpty() && (line.liveTurns == 0 || !line.backlogAsked));
+                    .removeIf(line -> line.isEmpty() && (line.liveTurns == 0 || !line.backlogAsked));
         }
     }
 
@@ -160,13 +168,13 @@ public final class QuotaLine {
                 break;
             }
             Waiter head = waiters.iterator().next();
-            Waiting reason = router.check(head.target, head.live);
+            Waiting reason = router.check(head.ticket);
             line.reason = reason;
             if (reason == null) {
-                line.liveTurns = head.live ? line.liveTurns + 1 : 0;
-                head.emitter.complete(router.acquire(head.target, head.taskKey, head.live));
+                line.liveTurns = head.ticket.live() ? line.liveTurns + 1 : 0;
+                head.emitter.complete(router.acquire(head.ticket));
             } else if ((reason.until() != Waiting.INDEFINITELY && reason.until() > head.patientUntil)
-                    || (!head.live && router.probing(head.target.model()))) {
+                    || (!head.ticket.live() && router.probing(head.ticket))) {
                 head.emitter.fail(new Postponed(reason));
             } else {
 
@@ -185,7 +193,7 @@ public final class QuotaLine {
                 alarm.ringBy(first.patientUntil);
                 return;
             }
-            first.emitter.fail(new Postponed(line.reason == null ? behindOthers(first.target) : line.reason));
+            first.emitter.fail(new Postponed(line.reason == null ? behindOthers(first.ticket.target()) : line.reason));
         }
     }
 
@@ -197,11 +205,12 @@ public final class QuotaLine {
     public void close() {
         closed = true;
         alarm.cancel();
-        for (Line line : lines.values()) {
-            List.copyOf(line.live).forEach(waiter -> waiter.emitter.fail(handedOver()));
+        for (Line line : Stream.concat(narrowLines.stream(), lines.values().stream()).toList()) {
+ List.copyOf(line.live).forEach(waiter -> waiter.emitter.fail(handedOver()));
             List.copyOf(line.steps).forEach(waiter -> waiter.emitter.fail(handedOver()));
         }
         lines.clear();
+ narrowLines.clear();
     }
 
     private Postponed handedOver() {

@@ -1,5 +1,7 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.model.Endpoint;
+import io.smallrye.mutiny.Uni;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.Observation;
@@ -12,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 public interface QuotaPermit {
     Provider provider();
 
+    
+
     /** What to store with the ledger row, if the provider has a ceiling that must outlast a restart. */
     @Nullable
     RateRecord rateRecord();
@@ -22,7 +26,27 @@ public interface QuotaPermit {
     /** The headers of an answer whose body will take a while. */
     default void headers(List<Meter> meters) {}
 
+    /** Whether other providers serve this model too, whose vectors must be as wide as this one's. */
+    default boolean comparesWidths() {
+        return false;
+    }
+
+    /** Takes note of the answer's width, and returns the one that it should have. */
+    default int usualWidth(VectorWidth seen) {
+        return seen.numbers();
+    }
+
+    /** See {@link Origins#record}. */
+    default Uni<Void> recordOrigin(Endpoint endpoint, byte[] answer) {
+        return Uni.createFrom().voidItem();
+    }
+
     Blame settle(Observation observation);
+
+    /** Whether the failure that has been settled leaves its task another provider to go to. */
+    default boolean movesOn() {
+        return false;
+    }
 
     /** The request was never sent. */
     void refund();
@@ -34,6 +58,8 @@ public interface QuotaPermit {
             public Provider provider() {
                 return provider;
             }
+
+            
 
             @Override
             public @Nullable RateRecord rateRecord() {

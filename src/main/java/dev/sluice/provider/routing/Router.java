@@ -1,5 +1,7 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.quota.health.Standing;
+import java.util.function.BiPredicate;
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TokenDemand;
@@ -26,39 +28,56 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Routes requests at dispatch: says whether a provider has room, and gives the permit. It has a governor for each provider. */
+/** Routes requests at dispatch: says whether a member of the model's pool has room, and gives the permit. */
 public final class Router {
     /** A minute, and a margin for the time between a permit and its request. */
     private static final long CEILING_WINDOW_MS = 62_000;
 
+    final Scheduler loop;
+    final Origins origins;
+    final KnownWidths widths = new KnownWidths();
+    final Failover failover;
+
     private final Providers providers;
-    private final Scheduler loop;
-    private final Map<Provider, Governor> governors = new HashMap<>();
+    private final Map<Provider, Member> members = new HashMap<>();
+    private final TriedMembers tried = new TriedMembers();
+    private final Candidates candidates;
+    private final MemberChoice choice;
     private Runnable onChange = () -> {};
     private boolean unsaved;
 
     /** Carries on from what the last dispatcher stored. */
-    public Router(Providers providers, Scheduler loop, Sql sql) {
+    public Router(Providers providers, Origins origins, Scheduler loop, Sql sql) {
         this.providers = providers;
+        this.origins = origins;
         this.loop = loop;
-        long now = loop.now();
-        for (Provider provider : providers.all()) {
-            ProviderSettings settings = provider.settings();
-            var governor = new Governor(
-                    settings.name(),
-                    new Ceilings(settings.rpm(), settings.tpm(), settings.maxConcurrency(), settings.share()));
-            byte[] learned = SavedState.read(sql, savedAs(provider));
-            if (learned != null) {
-                governor.restore(learned, now);
-            }
-            RateRecords.recent(sql, limiterOf(provider), CEILING_WINDOW_MS, now)
-                    .forEach(spend -> governor.recall(spend.at(), spend.amount()));
-            governors.put(provider, governor);
+        this.candidates = new Candidates(members, new BoundRoutes(origins, () -> onChange.run()), tried, widths, loop);
+        this.choice = new MemberChoice(candidates, tried, loop);
+        this.failover = new Failover(candidates, tried);
+        providers.all().forEach(provider -> members.put(provider, new Member(provider, restore(provider, sql))));
+        byte[] savedWidths = SavedState.read(sql, KnownWidths.SAVED_AS);
+        if (savedWidths != null) {
+            widths.restore(savedWidths, providers);
         }
     }
 
+    private Governor restore(Provider provider, Sql sql) {
+        long now = loop.now();
+        ProviderSettings settings = provider.settings();
+        var governor = new Governor(
+                settings.name(),
+                new Ceilings(settings.rpm(), settings.tpm(), settings.maxConcurrency(), settings.share()));
+        byte[] learned = SavedState.read(sql, savedAs(provider));
+        if (learned != null) {
+            governor.restore(learned, now);
+        }
+        RateRecords.recent(sql, limiterOf(provider), CEILING_WINDOW_MS, now)
+                .forEach(spend -> governor.recall(spend.at(), spend.amount()));
+        return governor;
+    }
+
     /** What was learned at one address says nothing of another. */
-    private static String savedAs(Provider provider) {
+    static String savedAs(Provider provider) {
         return limiterOf(provider) + "@" + provider.settings().baseUrl().getRawAuthority();
     }
 
@@ -78,129 +97,174 @@ public final class Router {
     }
 
     public Governor governor(Provider provider) {
-        return Objects.requireNonNull(governors.get(provider));
+        return member(provider).governor;
+    }
+
+    private Member member(Provider provider) {
+        return Objects.requireNonNull(members.get(provider));
     }
 
     /** Why the quota does not allow the request now, or null if it does. */
-    public @Nullable Waiting check(RequestEstimate target, boolean live) {
-        Provider provider = providers.find(target.model());
-        return provider == null
-                ? new Waiting(Reason.UNKNOWN_MODEL, Waiting.INDEFINITELY, target.model() + ": no provider lists it")
-                : governor(provider).check(target.model(), target.demand(), live, loop.now());
+    @Nullable
+    Waiting check(Ticket ticket) {
+        Pool pool = providers.pool(ticket.model());
+        if (pool == null) {
+            return new Waiting(Reason.UNKNOWN_MODEL, Waiting.INDEFINITELY, ticket.model() + ": no provider lists it");
+        }
+        return pool.hasSeveral()
+                ? choice.check(ticket, pool, false)
+                : member(pool.first()).check(ticket, loop.now());
     }
 
     /** The same for a task that only someone's question is about. It changes nothing. */
-    public @Nullable Waiting peek(RequestEstimate target) {
-        Provider provider = providers.find(target.model());
-        return provider == null
-                ? check(target, false)
-                : governor(provider).peek(target.model(), target.demand(), loop.now());
+    public @Nullable Waiting peek(RequestEstimate target, long taskKey) {
+        Ticket ticket = Ticket.ofStart(target, taskKey);
+        Pool pool = providers.pool(ticket.model());
+        if (pool == null) {
+            return check(ticket);
+        }
+        return pool.hasSeveral()
+                ? choice.check(ticket, pool, true)
+                : member(pool.first()).peek(ticket, loop.now());
     }
 
-    /** Null unless the model is held. */
-    public @Nullable Probe nextProbe(String model) {
-        Provider provider = providers.find(model);
-        return provider == null ? null : governor(provider).nextProbe(model);
+    /** Null unless the task's start would go to a provider that is held. */
+    public @Nullable Probe nextProbe(RequestEstimate target, long taskKey) {
+        Pool pool = providers.pool(target.model());
+        if (pool == null) {
+            return null;
+        }
+        Member first = member(pool.first());
+        return pool.hasSeveral()
+                ? choice.nextProbe(Ticket.ofStart(target, taskKey), pool)
+                : first.governor.nextProbe(first.nameFor(target.model()));
+    }
+
+    /** Whether only some members of its pool may take the request. */
+    boolean narrowed(Ticket ticket) {
+        return candidates.narrowed(ticket) && pooled(ticket.model()) != null;
+    }
+
+    private @Nullable Pool pooled(String model) {
+        Pool pool = providers.pool(model);
+        return pool != null && pool.hasSeveral() ? pool : null;
+    }
+
+    /** Names the members that a task waits for, if they are only some and another has room. Otherwise null. */
+    public @Nullable String narrowRoute(RequestEstimate target, long taskKey) {
+        Ticket ticket = Ticket.ofStart(target, taskKey);
+        Pool pool = candidates.narrowed(ticket) ? pooled(ticket.model()) : null;
+        if (pool == null || peek(target.unbound(), Probe.MINIMAL_KEY) != null) {
+            return null;
+        }
+        List<String> names = candidates.of(ticket, pool).stream()
+                .map(member -> member.provider.name())
+                .toList();
+        return names.isEmpty() ? null : List.of(target.model(), target.demand().flex(), names).toString();
     }
 
     /** Ends the holds that have had no task behind them for a while. Returns whether any hold is left. */
     public boolean lapseHolds(Predicate<String> hasTasks) {
-        governors.values().forEach(governor -> unsaved |= governor.lapseHolds(hasTasks, loop.now()));
-        return governors.values().stream().anyMatch(Governor::holdsAny);
+        for (Member member : members.values()) {
+            ProviderSettings settings = member.provider.settings();
+            unsaved |= member.governor.lapseHolds(name -> settings.modelsNamed(name).anyMatch(hasTasks), loop.now());
+        }
+        return members.values().stream().anyMatch(member -> member.governor.holdsAny());
     }
 
     /** Routes a request that {@link #check} has just allowed. */
-    QuotaPermit acquire(RequestEstimate target, long taskKey, boolean live) {
-        Provider provider = providers.require(target.model(), "model");
-        return new LocalPermit(
-                provider, governor(provider).take(target.model(), target.demand(), taskKey, live, loop.now()));
+    LocalPermit acquire(Ticket ticket) {
+        Pool pool = Objects.requireNonNull(providers.pool(ticket.model()));
+        Member member = pool.hasSeveral() ? choice.take(ticket, pool) : member(pool.first());
+        return new LocalPermit(this, ticket, pool, member);
     }
 
     /** Counts a request that another replica has in flight, until the returned action is run. */
-    public Runnable adopt(String model) {
-        Provider provider = providers.find(model);
-        return provider == null
-                ? () -> {}
-                : new LocalPermit(provider, governor(provider).adopt(model, loop.now()))::refund;
+    public Runnable adopt(String model, @Nullable String providerName) {
+        Pool pool = providers.pool(model);
+        if (pool == null) {
+            return () -> {};
+        }
+        Member member = member(pool.namedOrFirst(providerName));
+        GovernorPermit permit = member.governor.adopt(member.nameFor(model), loop.now());
+        return () -> {
+            permit.refund();
+            changed();
+        };
     }
 
-    /** Whether the model is on hold, and only probes go through. */
+    /** Whether the model is on hold wherever it is served, and only probes go through. */
     public boolean probing(String model) {
-        Provider provider = providers.find(model);
-        return provider != null && governor(provider).probing(model);
+        return everywhere(model, Member::probing);
     }
 
+    /** The same of the members that may take this request. */
+    boolean probing(Ticket ticket) {
+        Pool pool = pooled(ticket.model());
+        return pool == null ? probing(ticket.model()) : choice.probing(ticket, pool);
+    }
+
+    /** Whether only another task's request can tell if the model's last failures were the providers' fault. */
     public boolean inDoubt(String model) {
-        Provider provider = providers.find(model);
-        return provider != null && governor(provider).inDoubt(model);
+        return everywhere(model, (member, same) -> member.standing(same) != Standing.WORKING);
     }
 
+    private boolean everywhere(String model, BiPredicate<Member, String> test) {
+        Pool pool = providers.pool(model);
+        if (pool == null) {
+            return false;
+        }
+        for (Provider provider : pool.members()) {
+            if (!test.test(member(provider), model)) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    /** Of the members that work on the model's backlog. */
     public @Nullable Outlook outlook(String model, List<TokenDemand> upcoming) {
-        Provider provider = providers.find(model);
-        return provider == null ? null : governor(provider).outlook(model, upcoming, loop.now());
+        return Outlook.ofPool(Candidates.preferring(serving(model), member -> member.standing(model) != Standing.HELD).stream()
+                .map(member -> member.governor.outlook(member.nameFor(model), upcoming, loop.now()))
+                .filter(Objects::nonNull)
+                .toList());
+    }
+
+    /** Whether the provider stands by for this model, by its name there, and takes none of its backlog now. */
+    boolean standsBy(Provider provider, String name) {
+        return provider.settings().standby()
+                && provider.settings().modelsNamed(name).noneMatch(model -> serving(model).contains(member(provider)));
+    }
+
+    private List<Member> serving(String model) {
+        Pool pool = providers.pool(model);
+        return pool == null
+                ? List.of()
+                : Candidates.serving(model, pool, pool.members().stream().map(this::member).toList());
     }
 
     public void resume(Provider provider) {
         governor(provider).resume(loop.now());
+        tried.forget(member(provider));
+        widths.forgetSetBy(provider);
         changed();
     }
 
-    /** The learned quotas to save, or none if nothing was learned since the last call. */
+    /** What has been learned, to be saved, or nothing if nothing was learned since the last call. */
     public Map<String, byte[]> takeUnsaved() {
         Map<String, byte[]> states = new HashMap<>();
         if (unsaved) {
-            governors.forEach((provider, governor) -> states.put(savedAs(provider), governor.save()));
+            members.forEach((provider, member) -> states.put(savedAs(provider), member.governor.save()));
+            if (members.size() > 1) {
+                states.put(KnownWidths.SAVED_AS, widths.save());
+            }
         }
         unsaved = false;
         return states;
     }
 
-    private void changed() {
+    void changed() {
         unsaved = true;
         onChange.run();
-    }
-
-    private final class LocalPermit implements QuotaPermit {
-        private final Provider provider;
-        private final GovernorPermit permit;
-
-        LocalPermit(Provider provider, GovernorPermit permit) {
-            this.provider = provider;
-            this.permit = permit;
-        }
-
-        @Override
-        public Provider provider() {
-            return provider;
-        }
-
-        @Override
-        public @Nullable RateRecord rateRecord() {
-            return rateRecordOf(provider, permit.reservedTokens(), loop.now());
-        }
-
-        @Override
-        public void sent() {
-            permit.sent(loop.now());
-        }
-
-        @Override
-        public void headers(List<Meter> meters) {
-            permit.headers(meters, loop.now());
-            changed();
-        }
-
-        @Override
-        public Blame settle(Observation observation) {
-            Blame blame = permit.settle(observation, loop.now());
-            changed();
-            return blame;
-        }
-
-        @Override
-        public void refund() {
-            permit.refund();
-            changed();
-        }
     }
 }

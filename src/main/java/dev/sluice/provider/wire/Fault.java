@@ -8,6 +8,7 @@ public enum Fault {
     NO_FLEX_CAPACITY(Kind.NO_FLEX_CAPACITY, "rate_limited"),
     PROVIDER_ERROR(Kind.UNAVAILABLE, "provider_error"),
     INVALID_ANSWER(Kind.UNAVAILABLE, "invalid_answer"),
+    OTHER_VECTORS(Kind.OTHER_VECTORS, "invalid_answer"),
     BAD_KEY(Kind.BAD_KEY, "bad_key"),
     NO_CREDIT(Kind.NO_CREDIT, "no_credit"),
     UNKNOWN_MODEL(Kind.UNKNOWN_MODEL, "unknown_model"),

@@ -21,6 +21,15 @@ public record Allowance(double left, double perWindow, long windowMs, long reset
                 : (Math.max(0, resetsAt - now) + (Math.ceil(lacking / perWindow) - 1) * windowMs) / 1000;
     }
 
+    /** How many may have gone within this time. */
+    public double within(double seconds, long now) {
+        if (resetsAt == EVENLY) {
+            return left + seconds * perSecond();
+        }
+        double sinceResetMs = 1000 * seconds - Math.max(0, resetsAt - now);
+        return sinceResetMs < 0 ? left : left + perWindow * (1 + Math.floor(sinceResetMs / windowMs));
+    }
+
     public double perSecond() {
         return 1000 * perWindow / windowMs;
     }

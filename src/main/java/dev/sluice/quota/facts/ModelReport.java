@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 public record ModelReport(
         String model,
         List<Limit> limits,
-        double shareInUse,
+        double answersPerSecond,
+ double shareInUse,
         int concurrencyLimit,
         int inFlight,
         long silentMs,

@@ -39,8 +39,20 @@ public record Observation(
         UNEXPLAINED,
         /** The flex tier has no capacity now, which says nothing of the model's quota. */
         NO_FLEX_CAPACITY,
+        /** Its vectors are not as wide as those of the other providers of the model. */
+        OTHER_VECTORS,
         /** Sluice gave the request up, which says nothing of the provider. */
-        ABANDONED
+        ABANDONED;
+
+        /** Whether the same request could succeed another time. */
+        public boolean retryable() {
+            return this == RATE_LIMITED || this == NO_FLEX_CAPACITY || this == UNAVAILABLE || this == OTHER_VECTORS;
+        }
+
+        /** Whether it could succeed at another provider of the model. */
+        public boolean blamesMember() {
+            return retryable() || this == BAD_KEY || this == NO_CREDIT || this == UNKNOWN_MODEL || this == FORBIDDEN;
+        }
     }
 
     public Observation(Kind kind, List<Meter> meters, long retryAfterMs, @Nullable Usage usage) {

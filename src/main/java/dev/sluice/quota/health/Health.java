@@ -35,6 +35,8 @@ public final class Health {
 
     private static final long THROTTLE_MS = 90_000;
 
+    private static final int LIVE_CALLS_OF_A_FAULT = 3;
+
     private record Evidence(Streak streak, Suspects suspects) {}
 
     private final String owner;
@@ -43,6 +45,7 @@ public final class Health {
 
     private @Nullable Hold hold;
     private long newestAnswered;
+ private int liveFailuresInARow;
 
     /** Whether the backlog's latest answer was to a real task, and not to a minimal request. */
     private boolean tasksWereServed;
@@ -62,8 +65,14 @@ public final class Health {
         return hold;
     }
 
-    /** Whether a task has met an outage or a 429, and no request sent after it has been answered. */
-    public boolean inDoubt() {
+    public Standing standing() {
+        if (hold != null) {
+            return hold.confirmed() ? Standing.HELD : Standing.ON_TRIAL;
+        }
+        return !evidence.isEmpty() && inDoubt() ? Standing.IN_DOUBT : Standing.WORKING;
+    }
+
+    private boolean inDoubt() {
         return evidence.entrySet().stream()
                 .anyMatch(gathered -> gathered.getKey().isTransient()
                         && gathered.getValue().streak.tasks() > 0);
@@ -77,7 +86,9 @@ public final class Health {
 
     /** It is probed at once, since the operator may have restarted Sluice to put its cause right. */
     public void restore(Trouble trouble, long since, long now) {
-        start(new Hold(owner, trouble, "", since, now).confirm(), log.newest()).probeNow();
+        if (trouble != Trouble.OTHER_VECTORS) {
+ start(new Hold(owner, trouble, "", since, now).confirm(), log.newest()).probeNow();
+}
     }
 
     private Hold start(Hold next, long from) {
@@ -100,7 +111,7 @@ public final class Health {
         }
         return switch (hold.trouble()) {
             case OUTAGE, THROTTLED -> Probe.UNTRIED_OR_MINIMAL;
-            case BAD_KEY -> Probe.UNTRIED_OR_FAILED;
+            case BAD_KEY, OTHER_VECTORS -> Probe.UNTRIED_OR_FAILED;
             // A single task that costs more than the credit left must not wait for ever while others could be paid.
             case NO_CREDIT ->
                 tasksWereServed && evidenceOf(Trouble.NO_CREDIT).streak.tasks() == 1
@@ -114,7 +125,8 @@ public final class Health {
 
     public void answered(TrackedRequest request) {
         newestAnswered = Math.max(newestAnswered, request.ordinal);
-        tasksWereServed = request.live ? tasksWereServed : !request.minimal();
+        liveFailuresInARow = 0;
+ tasksWereServed = request.live ? tasksWereServed : !request.minimal();
         if (!evidence.isEmpty()) {
             evidence.forEach((trouble, gathered) -> {
                 if (refutes(request, trouble)) {
@@ -130,7 +142,7 @@ public final class Health {
 
     /** A nearly empty account may pay for a small live call but for no task, so that answer proves nothing. */
     private static boolean refutes(TrackedRequest answered, Trouble trouble) {
-        return !answered.live || trouble != Trouble.NO_CREDIT;
+        return trouble != Trouble.OTHER_VECTORS && (!answered.live || trouble != Trouble.NO_CREDIT);
     }
 
     /** Whether the request began or ended within a hold. */
@@ -141,7 +153,10 @@ public final class Health {
     /** A live call starts no hold: its caller is told, and its request may be unlike any task's. */
     public Blame failed(Observation observation, TrackedRequest request, int inFlight, long now) {
         Trouble trouble = Trouble.of(observation.kind());
-        if (request.minimal() && observation.kind() == Kind.REJECTED) {
+        if (trouble == Trouble.OTHER_VECTORS) {
+            start(new Hold(owner, trouble, observation.words(), now, now), log.newest());
+            return Blame.FREE;
+        } else if (request.minimal() && observation.kind() == Kind.REJECTED) {
             // The provider read the request, which is all that it was sent to find out.
             answered(request);
         } else if (hold != null && trouble == null) {
@@ -154,6 +169,23 @@ public final class Health {
             hold.probeFailed(request, trouble, observation.words(), now);
         }
         return request.minimal() ? Blame.NOBODY : judge(trouble, observation.words(), request, inFlight, now);
+    }
+
+    /**
+     * Where another provider could take over, a hold starts on less evidence: a task that has failed with nothing else in
+     * flight, or a few live calls in a row.
+     */
+    public void suspectProvider(Observation observation, TrackedRequest request, int inFlight, long now) {
+        Trouble trouble = Trouble.of(observation.kind());
+        if (trouble == null || trouble == Trouble.THROTTLED) {
+            return;
+        }
+        boolean enough = request.live ? ++liveFailuresInARow >= LIVE_CALLS_OF_A_FAULT : inFlight == 0;
+        if (hold == null && enough && request.ordinal > heldThrough) {
+            start(new Hold(owner, trouble, observation.words(), now, now), log.newest());
+        } else if (hold != null && request.live) {
+            hold.liveCallFailed(now);
+        }
     }
 
     private Blame judge(Trouble trouble, String words, TrackedRequest request, int inFlight, long now) {
@@ -207,7 +239,7 @@ public final class Health {
     }
 
     private boolean outranksHold(Trouble trouble) {
-        return hold == null || (trouble.ofAccount() && hold.trouble() != trouble);
+        return hold == null || (trouble.ofAccount() && hold.trouble() != trouble && !hold.untilResumed());
     }
 
     private Evidence evidenceOf(Trouble trouble) {

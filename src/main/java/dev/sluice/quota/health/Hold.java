@@ -18,6 +18,9 @@ public final class Hold {
     /** Long enough for a task that has just failed to be queued again. */
     private static final long LAPSE_MS = 5_000;
 
+    /** Live calls in a pool keep away for this long after a probe was due, or after one of them failed. */
+    private static final long SHUNNED_MS = 5_000;
+
     private static final int LONGEST_QUOTE = 500;
 
     public final long since;
@@ -33,8 +36,9 @@ public final class Hold {
     private long probeAt;
     private long lastProbe;
     private long neededAt;
+ private long liveFailedAt;
 
-    /** @param quote the provider's own words, or the empty string */
+ /** @param quote the provider's own words, or the empty string */
     Hold(String owner, Trouble trouble, String quote, long since, long now) {
         this.owner = owner;
         this.trouble = trouble;
@@ -83,7 +87,21 @@ public final class Hold {
     }
 
     public void check(Obstacle obstacle) {
-        obstacle.add(confirmed() ? cause : experiment, probeAt);
+        obstacle.add(confirmed() ? cause : experiment, untilResumed() ? Waiting.INDEFINITELY : probeAt);
+    }
+
+    /** Whether only the operator ends it. */
+    boolean untilResumed() {
+        return trouble == Trouble.OTHER_VECTORS;
+    }
+
+    /** Whether live calls should go elsewhere. With no task to probe it, one of them must find out now and then. */
+    public boolean shunned(long now) {
+        return untilResumed() || now < Math.max(probeAt, liveFailedAt) + SHUNNED_MS;
+    }
+
+    void liveCallFailed(long now) {
+        liveFailedAt = now;
     }
 
     public void probeSent(TrackedRequest request) {
@@ -118,12 +136,13 @@ public final class Hold {
 
     /** Whether no task has waited on it for a while. With nothing to send as a probe, it would never end. */
     public boolean lapses(boolean needed, long now) {
-        neededAt = needed ? now : neededAt;
+        neededAt = needed || untilResumed() ? now : neededAt;
         return now - neededAt >= LAPSE_MS;
     }
 
     public @Nullable Waiting describe(SteadyClock clock, long now) {
-        return confirmed() ? new Waiting(cause.reason(), clock.toWall(Math.max(now, probeAt)), cause.detail()) : null;
+        long until = untilResumed() ? Waiting.INDEFINITELY : Math.max(now, probeAt);
+ return confirmed() ? new Waiting(cause.reason(), clock.toWall(until), cause.detail()) : null;
     }
 
     private long intervalMs(long now) {

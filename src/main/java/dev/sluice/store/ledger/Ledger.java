@@ -83,10 +83,10 @@ public final class Ledger {
             @Nullable Ending ending,
             @Nullable String error) {}
 
-    private record Account(long day, String keyName, String model, String queue, String group) {
-        static Account of(Entry entry) {
+    private record Account(long day, String keyName, String model, String provider, String queue, String group) {
+ static Account of(Entry entry) {
             long day = Duration.ofMillis(entry.sentAt()).toDays();
-            return new Account(day, entry.keyName(), entry.model(), entry.queue(), entry.group());
+            return new Account(day, entry.keyName(), entry.model(), entry.provider(), entry.queue(), entry.group());
         }
     }
 
@@ -139,11 +139,12 @@ public final class Ledger {
             .number("day", sum -> sum.account().day())
             .text("key_name", sum -> sum.account().keyName())
             .text("model", sum -> sum.account().model())
-            .text("queue", sum -> sum.account().queue())
+            .text("provider", sum -> sum.account().provider())
+ .text("queue", sum -> sum.account().queue())
             .text("grp", sum -> sum.account().group())
             .number("requests", Sum::requests)
             .insertInto("daily_usage", """
-                    ON CONFLICT (day, key_name, model, queue, grp) DO UPDATE SET
+                    ON CONFLICT (day, key_name, model, provider, queue, grp) DO UPDATE SET
                       requests = daily_usage.requests + excluded.requests,
                     """ + UsageColumns.addingTo("daily_usage"));
 

@@ -29,6 +29,7 @@ public final class UsageTable {
         DAY("day"),
         KEY("key_name"),
         MODEL("model"),
+ PROVIDER("provider"),
         QUEUE("queue"),
         GROUP("grp");
 
@@ -50,8 +51,8 @@ public final class UsageTable {
     private static final int CHUNK = 500;
 
     private static final String SUMS = "requests, " + UsageColumns.NAMES;
-    private static final String ACCOUNT = "day, key_name, model, queue";
-    private static final String THROUGH_ROW = " FROM daily_usage WHERE (" + ACCOUNT + ", grp) <= (?, ?, ?, ?, ?)";
+    private static final String ACCOUNT = "day, key_name, model, provider, queue";
+    private static final String THROUGH_ROW = " FROM daily_usage WHERE (" + ACCOUNT + ", grp) <= (?, ?, ?, ?, ?, ?)";
 
     private UsageTable() {}
 
@@ -91,7 +92,7 @@ public final class UsageTable {
         Object[] last = sql.first(
                 "SELECT " + ACCOUNT + ", grp FROM daily_usage ORDER BY " + ACCOUNT + ", grp LIMIT 1 OFFSET ?",
                 row -> new Object[] {
-                    row.getLong(1), row.getString(2), row.getString(3), row.getString(4), row.getString(5)
+                    row.getLong(1), row.getString(2), row.getString(3), row.getString(4), row.getString(5), row.getString(6)
                 },
                 CHUNK - 1);
         if (last == null) {

@@ -34,7 +34,7 @@ public final class TaskTable {
               callback_url, key_name, input_bytes, status, model, prompt_tokens, output_cap, request_bytes, due_at,
               owner, attempts, retries, free_retries, input_tokens, output_tokens, added_at, started_at, finished_at,
               error_code, error, traceparent, finish_reason, flex,
-              cached_tokens, cache_write_tokens, reasoning_tokens, costed, cost_dollars, cost_attos""";
+              cached_tokens, cache_write_tokens, reasoning_tokens, costed, cost_dollars, cost_attos, provider, bound_to""";
     static final String SELECT = "SELECT " + COLUMNS + " FROM tasks";
 
     private static final String SELECT_THROUGH_IDS =
@@ -88,7 +88,8 @@ public final class TaskTable {
                 .number("output_cap", row -> task.apply(row).next().demand().outputCap())
                 .number("flex", row -> task.apply(row).next().demand().flex() ? 1 : 0)
                 .number("request_bytes", row -> task.apply(row).next().bytes())
-                .number("due_at", row -> task.apply(row).dueAt())
+                .number("bound_to", row -> task.apply(row).next().boundTo())
+ .number("due_at", row -> task.apply(row).dueAt())
                 .number("retries", row -> task.apply(row).attemptCounts().retries())
                 .number("free_retries", row -> task.apply(row).attemptCounts().freeRetries())
                 .text("error_code", row -> failurePart(task.apply(row), Failure::code))
@@ -108,7 +109,8 @@ public final class TaskTable {
 
     private static BulkStatement.Builder<Move> withUsageIfUnchanged(BulkStatement.Builder<Move> columns) {
         return UsageColumns.add(columns, move -> move.to().attemptCounts().usage())
-                .where("seq", move -> move.to().seq())
+                .text("provider", move -> move.to().attemptCounts().provider())
+ .where("seq", move -> move.to().seq())
                 .where("version", move -> move.from().version());
     }
 
@@ -141,10 +143,10 @@ public final class TaskTable {
                 new RequestEstimate(
                         row.getString(17),
                         new TokenDemand(row.getInt(18), row.getInt(19), row.getInt(35) > 0),
-                        row.getInt(20)),
+                        row.getInt(20), row.getLong(43)),
                 row.getLong(21),
                 row.getLong(22),
-                new AttemptCounts(row.getInt(23), row.getInt(24), row.getInt(25), UsageColumns.read(row, 26, 36)),
+                new AttemptCounts(row.getInt(23), row.getInt(24), row.getInt(25), UsageColumns.read(row, 26, 36), row.getString(42)),
                 row.getLong(28),
                 row.getLong(29),
                 row.getLong(30),

@@ -81,7 +81,7 @@ public class UsageResource {
         return Arrays.stream(Dimension.values())
                 .filter(dimension -> nameOf(dimension).equals(name.strip()))
                 .findFirst()
-                .orElseThrow(() -> ApiError.badField("by", "must list some of key, model, queue, group and day"));
+                .orElseThrow(() -> ApiError.badField("by", "must list some of key, model, provider, queue, group and day"));
     }
 
     private static LocalDate day(String field, @Nullable String value, LocalDate otherwise) {
@@ -102,6 +102,7 @@ public class UsageResource {
             @Schema(format = "date") @Nullable String day,
             @Schema(ref = "Label") @Nullable JsonNode key,
             @Schema(ref = "Label") @Nullable JsonNode model,
+ @Schema(ref = "Label") @Nullable JsonNode provider,
             @Schema(ref = "Label") @Nullable JsonNode queue,
             @Schema(ref = "Label") @Nullable JsonNode group,
             long requests,
@@ -112,6 +113,7 @@ public class UsageResource {
                     labels.get(Dimension.DAY),
                     label(labels.get(Dimension.KEY)),
                     label(labels.get(Dimension.MODEL)),
+ label(labels.get(Dimension.PROVIDER)),
                     label(labels.get(Dimension.QUEUE)),
                     label(labels.get(Dimension.GROUP)),
                     total.requests(),

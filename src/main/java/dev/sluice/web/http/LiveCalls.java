@@ -1,5 +1,7 @@
 package dev.sluice.web.http;
 
+import dev.sluice.provider.routing.Providers;
+import dev.sluice.request.LiveFailover;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Waiting;
@@ -43,7 +45,8 @@ public final class LiveCalls {
     private final Store store;
     private final Scheduler loop;
     private final MemoryBudget memory;
-    private final LivePermits permits;
+    private final Providers providers;
+ private final LivePermits permits;
 
     /** One more than the calls under way, until {@link #drain}. */
     private final AtomicInteger open = new AtomicInteger(1);
@@ -51,7 +54,8 @@ public final class LiveCalls {
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
     private volatile boolean stopping;
 
-    LiveCalls(Store store, Scheduler loop, MemoryBudget memory, LivePermits permits) {
+    LiveCalls(Store store, Scheduler loop, MemoryBudget memory, Providers providers, LivePermits permits) {
+ this.providers = providers;
         this.store = store;
         this.loop = loop;
         this.memory = memory;
@@ -78,6 +82,17 @@ public final class LiveCalls {
             throw new ApiError(503, "Sluice is shutting down.");
         }
         var sender = Request.Sender.withKey(Access.keyName(caller), Traceparent.of(caller));
+        var failover = new LiveFailover(call.estimate(), providers.pool(call.estimate().model()));
+        return send(call, streamer, caller.response(), sender, failover, use).eventually(this::leave);
+    }
+
+    private <T> Uni<T> send(
+            Call call,
+            Exchange.@Nullable Streamer streamer,
+            HttpServerResponse response,
+            Request.Sender sender,
+            LiveFailover failover,
+            BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
         var request = new StandaloneRequest(
                 store,
                 loop,
@@ -86,14 +101,13 @@ public final class LiveCalls {
                 call.body(),
                 streamer);
         MemoryBudget.Claim answerMemory = request.keepAnswer();
-        return request.send(Uni.createFrom().deferred(() -> permits.acquire(call.estimate())))
+        return request.send(Uni.createFrom().deferred(() -> permits.acquire(call.estimate(), failover.failedAt())))
                 .onFailure(Postponed.class)
-                .transform(late -> tooLate(late.waiting(), caller.response()))
-                .chain(outcome -> use.apply(outcome, answerMemory))
-                .eventually(() -> {
-                    answerMemory.release();
-                    leave();
-                });
+                .transform(late -> tooLate(late.waiting(), response))
+                .chain(outcome -> !response.headWritten() && failover.movesOnAfter(outcome)
+                        ? send(call, streamer, response, sender, failover, use)
+                        : use.apply(outcome, answerMemory))
+                .eventually(answerMemory::release);
     }
 
     /** The status with which Sluice itself reports a provider's failure. */

@@ -75,7 +75,7 @@ class UsageTest extends HttpTest {
 
     @Test
     void namesTheParameterAtFault() {
-        api.get("/api/usage?by=model,colour").expectProblem(400, "by", "key, model, queue, group and day");
+        api.get("/api/usage?by=model,colour").expectProblem(400, "by", "key, model, provider, queue, group and day");
         api.get("/api/usage?from=2027-01-02T10:00:00Z").expectProblem(400, "from", "UTC day");
         api.get("/api/usage?to=2027-02-30").expectProblem(400, "to");
         api.get("/api/usage?from=2027-01-02&to=2027-01-01").expectProblem(400, "from", "after");

@@ -1,0 +1,43 @@
+package dev.sluice.provider.routing;
+
+import dev.sluice.model.Waiting;
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.quota.Governor;
+import dev.sluice.quota.health.Standing;
+import org.jspecify.annotations.Nullable;
+
+/** A provider with its governor. Callers name a model as they know it, and the governor as the provider does. */
+final class Member {
+    final Provider provider;
+    final Governor governor;
+
+    /** Orders the members by when each last had a permit. */
+    long lastTurn;
+
+    Member(Provider provider, Governor governor) {
+        this.provider = provider;
+        this.governor = governor;
+    }
+
+    String nameFor(String model) {
+        return provider.settings().nameFor(model);
+    }
+
+    @Nullable
+    Waiting check(Ticket ticket, long now) {
+        return governor.check(nameFor(ticket.model()), ticket.target().demand(), ticket.live(), now);
+    }
+
+    @Nullable
+    Waiting peek(Ticket ticket, long now) {
+        return governor.peek(nameFor(ticket.model()), ticket.target().demand(), now);
+    }
+
+    Standing standing(String model) {
+        return governor.standing(nameFor(model));
+    }
+
+    boolean probing(String model) {
+        return governor.probing(nameFor(model));
+    }
+}
