@@ -23,8 +23,11 @@ public final class Capacity {
     /** While a claim has waited this long for the store, more would only pile up and then leave in a burst. */
     private static final long STALLED_MS = 100;
 
-    /** Enough to fill a commit. More would only make the event loop's turns, and so every answer to a caller, longer. */
-    private static final int MOST_UNCLAIMED = 256;
+    /**
+     * Enough to fill a commit. More would only make the event loop's turns longer, and leave more for the collector to
+     * copy: twice as many doubled its time. A task with steps counts twice, as it takes two commits to its request.
+     */
+    private static final int MOST_COMMITS_AWAITED = 128;
 
     private final Scheduler loop;
     private final Runnable wake;
@@ -39,6 +42,7 @@ public final class Capacity {
     private long expectedAnswerBytes;
     private long bytes;
     private int tasks;
+    private int commitsAwaited;
 
     public Capacity(Scheduler loop, MemoryBudget memory, Runnable wake) {
         this.loop = loop;
@@ -81,7 +85,7 @@ public final class Capacity {
 
     /** Whether the store has yet to catch up with the starts so far. */
     public boolean behind() {
-        return unclaimed.size() >= MOST_UNCLAIMED
+        return commitsAwaited >= MOST_COMMITS_AWAITED
                 || (!unclaimed.isEmpty() && loop.now() - unclaimed.iterator().next().takenAt > STALLED_MS);
     }
 
@@ -96,6 +100,7 @@ public final class Capacity {
         claim.set(bytes);
         tasks++;
         unclaimed.add(share);
+        commitsAwaited += share.commitsToRequest();
         return share;
     }
 
@@ -121,8 +126,12 @@ public final class Capacity {
             this.takenAt = loop.now();
         }
 
+        private int commitsToRequest() {
+            return type.hasSteps() ? 2 : 1;
+        }
+
         void claimed() {
-            unclaimed.remove(this);
+            commitsAwaited -= unclaimed.remove(this) ? commitsToRequest() : 0;
             wake.run();
         }
 
@@ -138,12 +147,11 @@ public final class Capacity {
         }
 
         void release() {
-            unclaimed.remove(this);
+            claimed();
             expectedAnswerBytes -= expectedAnswer;
             bytes -= weight;
             claim.set(bytes);
             tasks--;
-            wake.run();
         }
     }
 }
