@@ -49,3 +49,26 @@ CREATE TABLE prices (
     set_at BIGINT NOT NULL,
     PRIMARY KEY (model, provider)
 );
+
+-- For each row of "runs", the day on which its current run began and the sums of that day until then. A run that is
+-- under way now counts from this change.
+CREATE TABLE usage_before_runs (
+    queue ${name} PRIMARY KEY,
+    day BIGINT NOT NULL,
+    requests BIGINT NOT NULL,
+    input_tokens BIGINT NOT NULL,
+    output_tokens BIGINT NOT NULL,
+    cached_tokens BIGINT NOT NULL DEFAULT 0,
+    cache_write_tokens BIGINT NOT NULL DEFAULT 0,
+    reasoning_tokens BIGINT NOT NULL DEFAULT 0,
+    costed BIGINT NOT NULL DEFAULT 0,
+    cost_dollars BIGINT NOT NULL DEFAULT 0,
+    cost_attos BIGINT NOT NULL DEFAULT 0
+);
+INSERT INTO usage_before_runs (queue, day, requests, input_tokens, output_tokens)
+SELECT queue, 0, sum(requests), sum(input_tokens), sum(output_tokens)
+FROM (SELECT queue, requests, input_tokens, output_tokens FROM daily_usage
+    UNION ALL SELECT queue, requests, input_tokens, output_tokens FROM usage_in_all) AS sums
+WHERE queue <> '' GROUP BY queue;
+INSERT INTO usage_before_runs (queue, day, requests, input_tokens, output_tokens)
+SELECT '', day, sum(requests), sum(input_tokens), sum(output_tokens) FROM usage_before_runs GROUP BY day;

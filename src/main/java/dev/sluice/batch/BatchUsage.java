@@ -1,5 +1,9 @@
 package dev.sluice.batch;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.model.UsageView;
+import java.math.BigDecimal;
+import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
@@ -10,17 +14,22 @@ import dev.sluice.support.json.JsonFields;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 
-/** Sums a batch's tokens. Tasks keep the totals, and only their answers tell the details. */
+/** Sums a batch's tokens and cost. */
 @RegisterForReflection
-final class BatchUsage {
+public final class BatchUsage {
     @JsonNaming(SnakeCaseStrategy.class)
-    @Schema(description = "The tokens of a finished batch.")
+    @Schema(description = "The tokens and the cost of a finished batch.")
     record BatchUsageView(
             long inputTokens,
             InputDetails inputTokensDetails,
             long outputTokens,
             OutputDetails outputTokensDetails,
-            long totalTokens) {}
+            long totalTokens,
+
+            @Schema(description = "Exact dollars, of the requests whose cost is known. Null if it is unknown.") @Nullable
+            BigDecimal cost,
+
+            long requestsWithoutCost) {}
 
     @JsonNaming(SnakeCaseStrategy.class)
     record InputDetails(long cachedTokens) {}
@@ -29,29 +38,27 @@ final class BatchUsage {
     record OutputDetails(long reasoningTokens) {}
 
     private Usage usage = Usage.NONE;
-    private long cached;
-    private long reasoning;
+    private long requests;
 
     void add(ResultLine line) {
         usage = usage.plus(line.task().attemptCounts().usage());
-        Bodies.Result answer = line.answer();
-        if (answer != null && answer.isAnswer()) {
-            JsonFields.readObject(answer.body(), 0, answer.body().length, "An answer", (field, json) -> {
-                if (field.equals("usage")) {
-                    JsonNode details = Json.subtree(json);
-                    cached += details.findPath("cached_tokens").asLong();
-                    reasoning += details.findPath("reasoning_tokens").asLong();
-                }
-            });
-        }
+        requests += line.task().attemptCounts().attempts();
+    }
+
+    /** What was stored of a batch of so many lines. One that ended before costs were kept lacks them all. */
+    public static byte @Nullable [] shown(byte @Nullable [] stored, long lines) {
+        return stored != null && Json.tree(stored) instanceof ObjectNode usage && !usage.has("cost")
+                ? Json.bytes(usage.putNull("cost").put("requests_without_cost", lines))
+                : stored;
     }
 
     byte[] toJson() {
+        UsageView sum = UsageView.of(usage, requests);
         return Json.bytes(new BatchUsageView(
                 usage.inputTokens(),
-                new InputDetails(cached),
+                new InputDetails(usage.cachedTokens()),
                 usage.outputTokens(),
-                new OutputDetails(reasoning),
-                usage.total()));
+                new OutputDetails(usage.reasoningTokens()),
+                usage.total(), sum.cost(), sum.requestsWithoutCost()));
     }
 }

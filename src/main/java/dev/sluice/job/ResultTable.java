@@ -1,5 +1,7 @@
 package dev.sluice.job;
 
+import java.math.BigDecimal;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.sluice.job.table.TableWriter;
 import dev.sluice.pipeline.steps.Plan.ResultColumn;
 import dev.sluice.support.json.Json;
@@ -11,9 +13,9 @@ import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** Results as a spreadsheet: the table's own columns, those of the steps, and each row's status and error. */
+/** Results as a spreadsheet: the table's own columns, those of the steps, and each row's status, error and cost. */
 final class ResultTable implements ResultFile {
-    private static final List<String> OWN_COLUMNS = List.of("sluice.status", "sluice.error");
+    private static final List<String> OWN_COLUMNS = List.of("sluice.status", "sluice.error", "sluice.cost");
 
     /** Lets go of its buffer with each page, since one large row would otherwise be held to the end. */
     private static final class Written extends ByteArrayOutputStream {
@@ -71,6 +73,9 @@ final class ResultTable implements ResultFile {
         results.forEach(result -> values.add(result.valueIn(outputs)));
         values.add(text(row.status()));
         values.add(row.error() == null ? null : text(row.error()));
+        // A cell cannot say that its number is only a part.
+        BigDecimal cost = row.usage().requestsWithoutCost() == 0 ? row.usage().cost() : null;
+        values.add(cost == null ? null : cost.toPlainString().getBytes(US_ASCII));
         return values;
     }
 

@@ -61,6 +61,11 @@ public record Money(long dollars, long attos) implements Comparable<Money> {
         return BigDecimal.valueOf(attos, DECIMALS).stripTrailingZeros().add(BigDecimal.valueOf(dollars));
     }
 
+    /** For an estimate or a metric, and never for a sum that must be exact. */
+    public double approximate() {
+        return (double) dollars + (double) attos / (double) ATTOS_A_DOLLAR;
+    }
+
     @Override
     public int compareTo(Money other) {
         return dollars == other.dollars ? Long.compare(attos, other.attos) : Long.compare(dollars, other.dollars);

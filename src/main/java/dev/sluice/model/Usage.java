@@ -36,14 +36,22 @@ public record Usage(
     }
 
     public Usage plus(Usage other) {
+        return combined(other, 1, cost.plus(other.cost));
+    }
+
+    public Usage minus(Usage other) {
+        return combined(other, -1, cost.minus(other.cost));
+    }
+
+    private Usage combined(Usage other, int sign, Money combinedCost) {
         return new Usage(
-                inputTokens + other.inputTokens,
-                outputTokens + other.outputTokens,
-                cachedTokens + other.cachedTokens,
-                cacheWriteTokens + other.cacheWriteTokens,
-                reasoningTokens + other.reasoningTokens,
-                cost.plus(other.cost),
-                costed + other.costed,
+                inputTokens + sign * other.inputTokens,
+                outputTokens + sign * other.outputTokens,
+                cachedTokens + sign * other.cachedTokens,
+                cacheWriteTokens + sign * other.cacheWriteTokens,
+                reasoningTokens + sign * other.reasoningTokens,
+                combinedCost,
+                costed + sign * other.costed,
                 Terms.USUAL);
     }
 

@@ -1,11 +1,15 @@
 package dev.sluice.ops;
 
+import dev.sluice.model.Money;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.Usage;
 import dev.sluice.provider.transport.EndedRequest;
 import io.micrometer.core.instrument.Counter;
+import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.Timer;
@@ -113,7 +117,13 @@ final class Counters {
         private final Timer duration;
         private final Counter inputTokens;
         private final Counter outputTokens;
+        private final Counter cachedTokens;
+        private final Counter reasoningTokens;
+        private final Counter withoutCost;
         private final Map<String, Counter> outcomes = new HashMap<>();
+
+        /** Summed exactly, and null until a cost is known, so that an unknown one is not shown as 0. */
+        private volatile @Nullable Money cost;
 
         RequestMeters(RequestKind kind) {
             tags = Tags.of("provider", kind.provider, "model", kind.model, "source", kind.relayed ? "relay" : "task");
@@ -121,6 +131,9 @@ final class Counters {
                     "sluice.request.duration", "From sending a request to its whole answer.", tags, REQUEST_BUCKETS_MS);
             inputTokens = tokens("input");
             outputTokens = tokens("output");
+            cachedTokens = counter("sluice.cached.tokens", "Of the input tokens, those read from a cache.", tags);
+            reasoningTokens = counter("sluice.reasoning.tokens", "Of the output tokens, those of reasoning.", tags);
+            withoutCost = counter("sluice.requests.without.cost", "Requests whose cost is unknown.", tags);
         }
 
         private Counter tokens(String type) {
@@ -141,6 +154,25 @@ final class Counters {
             if (usage != null) {
                 inputTokens.increment((double) usage.inputTokens());
                 outputTokens.increment((double) usage.outputTokens());
+                cachedTokens.increment((double) usage.cachedTokens());
+                reasoningTokens.increment((double) usage.reasoningTokens());
+            }
+            Money spent = request.ending().cost();
+            if (spent == null) {
+                withoutCost.increment();
+            } else if (usage != null) {
+                addCost(spent);
+            }
+        }
+
+        private void addCost(Money spent) {
+            Money before = cost;
+            cost = before == null ? spent : before.plus(spent);
+            if (before == null) {
+                FunctionCounter.builder("sluice.cost.dollars", this, meters -> Objects.requireNonNull(meters.cost).decimal().doubleValue())
+                        .description("What the requests of known cost have cost.")
+                        .tags(tags)
+                        .register(registry);
             }
         }
     }

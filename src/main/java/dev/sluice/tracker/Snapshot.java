@@ -1,5 +1,6 @@
 package dev.sluice.tracker;
 
+import dev.sluice.model.UsageView;
 import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_NULL;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
@@ -26,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public record Snapshot(
         @JsonIgnore long at,
         @JsonUnwrapped CountsView counts,
+        UsageView usage,
         double tasksPerSecond,
 
         @Schema(description = "Null if nobody can say.") @Nullable
@@ -56,10 +58,11 @@ public record Snapshot(
     }
 
     static Snapshot of(
-            long at, Counts counts, double pace, OptionalDouble eta, @Nullable Waiting waiting, List<Task> tasks) {
+            long at, Counts counts, UsageView usage, double pace, OptionalDouble eta, @Nullable Waiting waiting, List<Task> tasks) {
         return new Snapshot(
                 at,
                 CountsView.of(counts),
+ usage,
                 counts.total() == 0 ? 0 : Math.round(pace * 1000) / 1000.0,
                 etaSeconds(at, counts, eta, waiting),
                 WaitingView.of(waiting),

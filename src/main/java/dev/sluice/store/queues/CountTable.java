@@ -1,5 +1,10 @@
 package dev.sluice.store.queues;
 
+import dev.sluice.model.UsageView;
+import dev.sluice.store.ledger.RunUsage;
+import dev.sluice.store.ledger.UsageTable;
+import java.time.LocalDate;
+import java.util.Set;
 import dev.sluice.model.Counts;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
@@ -120,6 +125,14 @@ public final class CountTable {
             return RunTable.current(sql, totalsOf(sql, scope), now);
         }
         return new Run(groups(sql, scope).stream().map(Group::counts).reduce(Counts.NONE, Counts::plus), 0);
+    }
+
+    /** What the requests of those tasks have used. */
+    public static UsageView usageOf(Sql sql, Scope scope, Run covered) {
+        if (scope.group() != null) {
+            return UsageTable.totals(sql, Set.of(), scope, LocalDate.EPOCH, LocalDate.MAX).get(0).view();
+        }
+        return covered.counts().total() == 0 ? UsageView.NONE : RunUsage.of(sql, totalsOf(sql, scope));
     }
 
     /** The rows of the scope's group or, if it names none, of its active groups. */

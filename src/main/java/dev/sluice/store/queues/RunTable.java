@@ -1,5 +1,6 @@
 package dev.sluice.store.queues;
 
+import dev.sluice.store.ledger.RunUsage;
 import dev.sluice.model.Counts;
 import dev.sluice.model.Task;
 import dev.sluice.model.Tenant;
@@ -63,6 +64,7 @@ final class RunTable {
      */
     static void follow(Sql sql, Map<String, Counts> changes, List<Task> departed, long eventBefore, long now) {
         List<Row> rows = sql.lookUp(BY_QUEUE, List.copyOf(changes.keySet()), RunTable::read);
+        rows.stream().filter(row -> row.isOver(now)).forEach(row -> RunUsage.begin(sql, row.queue(), now));
         rows.replaceAll(row -> after(row, changes.getOrDefault(row.queue(), Counts.NONE), departed, eventBefore, now));
         sql.each(SAVE, rows);
     }
@@ -73,6 +75,7 @@ final class RunTable {
     INSERT INTO runs (queue, earlier_completed, earlier_failed, earlier_cancelled, earlier_incomplete, after_event, idle_since)
     SELECT ? || queue, earlier_completed, earlier_failed, earlier_cancelled, earlier_incomplete, after_event, idle_since
     FROM runs""", Tenant.DEFAULT.tag());
+        RunUsage.copy(sql, Tenant.DEFAULT.tag());
     }
 
     private static Row after(Row row, Counts change, List<Task> departed, long eventBefore, long now) {

@@ -1,5 +1,7 @@
 package dev.sluice.web.api;
 
+import dev.sluice.model.UsageView;
+import dev.sluice.store.ledger.GroupUsage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -57,10 +59,13 @@ public class GroupResource {
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         Place start = after == null ? Place.START : placeOf(after);
         return scopes.of(queue, null)
-                .chain(scope -> store.query(sql -> CountTable.listed(sql, scope, start, size + 1)))
-                .map(found -> new GroupPage(
-                        found.stream().limit(size).map(GroupView::of).toList(),
-                        found.size() > size ? cursorOf(found.get(size - 1).place()) : null));
+                .chain(scope -> store.query(sql -> {
+                    List<Group> found = CountTable.listed(sql, scope, start, size + 1);
+                    var usage = new GroupUsage(sql, found.stream().map(Group::group).toList());
+                    return new GroupPage(
+                            found.stream().limit(size).map(group -> GroupView.of(group, usage)).toList(),
+                            found.size() > size ? cursorOf(found.get(size - 1).place()) : null);
+                }));
     }
 
     private static String cursorOf(Place place) {
@@ -87,9 +92,9 @@ public class GroupResource {
 
     @RegisterForReflection
     record GroupView(
-            String group, String queue, @JsonUnwrapped CountsView counts) {
-        static GroupView of(Group group) {
-            return new GroupView(group.group(), group.queue(), CountsView.of(group.counts()));
+            String group, String queue, @JsonUnwrapped CountsView counts, UsageView usage) {
+        static GroupView of(Group group, GroupUsage usage) {
+            return new GroupView(group.group(), group.queue(), CountsView.of(group.counts()), usage.of(group.group(), group.queue()));
         }
     }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.web.openai;
 
+import dev.sluice.batch.BatchUsage;
 import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_NULL;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
@@ -78,7 +79,7 @@ public record BatchView(
                 endedAs("cancelled", batch),
                 new RequestCounts(batch.total(), completed, failed),
                 RawJson.ofNullable(batch.errors()),
-                RawJson.ofNullable(batch.results().usage()),
+                RawJson.ofNullable(BatchUsage.shown(batch.results().usage(), batch.total())),
                 new RawJson(spec.metadata()));
     }
 

@@ -1,5 +1,7 @@
 package dev.sluice.web.api;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.testing.Echo;
 import static dev.sluice.testing.Bodies.each;
 import static dev.sluice.testing.Bodies.object;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -25,7 +27,8 @@ class GroupsTest extends HttpTest {
         JsonNode page = api.get("/api/groups?" + inQueue).expect(200);
 
         assertThat(each(page.path("items"), "group")).containsExactly(id("waiting"), id("again"), id("once"));
-        assertThat(page.at("/items/1"))
+        assertThat(page.at("/items/1/usage/inputTokens").asInt()).isEqualTo(2 * Echo.INPUT_TOKENS);
+        assertThat(((ObjectNode) page.at("/items/1")).<JsonNode>without("usage"))
                 .isEqualTo(object("group", id("again"), "queue", name, "total", 2, "queued", 0, "processing", 0)
                         .setAll(object("completed", 2, "failed", 0, "cancelled", 0, "incomplete", 0, "active", 0)));
         assertThat(page.path("next").isNull()).isTrue();

@@ -62,10 +62,10 @@ class JobsTest extends HttpTest {
                  "active": 0}"""));
         assertThat(done.at("/usage/inputTokens").asInt()).isEqualTo(3 * Echo.INPUT_TOKENS);
         assertThat(job.download("format=csv").text()).isEqualTo("""
-                \uFEFFId,Ticket Text,triage.category,triage.urgent,sluice.status,sluice.error\r
-                007,My invoice is wrong,billing,false,completed,\r
-                008,"'=1+1, then a crash",bug,true,completed,\r
-                009,打不开,bug,false,completed,\r
+                \uFEFFId,Ticket Text,triage.category,triage.urgent,sluice.status,sluice.error,sluice.cost\r
+                007,My invoice is wrong,billing,false,completed,,\r
+                008,"'=1+1, then a crash",bug,true,completed,,\r
+                009,打不开,bug,false,completed,,\r
                 """);
         assertThat(job.results().get(0)).isEqualTo(parse("""
                 {"row": {"Id": "007", "Ticket Text": "My invoice is wrong"},
@@ -93,9 +93,9 @@ class JobsTest extends HttpTest {
 
         assertThat(read.path("columns"))
                 .map(JsonNode::asText)
-                .containsExactly("text", "copy", "sluice.status", "sluice.error");
+                .containsExactly("text", "copy", "sluice.status", "sluice.error", "sluice.cost");
         assertThat(second.each("/row/copy")).containsExactly("=HYPERLINK(1)", "你好");
-        assertThat(second.download("format=csv").text()).startsWith("\uFEFFtext,copy,sluice.status,sluice.error\r\n");
+        assertThat(second.download("format=csv").text()).startsWith("\uFEFFtext,copy,sluice.status,sluice.error,sluice.cost\r\n");
     }
 
     @Test
