@@ -139,7 +139,7 @@ components:
     submitTasks.queue: {name: queue, in: query, description: For tasks that name none., schema: {$ref: '#/components/schemas/Name', default: bulk}}
     submitTasks.group: {name: group, in: query, description: For tasks that name none., schema: {$ref: '#/components/schemas/Name'}}
     submitTasks.model: {name: model, in: query, description: For requests that name none., schema: {$ref: '#/components/schemas/Name'}}
-    submitTasks.type: {name: type, in: query, description: For requests with an `input` and no `url`., schema: {type: string, enum: [chat, embeddings, responses]}}
+    submitTasks.type: {name: type, in: query, description: 'For requests with no `url`, whose fields fit two types.', schema: {type: string, enum: [chat, embeddings, responses, messages]}}
     streamEvents.after: {name: after, in: query, description: "An event's id, or 0 for the oldest that is kept. `Last-Event-ID` overrides it.", schema: {type: integer, format: int64, minimum: 0}}
     cancelTasks.running: {name: running, in: query, description: Aborts running tasks too., schema: {type: boolean, default: false}}
     retryTasks.status: {name: status, in: query, schema: {type: string, enum: [failed, cancelled], default: failed}}
@@ -261,6 +261,24 @@ components:
         application/json:
           schema: {$ref: '#/components/schemas/ProviderRequest'}
           example: {model: text-embedding-3-small, input: [red, green]}
+    relayMessage:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/ProviderRequest'}
+          example: {model: claude-haiku-4-5, max_tokens: 100, messages: [{role: user, content: Name a river.}]}
+    relayCompletion:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/ProviderRequest'}
+          example: {model: gpt-3.5-turbo-instruct, prompt: The longest river is}
+    relayModeration:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/AnyObject'}
+          example: {model: omni-moderation-latest, input: Name a river.}
     uploadFile:
       required: true
       content:
@@ -591,7 +609,7 @@ components:
     RelayError:
       anyOf:
         - $ref: '#/components/schemas/OpenAiError'
-        - {description: The provider's own error., additionalProperties: true}
+        - {description: "The provider's own error, or Sluice's in Anthropic's shape.", additionalProperties: true}
     Metadata:
       type: [object, 'null']
       description: A key has at most 64 characters.
@@ -602,7 +620,7 @@ components:
       required: [input_file_id, endpoint, completion_window]
       properties:
         input_file_id: {type: string}
-        endpoint: {type: string, enum: [/v1/chat/completions, /v1/embeddings, /v1/responses, /chat/completions, /embeddings, /responses]}
+        endpoint: {type: string, enum: [/v1/chat/completions, /v1/embeddings, /v1/responses, /v1/messages, /chat/completions, /embeddings, /responses, /messages]}
         model: {$ref: '#/components/schemas/Name', description: For lines that name none.}
         completion_window: {type: string, pattern: '^[1-9][0-9]{0,5}[smhd]$', description: 'Such as `90m` or `7d`. Only `24h` starts afresh whenever a task completes.'}
         metadata: {$ref: '#/components/schemas/Metadata'}

@@ -35,11 +35,11 @@ public enum OtherFile {
     FINE_TUNING(
             "fine-tuning data, with the answers in it",
             "upload it to your provider's fine-tuning service, which Sluice does not offer"),
-    ANTHROPIC("input for Anthropic's Message Batches", "send it to Anthropic, " + Advice.REWRITE),
+    ANTHROPIC("input for Anthropic's Message Batches", "rename each line's params to body, and send the lines to POST /api/tasks/bulk?type=messages"),
     GEMINI("input for Gemini's batch mode", "send it to Google, " + Advice.REWRITE),
     BEDROCK("input for Amazon Bedrock's batch inference", "send it to Bedrock, " + Advice.REWRITE),
     COMPLETIONS(
-            "a request with a prompt, for an endpoint that Sluice does not call",
+            "a request with a prompt, for an endpoint that Sluice only relays",
             "send it to your provider, " + Advice.REWRITE);
 
     /** Among a batch's errors. */

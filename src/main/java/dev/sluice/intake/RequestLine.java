@@ -59,7 +59,7 @@ public final class RequestLine {
     }
 
     /** The request, with this model if it names none. */
-    static byte[] withModel(byte[] request, @Nullable String model) {
+    public static byte[] withModel(byte[] request, @Nullable String model) {
         if (model == null) {
             return request;
         }
@@ -119,13 +119,13 @@ public final class RequestLine {
         if (url != null && TaskType.atUrl(url) != type) {
             throw ApiError.badField("url", "must be the batch's endpoint, " + type.url())
                     .coded("invalid_url");
-        } else if (url == null && request.has("messages") != (type == TaskType.CHAT)) {
-            String complaint = type == TaskType.CHAT ? "is required by" : "does not fit";
+        } else if (url == null && request.has("messages") != type.hasMessages()) {
+            String complaint = type.hasMessages() ? "is required by" : "does not fit";
             throw ApiError.badField(path("messages"), complaint + " the batch's endpoint, " + type.url());
         }
     }
 
-    /** By the line's URL or else by its fields. {@code given} is the caller's word on requests with an input. */
+    /** By the line's URL or else by its fields. {@code given} is the caller's word where the fields fit two types. */
     TaskType type(@Nullable TaskType given) {
         String url = line.text("url");
         if (url != null) {
@@ -135,7 +135,7 @@ public final class RequestLine {
             }
             return type;
         } else if (request.has("messages")) {
-            return TaskType.CHAT;
+            return given == TaskType.MESSAGES ? given : TaskType.CHAT;
         } else if (!request.has("input")) {
             throw missing(path("messages"), "or " + path("input") + " is required");
         }
@@ -176,9 +176,7 @@ public final class RequestLine {
                     .coded("streaming_unsupported");
         }
         Endpoint endpoint = Objects.requireNonNull(type.endpoint());
-        if (WireFormat.OPENAI.runsInBackground(endpoint, body)) {
-            throw ApiError.badField(path("background"), "cannot be true: a task waits for its answer itself");
-        }
+        WireFormat.of(endpoint).checkForTask(endpoint, body, path(""));
         String model = model();
         RequestEstimate target = shape.target(endpoint, body.length, path(MODEL));
         try {

@@ -82,18 +82,31 @@ public final class RequestShape {
 
     private void weigh(String section, JsonParser json, boolean nested) throws IOException {
  int depth = 0;
+ long beforeObject = 0;
+ // Anthropic marks a medium by the type of the object that holds it, which may come after the data.
+ boolean inMedium = false;
  String field = section;
         for (JsonToken token = json.currentToken(); ; token = json.nextToken()) {
             switch (token) {
-                case START_OBJECT, START_ARRAY -> depth++;
+                case START_ARRAY -> depth++;
+ case START_OBJECT -> {
+ depth++;
+ beforeObject = quarterTokens;
+ }
                 case END_ARRAY -> depth--;
                 case END_OBJECT -> {
                     depth--;
                     binding.endObject();
+ if (inMedium) {
+ quarterTokens = beforeObject;
+ media++;
+ inMedium = false;
+ }
                 }
                 case VALUE_STRING -> {
                     strings.read(json, this::weighText);
                     binding.read(section, field, json);
+ inMedium |= field.equals("type") && json.getText().equals("base64");
                 }
                 // A number in an array is a token that the caller has already encoded.
                 case VALUE_NUMBER_INT -> quarterTokens += nested ? QUARTERS : 0;
@@ -136,7 +149,7 @@ public final class RequestShape {
             throw ApiError.badField(modelField, "is required, as a string");
         }
         long mediaTokens = media * TOKENS_PER_MEDIUM;
-        long cap = endpoint == Endpoint.EMBEDDINGS ? 0 : outputCap * choices;
+        long cap = endpoint == Endpoint.EMBEDDINGS || endpoint == Endpoint.MODERATIONS ? 0 : outputCap * choices;
         var demand = new TokenDemand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap), flex);
         return new RequestEstimate(Names.check(modelField, model), demand, bytes, binding.key());
     }

@@ -11,13 +11,14 @@ public enum TaskType {
     CHAT(Endpoint.CHAT),
     EMBEDDINGS(Endpoint.EMBEDDINGS),
     RESPONSES(Endpoint.RESPONSES),
+    MESSAGES(Endpoint.MESSAGES),
     DIGEST(null),
     PIPELINE(null),
     /** One row of a job. */
     JOB(null);
 
     /** For a complaint about a URL that {@link #atUrl} does not know. */
-    public static final String URLS = "/v1/chat/completions, /v1/responses or /v1/embeddings";
+    public static final String URLS = "/v1/chat/completions, /v1/responses, /v1/embeddings or /v1/messages";
 
     private static final Pattern URL_VERSION = Pattern.compile("^/?(v\\d+/)?");
 
@@ -34,7 +35,7 @@ public enum TaskType {
                 return type;
             }
         }
-        throw ApiError.badField("type", "must be chat, embeddings, responses, digest or pipeline");
+        throw ApiError.badField("type", "must be chat, embeddings, responses, messages, digest or pipeline");
     }
 
     /** The type that a batch's URL stands for. Azure leaves out the version, and other providers have their own. */
@@ -56,6 +57,11 @@ public enum TaskType {
     /** Where the input goes as it is, or null if the task makes its own requests. */
     public @Nullable Endpoint endpoint() {
         return endpoint;
+    }
+
+    /** Whether its input has its prompt under {@code messages}. */
+    public boolean hasMessages() {
+        return this == CHAT || this == MESSAGES;
     }
 
     /** Whether it makes requests of its own, and saves their answers as steps. */

@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class Spans {
     private static final String HEADER = "traceparent";
     private static final Set<String> STARTS_WORK = Set.of(
-            "/api/tasks", "/api/tasks/bulk", "/v1/batches", "/v1/chat/completions", "/v1/responses", "/v1/embeddings");
+            "/api/tasks", "/api/tasks/bulk", "/v1/batches", "/v1/chat/completions", "/v1/responses", "/v1/embeddings", "/v1/messages", "/v1/completions", "/v1/moderations");
     private static final AttributeKey<String> TASK_ID = AttributeKey.stringKey("sluice.task.id");
     private static final AttributeKey<String> GROUP = AttributeKey.stringKey("sluice.group");
     private static final AttributeKey<Long> STATUS = AttributeKey.longKey("http.response.status_code");
@@ -123,7 +123,12 @@ final class Spans {
         }
         Ledger.Entry entry = request.entry();
         Ledger.Ending ending = request.ending();
-        String operation = request.endpoint() == Endpoint.EMBEDDINGS ? "embeddings" : "chat";
+        String operation = switch (request.endpoint()) {
+            case CHAT, RESPONSES, MESSAGES -> "chat";
+            case EMBEDDINGS -> "embeddings";
+            case COMPLETIONS -> "text_completion";
+            default -> entry.step();
+        };
         URI address = provider.settings().baseUrl();
         Span span = tracer.spanBuilder(operation + " " + entry.model())
                 .setParent(parent(request.traceparent()))

@@ -23,9 +23,7 @@ final class SingleRequest implements Pipeline {
         if (shape.stream()) {
             throw ApiError.badField("input.stream", "cannot be true: a task stores one whole answer");
         }
-        if (WireFormat.OPENAI.runsInBackground(endpoint, input)) {
-            throw ApiError.badField("input.background", "cannot be true: a task waits for its answer itself");
-        }
+        WireFormat.of(endpoint).checkForTask(endpoint, input, "input.");
         RequestEstimate target = shape.target(endpoint, input.length, "input.model");
         providers.require(target.model(), "input.model");
         return target;

@@ -43,7 +43,7 @@ public final class Billing {
         boolean refused = (answer.status() >= 300 && !GATEWAY_FAILURES.contains(answer.status()))
                 || seen.kind() == Kind.RATE_LIMITED
                 || seen.kind() == Kind.NO_FLEX_CAPACITY;
-        return refused || !answer.sent() || endpoint == Endpoint.MODELS ? Money.ZERO : null;
+        return refused || !answer.sent() || !endpoint.runsModel() ? Money.ZERO : null;
     }
 
     /** The tier that the answer names is the one that is billed, though a line of a batch names the ordinary one. */

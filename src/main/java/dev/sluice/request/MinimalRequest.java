@@ -20,16 +20,20 @@ public record MinimalRequest(Endpoint endpoint, RequestEstimate target, byte[] b
     public static final String REQUESTER = "(probe)";
 
     public static final String PROMPT = "Reply with OK.";
+    private static final int OUTPUT_CAP = 16;
     private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
-    /** It has no output cap, since providers disagree on that field's name and refuse the other. */
+    /** It has an output cap only where it must, since providers disagree on that field's name and refuse the other. */
     public static MinimalRequest like(Task task) {
         Endpoint endpoint = Objects.requireNonNullElse(
                 task.spec().type().endpoint(),
                 task.next().demand().outputCap() == 0 ? Endpoint.EMBEDDINGS : Endpoint.CHAT);
         ObjectNode request =
                 Json.MAPPER.createObjectNode().put("model", task.next().model());
-        if (endpoint == Endpoint.CHAT) {
+        if (endpoint == Endpoint.MESSAGES) {
+            request.put("max_tokens", OUTPUT_CAP);
+        }
+        if (endpoint == Endpoint.CHAT || endpoint == Endpoint.MESSAGES) {
             request.putArray("messages").addObject().put("role", "user").put("content", PROMPT);
         } else {
             request.put("input", PROMPT);

@@ -239,6 +239,14 @@ class OpenApiTest extends HttpTest {
         contract.check("POST /v1/embeddings", 200, api.post("/v1/embeddings", plain));
         contract.check("POST /v1/embeddings", 400, api.post("/v1/embeddings", object()));
         call("GET /v1/models", 200, "");
+        call("GET /v1/models/{id}", 200, "", model);
+        provider.on(call -> call.path().endsWith("/messages") && call.model().equals(model), call -> Reply.of(200, "{\"content\":[]}"));
+        for (String route : List.of("/v1/messages", "/v1/completions", "/v1/moderations")) {
+            contract.check("POST " + route, 200, api.post(route, plain));
+        }
+        contract.check("POST /v1/messages", 400, api.post("/v1/messages", object()));
+        Stream.of("GET %s", "GET %s/input_items", "POST %s/cancel", "DELETE %s")
+                .forEach(route -> call(route.formatted("/v1/responses/{id}"), 200, "", "resp_mock"));
     }
 
     private void runAJob() {
@@ -340,7 +348,7 @@ class OpenApiTest extends HttpTest {
 
     private static String pathOf(Method method) {
         Path own = method.getAnnotation(Path.class);
-        return method.getDeclaringClass().getAnnotation(Path.class).value() + (own == null ? "" : own.value());
+        return method.getDeclaringClass().getAnnotation(Path.class).value() + (own == null ? "" : own.value().replace(":.+", ""));
     }
 
     private static Set<String> queryOf(Method method) {

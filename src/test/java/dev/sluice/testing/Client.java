@@ -1,5 +1,6 @@
 package dev.sluice.testing;
 
+import com.fasterxml.jackson.databind.node.MissingNode;
 import static dev.sluice.testing.Bodies.each;
 import static dev.sluice.testing.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -167,6 +168,14 @@ public final class Client {
     }
 
     /** Creates a queue, or changes these settings: names and values in turn. */
+    /** What all requests to the model have used, or a missing node. */
+    public JsonNode usageOf(String model) {
+        return get("/api/usage?by=model").expect(200).path("items").valueStream()
+                .filter(sum -> sum.path("model").asText().equals(model))
+                .findAny()
+                .orElse(MissingNode.getInstance());
+    }
+
     public JsonNode setQueue(String name, Object... settings) {
         return put("/api/queues/" + name, Bodies.object(settings)).expect(200);
     }

@@ -37,7 +37,7 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
         addProvider(settings, SPARE, "/spare/v1");
         addProvider(settings, NARROW, "/narrow/v1");
         addProvider(settings, AZURE, "/openai/deployments/house?api-version=2024-10-21");
-        settings.put("sluice.providers.default.models", "default-*,gpt-*,text-embedding-*");
+        settings.put("sluice.providers.default.models", "default-*,gpt-*,text-embedding-*,omni-*");
         settings.put("sluice.providers.narrow.max-concurrency", "2");
         settings.put("sluice.callback-hosts", "127.0.0.1");
         settings.put("sluice.callback-secret", CALLBACK_SECRET);

@@ -13,7 +13,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.UUID;
 
-/** Made-up answers in OpenAI's shapes. */
+/** Made-up answers in OpenAI's and Anthropic's shapes. */
 final class DemoAnswers {
     private static final int DIMENSIONS = 256;
     private static final int MAX_DIMENSIONS = 3072;
@@ -100,6 +100,50 @@ final class DemoAnswers {
 
         whole.set("usage", usage("input_tokens", promptTokens, "output_tokens", DemoText.tokens(text)));
         event(events, "completed").set("response", whole.put("status", "completed"));
+        return withNamedEvents(request, whole, events);
+    }
+
+    static Answer message(JsonNode request, int promptTokens) {
+        JsonNode format = request.at("/output_config/format");
+        String text = say(request.path("messages"), format, format);
+        ObjectNode whole = object().put("id", "msg_simulated-" + UUID.randomUUID())
+                .put("type", "message")
+                .put("role", "assistant")
+                .putNull("stop_reason")
+                .putNull("stop_sequence")
+                .set("model", request.path("model"));
+        ArrayNode content = whole.putArray("content");
+        ObjectNode usage = whole.putObject("usage").put("input_tokens", promptTokens).put("output_tokens", 0);
+        var events = new ArrayList<ObjectNode>();
+        messageEvent(events, "message_start").set("message", whole.deepCopy());
+
+        ObjectNode block = content.addObject().put("type", "text").put("text", "");
+        messageEvent(events, "content_block_start").put("index", 0).set("content_block", block.deepCopy());
+        for (String piece : pieces(text)) {
+            messageEvent(events, "content_block_delta")
+                    .put("index", 0)
+                    .putObject("delta")
+                    .put("type", "text_delta")
+                    .put("text", piece);
+        }
+        block.put("text", text);
+        messageEvent(events, "content_block_stop").put("index", 0);
+
+        whole.put("stop_reason", "end_turn");
+        messageEvent(events, "message_delta")
+                .<ObjectNode>set("usage", usage.put("output_tokens", DemoText.tokens(text)))
+                .set("delta", whole.deepCopy().retain("stop_reason", "stop_sequence"));
+        messageEvent(events, "message_stop");
+        return withNamedEvents(request, whole, events);
+    }
+
+    private static ObjectNode messageEvent(List<ObjectNode> events, String type) {
+        ObjectNode event = object().put("type", type);
+        events.add(event);
+        return event;
+    }
+
+    private static Answer withNamedEvents(JsonNode request, JsonNode whole, List<ObjectNode> events) {
         if (!request.path("stream").asBoolean()) {
             return new Answer(whole, List.of());
         }

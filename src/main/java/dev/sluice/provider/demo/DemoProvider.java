@@ -15,7 +15,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** A simulated OpenAI-compatible provider on loopback, for trying Sluice without a key. No model is behind it. */
+/** A simulated provider on loopback, for trying Sluice without a key. No model is behind it. */
 public final class DemoProvider {
     private static final int MIN_LATENCY_MILLIS = 200;
     private static final int MAX_LATENCY_MILLIS = 500;
@@ -47,6 +47,7 @@ public final class DemoProvider {
             case "GET /v1/models" -> send(response, 200, DemoAnswers.models());
             case "POST /v1/chat/completions" -> answer(response, body, "messages", DemoAnswers::chat);
             case "POST /v1/responses" -> answer(response, body, "input", DemoAnswers::response);
+            case "POST /v1/messages" -> answer(response, body, "messages", DemoAnswers::message);
             case "POST /v1/embeddings" -> answer(response, body, "input", DemoAnswers::embeddings);
             default -> refuse(response, 404, "unknown_url", "The demo provider has no such route.");
         }
@@ -100,7 +101,8 @@ public final class DemoProvider {
     }
 
     private static void refuse(HttpServerResponse response, int status, String code, String message) {
-        ObjectNode body = Json.MAPPER.createObjectNode();
+        // With the outer type, it is in Anthropic's shape as well as OpenAI's.
+        ObjectNode body = Json.MAPPER.createObjectNode().put("type", "error");
         body.putObject("error")
                 .put("message", message)
                 .put("type", status == 429 ? "rate_limit_error" : "invalid_request_error")

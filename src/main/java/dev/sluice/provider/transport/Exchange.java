@@ -1,5 +1,6 @@
 package dev.sluice.provider.transport;
 
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.model.Endpoint;
 import dev.sluice.provider.wire.Verdict;
 import dev.sluice.quota.facts.Meter;
@@ -26,11 +27,16 @@ import org.jspecify.annotations.Nullable;
 
 /** One HTTP request to a provider, and the verdict on its answer. It never fails. Lives on the event loop. */
 public final class Exchange {
-    /** Takes over an answer that is passed on as it comes. */
+    /** Stands for the caller of a relayed request. It adds to the request, and takes over an answer that streams. */
     public interface Streamer {
+        CallerParts parts();
+
+        /** The body as this provider is to get it. */
+        byte[] bodyFor(Provider provider, byte[] body);
+
         /** Returns null to leave the answer to be read whole, or else the verdict at its end. */
         @Nullable
-        Future<Verdict> stream(HttpClientResponse response, List<Meter> meters);
+        Future<Verdict> stream(Provider provider, HttpClientResponse response, List<Meter> meters);
     }
 
     /**
@@ -90,7 +96,7 @@ public final class Exchange {
             caller = emitter;
             began = loop.now();
             watchDeadline(timeoutMs);
-            provider.open(endpoint, model)
+            provider.open(endpoint, model, streamer == null ? CallerParts.NONE : streamer.parts())
                     .onComplete(
                             opened -> guarded(() -> write(provider, opened, body, onSent, onStream)),
                             cause -> broken(provider, cause));
@@ -124,10 +130,11 @@ public final class Exchange {
             opened.reset();
             return;
         }
+        byte[] sent = streamer == null ? body : streamer.bodyFor(provider, body);
         request = opened;
         onSent.run();
-        opened.response().onComplete(answer -> guarded(() -> read(provider, answer, body, onStream)), broken);
-        (body.length == 0 ? opened.end() : opened.end(Buffer.buffer(body))).onFailure(broken);
+        opened.response().onComplete(answer -> guarded(() -> read(provider, answer, sent, onStream)), broken);
+        (sent.length == 0 ? opened.end() : opened.end(Buffer.buffer(sent))).onFailure(broken);
     }
 
     private void read(Provider provider, HttpClientResponse answer, byte[] sent, Consumer<List<Meter>> onStream) {
@@ -142,8 +149,8 @@ public final class Exchange {
         response = answer;
         provider.secrets().removeFrom(answer.headers());
         if (streamer != null && ending == null) {
-            List<Meter> meters = provider.format().meters(answer.headers(), loop.now());
-            Future<Verdict> stream = streamer.stream(answer, meters);
+            List<Meter> meters = WireFormat.of(endpoint).meters(answer.headers(), loop.now());
+            Future<Verdict> stream = streamer.stream(provider, answer, meters);
             if (stream != null) {
                 onStream.accept(meters);
                 stream.onComplete(verdict -> conclude(verdict, NO_BODY), cause -> broken(provider, cause));
@@ -168,7 +175,7 @@ public final class Exchange {
 
     private void judge(Provider provider, byte[] sent, HttpClientResponse answer, byte[] body) {
         Function<byte[], Verdict> verdictOn = bytes ->
-                provider.format().judge(endpoint, sent, answer.statusCode(), answer.headers(), bytes, loop.now());
+                WireFormat.of(endpoint).judge(endpoint, sent, answer.statusCode(), answer.headers(), bytes, loop.now());
         Verdict verdict = verdictOn.apply(body);
         byte[] clean =
                 provider.secrets().removedFrom(body, verdict.observation().kind() != Kind.ANSWERED);

@@ -1,5 +1,6 @@
 package dev.sluice.provider.transport;
 
+import io.vertx.core.MultiMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.config.ProviderSettings;
@@ -49,6 +50,7 @@ public final class Provider {
     private final String basePath;
     private final String query;
     private final boolean azure;
+    private final boolean anthropic;
     private final Listeners<EndedRequest> watchers = new Listeners<>();
     private Function<String, @Nullable Price> prices = model -> null;
 
@@ -77,6 +79,7 @@ public final class Provider {
         this.basePath = url.getRawPath().replaceAll("/+$", "");
         this.query = url.getRawQuery() == null ? "" : "?" + url.getRawQuery();
         this.azure = isAzureOpenAi(url);
+        this.anthropic = address[0].equalsIgnoreCase("api.anthropic.com");
         this.key = new ProviderKey(settings, network.vertx());
         this.secrets = secretsWithCurrentKey();
         key.onChange(() -> secrets = secretsWithCurrentKey());
@@ -105,9 +108,7 @@ public final class Provider {
         return settings;
     }
 
-    public WireFormat format() {
-        return WireFormat.OPENAI;
-    }
+    
 
     public ProviderKey key() {
         return key;
@@ -137,31 +138,40 @@ public final class Provider {
     }
 
     /** A request with a connection, of which nothing has been sent yet. */
-    Future<HttpClientRequest> open(Endpoint endpoint, String model) {
+    Future<HttpClientRequest> open(Endpoint endpoint, String model, CallerParts caller) {
+        String callersQuery = caller.query().isEmpty() ? "" : (query.isEmpty() ? "?" : "&") + caller.query();
         var options = new RequestOptions(server)
-                .setMethod(endpoint == Endpoint.MODELS ? HttpMethod.GET : HttpMethod.POST)
-                .setURI(pathFor(endpoint, model) + endpoint.path() + query);
+                .setMethod(HttpMethod.valueOf(endpoint.method()))
+                .setURI(pathFor(endpoint, model) + endpoint.pathOf(segment(caller.id())) + query + callersQuery);
         return network.open(client, options, proxy).map(request -> {
             request.putHeader(HttpHeaders.CONTENT_TYPE, JSON).putHeader(HttpHeaders.USER_AGENT, SLUICE);
-            String secret = key.value();
-            if (secret == null) {
-                return request;
-            }
-            return azure
-                    ? request.putHeader("api-key", secret)
-                    : request.putHeader(HttpHeaders.AUTHORIZATION, "Bearer " + secret);
+            sign(request.headers(), endpoint, caller);
+            return request;
         });
+    }
+
+    private void sign(MultiMap headers, Endpoint endpoint, CallerParts caller) {
+        // Anthropic lists its models only to a request with its own headers.
+        WireFormat format = anthropic && !endpoint.runsModel() ? WireFormat.ANTHROPIC : WireFormat.of(endpoint);
+        String secret = key.value();
+        if (azure && secret != null && endpoint != Endpoint.MESSAGES) {
+            headers.set("api-key", secret);
+        } else {
+            format.addHeaders(headers, secret, caller.headers());
+        }
     }
 
     /** Azure names the deployment in the path. A base URL that stops short of the name takes it from the model. */
     private String pathFor(Endpoint endpoint, String model) {
         int deployments = basePath.indexOf("/openai/deployments");
-        if (deployments >= 0 && (endpoint == Endpoint.MODELS || endpoint == Endpoint.RESPONSES)) {
+        if (deployments >= 0 && (!endpoint.runsModel() || endpoint == Endpoint.RESPONSES)) {
             return basePath.substring(0, deployments) + "/openai";
         }
         return basePath.endsWith("/openai/deployments")
-                ? basePath + "/"
-                        + URLEncoder.encode(model, UTF_8).replace("+", "%20").replace("..", "%2E%2E")
-                : basePath;
+                ? basePath + "/" + segment(model) : basePath;
+    }
+
+    private static String segment(String name) {
+        return name.isEmpty() ? name : URLEncoder.encode(name, UTF_8).replace("+", "%20").replace("..", "%2E%2E");
     }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.provider.transport;
 
+import java.util.function.Predicate;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.sluice.model.Usage;
@@ -14,14 +15,21 @@ import org.jspecify.annotations.Nullable;
 public final class StreamedAnswer {
     private static final byte[] DATA = "data:".getBytes(US_ASCII);
     private static final byte[] EVENT = "event:".getBytes(US_ASCII);
+    private static final byte[] NOTHING = {};
 
     private final Secrets secrets;
+    private final WireFormat.EventReader events;
+    private final Predicate<byte[]> unwanted;
+    private boolean inUnwantedEvent;
     private boolean inErrorEvent;
     private @Nullable Usage usage;
     private @Nullable Verdict failure;
 
-    public StreamedAnswer(Secrets secrets) {
+    /** {@code unwanted} is shown the data of each event that has the usage, and picks those to leave out. */
+    public StreamedAnswer(Secrets secrets, WireFormat format, Predicate<byte[]> unwanted) {
         this.secrets = secrets;
+        this.events = format.eventReader();
+        this.unwanted = unwanted;
     }
 
     public @Nullable Usage usage() {
@@ -30,6 +38,11 @@ public final class StreamedAnswer {
 
     public @Nullable Verdict failure() {
         return failure;
+    }
+
+    /** Whether the stream would be cut short if it ended here. */
+    public boolean unfinished() {
+        return failure == null && !events.mayEnd();
     }
 
     public static boolean endsLine(byte next) {
@@ -53,24 +66,34 @@ public final class StreamedAnswer {
 
     /** Whatever is not plainly a piece of the answer may be an error, and is cleaned as strictly as one. */
     private byte[] readLine(byte[] line) {
+        // The empty line that ends an event may arrive by itself.
+        inUnwantedEvent &= endsLine(line[0]);
+        if (inUnwantedEvent) {
+            return NOTHING;
+        }
         if (startsWith(line, EVENT)) {
             inErrorEvent = new String(line, US_ASCII).strip().endsWith("error");
         }
         if (!startsWith(line, DATA)) {
             return secrets.removedFrom(line, true);
         }
-        Chunk chunk = chunkOf(line);
+        byte[] data = dataOf(line);
+        Chunk chunk = events.read(data);
         usage = chunk.usage() == null ? usage : chunk.usage();
+        if (chunk.usage() != null && chunk.failure() == null && unwanted.test(data)) {
+            inUnwantedEvent = true;
+            return NOTHING;
+        }
         byte[] clean = secrets.removedFrom(line, inErrorEvent || !chunk.wellFormed() || chunk.failure() != null);
         if (failure == null && chunk.failure() != null) {
             // Judged again, since a verdict quotes the error.
-            failure = chunkOf(clean).failure();
+            failure = events.read(dataOf(clean)).failure();
         }
         return clean;
     }
 
-    private static Chunk chunkOf(byte[] line) {
-        return WireFormat.OPENAI.judgeChunk(Arrays.copyOfRange(line, DATA.length, line.length));
+    private static byte[] dataOf(byte[] line) {
+        return Arrays.copyOfRange(line, DATA.length, line.length);
     }
 
     private static boolean startsWith(byte[] line, byte[] prefix) {

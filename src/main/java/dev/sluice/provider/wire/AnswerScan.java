@@ -25,6 +25,7 @@ public final class AnswerScan {
     private boolean unfinished;
     private boolean hasMessage;
     private boolean hasOutput;
+    private boolean hasBlocks;
     private boolean hasData;
     private int items;
     private int vectors;
@@ -96,9 +97,13 @@ public final class AnswerScan {
         return completion;
     }
 
-    /** Whether it has a chat message or a response's output, even an empty one. */
+    /** Whether it has a chat message, a response's output or Anthropic's blocks of content, even if empty. */
     boolean hasCompletion(Endpoint endpoint) {
-        return endpoint == Endpoint.CHAT ? hasMessage : hasOutput;
+        return switch (endpoint) {
+            case CHAT -> hasMessage;
+            case MESSAGES -> hasBlocks;
+            default -> hasOutput;
+        };
     }
 
     /** Whether it is a response that the provider is still working on. */
@@ -131,6 +136,11 @@ public final class AnswerScan {
                     hasOutput = value == JsonToken.START_ARRAY;
                     completion.readOutput();
                 }
+                case "content" -> {
+                    hasBlocks = value == JsonToken.START_ARRAY;
+                    completion.readOutput();
+                }
+                case "stop_reason" -> completion.endedAs(parser.getValueAsString(""));
                 case "incomplete_details" ->
                     completion.endedAs(Json.subtree(parser).path("reason").asText(""));
                 case "object", "type" -> failIf("error");

@@ -11,4 +11,5 @@ import org.jspecify.annotations.Nullable;
 public record Chunk(
         boolean wellFormed, @Nullable Usage usage, @Nullable Verdict failure) {
     static final Chunk TEXT = new Chunk(false, null, null);
+    static final Chunk PLAIN = new Chunk(true, null, null);
 }

@@ -74,7 +74,8 @@ final class Completion {
     void endedAs(String reason) {
         switch (reason.split(":", 2)[0].toLowerCase(Locale.ROOT)) {
             case "", "stop", "eos", "eos_token", "end_turn", "stop_sequence" -> {}
-            case "tool_calls", "function_call", "tool_use" -> endings.add(FinishReason.TOOL_EXECUTION);
+            // A paused turn, like a call of a tool, has to be sent back to go on.
+            case "tool_calls", "function_call", "tool_use", "pause_turn" -> endings.add(FinishReason.TOOL_EXECUTION);
             case "length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded" ->
                 endings.add(FinishReason.LENGTH);
             case "content_filter",
@@ -128,7 +129,7 @@ final class Completion {
                 .collect(Collectors.joining());
     }
 
-    /** Reads the {@code output} of a response. */
+    /** Reads the {@code output} of a response, or the {@code content} of one of Anthropic's messages. */
     void readOutput() throws IOException {
         hasContent |= readContent();
     }

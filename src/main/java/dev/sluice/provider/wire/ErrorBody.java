@@ -1,5 +1,6 @@
 package dev.sluice.provider.wire;
 
+import java.util.regex.Matcher;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.sluice.support.json.Json;
@@ -19,6 +20,8 @@ final class ErrorBody {
             List.of("/code", "/type", "/status", "/details/error_code", "/metadata/error_type", "/metadata/reason");
     private static final Pattern ORGANISATION =
             Pattern.compile("\\borg[-_][A-Za-z0-9]{6,}|(?<=organization[ (`']{1,3})[0-9a-f]{8}-[0-9a-f-]{27}");
+
+    private static final Pattern OPENING_FIELD = Pattern.compile("([a-z_]+)[\\w.]*: ");
 
     private final JsonNode error;
     private final String message;
@@ -108,9 +111,10 @@ final class ErrorBody {
         return code >= 400 && code <= 599 ? code : 0;
     }
 
-    /** The request field that it blames, or the empty string. */
+    /** The request field that it blames, or the empty string. Anthropic opens its message with the field. */
     String param() {
-        return error.path("param").asText("");
+        Matcher opening = OPENING_FIELD.matcher(message);
+        return error.path("param").asText(opening.lookingAt() ? opening.group(1) : "");
     }
 
     /** Google's list of typed details. */

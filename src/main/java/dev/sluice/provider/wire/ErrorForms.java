@@ -164,7 +164,7 @@ final class ErrorForms {
                     anywhere(
                             "vector[ _]store|no such file object",
                             "(file|response|item|conversation|container|prompt) with id",
-                            "\\b(vs_|file-|resp_|conv_|cntr_|pmpt_)\\w")),
+                            "\\b(vs_|file[-_]\\d|file-|resp_|conv_|cntr_|pmpt_)\\w")),
             new Form(UNKNOWN_MODEL, status(404)),
             new Form(FORBIDDEN, status(403)),
 

@@ -1,5 +1,7 @@
 package dev.sluice.provider.wire;
 
+import dev.sluice.support.ApiError;
+import org.jspecify.annotations.Nullable;
 import dev.langchain4j.data.embedding.Embedding;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
@@ -8,18 +10,28 @@ import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.RequestShape;
 import dev.sluice.quota.facts.Meter;
 import io.vertx.core.MultiMap;
+import io.vertx.core.http.HttpHeaders;
 import java.util.List;
 
-/** OpenAI's protocol, as OpenAI and the providers that imitate it speak it. */
-final class OpenAiFormat implements WireFormat {
+/** OpenAI's protocol, as OpenAI and the providers that imitate it speak it. Steps write their requests in it. */
+public final class OpenAiFormat implements WireFormat {
+    @Override
+    public void addHeaders(MultiMap request, @Nullable String key, MultiMap callers) {
+        if (key != null) {
+            request.set(HttpHeaders.AUTHORIZATION, "Bearer " + key);
+        }
+    }
+
     @Override
     public RequestEstimate estimate(Endpoint endpoint, byte[] request) {
         return RequestShape.of(request).target(endpoint, request.length, "model");
     }
 
     @Override
-    public boolean runsInBackground(Endpoint endpoint, byte[] request) {
-        return endpoint == Endpoint.RESPONSES && new SentRequest(request).isTrue("background");
+    public void checkForTask(Endpoint endpoint, byte[] request, String fieldPrefix) {
+        if (endpoint == Endpoint.RESPONSES && new SentRequest(request).isTrue("background")) {
+            throw ApiError.badField(fieldPrefix + "background", "cannot be true: a task waits for its answer itself");
+        }
     }
 
     @Override
@@ -33,26 +45,25 @@ final class OpenAiFormat implements WireFormat {
     }
 
     @Override
-    public Chunk judgeChunk(byte[] data) {
-        return ReplyReader.judgeChunk(data);
+    public EventReader eventReader() {
+        return ReplyReader::judgeChunk;
     }
 
-    @Override
+    /** The body of a chat request. {@code strict} asks the provider to enforce a schema in it. */
     public byte[] chatRequest(ChatRequest request, boolean strict) {
         return LangChain4jCodec.chatRequest(request, strict);
     }
 
-    @Override
+    /** The text, finish reason and prompt tokens (0 if not reported) of an answer that was judged a success. */
     public ChatResponse chatResponse(byte[] answer) {
         return LangChain4jCodec.chatResponse(answer);
     }
 
-    @Override
     public byte[] embeddingRequest(String model, List<String> texts) {
         return LangChain4jCodec.embeddingRequest(model, texts);
     }
 
-    @Override
+    /** The vectors of an answer that was judged a success, in the texts' order. Throws {@link MalformedAnswer}. */
     public List<Embedding> embeddings(byte[] answer) {
         return LangChain4jCodec.embeddings(answer);
     }

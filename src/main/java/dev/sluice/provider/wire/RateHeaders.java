@@ -1,5 +1,6 @@
 package dev.sluice.provider.wire;
 
+import java.util.function.Predicate;
 import dev.sluice.quota.facts.Meter;
 import io.vertx.core.MultiMap;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ final class RateHeaders {
                 String prefix = ANTHROPIC + name;
                 add(meters, name, headers.get(prefix + "-limit"), headers.get(prefix + "-remaining"), -1, MINUTE);
             }
+            meters.removeIf(repeatingOthers(meters));
             meters.replaceAll(RateHeaders::refillingEvenly);
             return meters;
         }
@@ -52,6 +54,16 @@ final class RateHeaders {
             }
         }
         return meters;
+    }
+
+    /** Anthropic's {@code tokens} is a bucket only where a workspace has one. Else it is one of the others, or their sum. */
+    private static Predicate<Meter> repeatingOthers(List<Meter> meters) {
+        List<Long> parts = meters.stream()
+                .filter(meter -> meter.name().endsWith("-tokens"))
+                .map(Meter::limit)
+                .toList();
+        long sum = parts.stream().mapToLong(Long::longValue).sum();
+        return meter -> meter.name().equals("tokens") && (meter.limit() == sum || parts.contains(meter.limit()));
     }
 
     /** Anthropic's buckets refill evenly. Its own reset is a date in whole seconds, which says that less exactly. */

@@ -52,6 +52,10 @@ final class ReplyReader {
         if (status < 200 || status > 299) {
             return judgeError(ErrorBody.parse(body));
         }
+        if (!endpoint.runsModel() && endpoint != Endpoint.MODELS) {
+            // The usage and the error in a stored response are those of the request that made it.
+            return body.length == 0 || AnswerScan.isOneObject(body) ? answered() : invalid("one JSON object");
+        }
         AnswerScan scan = AnswerScan.of(body);
         if (scan == null) {
             return judgeOddBody(endpoint, body);
@@ -62,10 +66,12 @@ final class ReplyReader {
             return failureInside(error);
         }
         return switch (endpoint) {
-            case CHAT, RESPONSES -> judgeCompletion(endpoint, scan);
+            case CHAT, RESPONSES, MESSAGES -> judgeCompletion(endpoint, scan);
             case EMBEDDINGS ->
                 scan.vectors() >= request.embeddingInputs() ? answered() : invalid("a vector for each input");
             case MODELS -> scan.hasData() ? answered() : invalid("a list of models");
+            // These are only relayed, so their use is for the caller to judge.
+            default -> answered();
         };
     }
 
@@ -169,6 +175,10 @@ final class ReplyReader {
     }
 
     private @Nullable String requestId() {
+        return requestId(headers);
+    }
+
+    static @Nullable String requestId(MultiMap headers) {
         for (String name : REQUEST_IDS) {
             String id = headers.get(name);
             if (id != null && id.length() <= LONGEST_REQUEST_ID) {

@@ -1,5 +1,9 @@
 package dev.sluice.provider.wire;
 
+import dev.sluice.model.Usage;
+import dev.sluice.quota.facts.Meter;
+import io.vertx.core.MultiMap;
+import java.util.List;
 import dev.sluice.quota.facts.Observation;
 import org.jspecify.annotations.Nullable;
 
@@ -25,5 +29,22 @@ public record Verdict(
     public Verdict(
             Observation observation, @Nullable String errorCode, @Nullable String message, @Nullable String requestId) {
         this(observation, errorCode, message, requestId, null, null);
+    }
+
+    /** Of a stream that has ended, with the usage that it reported and its first error, if any. */
+    public static Verdict ofStream(MultiMap headers, List<Meter> meters, @Nullable Usage usage, @Nullable Verdict failure) {
+        String requestId = ReplyReader.requestId(headers);
+        if (failure == null) {
+            var answered = new Observation(Observation.Kind.ANSWERED, meters, Observation.NO_HINT, usage);
+            return new Verdict(answered, null, null, requestId);
+        }
+        Observation seen = failure.observation();
+        return new Verdict(
+                new Observation(seen.kind(), seen.meters(), seen.retryAfterMs(), usage),
+                failure.errorCode(),
+                failure.message(),
+                requestId,
+                null,
+                failure.fault());
     }
 }

@@ -1,24 +1,41 @@
 package dev.sluice.provider.wire;
 
-import dev.langchain4j.data.embedding.Embedding;
-import dev.langchain4j.model.chat.request.ChatRequest;
-import dev.langchain4j.model.chat.response.ChatResponse;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.quota.facts.Meter;
 import io.vertx.core.MultiMap;
 import java.util.List;
-
-/** A provider's protocol: how to write a request, how much it will draw, and what its answer means. It does no I/O. */
+import org.jspecify.annotations.Nullable;
+/** A provider's protocol: how a request is signed, how much it will draw, and what its answer means. It does no I/O. */
 public interface WireFormat {
     /** OpenAI's API, in the dialects that docs/quota.md lists. */
-    WireFormat OPENAI = new OpenAiFormat();
+    OpenAiFormat OPENAI = new OpenAiFormat();
+
+    WireFormat ANTHROPIC = new AnthropicFormat();
+
+    /** Judges the events of one streamed answer, in their order. */
+    interface EventReader {
+        Chunk read(byte[] data);
+
+        /** Whether the protocol allows the stream to end here. */
+        default boolean mayEnd() {
+            return true;
+        }
+    }
+
+    /** The route decides, since one provider may speak both. */
+    static WireFormat of(Endpoint endpoint) {
+        return endpoint == Endpoint.MESSAGES ? ANTHROPIC : OPENAI;
+    }
+
+    /** Adds the key, and the other headers that every request needs. A relayed call may bring some of its own. */
+    void addHeaders(MultiMap request, @Nullable String key, MultiMap callers);
 
     /** The model that a request names and the tokens that it is likely to use. Refuses one that names no model. */
     RequestEstimate estimate(Endpoint endpoint, byte[] request);
 
-    /** Whether the provider would answer this request with a receipt, and do the work later. */
-    boolean runsInBackground(Endpoint endpoint, byte[] request);
+    /** Refuses a request that no task could complete. The refusal names its field after {@code fieldPrefix}. */
+    void checkForTask(Endpoint endpoint, byte[] request, String fieldPrefix);
 
     /** The limits that an answer's headers announce. */
     List<Meter> meters(MultiMap headers, long now);
@@ -26,17 +43,5 @@ public interface WireFormat {
     /** Judges a whole answer to {@code request}. */
     Verdict judge(Endpoint endpoint, byte[] request, int status, MultiMap headers, byte[] body, long now);
 
-    /** Judges the data of one event of a streamed answer. */
-    Chunk judgeChunk(byte[] data);
-
-    /** The body of a chat request. {@code strict} asks the provider to enforce a schema in it. */
-    byte[] chatRequest(ChatRequest request, boolean strict);
-
-    /** The text, finish reason and prompt tokens (0 if not reported) of an answer that was judged a success. */
-    ChatResponse chatResponse(byte[] answer);
-
-    byte[] embeddingRequest(String model, List<String> texts);
-
-    /** The vectors of an answer that was judged a success, in the texts' order. Throws {@link MalformedAnswer}. */
-    List<Embedding> embeddings(byte[] answer);
+    EventReader eventReader();
 }

@@ -1,7 +1,9 @@
 package dev.sluice.support.json;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.node.TextNode;
 import dev.sluice.support.ApiError;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -116,7 +118,11 @@ public final class JsonMembers {
 
     /** The object with this field set, on one line. */
     public byte[] with(String name, String text) {
-        byte[] alone = Json.bytes(Json.MAPPER.createObjectNode().put(name, text));
+        return with(name, TextNode.valueOf(text));
+    }
+
+    public byte[] with(String name, JsonNode value) {
+        byte[] alone = Json.bytes(Json.MAPPER.createObjectNode().<JsonNode>set(name, value));
         return join(Arrays.copyOf(alone, alone.length - 1), List.of(name));
     }
 

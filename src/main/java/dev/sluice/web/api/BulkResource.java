@@ -73,8 +73,8 @@ public class BulkResource {
 
     private static TaskType requestType(String name) {
         return switch (name) {
-            case "chat", "embeddings", "responses" -> TaskType.named(name);
-            default -> throw ApiError.badField("type", "must be chat, embeddings or responses");
+            case "chat", "embeddings", "responses", "messages" -> TaskType.named(name);
+            default -> throw ApiError.badField("type", "must be chat, embeddings, responses or messages");
         };
     }
 

@@ -89,8 +89,8 @@ public class CollectionResource {
     }
 
     private Uni<float[]> embed(String query, String model, RoutingContext context) {
-        WireFormat format = providers.require(model, "model").format();
-        var call = LiveCalls.Call.of(Endpoint.EMBEDDINGS, format.embeddingRequest(model, List.of(query)));
+        providers.require(model, "model");
+        var call = LiveCalls.Call.of(Endpoint.EMBEDDINGS, WireFormat.OPENAI.embeddingRequest(model, List.of(query)));
         return calls.send(call, null, context, (outcome, memory) -> {
                     ProviderFailure failure = outcome.failure();
                     if (failure != null) {
@@ -98,7 +98,7 @@ public class CollectionResource {
                                 LiveCalls.statusFor(failure), "The query was not embedded: " + failure.detail());
                     }
                     return Uni.createFrom()
-                            .item(format.embeddings(outcome.body()).get(0).vector());
+                            .item(WireFormat.OPENAI.embeddings(outcome.body()).get(0).vector());
                 })
                 .onFailure(MalformedAnswer.class)
                 .transform(malformed -> new ApiError(502, String.valueOf(malformed.getMessage())));

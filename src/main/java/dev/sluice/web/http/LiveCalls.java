@@ -1,5 +1,7 @@
 package dev.sluice.web.http;
 
+import dev.sluice.provider.routing.QuotaPermit;
+import dev.sluice.provider.transport.Provider;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.request.LiveFailover;
 import dev.sluice.model.Endpoint;
@@ -38,7 +40,7 @@ public final class LiveCalls {
 
     public record Call(Endpoint endpoint, RequestEstimate estimate, byte[] body) {
         public static Call of(Endpoint endpoint, byte[] body) {
-            return new Call(endpoint, WireFormat.OPENAI.estimate(endpoint, body), body);
+            return new Call(endpoint, WireFormat.of(endpoint).estimate(endpoint, body), body);
         }
     }
 
@@ -75,15 +77,29 @@ public final class LiveCalls {
             Exchange.@Nullable Streamer streamer,
             RoutingContext caller,
             BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
+        var failover = new LiveFailover(call.estimate(), providers.pool(call.estimate().model()));
+        return send(call, streamer, caller.response(), enter(caller), failover, use).eventually(this::leave);
+    }
+
+    /** The same for a call that only this provider can answer, and that draws on no quota. */
+    public <T> Uni<T> sendTo(
+            Provider provider,
+            Call call,
+            Exchange.Streamer streamer,
+            RoutingContext caller,
+            BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
+        return sendOnce(Uni.createFrom().item(QuotaPermit.unmetered(provider)), call, streamer, enter(caller), use)
+                .eventually(this::leave);
+    }
+
+    private Request.Sender enter(RoutingContext caller) {
         open.incrementAndGet();
         // Asked only now, so that a call whose body was slow is not sent after the drain has ended.
         if (stopping) {
             leave();
             throw new ApiError(503, "Sluice is shutting down.");
         }
-        var sender = Request.Sender.withKey(Access.keyName(caller), Traceparent.of(caller));
-        var failover = new LiveFailover(call.estimate(), providers.pool(call.estimate().model()));
-        return send(call, streamer, caller.response(), sender, failover, use).eventually(this::leave);
+        return Request.Sender.withKey(Access.keyName(caller), Traceparent.of(caller));
     }
 
     private <T> Uni<T> send(
@@ -93,6 +109,21 @@ public final class LiveCalls {
             Request.Sender sender,
             LiveFailover failover,
             BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
+        Uni<QuotaPermit> permit = Uni.createFrom()
+                .deferred(() -> permits.acquire(call.estimate(), failover.failedAt()))
+                .onFailure(Postponed.class)
+                .transform(late -> tooLate(late.waiting(), response));
+        return sendOnce(permit, call, streamer, sender, (outcome, answerMemory) -> !response.headWritten() && failover.movesOnAfter(outcome)
+                        ? send(call, streamer, response, sender, failover, use)
+                        : use.apply(outcome, answerMemory));
+    }
+
+    private <T> Uni<T> sendOnce(
+            Uni<QuotaPermit> permit,
+            Call call,
+            Exchange.@Nullable Streamer streamer,
+            Request.Sender sender,
+            BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
         var request = new StandaloneRequest(
                 store,
                 loop,
@@ -101,13 +132,7 @@ public final class LiveCalls {
                 call.body(),
                 streamer);
         MemoryBudget.Claim answerMemory = request.keepAnswer();
-        return request.send(Uni.createFrom().deferred(() -> permits.acquire(call.estimate(), failover.failedAt())))
-                .onFailure(Postponed.class)
-                .transform(late -> tooLate(late.waiting(), response))
-                .chain(outcome -> !response.headWritten() && failover.movesOnAfter(outcome)
-                        ? send(call, streamer, response, sender, failover, use)
-                        : use.apply(outcome, answerMemory))
-                .eventually(answerMemory::release);
+        return request.send(permit).chain(outcome -> use.apply(outcome, answerMemory)).eventually(answerMemory::release);
     }
 
     /** The status with which Sluice itself reports a provider's failure. */

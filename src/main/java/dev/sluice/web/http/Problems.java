@@ -1,5 +1,9 @@
 package dev.sluice.web.http;
 
+import dev.sluice.model.AnthropicError;
+import dev.sluice.model.Endpoint;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import dev.sluice.model.OpenAiError;
 import dev.sluice.store.db.StoreException;
 import dev.sluice.support.ApiError;
@@ -11,19 +15,28 @@ import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
+import jakarta.ws.rs.NotAllowedException;
+import jakarta.ws.rs.NotFoundException;
 import jakarta.ws.rs.WebApplicationException;
 import jakarta.ws.rs.core.Response;
 import org.jboss.logging.Logger;
 import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
 
-/** Every error answer: in OpenAI's shape under {@code /v1}, and an RFC 9457 problem elsewhere. */
+/** Every error answer: in OpenAI's or Anthropic's shape under {@code /v1}, and an RFC 9457 problem elsewhere. */
 public final class Problems {
     private static final Logger LOG = Logger.getLogger(Problems.class);
+    private static final String NOT_RELAYED = Stream.of(Endpoint.values())
+            .map(endpoint -> endpoint.method() + " /v1" + endpoint.path())
+            .collect(Collectors.joining(
+                    ", ",
+                    "Sluice does not relay this route. It relays ",
+                    ", and serves /v1/files and /v1/batches itself. Call your provider directly for the rest."));
 
     /** Quarkus clears the content type when this ends, so it ends only once the headers have left. */
     @ServerExceptionMapper({Throwable.class, WebApplicationException.class})
     Uni<Response> answer(Throwable failure, RoutingContext context) {
-        ApiError error = errorOf(failure);
+        boolean noRoute = failure instanceof NotFoundException || failure instanceof NotAllowedException;
+        ApiError error = noRoute && isV1(context) ? new ApiError(404, NOT_RELAYED).coded("unknown_url") : errorOf(failure);
         Future<Void> sent = send(context, error);
         return Uni.createFrom()
                 .emitter(done -> sent.onComplete(
@@ -61,20 +74,30 @@ public final class Problems {
             response.reset();
             return Future.succeededFuture();
         }
-        boolean openAi = context.normalizedPath().startsWith("/v1/");
+        boolean v1 = isV1(context);
         if (error.status() == 503) {
             response.putHeader(HttpHeaders.RETRY_AFTER, "1");
-        } else if (openAi && error.status() == 409) {
+        } else if (v1 && error.status() == 409) {
             response.putHeader("x-should-retry", "false");
         }
         // What is left of the body is read and dropped, since a client that is still sending may not see the answer.
         if (!context.request().isEnded()) {
             context.request().handler(null).endHandler(null).resume();
         }
-        Record body = openAi ? openAiErrorOf(error) : Problem.of(error);
+        Record body = !v1 ? Problem.of(error) : speaksAnthropic(context) ? AnthropicError.of(error.status(), error.detail()) : openAiErrorOf(error);
         return response.setStatusCode(error.status())
-                .putHeader(HttpHeaders.CONTENT_TYPE, openAi ? "application/json" : "application/problem+json")
+                .putHeader(HttpHeaders.CONTENT_TYPE, v1 ? "application/json" : "application/problem+json")
                 .end(Buffer.buffer(Json.bytes(body)));
+    }
+
+    private static boolean isV1(RoutingContext context) {
+        return context.normalizedPath().startsWith("/v1/");
+    }
+
+    /** Anthropic's SDK sends its version to every route. */
+    private static boolean speaksAnthropic(RoutingContext context) {
+        return context.normalizedPath().startsWith("/v1/messages")
+                || context.request().headers().contains("anthropic-version");
     }
 
     private static OpenAiError openAiErrorOf(ApiError error) {

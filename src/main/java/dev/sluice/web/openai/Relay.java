@@ -1,5 +1,9 @@
 package dev.sluice.web.openai;
 
+import dev.sluice.intake.RequestLine;
+import dev.sluice.model.RequestShape;
+import dev.sluice.provider.transport.CallerParts;
+import java.util.Objects;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -41,10 +45,21 @@ import org.jspecify.annotations.Nullable;
 @Singleton
 public final class Relay {
     private static final Pattern PASSED_HEADER = Pattern.compile(
-            "x-request-id|retry-after(-ms)?|x-should-retry|x-ratelimit-.*|openai-processing-ms",
+            "(x-)?request-id|retry-after(-ms)?|x-should-retry|(x|anthropic)-ratelimit-.*|openai-processing-ms",
             Pattern.CASE_INSENSITIVE);
 
     private static final Duration WAIT_FOR_MODELS = Duration.ofSeconds(5);
+
+    /** Stands for the model in the ledger and in usage. */
+    private static final String LIST = "(list)";
+
+    /** OpenAI's choice for a request that names no model. */
+    private static final String MODERATION_MODEL = "omni-moderation-latest";
+
+    /** A gateway that decodes a path would follow these to another of the provider's routes. */
+    private static final Pattern DOT_SEGMENT = Pattern.compile("(^|[/\\\\])\\.{1,2}($|[/\\\\;])|%");
+
+    private record Relayed(LiveCalls.Call call, @Nullable UsageQuestion question) {}
 
     /** The models that Sluice would send to one provider, or why it listed none. */
     private record Listing(List<JsonNode> models, @Nullable ApiError failure) {}
@@ -55,6 +70,7 @@ public final class Relay {
     private final Providers providers;
     private final LiveCalls calls;
     private final LargeBodies largeBodies;
+    private final UsageQuestion.Experience experience;
 
     Relay(
             Store store,
@@ -69,23 +85,63 @@ public final class Relay {
         this.memory = memory;
         this.providers = providers;
         this.calls = calls;
+        this.experience = new UsageQuestion.Experience(loop);
     }
 
     Uni<Void> relay(Endpoint endpoint, RoutingContext context) {
         return RequestBody.parse(
-                        context.request(), TaskParser.MAX_BYTES, "A request", body -> LiveCalls.Call.of(endpoint, body))
-                .chain(call -> send(call, context));
+                        context.request(), TaskParser.MAX_BYTES, "A request", body -> read(endpoint, body))
+                .chain(relayed -> send(relayed.call(), relayed.question(), context));
     }
 
-    private Uni<Void> send(LiveCalls.Call call, RoutingContext context) {
-        var stream = new RelayStream(providers.require(call.estimate().model(), "model"), context.response());
+    private Relayed read(Endpoint endpoint, byte[] body) {
+        RequestShape shape = RequestShape.of(endpoint == Endpoint.MODERATIONS ? RequestLine.withModel(body, MODERATION_MODEL) : body);
+        var call = new LiveCalls.Call(endpoint, shape.target(endpoint, body.length, "model"), body);
+        providers.require(call.estimate().model(), "model");
+        return new Relayed(call, shape.stream() ? UsageQuestion.of(call, experience) : null);
+    }
+
+    private Uni<Void> send(LiveCalls.Call call, @Nullable UsageQuestion question, RoutingContext context) {
+        var parts = new CallerParts("", "", context.request().headers());
+        var stream = new RelayStream(call.endpoint(), parts, question, context.response());
         return calls.send(call, stream, context, (outcome, answerMemory) -> {
-            if (!stream.endedInOrder()) {
-                return answer(outcome, context.request(), answerMemory);
-            }
-            context.response().end();
-            return Uni.createFrom().voidItem();
+            ProviderFailure failure = outcome.failure();
+            return question != null && failure != null && question.withdrawAfter(failure)
+                    ? send(call, question, context)
+                    : finish(stream, outcome, context, answerMemory);
         });
+    }
+
+    Uni<Void> lookUpModel(String model, RoutingContext context) {
+        Provider provider = providers.find(model);
+        if (provider == null) {
+            throw new ApiError(404, "\"" + model + "\" is not among any provider's models.").coded("model_not_found");
+        }
+        return relayTo(provider, Endpoint.MODEL, provider.settings().nameFor(model), LIST, context);
+    }
+
+    /** Relays a call about one thing that a provider has. {@code label} stands for the model in the ledger. */
+    Uni<Void> relayTo(Provider provider, Endpoint endpoint, String id, String label, RoutingContext context) {
+        if (DOT_SEGMENT.matcher(id).find()) {
+            throw ApiError.badField("id", "is not the id of a model or a response");
+        }
+        HttpServerRequest caller = context.request();
+        var parts = new CallerParts(id, Objects.requireNonNullElse(caller.query(), ""), caller.headers());
+        var stream = new RelayStream(endpoint, parts, null, context.response());
+        var call = new LiveCalls.Call(endpoint, unmetered(label), new byte[0]);
+        return calls.sendTo(provider, call, stream, context, (outcome, answerMemory) -> finish(stream, outcome, context, answerMemory));
+    }
+
+    private static RequestEstimate unmetered(String label) {
+        return new RequestEstimate(label, new TokenDemand(0, 0), 0);
+    }
+
+    private Uni<Void> finish(RelayStream stream, Outcome outcome, RoutingContext context, MemoryBudget.Claim answerMemory) {
+        if (!stream.endedInOrder()) {
+            return answer(outcome, context.request(), answerMemory);
+        }
+        context.response().end();
+        return Uni.createFrom().voidItem();
     }
 
     /** The provider's own answer, unless it is missing or hides a failure behind a 200. */
@@ -101,7 +157,7 @@ public final class Relay {
         String type = outcome.headers().get(HttpHeaders.CONTENT_TYPE);
         // A proxy's error page must not be shown as a page of Sluice's.
         boolean json = failure == null || type == null || type.contains("json");
-        response.setStatusCode(failure == null ? 200 : failure.status());
+        response.setStatusCode(failure == null ? outcome.settlement().ending().status() : failure.status());
         return largeBodies.send(caller, json ? "application/json" : "text/plain", outcome.body(), answerMemory);
     }
 
@@ -127,9 +183,9 @@ public final class Relay {
 
     /** Of each provider that answers in time, the models that Sluice would send to it. */
     Uni<byte[]> models(String keyName) {
-        var estimate = new RequestEstimate("(list)", new TokenDemand(0, 0), 0);
+        
         var request =
-                Request.standalone(Endpoint.MODELS, estimate, LiveCalls.TIMEOUT, Request.Sender.withKey(keyName, null));
+                Request.standalone(Endpoint.MODELS, unmetered(LIST), LiveCalls.TIMEOUT, Request.Sender.withKey(keyName, null));
         List<Uni<Listing>> asked =
                 providers.all().stream().map(provider -> ask(provider, request)).toList();
         return Uni.join().all(asked).andFailFast().map(Relay::merge);

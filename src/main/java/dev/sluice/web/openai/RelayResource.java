@@ -1,10 +1,12 @@
 package dev.sluice.web.openai;
 
+import org.jboss.resteasy.reactive.RestPath;
 import dev.sluice.model.Endpoint;
 import dev.sluice.support.json.RawJson;
 import dev.sluice.web.http.Access;
 import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.RoutingContext;
+import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -12,13 +14,16 @@ import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 
-/** OpenAI's routes for live calls. */
+/** OpenAI's and Anthropic's routes for live calls. */
 @Path("/v1")
 @Tag(ref = "Relay")
 public class RelayResource {
     private final Relay relay;
 
-    RelayResource(Relay relay) {
+    private final StoredResponses stored;
+
+    RelayResource(Relay relay, StoredResponses stored) {
+        this.stored = stored;
         this.relay = relay;
     }
 
@@ -44,6 +49,71 @@ public class RelayResource {
     @APIResponse(responseCode = "200", ref = "Relayed")
     public Uni<Void> relayEmbeddings(RoutingContext context) {
         return relay.relay(Endpoint.EMBEDDINGS, context);
+    }
+
+    @POST
+    @Path("/messages")
+    @Operation(summary = "Relay a call to Anthropic's Messages API")
+    @APIResponse(responseCode = "200", ref = "Relayed")
+    public Uni<Void> relayMessage(RoutingContext context) {
+        return relay.relay(Endpoint.MESSAGES, context);
+    }
+
+    @POST
+    @Path("/completions")
+    @Operation(summary = "Relay a text completion")
+    @APIResponse(responseCode = "200", ref = "Relayed")
+    public Uni<Void> relayCompletion(RoutingContext context) {
+        return relay.relay(Endpoint.COMPLETIONS, context);
+    }
+
+    @POST
+    @Path("/moderations")
+    @Operation(summary = "Relay a call for moderation")
+    @APIResponse(responseCode = "200", ref = "Relayed")
+    public Uni<Void> relayModeration(RoutingContext context) {
+        return relay.relay(Endpoint.MODERATIONS, context);
+    }
+
+    @GET
+    @Path("/responses/{id}")
+    @Operation(summary = "Read a response that a provider has stored")
+    @APIResponse(responseCode = "200", ref = "Relayed")
+    public Uni<Void> relayGetResponse(@RestPath String id, RoutingContext context) {
+        return stored.relay(Endpoint.GET_RESPONSE, id, context);
+    }
+
+    @DELETE
+    @Path("/responses/{id}")
+    @Operation(summary = "Delete a stored response")
+    @APIResponse(responseCode = "200", ref = "Relayed")
+    public Uni<Void> relayDeleteResponse(@RestPath String id, RoutingContext context) {
+        return stored.relay(Endpoint.DELETE_RESPONSE, id, context);
+    }
+
+    @POST
+    @Path("/responses/{id}/cancel")
+    @Operation(summary = "Cancel a response that runs in the background")
+    @APIResponse(responseCode = "200", ref = "Relayed")
+    public Uni<Void> relayCancelResponse(@RestPath String id, RoutingContext context) {
+        return stored.relay(Endpoint.CANCEL_RESPONSE, id, context);
+    }
+
+    @GET
+    @Path("/responses/{id}/input_items")
+    @Operation(summary = "List a stored response's input")
+    @APIResponse(responseCode = "200", ref = "Relayed")
+    public Uni<Void> relayResponseInput(@RestPath String id, RoutingContext context) {
+        return stored.relay(Endpoint.RESPONSE_INPUT, id, context);
+    }
+
+    /** A model's name may have slashes, which not every client encodes. */
+    @GET
+    @Path("/models/{id:.+}")
+    @Operation(summary = "Read what its provider says of a model")
+    @APIResponse(responseCode = "200", ref = "Relayed")
+    public Uni<Void> relayModel(@RestPath String id, RoutingContext context) {
+        return relay.lookUpModel(id, context);
     }
 
     @GET

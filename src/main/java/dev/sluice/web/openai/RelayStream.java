@@ -1,5 +1,8 @@
 package dev.sluice.web.openai;
 
+import dev.sluice.model.Endpoint;
+import dev.sluice.provider.transport.CallerParts;
+import dev.sluice.provider.wire.WireFormat;
 import static dev.sluice.provider.transport.StreamedAnswer.endsLine;
 
 import dev.sluice.provider.transport.Exchange;
@@ -22,36 +25,63 @@ import org.jspecify.annotations.Nullable;
 final class RelayStream implements Exchange.Streamer {
     private static final int LONGEST_LINE = 32 << 20;
 
-    private final StreamedAnswer events;
+    private final Endpoint endpoint;
+    private final CallerParts parts;
+    private final @Nullable UsageQuestion question;
     private final HttpServerResponse caller;
     private final Promise<Verdict> end = Promise.promise();
     private Buffer unfinishedLine = Buffer.buffer();
 
-    RelayStream(Provider provider, HttpServerResponse caller) {
-        this.events = new StreamedAnswer(provider.secrets());
+    RelayStream(Endpoint endpoint, CallerParts parts, @Nullable UsageQuestion question, HttpServerResponse caller) {
+        this.endpoint = endpoint;
+        this.parts = parts;
+        this.question = question;
         this.caller = caller;
     }
 
     @Override
-    public @Nullable Future<Verdict> stream(HttpClientResponse answer, List<Meter> meters) {
+    public CallerParts parts() {
+        return parts;
+    }
+
+    @Override
+    public byte[] bodyFor(Provider provider, byte[] body) {
+        return question == null ? body : question.addedTo(body, provider);
+    }
+
+    @Override
+    public @Nullable Future<Verdict> stream(Provider provider, HttpClientResponse answer, List<Meter> meters) {
         String type = answer.getHeader(HttpHeaders.CONTENT_TYPE);
         if (answer.statusCode() != 200 || type == null || !type.startsWith(Streams.EVENT_STREAM)) {
             return null;
         }
         Relay.passHeaders(answer.headers(), caller);
         Streams.unbuffered(caller).setChunked(true).putHeader(HttpHeaders.CONTENT_TYPE, type);
-        answer.handler(part -> forward(answer, part));
-        answer.endHandler(finished -> {
-            pass(unfinishedLine.getBytes());
-            var answered = new Observation(Observation.Kind.ANSWERED, meters, Observation.NO_HINT, events.usage());
-            Verdict failure = events.failure();
-            end.tryComplete(
-                    failure == null ? new Verdict(answered, null, null, answer.getHeader("x-request-id")) : failure);
-        });
+        if (question != null) {
+            question.streamBegan();
+        }
+        var events = new StreamedAnswer(
+                provider.secrets(),
+                WireFormat.of(endpoint),
+                chunk -> question != null && question.asked() && UsageQuestion.isOnlyUsage(chunk));
+        answer.handler(part -> forward(answer, events, part));
+        answer.endHandler(finished -> finish(answer, events, meters));
         return end.future();
     }
 
-    private void forward(HttpClientResponse answer, Buffer part) {
+    private void finish(HttpClientResponse answer, StreamedAnswer events, List<Meter> meters) {
+        pass(events, unfinishedLine.getBytes());
+        if (events.unfinished()) {
+            end.tryFail("its stream ended before its last event");
+        } else if (endpoint.runsModel()) {
+            end.tryComplete(Verdict.ofStream(answer.headers(), meters, events.usage(), events.failure()));
+        } else {
+            // A stored response is only replayed: its usage and its error are not this request's.
+            end.tryComplete(Verdict.ofStream(answer.headers(), meters, null, null));
+        }
+    }
+
+    private void forward(HttpClientResponse answer, StreamedAnswer events, Buffer part) {
         int whole = part.length();
         while (whole > 0 && !endsLine(part.getByte(whole - 1))) {
             whole--;
@@ -60,16 +90,16 @@ final class RelayStream implements Exchange.Streamer {
             byte[] lines = unfinishedLine.appendBuffer(part, 0, whole).getBytes();
             unfinishedLine = Buffer.buffer();
             answer.pause();
-            pass(lines).onSuccess(written -> answer.resume());
+            pass(events, lines).onSuccess(written -> answer.resume());
         }
         if (unfinishedLine.appendBuffer(part, whole, part.length() - whole).length() > LONGEST_LINE) {
             end.tryFail("a line of its stream is longer than " + (LONGEST_LINE >> 20) + " MB");
         }
     }
 
-    private Future<Void> pass(byte[] lines) {
+    private Future<Void> pass(StreamedAnswer events, byte[] lines) {
         Buffer clean = events.read(lines);
-        return caller.closed() || caller.ended() ? Future.succeededFuture() : caller.write(clean);
+        return clean.length() == 0 || caller.closed() || caller.ended() ? Future.succeededFuture() : caller.write(clean);
     }
 
     /** Whether the provider ended its stream in good order, even if with an error event. */

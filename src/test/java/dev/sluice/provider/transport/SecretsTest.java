@@ -1,5 +1,6 @@
 package dev.sluice.provider.transport;
 
+import dev.sluice.provider.wire.WireFormat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -54,7 +55,7 @@ class SecretsTest {
             })
     void aStreamedErrorIsCleanedAsStrictlyAsAWholeOne(String error) {
         String answer = "data: {\"choices\":[{\"delta\":{\"content\":\"hunter22\"}}]}\n\n";
-        var stream = new StreamedAnswer(secrets(URL, "hunter22"));
+        var stream = new StreamedAnswer(secrets(URL, "hunter22"), WireFormat.OPENAI, data -> false);
 
         assertThat(stream.read((answer + error).getBytes(UTF_8)))
                 .hasToString(answer + error.replace("hunter22", "[key]"));

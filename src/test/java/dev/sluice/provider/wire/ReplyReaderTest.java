@@ -186,7 +186,7 @@ class ReplyReaderTest {
         {'error':{'code':429},'usage':{'total_tokens':7}} | 7 | rate_limited
         """)
     void readsAChunkOfAStream(String data, Long tokens, String code) {
-        Chunk chunk = WireFormat.OPENAI.judgeChunk(Replies.json(data));
+        Chunk chunk = WireFormat.OPENAI.eventReader().read(Replies.json(data));
         assertThat(chunk.usage() == null ? null : chunk.usage().total()).isEqualTo(tokens);
         assertThat(chunk.failure() == null ? null : chunk.failure().errorCode()).isEqualTo(code);
     }

@@ -75,14 +75,7 @@ class RelayTest extends HttpTest {
         return socket;
     }
 
-    private JsonNode usage() {
-        for (JsonNode row : api.get("/api/usage?by=model").expect(200).path("items")) {
-            if (row.path("model").asText().equals(model)) {
-                return row;
-            }
-        }
-        throw new AssertionError("no usage of " + model);
-    }
+    
 
     @Test
     void theOfficialClientWorksUnchangedAndItsCallsAreCountedButNotStored() {
@@ -102,8 +95,8 @@ class RelayTest extends HttpTest {
         assertThat(provider.calls(model))
                 .extracting(call -> call.header("Authorization"))
                 .containsOnly("Bearer " + SharedService.keyOf("default"));
-        eventually(() -> assertThat(usage().path("requests").asInt()).isEqualTo(3));
-        assertThat(usage().path("inputTokens").asInt()).isPositive();
+        eventually(() -> assertThat(api.usageOf(model).path("requests").asInt()).isEqualTo(3));
+        assertThat(api.usageOf(model).path("inputTokens").asInt()).isPositive();
         assertThat(api.list(inQueue)).isEmpty();
     }
 
@@ -164,7 +157,7 @@ class RelayTest extends HttpTest {
                     .collect(Collectors.joining());
             assertThat(text).isEqualTo("onetwo");
         }
-        eventually(() -> assertThat(usage().path("outputTokens").asInt()).isEqualTo(5));
+        eventually(() -> assertThat(api.usageOf(model).path("outputTokens").asInt()).isEqualTo(5));
     }
 
     @Test
