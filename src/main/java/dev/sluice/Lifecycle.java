@@ -10,6 +10,7 @@ import dev.sluice.intake.UploadKeeper;
 import dev.sluice.job.JobKeeper;
 import dev.sluice.job.RunStarter;
 import dev.sluice.lifecycle.Retention;
+import dev.sluice.lifecycle.TenantKeeper;
 import dev.sluice.lifecycle.UsageKeeper;
 import dev.sluice.store.Store;
 import dev.sluice.support.Scheduler;
@@ -90,6 +91,7 @@ public final class Lifecycle implements HealthCheck {
         leadership.assign(courier);
         leadership.assign(new UploadKeeper(store, loop));
         leadership.assign(new UsageKeeper(store, loop));
+        leadership.assign(new TenantKeeper(store, loop));
         leadership.assign(batches);
         leadership.assign(new JobKeeper(store, loop, runs));
         if (settings.retention() != null) {

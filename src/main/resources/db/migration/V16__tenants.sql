@@ -24,10 +24,6 @@ CREATE TABLE tenant_keys (
     created_at BIGINT NOT NULL
 );
 
--- The ids of the responses, and of their items, that providers keep for a tenant other than "default".
-CREATE TABLE response_owners (id ${name} PRIMARY KEY, tenant ${name} NOT NULL, at BIGINT NOT NULL) ${clustered};
-CREATE INDEX response_owners_by_tenant ON response_owners (tenant);
-
 -- Where a list has another order than that of names, the prefix is a column too.
 ALTER TABLE tasks ADD COLUMN tenant ${name} NOT NULL DEFAULT '';
 ALTER TABLE staged ADD COLUMN tenant ${name} NOT NULL DEFAULT '';

@@ -4,6 +4,7 @@ import dev.sluice.model.CallbackHost;
 import dev.sluice.support.ApiError;
 import java.util.Base64;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Who may be called back, and the keys that sign the calls: several while one replaces another. */
 public record CallbackSettings(List<CallbackHost> allowed, List<byte[]> keys) {
@@ -24,16 +25,33 @@ public record CallbackSettings(List<CallbackHost> allowed, List<byte[]> keys) {
 
     /** The key that a {@code whsec_} secret stands for. */
     public static byte[] keyOf(String secret) {
+        byte[] key = decode(secret);
+        if (key == null) {
+            throw Source.wrong(SECRET, "must be " + SECRET_FORM + ".");
+        }
+        return key;
+    }
+
+    /** Returns a secret that came in a call, if it has the right form. */
+    public static String checkSecret(String field, String secret) {
+        if (decode(secret) == null) {
+            throw ApiError.badField(field, "must be " + SECRET_FORM);
+        }
+        return secret;
+    }
+
+    public static String secretOf(byte[] key) {
+        return PREFIX + Base64.getEncoder().encodeToString(key);
+    }
+
+    private static byte @Nullable [] decode(String secret) {
         byte[] key;
         try {
             key = Base64.getDecoder().decode(secret.startsWith(PREFIX) ? secret.substring(PREFIX.length()) : "");
         } catch (IllegalArgumentException e) {
-            key = new byte[0];
+            return null;
         }
-        if (key.length < 24 || key.length > 64) {
-            throw Source.wrong(SECRET, "must be " + SECRET_FORM + ".");
-        }
-        return key;
+        return key.length < 24 || key.length > 64 ? null : key;
     }
 
     /** Returns the URL if it may be called, and otherwise throws an {@link ApiError}. */

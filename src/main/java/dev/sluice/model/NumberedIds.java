@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
 /** Ids that hold their row's number, so that one still serves as a cursor after its row is deleted. */
 public enum NumberedIds {
     FILE("file-"),
-    BATCH("batch_");
+    BATCH("batch_"),
+    KEY("key_");
 
     private static final int DIGITS = 12;
 

@@ -1,6 +1,7 @@
 package dev.sluice.support;
 
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A call that Sluice turns down, with the HTTP status that says why. Its message is meant for the caller. */
@@ -75,6 +76,16 @@ public final class ApiError extends RuntimeException {
                         violations.get(0).field(),
                         detail(),
                         violations.get(0).code());
+    }
+
+    public ApiError reworded(UnaryOperator<String> change) {
+        return new ApiError(
+                status,
+                change.apply(detail()),
+                violations.stream()
+                        .map(each ->
+                                new Violation(each.line(), each.field(), change.apply(each.message()), each.code()))
+                        .toList());
     }
 
     /** This error with a code from OpenAI's API. */

@@ -5,6 +5,7 @@ import dev.sluice.model.Event;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.Head;
 import dev.sluice.store.db.Sql;
@@ -35,6 +36,8 @@ public final class EventTable {
 
     /** The most ids that one row covers, which usually keeps it inside a page of either database. */
     private static final int ROW_SPAN = 32;
+
+    private static final int ROWS_ERASED = 100;
 
     private static final BulkStatement<List<Event>> INSERT = BulkStatement.<List<Event>>of()
             .number("last_id", events -> events.get(events.size() - 1).id())
@@ -102,6 +105,32 @@ public final class EventTable {
         return events.stream()
                 .map(event -> new Change(event, byVersion.get(event.id())))
                 .toList();
+    }
+
+    /** Takes a tenant's events out of the next rows after the cursor. Returns the same cursor once there are no more. */
+    public static long erase(Sql sql, Tenant tenant, long cursor) {
+        long reached = cursor;
+        for (CountTable.Group bounds : CountTable.rows(sql, Scope.of(tenant))) {
+            for (Map.Entry<Long, byte[]> row : sql.list(
+                    "SELECT last_id, body FROM events WHERE last_id > ? AND last_id < ? ORDER BY last_id LIMIT ?",
+                    found -> Map.entry(found.getLong(1), found.getBytes(2)),
+                    Math.max(cursor, bounds.firstEvent() - 1),
+                    bounds.lastEvent() + ROW_SPAN,
+                    ROWS_ERASED)) {
+                reached = row.getKey();
+                List<Event> all = Json.tree(row.getValue())
+                        .valueStream()
+                        .map(values -> unpack(values, Map.of(), 0))
+                        .toList();
+                List<Event> kept = all.stream()
+                        .filter(event -> !tenant.owns(event.group()))
+                        .toList();
+                if (kept.size() < all.size()) {
+                    sql.run("UPDATE events SET body = ? WHERE last_id = ?", pack(kept), reached);
+                }
+            }
+        }
+        return reached;
     }
 
     private static List<Event> between(Sql sql, Scope scope, long after, long through) {

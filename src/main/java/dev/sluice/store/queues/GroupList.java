@@ -1,8 +1,9 @@
 package dev.sluice.store.queues;
 
+import dev.sluice.model.Scope;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.Sql;
 import java.util.List;
-import org.jspecify.annotations.Nullable;
 
 /** Groups by name, which is an order that their progress does not change. Each is listed once, whatever its queues. */
 public final class GroupList {
@@ -21,15 +22,18 @@ public final class GroupList {
 
     private GroupList() {}
 
-    /** {@code part} is a piece of the name, and is empty for all. */
-    public static List<String> page(
-            Sql sql, @Nullable String queue, Having having, String part, String after, int limit) {
+    /** {@code part} is a piece of the name, and is empty for all. {@code after} is a stored name in the scope. */
+    public static List<String> page(Sql sql, Scope scope, Having having, String part, String after, int limit) {
+        Tenant tenant = scope.tenant();
+        String prefix = tenant == null ? "" : tenant.prefix();
         return sql.list(
-                "SELECT DISTINCT grp FROM counts WHERE grp > ? AND queue = coalesce(?, queue) AND " + having.count
-                        + " > 0 AND " + sql.contains("grp") + " ORDER BY grp LIMIT ?",
+                "SELECT DISTINCT grp FROM counts WHERE grp > ? AND grp < ? AND queue = coalesce(?, queue) AND "
+                        + having.count + " > 0 AND " + sql.contains("substr(grp, ?)") + " ORDER BY grp LIMIT ?",
                 row -> row.getString(1),
                 after,
-                queue,
+                tenant == null ? Tenant.MARK + Tenant.MARK : tenant.end(),
+                scope.queue(),
+                1 + prefix.codePointCount(0, prefix.length()),
                 part,
                 limit);
     }

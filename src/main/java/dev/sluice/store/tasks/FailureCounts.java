@@ -16,11 +16,11 @@ public final class FailureCounts {
 
     private FailureCounts() {}
 
-    /** The commonest code first, and within it the commonest messages. */
+    /** Of one tenant. The commonest code first, and within it the commonest messages. */
     public static List<Count> of(Sql sql, Scope scope) {
         // Constant conditions select the partial indexes.
         String inScope = scope.group() == null
-                ? "queue IN (SELECT name FROM queues WHERE name = coalesce(?, name)) AND grp = coalesce(?, grp)"
+                ? "queue IN (SELECT name FROM queues WHERE name = coalesce(?, name)) AND tenant = ?"
                 : "queue || '' = coalesce(?, queue) AND grp = ? AND grp <> ''";
         return sql.list(
                 """
@@ -34,7 +34,7 @@ public final class FailureCounts {
                         row.getLong(3),
                         row.getLong(4)),
                 scope.queue(),
-                scope.group(),
+                scope.group() == null ? Objects.requireNonNull(TaskPages.prefixOf(scope)) : scope.group(),
                 MESSAGES_OF_A_CODE);
     }
 }

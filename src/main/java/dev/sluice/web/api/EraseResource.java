@@ -1,11 +1,12 @@
 package dev.sluice.web.api;
 
 import dev.sluice.lifecycle.Erasure;
-import dev.sluice.model.Names;
 import dev.sluice.support.ApiError;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.Params;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.Path;
 import org.eclipse.microprofile.openapi.annotations.Operation;
@@ -35,8 +36,9 @@ public class EraseResource {
                     + " A batch's task gets a 409 until the batch has ended.")
     @APIResponse(responseCode = "204", description = "Erased.")
     @APIResponse(responseCode = "409", ref = "Conflict")
-    public Uni<Void> eraseTask(@RestPath String id) {
-        return erasure.task(Names.check("id", id));
+    @RolesAllowed(Caller.WRITER)
+    public Uni<Void> eraseTask(@RestPath String id, HttpServerRequest request) {
+        return erasure.task(Caller.of(request).stored("id", id));
     }
 
     @DELETE
@@ -47,12 +49,13 @@ public class EraseResource {
     @APIResponse(responseCode = "204", description = "Erased.")
     @APIResponse(responseCode = "404", ref = "NotFound")
     @APIResponse(responseCode = "409", ref = "Conflict")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Void> eraseGroup(
             @RestQuery @Nullable String group, @RestQuery @Nullable String queue, HttpServerRequest request) {
         Params.only(request, "group", "queue");
         if (group == null) {
             throw ApiError.badField("group", "is required: it names the tasks to erase");
         }
-        return scopes.of(queue, group).chain(erasure::group);
+        return scopes.of(request, queue, group).chain(erasure::group);
     }
 }

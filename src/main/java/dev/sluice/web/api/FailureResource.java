@@ -6,10 +6,12 @@ import static java.util.stream.Collectors.toList;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.tasks.FailureCounts;
 import dev.sluice.store.tasks.FailureCounts.Count;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.Params;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.util.LinkedHashMap;
@@ -35,10 +37,11 @@ public class FailureResource {
     @GET
     @Path("/queue/failures")
     @Operation(summary = "Count the failed tasks by reason", description = "Of every stored task, the commonest first.")
+    @RolesAllowed(Caller.READER)
     public Uni<FailureList> countFailures(
             @RestQuery @Nullable String queue, @RestQuery @Nullable String group, HttpServerRequest request) {
         Params.only(request, "queue", "group");
-        return scopes.of(queue, group)
+        return scopes.of(request, queue, group)
                 .chain(scope -> store.query(sql -> FailureCounts.of(sql, scope)))
                 .map(counts -> new FailureList(counts.stream()
                         .collect(groupingBy(count -> count.failure().code(), LinkedHashMap::new, toList()))

@@ -1,6 +1,7 @@
 package dev.sluice.web.api;
 
 import dev.sluice.model.Scope;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.queues.CountTable.Group;
@@ -39,6 +40,8 @@ final class GroupOverviews {
                         .map(Group::queue)
                         .sorted()
                         .toList())
-                .chain(queues -> tracker.snapshot(scope, 0).map(progress -> new GroupProgress(name, queues, progress)));
+                .chain(queues -> tracker.snapshot(scope, 0)
+                        .map(progress ->
+                                new GroupProgress(Tenant.of(name).name(), Tenant.shown(name), queues, progress)));
     }
 }

@@ -1,16 +1,19 @@
 package dev.sluice.web.api;
 
 import dev.sluice.model.Names;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.queues.GroupList;
 import dev.sluice.store.queues.GroupList.Having;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.WholeNumbers;
 import dev.sluice.web.api.OverviewView.GroupProgress;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.Params;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.util.List;
@@ -42,6 +45,7 @@ public class GroupProgressResource {
     @Operation(
             summary = "List the groups by name, each with its snapshot",
             description = "A group is listed once and whole, in however many queues it is.")
+    @RolesAllowed(Caller.READER)
     public Uni<GroupProgressPage> listGroupProgress(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String having,
@@ -53,11 +57,21 @@ public class GroupProgressResource {
         Having wanted = havingOf(having);
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         String part = search == null ? "" : Names.check("search", search);
-        String start = after == null ? "" : Names.check("after", after);
-        return scopes.of(queue, null)
-                .chain(scope -> store.query(sql -> GroupList.page(sql, scope.queue(), wanted, part, start, size + 1)))
+        Caller caller = Caller.of(request);
+        // In a list of everyone's groups the cursor is a stored name.
+        String own = after == null ? "" : Names.check("after", caller.oversees() ? Tenant.shown(after) : after);
+        String start =
+                after != null && caller.oversees() ? after : caller.tenant().stored(own);
+        return scopes.of(request, queue, null)
+                .chain(scope ->
+                        store.query(sql -> GroupList.page(sql, caller.overseen(scope), wanted, part, start, size + 1)))
                 .chain(names -> groups.of(names.stream().limit(size).toList())
-                        .map(items -> new GroupProgressPage(items, names.size() > size ? names.get(size - 1) : null)));
+                        .map(items -> new GroupProgressPage(
+                                items, names.size() > size ? cursorOf(names.get(size - 1), caller) : null)));
+    }
+
+    private static String cursorOf(String group, Caller caller) {
+        return caller.oversees() ? group : Tenant.shown(group);
     }
 
     private static Having havingOf(@Nullable String name) {

@@ -1,22 +1,25 @@
 package dev.sluice.web.api;
 
-import dev.sluice.model.UsageView;
-import dev.sluice.store.ledger.GroupUsage;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.sluice.model.Tenant;
+import dev.sluice.model.UsageView;
 import dev.sluice.store.StoreReader;
+import dev.sluice.store.ledger.GroupUsage;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.queues.CountTable.Group;
 import dev.sluice.store.queues.CountTable.Place;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.WholeNumbers;
 import dev.sluice.tracker.CountsView;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.util.Base64;
@@ -50,6 +53,7 @@ public class GroupResource {
             summary = "List the groups that have tasks",
             description = "Active groups first, longest active at the top, then those that changed last."
                     + " A group has an item for each queue that it is in.")
+    @RolesAllowed(Caller.READER)
     public Uni<GroupPage> listGroups(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String limit,
@@ -58,12 +62,16 @@ public class GroupResource {
         Params.only(request, "queue", "limit", "after");
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
         Place start = after == null ? Place.START : placeOf(after);
-        return scopes.of(queue, null)
+        return scopes.of(request, queue, null)
                 .chain(scope -> store.query(sql -> {
                     List<Group> found = CountTable.listed(sql, scope, start, size + 1);
-                    var usage = new GroupUsage(sql, found.stream().map(Group::group).toList());
+                    var usage =
+                            new GroupUsage(sql, found.stream().map(Group::group).toList());
                     return new GroupPage(
-                            found.stream().limit(size).map(group -> GroupView.of(group, usage)).toList(),
+                            found.stream()
+                                    .limit(size)
+                                    .map(group -> GroupView.of(group, usage))
+                                    .toList(),
                             found.size() > size ? cursorOf(found.get(size - 1).place()) : null);
                 }));
     }
@@ -94,7 +102,11 @@ public class GroupResource {
     record GroupView(
             String group, String queue, @JsonUnwrapped CountsView counts, UsageView usage) {
         static GroupView of(Group group, GroupUsage usage) {
-            return new GroupView(group.group(), group.queue(), CountsView.of(group.counts()), usage.of(group.group(), group.queue()));
+            return new GroupView(
+                    Tenant.shown(group.group()),
+                    group.queue(),
+                    CountsView.of(group.counts()),
+                    usage.of(group.group(), group.queue()));
         }
     }
 }

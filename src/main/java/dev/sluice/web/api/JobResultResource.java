@@ -6,7 +6,6 @@ import dev.sluice.job.JobResults.Page;
 import dev.sluice.job.ResultFile;
 import dev.sluice.job.ResultFile.Format;
 import dev.sluice.job.RowResult;
-import dev.sluice.model.JobNames;
 import dev.sluice.store.Commits;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.jobs.JobTable;
@@ -14,6 +13,7 @@ import dev.sluice.store.write.Controls;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.WholeNumbers;
 import dev.sluice.web.http.Answers;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
@@ -25,6 +25,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.util.List;
@@ -69,6 +70,7 @@ public class JobResultResource {
             summary = "Read or download a job's rows with their results",
             description = "In the table's order, at any time. With `format` every match is streamed as a file.")
     @APIResponse(responseCode = "200", ref = "Results")
+    @RolesAllowed(Caller.READER)
     public Uni<RestResponse<ResultPage>> listJobResults(
             @RestPath String name,
             @RestQuery @Nullable String format,
@@ -78,7 +80,7 @@ public class JobResultResource {
             HttpServerRequest request,
             HttpServerResponse response) {
         Params.only(request, "format", "status", "after", "limit");
-        JobNames.check(name);
+        String job = Caller.of(request).job(name);
         Format kind = format == null ? null : Format.named(format);
         String wanted = status == null ? null : RowResult.checkStatus(status);
         long cursor = WholeNumbers.parse("after", after, 0, Long.MAX_VALUE, 0);
@@ -87,7 +89,7 @@ public class JobResultResource {
             throw ApiError.badField("limit", "does not go with format: a file has every row");
         }
         ResponseMemory memory = bodies.responseMemory(request);
-        return store.query(sql -> new JobResults(JobTable.require(sql, name), wanted))
+        return store.query(sql -> new JobResults(JobTable.require(sql, job), wanted))
                 .chain(results -> kind == null
                         ? read(results, cursor, size, PAGE_BYTES, 0, memory).map(ResultPage::answer)
                         : store.query(sql -> ResultFile.of(kind, sql, results.job(), plans))

@@ -12,7 +12,7 @@ import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 @RegisterForReflection
-@Schema(description = "What the dashboard's first page shows.")
+@Schema(description = "What the dashboard's first page shows. For a tenant, `queues` and `providers` are empty.")
 record OverviewView(
         Instant at,
         @Schema(description = "Of every stored task.") CountsView counts,
@@ -33,5 +33,5 @@ record OverviewView(
             Snapshot progress) {}
 
     @RegisterForReflection
-    record GroupProgress(String group, List<String> queues, Snapshot progress) {}
+    record GroupProgress(String tenant, String group, List<String> queues, Snapshot progress) {}
 }

@@ -2,12 +2,15 @@ package dev.sluice.web.api;
 
 import dev.sluice.model.Names;
 import dev.sluice.model.Scope;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.Store;
+import dev.sluice.web.http.Caller;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import jakarta.inject.Singleton;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code ?queue=} and {@code ?group=}. */
+/** Reads {@code ?queue=} and {@code ?group=}, within the caller's tenant. */
 @Singleton
 final class Scopes {
     private final Store store;
@@ -17,9 +20,19 @@ final class Scopes {
     }
 
     /** Refuses a queue that does not exist. One that is unknown here may be news from another replica. */
+    Uni<Scope> of(HttpServerRequest request, @Nullable String queue, @Nullable String group) {
+        return of(Caller.of(request), queue, group);
+    }
+
     Uni<Scope> of(@Nullable String queue, @Nullable String group) {
+        return of(new Caller(Tenant.DEFAULT, Caller.OPERATOR, "", true), queue, group);
+    }
+
+    private Uni<Scope> of(Caller caller, @Nullable String queue, @Nullable String group) {
         var scope = new Scope(
-                queue == null ? null : Names.check("queue", queue), group == null ? null : Names.check("group", group));
+                caller.tenant(),
+                queue == null ? null : Names.check("queue", queue),
+                group == null ? null : caller.stored("group", group));
         if (queue == null || store.controls().queues().containsKey(queue)) {
             return Uni.createFrom().item(scope);
         }

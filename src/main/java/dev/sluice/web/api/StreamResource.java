@@ -2,6 +2,7 @@ package dev.sluice.web.api;
 
 import dev.sluice.model.Event;
 import dev.sluice.model.Status;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.events.EventTable;
 import dev.sluice.support.WholeNumbers;
 import dev.sluice.support.json.Json;
@@ -9,6 +10,7 @@ import dev.sluice.tracker.CountsView;
 import dev.sluice.tracker.History;
 import dev.sluice.tracker.Snapshot;
 import dev.sluice.tracker.Tracker;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.Streams;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -16,6 +18,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.time.Instant;
@@ -57,6 +60,7 @@ public class StreamResource {
                     + " When there were tasks and none is active, `done` ends it.")
     @APIResponse(responseCode = "200", ref = "Snapshots")
     @APIResponse(responseCode = "204", description = "The answer to `Last-Event-ID: done`, which stops an EventSource.")
+    @RolesAllowed(Caller.READER)
     public Uni<Void> streamSnapshots(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
@@ -70,7 +74,7 @@ public class StreamResource {
             return Uni.createFrom().voidItem();
         }
         int shown = ProgressResource.tasksShown(tasks);
-        return scopes.of(queue, group)
+        return scopes.of(request, queue, group)
                 .chain(scope -> tracker.snapshot(scope, shown).map(first -> tracker.snapshots(first, scope, shown)))
                 .chain(snapshots -> streams.sendEvents(
                         response,
@@ -109,6 +113,7 @@ public class StreamResource {
             summary = "Follow every change of status",
             description = "Resumes with no gap or repeat, on any replica. With no cursor it starts from now.")
     @APIResponse(responseCode = "200", ref = "Events")
+    @RolesAllowed(Caller.READER)
     public Uni<Void> streamEvents(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
@@ -121,7 +126,7 @@ public class StreamResource {
         boolean resumed = lastEventId != null && !lastEventId.isEmpty();
         long cursor = WholeNumbers.parse(
                 resumed ? "Last-Event-ID" : "after", resumed ? lastEventId : after, 0, Long.MAX_VALUE, -1);
-        return scopes.of(queue, group)
+        return scopes.of(request, queue, group)
                 .chain(scope -> (cursor < 0 ? history.now() : Uni.createFrom().item(cursor))
                         .chain(start -> streams.sendEvents(
                                 response, history.after(scope, start).map(StreamResource::framesOf))));
@@ -162,10 +167,10 @@ public class StreamResource {
             Instant at) {
         static EventView of(Event event) {
             return new EventView(
-                    event.taskId(),
+                    Tenant.shown(event.taskId()),
                     event.status(),
                     event.queue(),
-                    event.group().isEmpty() ? null : event.group(),
+                    Tenant.shownGroup(event.group()),
                     event.error(),
                     Instant.ofEpochMilli(event.at()));
         }

@@ -13,6 +13,7 @@ import dev.sluice.tracker.TaskBodies;
 import dev.sluice.tracker.TaskView;
 import dev.sluice.web.http.Access;
 import dev.sluice.web.http.Answers;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.Problems;
@@ -74,6 +75,7 @@ public final class SubmitRoute {
     }
 
     private Uni<Void> submit(RoutingContext context) {
+        Caller.of(context).require(Caller.WRITER);
         HttpServerRequest request = context.request();
         Params.only(request, PARAMETERS.toArray(String[]::new));
         long waitMs = Params.waitMs(request.getParam("wait"));

@@ -10,6 +10,7 @@ import dev.sluice.tracker.TaskView;
 import dev.sluice.web.api.TaskReader.Listing;
 import dev.sluice.web.api.TaskReader.Page;
 import dev.sluice.web.http.Answers;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
@@ -21,6 +22,7 @@ import io.smallrye.mutiny.Uni;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.util.List;
@@ -64,6 +66,7 @@ public class TaskListResource {
             description = "A page ends early once its bodies pass 4 MB. With `Accept: application/x-ndjson`"
                     + " every match is streamed, a task on each line, and `limit` does not apply.")
     @APIResponse(responseCode = "200", ref = "Tasks")
+    @RolesAllowed(Caller.READER)
     public Uni<RestResponse<TaskPage>> listTasks(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
@@ -87,7 +90,7 @@ public class TaskListResource {
         boolean withBodies = Params.flag("bodies", bodies, true);
         boolean exports = accept != null && accept.contains(JSON_LINES);
         ResponseMemory memory = largeBodies.responseMemory(request);
-        return scopes.of(queue, group).chain(scope -> {
+        return scopes.of(request, queue, group).chain(scope -> {
             var listing = new Listing(
                     scope, statuses, reasons, order, withBodies, exports, exports ? EXPORT_PAGE_BYTES : PAGE_BYTES);
             return exports

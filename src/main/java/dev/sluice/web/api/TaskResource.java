@@ -1,17 +1,18 @@
 package dev.sluice.web.api;
 
 import dev.sluice.lifecycle.TaskCommands;
-import dev.sluice.model.Names;
 import dev.sluice.model.Task;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.tracker.TaskView;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -42,6 +43,7 @@ public class TaskResource {
     @GET
     @Path("/tasks/{id}")
     @Operation(summary = "Read a task, or wait for it")
+    @RolesAllowed(Caller.READER)
     public Uni<TaskView> getTask(
             @RestPath String id,
             @RestQuery("wait") @Nullable String waitSeconds,
@@ -49,7 +51,7 @@ public class TaskResource {
             HttpServerRequest request) {
         Params.only(request, "wait", "bodies");
         return reader.await(
-                Names.check("id", id),
+                Caller.of(request).stored("id", id),
                 Params.waitMs(waitSeconds),
                 Params.flag("bodies", bodies, true),
                 largeBodies.responseMemory(request));
@@ -60,8 +62,9 @@ public class TaskResource {
     @Operation(
             summary = "Cancel a task",
             description = "A running task's connection to its provider is closed. A finished task is left as it is.")
+    @RolesAllowed(Caller.WRITER)
     public Uni<TaskView> cancelTask(@RestPath String id, HttpServerRequest request) {
-        return commands.cancel(Names.check("id", id)).chain(task -> show(task, request));
+        return commands.cancel(Caller.of(request).stored("id", id)).chain(task -> show(task, request));
     }
 
     @POST
@@ -71,8 +74,9 @@ public class TaskResource {
             description = "It keeps its finished steps, gets fresh retries, and loses a deadline that has passed.")
     @APIResponse(responseCode = "200", ref = "Task")
     @APIResponse(responseCode = "409", ref = "Conflict")
+    @RolesAllowed(Caller.WRITER)
     public Uni<TaskView> retryTask(@RestPath String id, HttpServerRequest request) {
-        return commands.retry(Names.check("id", id)).chain(task -> show(task, request));
+        return commands.retry(Caller.of(request).stored("id", id)).chain(task -> show(task, request));
     }
 
     private Uni<TaskView> show(Task task, HttpServerRequest request) {
@@ -82,9 +86,10 @@ public class TaskResource {
     @GET
     @Path("/tasks/{id}/requests")
     @Operation(summary = "List a task's requests to providers, oldest first")
-    public Uni<RequestList> listRequests(@RestPath String id) {
-        Names.check("id", id);
-        return store.query(sql -> Ledger.of(sql, TaskReader.require(sql, id).seq()))
+    @RolesAllowed(Caller.READER)
+    public Uni<RequestList> listRequests(@RestPath String id, HttpServerRequest request) {
+        String task = Caller.of(request).stored("id", id);
+        return store.query(sql -> Ledger.of(sql, TaskReader.require(sql, task).seq()))
                 .map(lines ->
                         new RequestList(lines.stream().map(RequestView::of).toList()));
     }

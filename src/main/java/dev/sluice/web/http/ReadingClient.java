@@ -25,9 +25,13 @@ record ReadingClient(HttpServerRequest request) implements SlowClientGuard.Clien
         return type == null || !type.startsWith(Streams.EVENT_STREAM) || response.writeQueueFull();
     }
 
-    /** An orderly close would wait for the caller to read what was written. */
     @Override
     public void refuse(ApiError tooSlow) {
+        cutOff();
+    }
+
+    /** An orderly close would wait for the caller to read what was written. */
+    void cutOff() {
         if (request.version() == HttpVersion.HTTP_2) {
             request.response().reset();
         } else {

@@ -9,10 +9,13 @@ import dev.sluice.store.batches.StoredBatch;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.WholeNumbers;
 import dev.sluice.web.http.Access;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.RequestBody;
 import dev.sluice.web.http.Traceparent;
 import io.smallrye.mutiny.Uni;
+import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -39,6 +42,7 @@ public class BatchResource {
     @Operation(
             summary = "Run a file as a batch",
             description = "Its lines become tasks in the `bulk` queue, in a group named by the batch's id.")
+    @RolesAllowed(Caller.WRITER)
     public Uni<BatchView> createBatch(RoutingContext context) {
         String keyName = Access.keyName(context);
         return RequestBody.parse(
@@ -52,11 +56,13 @@ public class BatchResource {
 
     @GET
     @Operation(summary = "List batches, newest first")
+    @RolesAllowed(Caller.READER)
     public Uni<OpenAiPage<BatchView>> listBatches(
-            @RestQuery @Nullable String after, @RestQuery @Nullable String limit) {
+            @RestQuery @Nullable String after, @RestQuery @Nullable String limit, HttpServerRequest request) {
+        Tenant tenant = Caller.of(request).tenant();
         long cursor = NumberedIds.BATCH.cursor(after, Long.MAX_VALUE);
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
-        return store.query(sql -> BatchTable.page(sql, Tenant.DEFAULT, cursor, size + 1).stream()
+        return store.query(sql -> BatchTable.page(sql, tenant, cursor, size + 1).stream()
                         .map(batch -> BatchView.read(sql, batch))
                         .toList())
                 .map(batches -> OpenAiPage.of(batches, size, BatchView::id));
@@ -65,22 +71,26 @@ public class BatchResource {
     @GET
     @Path("/{id}")
     @Operation(summary = "Read a batch")
-    public Uni<BatchView> getBatch(String id) {
-        return store.query(sql -> BatchView.read(sql, BatchTable.require(sql, id)));
+    @RolesAllowed(Caller.READER)
+    public Uni<BatchView> getBatch(String id, HttpServerRequest request) {
+        String stored = Caller.of(request).given(id);
+        return store.query(sql -> BatchView.read(sql, BatchTable.require(sql, stored)));
     }
 
     @POST
     @Path("/{id}/cancel")
     @Operation(summary = "Cancel a batch", description = "Requests in flight finish, and their answers are kept.")
-    public Uni<BatchView> cancelBatch(String id) {
+    @RolesAllowed(Caller.WRITER)
+    public Uni<BatchView> cancelBatch(String id, HttpServerRequest request) {
+        String stored = Caller.of(request).given(id);
         return store.write(tx -> {
-            StoredBatch batch = BatchTable.require(tx.sql(), id);
+            StoredBatch batch = BatchTable.require(tx.sql(), stored);
             switch (batch.status()) {
                 case "validating", "in_progress" -> BatchTable.cancel(tx, batch);
                 case "cancelling", "cancelled" -> {}
                 default -> throw new ApiError(409, "Cannot cancel a batch with status '" + batch.status() + "'.");
             }
-            return BatchView.read(tx.sql(), BatchTable.require(tx.sql(), id));
+            return BatchView.read(tx.sql(), BatchTable.require(tx.sql(), stored));
         });
     }
 }

@@ -12,6 +12,7 @@ import dev.sluice.store.batches.FileTable.StoredFile;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.WholeNumbers;
 import dev.sluice.web.http.Answers;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.ResponseMemory;
 import dev.sluice.web.http.Streams;
@@ -20,6 +21,7 @@ import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
@@ -49,20 +51,25 @@ public class FileResource {
 
     @POST
     @Operation(summary = "Upload a batch's input")
+    @RolesAllowed(Caller.WRITER)
     public Uni<FileView> uploadFile(HttpServerRequest request) {
         byte[] boundary = FileForm.boundary(request.getHeader("Content-Type"));
+        Tenant tenant = Caller.of(request).tenant();
         long limit = TaskLoader.MAX_BYTES + FileForm.OVERHEAD_BYTES;
-        return bodies.read(request, limit, "A file", body -> FileForm.store(store, Tenant.DEFAULT, body, boundary))
+        return bodies.read(request, limit, "A file", body -> FileForm.store(store, tenant, body, boundary))
                 .map(FileView::of);
     }
 
     @GET
     @Operation(summary = "List files")
+    @RolesAllowed(Caller.READER)
     public Uni<OpenAiPage<FileView>> listFiles(
             @RestQuery @Nullable String purpose,
             @RestQuery @Nullable String order,
             @RestQuery @Nullable String after,
-            @RestQuery @Nullable String limit) {
+            @RestQuery @Nullable String limit,
+            HttpServerRequest request) {
+        Tenant tenant = Caller.of(request).tenant();
         boolean ascending = "asc".equals(order);
         if (order != null && !ascending && !order.equals("desc")) {
             throw ApiError.badField("order", "must be asc or desc");
@@ -70,24 +77,28 @@ public class FileResource {
         String only = purpose == null ? null : Names.check("purpose", purpose);
         long cursor = NumberedIds.FILE.cursor(after, ascending ? 0 : Long.MAX_VALUE);
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, MOST_IN_A_PAGE);
-        return store.query(sql -> FileTable.page(sql, Tenant.DEFAULT, only, ascending, cursor, size + 1))
+        return store.query(sql -> FileTable.page(sql, tenant, only, ascending, cursor, size + 1))
                 .map(files -> OpenAiPage.of(files.stream().map(FileView::of).toList(), size, FileView::id));
     }
 
     @GET
     @Path("/{id}")
     @Operation(summary = "Describe a file")
-    public Uni<FileView> getFile(String id) {
-        return store.query(sql -> FileTable.require(sql, id)).map(FileView::of);
+    @RolesAllowed(Caller.READER)
+    public Uni<FileView> getFile(String id, HttpServerRequest request) {
+        String stored = Caller.of(request).given(id);
+        return store.query(sql -> FileTable.require(sql, stored)).map(FileView::of);
     }
 
     @GET
     @Path("/{id}/content")
     @Operation(summary = "Download a file")
     @APIResponse(responseCode = "200", ref = "FileContent")
+    @RolesAllowed(Caller.READER)
     public Uni<RestResponse<Void>> downloadFile(String id, HttpServerRequest request, HttpServerResponse response) {
+        String stored = Caller.of(request).given(id);
         ResponseMemory memory = bodies.responseMemory(request);
-        return store.query(sql -> new FileSource(FileTable.require(sql, id)))
+        return store.query(sql -> new FileSource(FileTable.require(sql, stored)))
                 .chain(source -> Streams.send(
                         response.putHeader("X-Content-Type-Options", "nosniff"),
                         "application/octet-stream",
@@ -104,9 +115,11 @@ public class FileResource {
     @DELETE
     @Path("/{id}")
     @Operation(summary = "Delete a file")
-    public Uni<DeletedFile> deleteFile(String id) {
+    @RolesAllowed(Caller.WRITER)
+    public Uni<DeletedFile> deleteFile(String id, HttpServerRequest request) {
+        String stored = Caller.of(request).given(id);
         return store.write(tx -> {
-                    StoredFile file = FileTable.require(tx.sql(), id);
+                    StoredFile file = FileTable.require(tx.sql(), stored);
                     FileTable.delete(tx, file);
                     return file.content();
                 })
