@@ -1,5 +1,6 @@
 package dev.sluice.store.notes;
 
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
@@ -11,6 +12,9 @@ import java.util.List;
  * centre. The centre is made from a few members, its founders, so it and every sketch go when one of those is erased.
  */
 public final class CellTable {
+    /** The notes of a collection that one model has embedded. */
+    public record CollectionSize(String collection, String model, long notes) {}
+
     /** Stands for the cell of a note that is in none. */
     public static final long LOOSE = 0;
 
@@ -63,6 +67,16 @@ public final class CellTable {
                 SELECT model FROM cells WHERE collection = ? AND EXISTS (SELECT 1 FROM cell_members WHERE cell = cells.id)
                 UNION SELECT model FROM cell_members WHERE cell = 0 AND collection = ?
                 ORDER BY model""", row -> row.getString(1), collection, collection);
+    }
+
+    public static List<CollectionSize> collections(Sql sql, Tenant tenant) {
+        return sql.list(
+                """
+                SELECT collection, model, count(*) FROM cell_members WHERE collection >= ? AND collection < ?
+                GROUP BY collection, model ORDER BY collection, model""",
+                row -> new CollectionSize(row.getString(1), row.getString(2), row.getLong(3)),
+                tenant.prefix(),
+                tenant.end());
     }
 
     public static List<Centre> centres(Sql sql, List<Long> cells) {

@@ -72,7 +72,7 @@ public class ProgressResource {
         Params.only(request, "queue", "group", "running", "tasks");
         boolean aborts = Params.flag("running", running, false);
         int shown = tasksShown(tasks);
-        return touched(queue, group, request)
+        return touched(queue, group, false, request)
                 .chain(scope -> commands.cancelAll(scope, aborts)
                         .chain(cancelled ->
                                 tracker.snapshot(scope, shown).map(snapshot -> new Cancelled(cancelled, snapshot))));
@@ -82,25 +82,27 @@ public class ProgressResource {
     @Path("/queue/retry")
     @Operation(
             summary = "Queue failed or cancelled tasks again",
-            description = "With no filter, only those of the `default` queue.")
+            description = "With no filter and without `all`, only those of the `default` queue.")
     public Uni<Retried> retryTasks(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery("status") @Nullable String statusName,
+            @RestQuery @Nullable String all,
             HttpServerRequest request) {
-        Params.only(request, "queue", "group", "status");
+        Params.only(request, "queue", "group", "status", "all");
         Status status = statusName == null ? Status.FAILED : Status.named(statusName);
         if (status != Status.FAILED && status != Status.CANCELLED) {
             throw ApiError.badField("status", "must be failed or cancelled");
         }
-        return touched(queue, group, request)
+        return touched(queue, group, Params.flag("all", all, false), request)
                 .chain(scope -> commands.retryAll(scope, status))
                 .map(Retried::new);
     }
 
     /** With no filter only the default queue, so that one client's "cancel" cannot end everyone's backlog. */
-    private Uni<Scope> touched(@Nullable String queue, @Nullable String group, HttpServerRequest request) {
-        String only = queue == null && group == null ? QueueSettings.DEFAULT : queue;
+    private Uni<Scope> touched(
+            @Nullable String queue, @Nullable String group, boolean everyQueue, HttpServerRequest request) {
+        String only = queue == null && group == null && !everyQueue ? QueueSettings.DEFAULT : queue;
         return RequestBody.parse(request, MOST_BODY_BYTES, "The body", ProgressResource::requireNoFields)
                 .chain(() -> scopes.of(only, group));
     }

@@ -57,9 +57,14 @@ public class UsageResource {
             @RestQuery @Nullable String to,
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
+            @RestQuery @Nullable String search,
+            @RestQuery @Nullable String order,
+            @RestQuery @Nullable String after,
+            @RestQuery @Nullable String limit,
             HttpServerRequest request) {
         // A filter that is ignored would pass off everyone's cost as one caller's.
-        Params.only(request, "by", "from", "to", "queue", "group");
+        Params.only(request, "by", "from", "to", "queue", "group", "search", "order", "after", "limit");
+        var paging = UsagePaging.parse(search, order, after, limit);
         Set<Dimension> split = by == null
                 ? Set.of()
                 : Arrays.stream(by.split(",", -1)).map(UsageResource::dimension).collect(Collectors.toSet());
@@ -70,7 +75,9 @@ public class UsageResource {
         }
         return scopes.of(queue, group)
                 .chain(scope -> store.query(sql -> UsageTable.totals(sql, split, scope, first, last)))
-                .map(totals -> new UsageSums(totals.stream().map(UsageSum::of).toList()));
+                .map(paging::of)
+                .map(page ->
+                        new UsageSums(page.totals().stream().map(UsageSum::of).toList(), page.next()));
     }
 
     private static String nameOf(Dimension dimension) {
@@ -81,7 +88,8 @@ public class UsageResource {
         return Arrays.stream(Dimension.values())
                 .filter(dimension -> nameOf(dimension).equals(name.strip()))
                 .findFirst()
-                .orElseThrow(() -> ApiError.badField("by", "must list some of key, model, provider, queue, group and day"));
+                .orElseThrow(
+                        () -> ApiError.badField("by", "must list some of key, model, provider, queue, group and day"));
     }
 
     private static LocalDate day(String field, @Nullable String value, LocalDate otherwise) {
@@ -93,7 +101,14 @@ public class UsageResource {
     }
 
     @RegisterForReflection
-    public record UsageSums(List<UsageSum> items) implements ListView {}
+    public record UsageSums(
+            List<UsageSum> items,
+
+            @JsonInclude(NON_NULL)
+            @Schema(description = "The `after` of the next page, if `limit` left any out.")
+            @Nullable
+            String next)
+            implements ListView {}
 
     @RegisterForReflection
     @JsonInclude(NON_NULL)
@@ -102,7 +117,7 @@ public class UsageResource {
             @Schema(format = "date") @Nullable String day,
             @Schema(ref = "Label") @Nullable JsonNode key,
             @Schema(ref = "Label") @Nullable JsonNode model,
- @Schema(ref = "Label") @Nullable JsonNode provider,
+            @Schema(ref = "Label") @Nullable JsonNode provider,
             @Schema(ref = "Label") @Nullable JsonNode queue,
             @Schema(ref = "Label") @Nullable JsonNode group,
             long requests,
@@ -113,7 +128,7 @@ public class UsageResource {
                     labels.get(Dimension.DAY),
                     label(labels.get(Dimension.KEY)),
                     label(labels.get(Dimension.MODEL)),
- label(labels.get(Dimension.PROVIDER)),
+                    label(labels.get(Dimension.PROVIDER)),
                     label(labels.get(Dimension.QUEUE)),
                     label(labels.get(Dimension.GROUP)),
                     total.requests(),

@@ -71,6 +71,27 @@ class DashboardReadsTest extends HttpTest {
     }
 
     @Test
+    void usageIsSearchedSortedAndPaged() {
+        List<String> groups = List.of("Élan", "b", "b", "b", "c", "c");
+        for (int i = 0; i < groups.size(); i++) {
+            api.complete(chat(i).put("group", id(groups.get(i))));
+        }
+        String usage = "/api/usage?by=group&" + inQueue;
+
+        JsonNode first = api.get(usage + "&order=requests&limit=2").expect(200);
+        JsonNode rest = api.get(
+                        usage + "&order=requests&after=" + first.path("next").asText())
+                .expect(200);
+
+        assertThat(each(first.path("items"), "group")).containsExactly(id("b"), id("c"));
+        assertThat(each(rest.path("items"), "group")).containsExactly(id("Élan"));
+        assertThat(rest.has("next")).isFalse();
+        assertThat(each(api.get(usage + "&search=%C3%A9L").expect(200).path("items"), "group"))
+                .containsExactly(id("Élan"));
+        api.get(usage + "&order=size").expectProblem(400, "order");
+    }
+
+    @Test
     void aTaskCanBeReadWithoutItsBodies() {
         api.complete(chat(0));
 
