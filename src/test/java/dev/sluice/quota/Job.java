@@ -1,5 +1,6 @@
 package dev.sluice.quota;
 
+import dev.sluice.model.Money;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Usage;
@@ -16,8 +17,12 @@ final class Job {
     AttemptCounts attemptCounts = AttemptCounts.NONE;
 
     Job(int estimate, int cap, long input, long output) {
+        this(estimate, cap, input, 0, output);
+    }
+
+    Job(int estimate, int cap, long input, long cached, long output) {
         demand = new TokenDemand(estimate, cap);
-        usage = new Usage(input, output);
+        usage = new Usage(input, output, cached, 0, 0, Money.ZERO, 0, Usage.Terms.USUAL);
     }
 
     static Job small() {

@@ -1,6 +1,8 @@
 package dev.sluice.quota;
 
+import java.util.function.ToDoubleFunction;
 import static dev.sluice.quota.SimulatedProvider.Shown.EXACT_RESET;
+import static dev.sluice.quota.SimulatedProvider.Shown.IN_THOUSANDS;
 import static dev.sluice.quota.SimulatedProvider.Shown.NOT;
 import static dev.sluice.quota.SimulatedProvider.Shown.RESET_IN_SECONDS;
 import static dev.sluice.quota.SimulatedProvider.Shown.WINDOW_AND_RESET_IN_SECONDS;
@@ -187,6 +189,20 @@ record Scenario(String name, double pace, double refused, Setup setup) {
                             new Even(size.of(80_000), MINUTE, 1), EXACT_RESET, job -> job.usage.outputTokens());
                     sim.backlog(size.of(2000), () -> new Job(800, 16_000, 900, sim.between(100, 500)));
                 }),
+                new Scenario("Anthropic: cache reads are free", 0.99, 0.005, (sim, size) -> {
+                    withCache(sim, size, Scenario::uncached);
+                    sim.backlog(1, () -> withPrefix(sim, false));
+                    sim.backlog(size.of(4000), () -> withPrefix(sim, true));
+                }),
+                new Scenario("Anthropic: the cache stops being hit", 0.99, 0.01, (sim, size) -> {
+                    withCache(sim, size, Scenario::uncached);
+                    sim.backlog(size.of(2000), () -> withPrefix(sim, true));
+                    sim.backlog(size.of(100), () -> withPrefix(sim, false));
+                }),
+                new Scenario("cache reads count", 0.99, 0.001, (sim, size) -> {
+                    withCache(sim, size, Scenario::input);
+                    sim.backlog(size.of(400), () -> withPrefix(sim, true));
+                }),
                 new Scenario("Mistral: no reset, and requests by the second", 0.95, 0.04, (sim, size) -> {
                     usual(sim).requests(new Fixed(60L * size.of(6), MINUTE), WINDOW_ONLY);
                     sim.provider.requests(new Fixed(size.of(6), SECOND), NOT);
@@ -335,6 +351,21 @@ record Scenario(String name, double pace, double refused, Setup setup) {
 
     private static BiFunction<Job, Long, Kind> refusing(Simulation sim, double chance) {
         return (job, now) -> sim.random.nextDouble() < chance ? Kind.RATE_LIMITED : null;
+    }
+
+    private static void withCache(Simulation sim, Size size, ToDoubleFunction<Job> charge) {
+        usual(sim).requests(new Even(4000, MINUTE, 1), EXACT_RESET).hinting(SECOND).latency = () -> sim.skewed(6000);
+        sim.provider.tokens(new Even(size.of(400_000), MINUTE, 1), IN_THOUSANDS, charge);
+    }
+
+    /** A short question after 20,000 tokens that all requests share. */
+    private static Job withPrefix(Simulation sim, boolean cached) {
+        long input = 20_000 + sim.between(500, 1500);
+        return new Job((int) (0.9 * input), 1000, input, cached ? 20_000 : 0, 200);
+    }
+
+    private static double uncached(Job job) {
+        return input(job) - job.usage.cachedTokens();
     }
 
     private static double input(Job job) {

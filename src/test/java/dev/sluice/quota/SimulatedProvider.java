@@ -18,6 +18,7 @@ final class SimulatedProvider {
     enum Shown {
         NOT,
         EXACT_RESET,
+        IN_THOUSANDS,
         RESET_IN_SECONDS,
         WINDOW_ONLY,
         WINDOW_AND_RESET_IN_SECONDS
@@ -131,12 +132,13 @@ final class SimulatedProvider {
             }
             long whole = rule.limit.msUntil((double) rule.limit.limit(), now);
             long reset = switch (rule.shown) {
-                case EXACT_RESET -> whole;
+                case EXACT_RESET, IN_THOUSANDS -> whole;
                 case RESET_IN_SECONDS, WINDOW_AND_RESET_IN_SECONDS -> roundedUp(whole, 1000);
                 case NOT, WINDOW_ONLY -> Meter.UNSTATED;
             };
             boolean named = rule.shown == Shown.WINDOW_ONLY || rule.shown == Shown.WINDOW_AND_RESET_IN_SECONDS;
-            long remaining = (long) rule.limit.remaining(now);
+            double left = rule.limit.remaining(now);
+            long remaining = rule.shown == Shown.IN_THOUSANDS ? 1000 * Math.round(left / 1000) : (long) left;
             String name = "limit-" + meters.size();
             meters.add(
                     new Meter(name, rule.unit, rule.limit.limit(), remaining, reset, named ? 60_000 : Meter.UNSTATED));

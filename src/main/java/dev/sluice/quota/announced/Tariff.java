@@ -23,6 +23,9 @@ record Tariff(Rule rule, boolean tokenized) {
         LARGER_OF_PROMPT_AND_CAP,
         PROMPT_AND_OUTPUT,
         PROMPT,
+        /** Anthropic leaves out what is read from its cache. */
+        UNCACHED_PROMPT,
+        UNCACHED_PROMPT_AND_OUTPUT,
         OUTPUT,
         ONE
     }
@@ -34,6 +37,8 @@ record Tariff(Rule rule, boolean tokenized) {
             all.add(new Tariff(rule, true));
             all.add(new Tariff(rule, false));
         }
+        all.add(new Tariff(Rule.UNCACHED_PROMPT_AND_OUTPUT, true));
+        all.add(new Tariff(Rule.UNCACHED_PROMPT, true));
         all.add(new Tariff(Rule.OUTPUT, true));
         return List.copyOf(all);
     }
@@ -46,6 +51,8 @@ record Tariff(Rule rule, boolean tokenized) {
             case LARGER_OF_PROMPT_AND_CAP -> Math.max(prompt, cap);
             case PROMPT_AND_OUTPUT -> prompt + habits.likelyOutput(demand);
             case PROMPT -> prompt;
+            case UNCACHED_PROMPT -> habits.uncachedInput(demand);
+            case UNCACHED_PROMPT_AND_OUTPUT -> habits.uncachedInput(demand) + habits.likelyOutput(demand);
             case OUTPUT -> habits.likelyOutput(demand);
             case ONE -> 1;
         };

@@ -10,7 +10,8 @@ import dev.sluice.model.Usage;
  *
  * <pre>
  * inputRatio = Σ reported input ÷ Σ estimated input       from 0.05 to 20
- * meanOutput = mean of the reported output                in both, each answer fades those before it by 0.95
+ * cachedPart = Σ reported cache reads ÷ Σ reported input
+ * meanOutput = mean of the reported output                in all, each answer fades those before it by 0.95
  * longOutput = max(output, longOutput + (2 × meanOutput − longOutput) ÷ 20)
  * upperBound = max(1, inputRatio) × estimated input + (the output cap, or longOutput if there is none)
  * </pre>
@@ -22,6 +23,7 @@ public final class TokenHabits {
     private double estimatedInput;
     private double reportedInput;
     private double inputRatio = 1;
+    private double cachedInput;
     private double answers;
     private double meanOutput = FIRST_GUESS_OF_OUTPUT;
     private double longOutput = 2 * FIRST_GUESS_OF_OUTPUT;
@@ -30,6 +32,7 @@ public final class TokenHabits {
         if (usage.inputTokens() > 0 && demand.promptTokens() > 0) {
             estimatedInput = DECAY * estimatedInput + demand.promptTokens();
             reportedInput = DECAY * reportedInput + (double) usage.inputTokens();
+            cachedInput = DECAY * cachedInput + (double) usage.cachedTokens();
             inputRatio = Math.max(0.05, Math.min(20, reportedInput / estimatedInput));
         }
         answers = DECAY * answers + 1;
@@ -40,6 +43,11 @@ public final class TokenHabits {
     /** The prompt as this model's tokenizer is likely to count it. */
     public double input(TokenDemand demand) {
         return inputRatio * demand.promptTokens();
+    }
+
+    /** The same without what is likely to be read from the provider's cache, which a restart assumes to be cold. */
+    public double uncachedInput(TokenDemand demand) {
+        return cachedInput == 0 ? input(demand) : input(demand) * (1 - cachedInput / reportedInput);
     }
 
     public double likelyOutput(TokenDemand demand) {
