@@ -9,12 +9,14 @@ import dev.sluice.model.TaskType;
 import dev.sluice.store.Store;
 import dev.sluice.support.ApiError;
 import dev.sluice.web.http.Access;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.Traceparent;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.RoutingContext;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import org.eclipse.microprofile.openapi.annotations.Operation;
@@ -47,6 +49,7 @@ public class BulkResource {
     @ResponseStatus(202)
     @APIResponse(responseCode = "202", ref = "Stored")
     @APIResponse(responseCode = "409", ref = "Conflict")
+    @RolesAllowed(Caller.WRITER)
     public Uni<BulkReceipt> submitTasks(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
@@ -63,7 +66,7 @@ public class BulkResource {
                 type == null ? null : requestType(type),
                 Access.keyName(context),
                 Traceparent.of(context));
-        Uni<Scope> scope = scopes.of(queue, group);
+        Uni<Scope> scope = scopes.of(context.request(), queue, group);
         return bodies.read(context.request(), TaskLoader.MAX_BYTES, "A bulk request", body -> {
                     scope.await().indefinitely();
                     return TaskLoader.submit(store, body, task -> parser.parseLine(task, defaults), replaces);

@@ -2,7 +2,7 @@ package dev.sluice.web.api;
 
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.model.Endpoint;
-import dev.sluice.model.Names;
+import dev.sluice.model.Tenant;
 import dev.sluice.notes.NoteSearch;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.wire.MalformedAnswer;
@@ -11,6 +11,7 @@ import dev.sluice.request.ProviderFailure;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.JsonFields;
 import dev.sluice.support.json.RawJson;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.LiveCalls;
 import dev.sluice.web.http.Params;
@@ -19,6 +20,7 @@ import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.vertx.ext.web.RoutingContext;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
 import java.util.List;
@@ -76,15 +78,17 @@ public class CollectionResource {
     @Operation(
             summary = "Find the notes nearest to a text",
             description = "The query is embedded by the model that embedded the notes, as a live call.")
+    @RolesAllowed(Caller.WRITER)
     public Uni<NoteList> searchCollection(@RestPath String name, RoutingContext context) {
         Params.only(context.request());
-        Names.check("name", name);
+        String collection = Caller.of(context).stored("name", name);
         return RequestBody.parse(context.request(), MAX_BYTES, "A search", Search::new)
-                .chain(search -> onWorker(() -> notes.modelOf(name, search.model))
+                .chain(search -> onWorker(() -> notes.modelOf(collection, search.model))
                         .chain(model -> embed(search.query, model, context)
-                                .chain(vector -> onWorker(() -> notes.nearest(name, model, vector, search.limit)))))
+                                .chain(vector ->
+                                        onWorker(() -> notes.nearest(collection, model, vector, search.limit)))))
                 .map(found -> new NoteList(found.stream()
-                        .map(each -> new FoundNote(each.id(), each.score(), new RawJson(each.note())))
+                        .map(each -> new FoundNote(Tenant.shown(each.id()), each.score(), new RawJson(each.note())))
                         .toList()));
     }
 
@@ -98,7 +102,10 @@ public class CollectionResource {
                                 LiveCalls.statusFor(failure), "The query was not embedded: " + failure.detail());
                     }
                     return Uni.createFrom()
-                            .item(WireFormat.OPENAI.embeddings(outcome.body()).get(0).vector());
+                            .item(WireFormat.OPENAI
+                                    .embeddings(outcome.body())
+                                    .get(0)
+                                    .vector());
                 })
                 .onFailure(MalformedAnswer.class)
                 .transform(malformed -> new ApiError(502, String.valueOf(malformed.getMessage())));

@@ -1,11 +1,12 @@
 package dev.sluice.web.openai;
 
-import org.jboss.resteasy.reactive.RestPath;
 import dev.sluice.model.Endpoint;
 import dev.sluice.support.json.RawJson;
 import dev.sluice.web.http.Access;
+import dev.sluice.web.http.Caller;
 import io.smallrye.mutiny.Uni;
 import io.vertx.ext.web.RoutingContext;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
@@ -13,6 +14,7 @@ import jakarta.ws.rs.Path;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
+import org.jboss.resteasy.reactive.RestPath;
 
 /** OpenAI's and Anthropic's routes for live calls. */
 @Path("/v1")
@@ -31,6 +33,7 @@ public class RelayResource {
     @Path("/chat/completions")
     @Operation(summary = "Relay a chat completion")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Void> relayChatCompletion(RoutingContext context) {
         return relay.relay(Endpoint.CHAT, context);
     }
@@ -39,6 +42,7 @@ public class RelayResource {
     @Path("/responses")
     @Operation(summary = "Relay a call to the Responses API")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Void> relayResponse(RoutingContext context) {
         return relay.relay(Endpoint.RESPONSES, context);
     }
@@ -47,6 +51,7 @@ public class RelayResource {
     @Path("/embeddings")
     @Operation(summary = "Relay a call for embeddings")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Void> relayEmbeddings(RoutingContext context) {
         return relay.relay(Endpoint.EMBEDDINGS, context);
     }
@@ -55,6 +60,7 @@ public class RelayResource {
     @Path("/messages")
     @Operation(summary = "Relay a call to Anthropic's Messages API")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Void> relayMessage(RoutingContext context) {
         return relay.relay(Endpoint.MESSAGES, context);
     }
@@ -63,6 +69,7 @@ public class RelayResource {
     @Path("/completions")
     @Operation(summary = "Relay a text completion")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Void> relayCompletion(RoutingContext context) {
         return relay.relay(Endpoint.COMPLETIONS, context);
     }
@@ -71,6 +78,7 @@ public class RelayResource {
     @Path("/moderations")
     @Operation(summary = "Relay a call for moderation")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Void> relayModeration(RoutingContext context) {
         return relay.relay(Endpoint.MODERATIONS, context);
     }
@@ -79,6 +87,7 @@ public class RelayResource {
     @Path("/responses/{id}")
     @Operation(summary = "Read a response that a provider has stored")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.READER)
     public Uni<Void> relayGetResponse(@RestPath String id, RoutingContext context) {
         return stored.relay(Endpoint.GET_RESPONSE, id, context);
     }
@@ -87,6 +96,7 @@ public class RelayResource {
     @Path("/responses/{id}")
     @Operation(summary = "Delete a stored response")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Void> relayDeleteResponse(@RestPath String id, RoutingContext context) {
         return stored.relay(Endpoint.DELETE_RESPONSE, id, context);
     }
@@ -95,6 +105,7 @@ public class RelayResource {
     @Path("/responses/{id}/cancel")
     @Operation(summary = "Cancel a response that runs in the background")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Void> relayCancelResponse(@RestPath String id, RoutingContext context) {
         return stored.relay(Endpoint.CANCEL_RESPONSE, id, context);
     }
@@ -103,6 +114,7 @@ public class RelayResource {
     @Path("/responses/{id}/input_items")
     @Operation(summary = "List a stored response's input")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.READER)
     public Uni<Void> relayResponseInput(@RestPath String id, RoutingContext context) {
         return stored.relay(Endpoint.RESPONSE_INPUT, id, context);
     }
@@ -112,6 +124,7 @@ public class RelayResource {
     @Path("/models/{id:.+}")
     @Operation(summary = "Read what its provider says of a model")
     @APIResponse(responseCode = "200", ref = "Relayed")
+    @RolesAllowed(Caller.READER)
     public Uni<Void> relayModel(@RestPath String id, RoutingContext context) {
         return relay.lookUpModel(id, context);
     }
@@ -120,6 +133,7 @@ public class RelayResource {
     @Path("/models")
     @Operation(summary = "List the providers' models that Sluice would route to them")
     @APIResponse(responseCode = "200", ref = "Models")
+    @RolesAllowed(Caller.READER)
     public Uni<RawJson> listModels(RoutingContext context) {
         return relay.models(Access.keyName(context)).map(RawJson::new);
     }
