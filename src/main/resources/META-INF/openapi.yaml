@@ -218,6 +218,7 @@ components:
             properties:
               steps: {$ref: '#/components/schemas/JobSteps'}
               queue: {$ref: '#/components/schemas/Name', default: bulk}
+              budget: {$ref: '#/components/schemas/BudgetSetting'}
           example:
             steps: [{name: summary, model: gpt-4o-mini, prompt: 'Sum up in a line: {{Ticket Text}}'}]
     previewJob:
@@ -238,6 +239,17 @@ components:
         application/vnd.openxmlformats-officedocument.spreadsheetml.sheet: {}
         application/x-ndjson: {schema: {$ref: '#/components/schemas/AnyObject'}}
         application/json: {schema: {type: array, items: {$ref: '#/components/schemas/AnyObject'}}}
+    putGroup:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              group: {type: string, description: Ignored if sent.}
+              budget: {$ref: '#/components/schemas/BudgetSetting'}
+          example: {budget: {usd: 20, per: day}}
     putQueue:
       content:
         application/json:
@@ -606,6 +618,17 @@ components:
           format: int64
           description: Since the queue was created. Ignored if sent.
         tokensReserved: {type: integer, format: int64, description: Held by requests in flight. Ignored if sent.}
+        budget: {$ref: '#/components/schemas/BudgetSetting'}
+    BudgetSetting:
+      type: [object, 'null']
+      description: Null removes the budget. What was spent in the period counts, also from before it was set or changed.
+      required: [usd]
+      properties:
+        usd: {type: number, minimum: 0, maximum: 1000000}
+        per: {type: [string, 'null'], enum: [day, month, null], description: 'When it renews, in UTC. Null is never.'}
+        spent: {type: number, description: Ignored if sent.}
+        reserved: {type: number, description: Ignored if sent.}
+        renewsAt: {type: [string, 'null'], description: Ignored if sent.}
     RelayError:
       anyOf:
         - $ref: '#/components/schemas/OpenAiError'

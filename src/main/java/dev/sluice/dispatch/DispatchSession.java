@@ -1,5 +1,7 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.request.budget.Balances;
+import dev.sluice.request.budget.Quotes;
 import dev.sluice.cluster.Chore;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.dispatch.attempt.AttemptContext;
@@ -55,7 +57,7 @@ final class DispatchSession {
     private final List<Chore> chores;
     private final TaskRescuer rescuer;
     private final Alarm tick;
-    private final Runnable stopListening;
+    private final List<Runnable> stopListening;
     private final Map<String, byte[]> published = new HashMap<>();
     private boolean ended;
 
@@ -76,12 +78,13 @@ final class DispatchSession {
                 epoch,
                 () -> leadership.holds(epoch),
                 line,
+                new Balances(loop, new Quotes(providers), store.replica(), this::wake),
                 services.pipelines(),
                 new SplittableRandom());
         this.dispatcher = new Dispatcher(context, router, services.runner(), recovered, timekeeper::watch);
         this.rescuer = new TaskRescuer(store, loop, leadership, recovered.running(), dispatcher);
-        this.chores = List.of(timekeeper, new MassCanceller(store, loop), rescuer);
-        this.stopListening = store.listen(this::onCommit);
+        this.chores = List.of(timekeeper, new MassCanceller(store, loop), rescuer, new BudgetKeeper(store, loop, leadership, dispatcher::onBalances));
+        this.stopListening = List.of(store.listen(this::onCommit), store.listenToBudgets(dispatcher::onBalances));
         router.onChange(this::wake);
         chores.forEach(chore -> chore.begin(epoch));
         wake();
@@ -136,7 +139,7 @@ final class DispatchSession {
             states.put(Waits.SAVED_AS, waits().toJson());
             states.put(Outlooks.SAVED_AS, outlooks().toJson());
             states.put(ProviderReport.SAVED_AS, providerReport());
-            dispatcher.recountBudgets();
+            
             wake();
         }
         save(states);
@@ -163,7 +166,7 @@ final class DispatchSession {
         chores.forEach(Chore::end);
         line.close();
         dispatcher.stop(() -> {
-            stopListening.run();
+            stopListening.forEach(Runnable::run);
             drained.complete(null);
         });
     }

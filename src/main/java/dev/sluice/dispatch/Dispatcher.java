@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.model.Budget;
 import java.util.stream.Stream;
 import dev.sluice.dispatch.admission.Admission;
 import dev.sluice.dispatch.admission.Capacity;
@@ -58,7 +59,8 @@ final class Dispatcher {
     private final Lanes lanes;
     private final Prober prober;
     private final SidelinedTasks sidelined;
- private final StartOrder order;
+ private final BudgetWaits budgets;
+    private final StartOrder order;
     private long revision = -1;
     /** The queue to whose gate a task is being sent at this moment. */
     private @Nullable QueueState starting;
@@ -83,9 +85,10 @@ final class Dispatcher {
         this.capacity = new Capacity(loop, context.memory(), this::wake);
         this.lanes = new Lanes(context.store(), recovered.controls(), this::attempting, this::wake);
         this.prober = new Prober(context, router, line, this::attempting, this::wake);
+        this.budgets = new BudgetWaits(context.balances(), lanes, loop, this::wake);
         this.sidelined = new SidelinedTasks(router, line);
- this.order = new StartOrder(lanes, queues, router, line, prober, sidelined);
-        follow(recovered.controls(), recovered.tokensUsed());
+ this.order = new StartOrder(lanes, queues, router, line, prober, sidelined, budgets);
+        follow(recovered.controls());
         recovered.starts().forEach((queue, starts) -> queue(queue).gate.recall(starts));
     }
 
@@ -98,7 +101,7 @@ final class Dispatcher {
     }
 
     void onCommit(Commit commit) {
-        follow(commit.controls(), Map.of());
+        follow(commit.controls());
         for (Commit.Change change : commit.changes()) {
             Event event = change.event();
             TaskRun run = runs.get(event.taskSeq());
@@ -164,29 +167,9 @@ final class Dispatcher {
         };
     }
 
-    /** Reads idle budgets from the store again, where an earlier dispatcher may since have settled its reservations. */
-    void recountBudgets() {
-        Map<String, LongConsumer> recounts = new HashMap<>();
-        queues.forEach((name, queue) -> {
-            if (queue.budget.isAtRest()) {
-                LongPredicate recount = queue.budget.recount();
-                recounts.put(name, stored -> {
-                    if (recount.test(stored)) {
-                        reconsider(name);
-                    }
-                });
-            }
-        });
-        if (!recounts.isEmpty()) {
-            context.store()
-                    .write(tx -> QueueTable.tokensCounted(tx.sql()))
-                    .subscribe()
-                    .with(
-                            used -> {
-                                recounts.forEach((name, recount) -> recount.accept(used.getOrDefault(name, 0L)));
-                                wake();
-                            },
-                            StoreFaults.logUnlessOutage("Recounting budgets"));
+    void onBalances(List<Budget> readings) {
+        if (context.balances().update(readings) && !stopped) {
+            budgets.reconsider();
         }
     }
 
@@ -194,6 +177,7 @@ final class Dispatcher {
     void stop(Runnable whenIdle) {
         stopped = true;
         onIdle = whenIdle;
+        budgets.close();
         queues.values().forEach(queue -> queue.gate.close());
         List.copyOf(runs.values()).stream().filter(run -> !run.attempting()).forEach(this::interrupt);
         wake();
@@ -208,26 +192,17 @@ final class Dispatcher {
         run.stop(Failure.INTERRUPTED.code());
     }
 
-    private void follow(Controls controls, Map<String, Long> tokensUsed) {
+    private void follow(Controls controls) {
         if (controls.revision() <= revision || stopped) {
             return;
         }
         revision = controls.revision();
         lanes.follow(controls);
-        controls.queues().forEach((name, settings) -> {
-            queues.computeIfAbsent(name, absent -> new QueueState(settings, tokensUsed.getOrDefault(name, 0L), loop));
-            if (queue(name).configure(settings)) {
-                reconsider(name);
-            }
-        });
-    }
-
-    /** Brings back the tasks that the queue's budget had too little for. */
-    private void reconsider(String name) {
-        if (!queue(name).overBudget.isEmpty()) {
-            queue(name).overBudget.clear();
-            lanes.reload(name);
-        }
+        controls.queues()
+                .forEach((name, settings) -> queues.computeIfAbsent(name, absent -> new QueueState(settings, loop))
+                        .configure(settings));
+        context.balances().follow(controls.budgets());
+        budgets.reconsider();
     }
 
     private QueueState queue(String name) {
@@ -259,10 +234,7 @@ final class Dispatcher {
         }
         Task task = order.next();
         // A task past its deadline is about to be failed by the timekeeper.
-        for (; task != null && (task.overdue(loop.now()) || !order.fitsSomeday(task)); task = order.next()) {
-            if (!order.fitsSomeday(task)) {
-                queue(task.spec().queue()).overBudget.put(task.next().model(), task.next());
-            }
+        for (; task != null && (task.overdue(loop.now()) || budgets.setsAside(task)); task = order.next()) {
             prober.started(task);
             lanes.setAside(task);
         }
@@ -295,7 +267,7 @@ final class Dispatcher {
         QueueState queue = queue(run.task().spec().queue());
         if (queue.equals(starting)) {
             queue.taskAtGate = false;
-            return Uni.createFrom().item(admission(run, permit, queue));
+            return Uni.createFrom().item(admission(run, permit));
         }
         return Uni.createFrom()
                 .item(() -> {
@@ -308,17 +280,17 @@ final class Dispatcher {
                             || next.version() != run.task().version()) {
                         throw Stopped.INSTANCE;
                     }
-                    return admission(run, permit, queue);
+                    return admission(run, permit);
                 })
                 .runSubscriptionOn(loop);
     }
 
-    private Admission admission(TaskRun run, Gate.Permit permit, QueueState queue) {
+    private Admission admission(TaskRun run, Gate.Permit permit) {
         Task task = run.task();
         runs.put(task.seq(), run);
         prober.started(task);
         lanes.take(task);
-        return new Admission(task, permit, line.takeStart(task.next(), task.seq()), queue.budget, capacity);
+        return new Admission(task, permit, line.takeStart(task.next(), task.seq()), context.balances().hold(task, budgets.fit(task)), capacity);
     }
 
     /** By model, a sample of the requests that wait. */
@@ -329,29 +301,32 @@ final class Dispatcher {
     /** Why each queue's tasks for each model are held back. */
     Waits waits() {
         Map<Waits.Key, Waiting> reasons = new HashMap<>();
-        queues.forEach((name, queue) -> queue.overBudget.forEach(
-                (model, target) -> reasons.compute(new Waits.Key(name, model), (key, none) -> queue.whyNot(target))));
+        budgets.explain(reasons);
         for (ModelLanes model : lanes.byModel()) {
             for (TreeSet<Lane> turns : model.byQueue.values()) {
                 Task head = turns.first().head();
                 if (head != null) {
                     reasons.compute(
                             new Waits.Key(head.spec().queue(), head.next().model()),
-                            (key, other) -> Waiting.graver(other, whyNot(head)));
+                            (key, other) -> Waiting.graver(other, limitOn(head)));
                 }
             }
         }
-        sidelined.all().forEach(task -> reasons.computeIfAbsent(new Waits.Key(task.spec().queue(), task.next().model()), key -> whyNot(task)));
+        sidelined.all().forEach(task -> reasons.computeIfAbsent(new Waits.Key(task.spec().queue(), task.next().model()), key -> limitOn(task)));
         return new Waits(reasons);
     }
 
     /** Why a ready task could not start now. Its queue may be so new that nothing is known of it. */
     @Nullable
     Waiting whyNot(Task task) {
-        if (!queues.containsKey(task.spec().queue())) {
-            return null;
-        }
-        Waiting reason = Waiting.graver(queue(task.spec().queue()).whyNot(task.next()), router.peek(task.next(), task.seq()));
+        return queues.containsKey(task.spec().queue())
+                ? Waiting.graver(budgets.fit(task).waiting(), limitOn(task))
+                : null;
+    }
+
+    /** What holds back all of the queue's tasks for that model, whatever their budgets. */
+    private @Nullable Waiting limitOn(Task task) {
+        Waiting reason = Waiting.graver(queue(task.spec().queue()).gate.whyClosed(), router.peek(task.next(), task.seq()));
         return reason != null || capacity.fits(task)
                 ? reason
                 : new Waiting(Reason.CAPACITY, Waiting.INDEFINITELY, "Sluice runs as many tasks as its memory allows");

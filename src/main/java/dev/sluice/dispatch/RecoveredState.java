@@ -24,7 +24,7 @@ import java.util.Map;
  */
 record RecoveredState(
         Controls controls,
-        Map<String, Long> tokensUsed,
+        
         Map<String, List<RateRecord>> starts,
         List<Task> running,
         Router router) {
@@ -41,7 +41,7 @@ record RecoveredState(
         }
         return new RecoveredState(
                 tx.controls(),
-                QueueTable.tokensCounted(tx.sql()),
+                
                 starts,
                 TaskRescuer.rescue(tx),
                 new Router(providers, origins, loop, tx.sql()));

@@ -1,5 +1,9 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.model.BudgetScope;
+import dev.sluice.model.Tenant;
+import java.util.Set;
+import java.util.HashSet;
 import java.util.ArrayList;
 import java.util.List;
 import dev.sluice.dispatch.lanes.Lane;
@@ -20,17 +24,19 @@ final class StartOrder {
     private final Router router;
     private final QuotaLine line;
     private final Prober prober;
+    private final BudgetWaits budgets;
     private final SidelinedTasks sidelined;
  private final List<Task> inTheWay = new ArrayList<>();
  private long round;
 
-    StartOrder(Lanes lanes, Map<String, QueueState> queues, Router router, QuotaLine line, Prober prober, SidelinedTasks sidelined) {
+    StartOrder(Lanes lanes, Map<String, QueueState> queues, Router router, QuotaLine line, Prober prober, SidelinedTasks sidelined, BudgetWaits budgets) {
  this.sidelined = sidelined;
         this.lanes = lanes;
         this.queues = queues;
         this.router = router;
         this.line = line;
         this.prober = prober;
+        this.budgets = budgets;
     }
 
     /** Asks again about the models that were found to be stuck. */
@@ -62,7 +68,7 @@ final class StartOrder {
             Lane lane = firstInLine(model);
             Task head = lane == null ? null : candidateOf(lane);
             // Only the first in line is tried, so small requests cannot starve a large one.
-            Task task = head == null || !fitsSomeday(head) ? head : allowed(head, model);
+            Task task = head == null || budgets.fit(head).hopeless() ? head : allowed(head, model);
             if (lane == null || (head != null && task == null)) {
                 model.stuckInRound = round;
             } else if (best == null || Lane.ACROSS_MODELS.compare(lane, best) < 0) {
@@ -71,11 +77,6 @@ final class StartOrder {
             }
         }
         return bestTask;
-    }
-
-    /** False for a task that only a larger budget can start, which must then be set aside for the others' sake. */
-    boolean fitsSomeday(Task task) {
-        return queueOf(task.spec().queue()).budget.admitsAtRest(task.next());
     }
 
     /** The head of the line or, on a held model, the task that is to probe it. Null if the quota allows neither. */
@@ -92,7 +93,7 @@ final class StartOrder {
 
     private boolean mayProbe(Task task) {
         QueueState queue = queueOf(task.spec().queue());
-        return queue.takesTask() && queue.budget.admits(task.next());
+        return queue.takesTask() && budgets.fit(task).admitted();
     }
 
     private @Nullable Lane firstInLine(ModelLanes model) {
@@ -103,11 +104,34 @@ final class StartOrder {
             if ((first == null || Lane.TURNS.compare(lane, first) < 0)
                     && queue.takesTask()
                     && lanes.inOrder(lane.key.queue())) {
-                Task task = candidateOf(lane);
-                first = task == null || queue.budget.admits(task.next()) || !fitsSomeday(task) ? lane : first;
+                Lane ready = firstWithinBudget(order);
+                first = ready != null && (first == null || Lane.TURNS.compare(ready, first) < 0) ? ready : first;
             }
         }
         return first;
+    }
+
+    /** A lane that waits for a budget holds back only the lanes that share it, so that they cannot starve its request. */
+    private @Nullable Lane firstWithinBudget(TreeSet<Lane> order) {
+        Set<BudgetScope> crowded = Set.of();
+        for (Lane lane : order) {
+            if (!crowded.isEmpty() && crowded.contains(BudgetScope.of(Tenant.of(lane.key.group())))) {
+                continue;
+            }
+            Task task = candidateOf(lane);
+            BudgetScope budget = task == null ? null : budgets.crowding(task);
+            if (budget == null) {
+                if (task != null || lane.keepsItsPlace()) {
+                    return lane;
+                }
+            } else if (budget.kind() == BudgetScope.Kind.QUEUE) {
+                return null;
+            } else {
+                crowded = crowded.isEmpty() ? new HashSet<>() : crowded;
+                crowded.add(budget);
+            }
+        }
+        return null;
     }
 
     private @Nullable Task candidateOf(Lane lane) {

@@ -1,5 +1,8 @@
 package dev.sluice.job;
 
+import dev.sluice.lifecycle.BudgetSetting;
+import dev.sluice.model.BudgetScope;
+import dev.sluice.model.JobNames;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.TenantSettings;
 import dev.sluice.store.Store;
@@ -51,6 +54,10 @@ public final class JobChanges {
         if (job == null && steps == null) {
             throw ApiError.badField("steps", "is required");
         }
+        BudgetSetting budget = definition.budget;
+        if (budget != null) {
+            budget.requireRoom(tx, BudgetScope.ofGroup(job == null ? JobNames.group(name, 0) : job.group()));
+        }
         job = job == null ? JobTable.create(tx, name) : job;
         if (steps != null && !Arrays.equals(source, JobTable.document(tx.sql(), job.plan()))) {
             JobTable.requireIdle(tx, job);
@@ -60,6 +67,9 @@ public final class JobChanges {
         }
         if (queue != null && !queue.equals(job.queue())) {
             JobTable.setQueue(tx, job, queue);
+        }
+        if (budget != null) {
+            budget.apply(tx, BudgetScope.ofGroup(job.group()));
         }
         return job.id();
     }

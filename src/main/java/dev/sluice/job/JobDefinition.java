@@ -1,5 +1,6 @@
 package dev.sluice.job;
 
+import dev.sluice.lifecycle.BudgetSetting;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.model.Names;
@@ -30,9 +31,12 @@ public final class JobDefinition {
     @Nullable
     String queue;
 
+    @Nullable
+    BudgetSetting budget;
+
     public JobDefinition(byte[] body, StepsPipeline runtime) {
         JsonFields.readObject(body, 0, body.length, "A job", (field, json) -> {
-            if (json.currentToken() == JsonToken.VALUE_NULL) {
+            if (json.currentToken() == JsonToken.VALUE_NULL && !field.equals(BudgetSetting.FIELD)) {
                 return;
             }
             switch (field) {
@@ -43,6 +47,7 @@ public final class JobDefinition {
                     steps = new Steps(source, plan);
                 }
                 case "queue" -> queue = Names.check(field, JsonFields.text(json));
+                case BudgetSetting.FIELD -> budget = new BudgetSetting(json);
                 default -> throw JsonFields.unknown(field, "a job");
             }
         });

@@ -1,5 +1,7 @@
 package dev.sluice.lifecycle;
 
+import dev.sluice.model.BudgetScope;
+import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.model.Names;
@@ -23,6 +25,7 @@ public final class QueuePatch {
     private final String name;
     private final Map<String, Long> limits = new HashMap<>();
     private final Map<String, Boolean> flags = new HashMap<>();
+    private @Nullable BudgetSetting budget;
 
     public QueuePatch(String name, byte[] body) {
         this.name = Names.check("name", name);
@@ -36,6 +39,7 @@ public final class QueuePatch {
             case "concurrency", "intervalCap" -> limits.put(field, limit(json, 1, LARGEST_CAP));
             case "interval" -> limits.put(field, limit(json, 0, LONGEST_INTERVAL_MS));
             case "tokenBudget" -> limits.put(field, limit(json, 0, LARGEST_BUDGET));
+            case BudgetSetting.FIELD -> budget = new BudgetSetting(json);
             case "carryoverIntervalCount", "strict", "paused" -> flags.put(field, JsonFields.flag(json));
             // A queue as it was read back may be sent again.
             case "tokensUsed", "tokensReserved" -> {}
@@ -74,6 +78,9 @@ public final class QueuePatch {
             throw ApiError.badField("strict", "needs an intervalCap and an interval above 0");
         }
         QueueTable.save(tx, after);
+        if (budget != null) {
+            budget.apply(tx, BudgetScope.ofQueue(name));
+        }
         return after;
     }
 }

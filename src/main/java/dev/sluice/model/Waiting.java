@@ -62,6 +62,8 @@ public record Waiting(Reason reason, long until, String detail) {
         STORE_UNAVAILABLE,
         HANDOVER,
         OUTAGE,
+        NO_PRICE,
+        BUDGET,
         TOKEN_BUDGET,
         PAUSED,
         RATE_LIMIT,
@@ -75,6 +77,10 @@ public record Waiting(Reason reason, long until, String detail) {
         /** Whether nobody can say when it ends. */
         public boolean needsAttention() {
             return compareTo(PAUSED) <= 0;
+        }
+
+        public boolean isBudget() {
+            return this == NO_PRICE || this == BUDGET || this == TOKEN_BUDGET;
         }
 
         public String wireName() {

@@ -1,5 +1,7 @@
 package dev.sluice.request;
 
+import dev.sluice.request.budget.Quote;
+import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Endpoint;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.json.JsonMembers;
@@ -31,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 public final class RequestRunner {
     /** The ledger's outcome for a request whose row was written, and which then stayed here. */
     public static final String NOT_SENT = "not_sent";
+
+    /** About the pace of the fastest hosted models. */
+    private static final long MOST_TOKENS_A_MS = 3;
 
     /** Commits the request's ledger row, with whatever else must be on disk before it leaves. */
     @FunctionalInterface
@@ -107,17 +112,19 @@ public final class RequestRunner {
                 sender.queue(),
                 sender.group(),
                 loop.now(),
-                reserved.tokens);
+                reserved.tokens,
+                reserved.budgets.earmark());
         return recorder.record(entry, quota.rateRecord()).onItemOrFailure().transformToUni((recorded, failure) -> {
             if (failure != null) {
                 reserved.release();
                 return Uni.createFrom().failure(failure);
             }
+            reserved.budgets.release();
             Runnable leaving = () -> {
                 quota.sent();
                 onSent.run();
             };
-            byte[] body = named(recorded.body(), entry.model());
+            byte[] body = fitted(named(recorded.body(), entry.model()), reserved, entry.model());
  return exchange.send(
                             quota.provider(),
                             entry.model(), body, request.timeoutMs(),
@@ -138,6 +145,16 @@ public final class RequestRunner {
                     : new JsonMembers(body, 0, body.length, "The body").with("model", model);
         } catch (ApiError notForAnyProvider) {
             // It is not UTF-8, or has thousands of fields. The provider will say so.
+            return body;
+        }
+    }
+
+    /** The body with the output cap that its budgets ask for. One that cannot be given it stays here. */
+    private byte[] fitted(byte[] body, Reservation reserved, String model) {
+        try {
+            return reserved.budgets.fitted(body, request.endpoint(), reserved.quota.provider(), model);
+        } catch (ApiError unreadable) {
+            exchange.abort(NOT_SENT);
             return body;
         }
     }
@@ -168,7 +185,7 @@ public final class RequestRunner {
                         request.estimate().demand().flex() ? Tier.FLEX : Tier.STANDARD),
                 verdict.requestId());
         long charged = chargeFor(reserved, answer);
-        reserved.charge(charged);
+        
         if (exchange.begun()) {
             Request.Sender sender = request.sender();
             reserved.quota
@@ -198,7 +215,15 @@ public final class RequestRunner {
         }
         return Exposure.of(answer) == Exposure.MAYBE_BILLED
                 ? Math.min(
-                        reserved.tokens, Budget.mostUsed(request.estimate(), answer.body().length, answer.durationMs()))
+                        reserved.tokens, mostUsed(request.estimate(), answer.body().length, answer.durationMs()))
                 : 0;
+    }
+
+    /** An uncapped request that ends without a count cannot have written more than its time and its answer allow. */
+    private static long mostUsed(RequestEstimate target, int answerBytes, long durationMs) {
+        return target.demand().uncapped()
+                ? Quote.mostInput(target)
+                        + Math.max(answerBytes, target.demand().mostOutput(durationMs * MOST_TOKENS_A_MS))
+                : Long.MAX_VALUE;
     }
 }

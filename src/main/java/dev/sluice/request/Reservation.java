@@ -1,24 +1,28 @@
 package dev.sluice.request;
 
+import dev.sluice.request.budget.BudgetHold;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.provider.routing.QuotaPermit;
 import org.jspecify.annotations.Nullable;
 
-/** What a routed request holds until it ends: a provider's quota, and its part of a budget. */
+/** What a routed request holds until it ends: a provider's quota, and its part of its budgets. */
 public final class Reservation {
     final QuotaPermit quota;
     final long tokens;
+    final BudgetHold budgets;
 
     private final RequestEstimate estimate;
-    private final @Nullable Budget budget;
 
-    /** The budget must have admitted the request just now. */
-    public Reservation(QuotaPermit quota, RequestEstimate estimate, @Nullable Budget budget) {
+    public Reservation(QuotaPermit quota, RequestEstimate estimate, BudgetHold budgets) {
         this.quota = quota;
         this.estimate = estimate;
-        this.budget = budget;
-        this.tokens = budget == null ? 0 : budget.reserve(estimate);
+        this.budgets = budgets;
+        this.tokens = budgets.tokens(estimate);
+    }
+
+    public BudgetHold budgets() {
+        return budgets;
     }
 
     /** Whether it will do for another request than the one that it was made for. */
@@ -36,12 +40,6 @@ public final class Reservation {
     /** The request was never sent. */
     public void release() {
         quota.refund();
-        charge(0);
-    }
-
-    void charge(long used) {
-        if (budget != null) {
-            budget.settle(tokens, used);
-        }
+        budgets.release();
     }
 }

@@ -1,5 +1,7 @@
 package dev.sluice.request;
 
+import dev.sluice.request.budget.BudgetHold;
+import dev.sluice.request.budget.OverBudget;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.transport.Exchange;
 import dev.sluice.store.Store;
@@ -39,6 +41,7 @@ public final class StandaloneRequest {
     private final byte[] body;
     private final MemoryBudget.Claim answerMemory;
     private final RequestRunner runner;
+    private BudgetHold budgets = BudgetHold.EXEMPT;
     private boolean answerKept;
 
     public StandaloneRequest(
@@ -63,6 +66,11 @@ public final class StandaloneRequest {
         return answerMemory;
     }
 
+    /** Has it count against budgets. Sending then fails with {@link OverBudget} if the store finds no room for it. */
+    public void within(BudgetHold hold) {
+        budgets = hold;
+    }
+
     /** Any thread may subscribe. Cancelling aborts the request, and the ledger still learns of it. */
     public Uni<Outcome> send(Uni<QuotaPermit> permit) {
         return Uni.createFrom()
@@ -72,7 +80,7 @@ public final class StandaloneRequest {
     }
 
     private void run(Uni<QuotaPermit> permit, UniEmitter<? super Outcome> caller) {
-        runner.run(permit.map(quota -> new Reservation(quota, request.estimate(), null)), this::record, () -> {})
+        runner.run(permit.map(quota -> new Reservation(quota, request.estimate(), budgets)), this::record, () -> {})
                 .subscribe()
                 .with(
                         outcome -> {
@@ -88,7 +96,12 @@ public final class StandaloneRequest {
     }
 
     private Uni<RequestRunner.Recorded> record(Ledger.Entry entry, @Nullable RateRecord rate) {
-        return store.write(OPEN, new Opening(entry, rate)).map(id -> new RequestRunner.Recorded(id, 1, body));
+        return store.write(OPEN, new Opening(entry, rate)).map(id -> {
+            if (id == Ledger.OVER_BUDGET) {
+                throw new OverBudget(0);
+            }
+            return new RequestRunner.Recorded(id, 1, body);
+        });
     }
 
     private void hangUp() {

@@ -1,5 +1,6 @@
 package dev.sluice.store;
 
+import dev.sluice.model.Budget;
 import dev.sluice.store.db.Database;
 import dev.sluice.store.db.Migrations;
 import dev.sluice.store.db.ReaderPool;
@@ -135,6 +136,11 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
     @Override
     public Runnable listen(Consumer<Commit> listener) {
         return feed.listeners.add(listener);
+    }
+
+    /** Tells of the balances that this replica's commits leave, on the event loop, until the returned action is run. */
+    public Runnable listenToBudgets(Consumer<List<Budget>> listener) {
+        return feed.balanceListeners.add(listener);
     }
 
     /** Looks for commits by other replicas. */

@@ -57,6 +57,10 @@ public final class Forecast {
             return Tenant.of(size.lane().group());
         }
 
+        boolean overBudget() {
+            return waiting != null && waiting.reason().isBudget();
+        }
+
         boolean heldBy(Reason reason) {
             return waiting != null && waiting.reason() == reason;
         }
@@ -79,7 +83,7 @@ public final class Forecast {
                         queue,
                         size,
                         outlooks.byModel().get(model),
-                        waits.of(size.lane().queue(), model)));
+                        waits.of(size.lane())));
             }
         }
     }
@@ -197,7 +201,7 @@ public final class Forecast {
             int rank = rival.tenant().equals(lane.tenant())
                     ? Integer.compare(rival.size.priority(), lane.size.priority())
                     : 0;
-            if (rank < 0 || !limit.covers.test(rival)) {
+            if (rank < 0 || !limit.covers.test(rival) || (rival.overBudget() && !lane.overBudget())) {
                 continue;
             }
             double tasks = (double) (rank > 0 ? rival.size.tasks() : Math.min(rival.size.tasks(), lane.size.tasks()));

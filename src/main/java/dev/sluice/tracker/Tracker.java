@@ -182,7 +182,7 @@ public final class Tracker {
         }
         Waiting gravest = null;
         for (LaneKey lane : lanes) {
-            gravest = Waiting.graver(gravest, waits.of(lane.queue(), lane.model()));
+            gravest = Waiting.graver(gravest, waits.of(lane));
         }
         return gravest;
     }

@@ -1,5 +1,8 @@
 package dev.sluice.tracker;
 
+import dev.sluice.model.BudgetScope;
+import dev.sluice.store.tasks.Backlog.LaneKey;
+import dev.sluice.support.StoredNames;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
@@ -19,17 +22,26 @@ public record Waits(Map<Key, Waiting> reasons) {
     /** Where the dispatcher leaves it for the other replicas. */
     public static final String SAVED_AS = "waits";
 
-    public record Key(String queue, String model) {}
+    /** @param budget if it is set, the reason is this budget's, and so concerns only the tasks under it */
+    public record Key(String queue, String model, @Nullable BudgetScope budget) {
+        public Key(String queue, String model) {
+            this(queue, model, null);
+        }
+    }
 
-    public @Nullable Waiting of(String queue, String model) {
-        return reasons.get(new Key(queue, model));
+    public @Nullable Waiting of(LaneKey lane) {
+        Waiting gravest = reasons.get(new Key(lane.queue(), lane.model()));
+        for (BudgetScope budget : BudgetScope.around(lane.queue(), lane.group())) {
+            gravest = Waiting.graver(gravest, reasons.get(new Key(lane.queue(), lane.model(), budget)));
+        }
+        return gravest;
     }
 
     public @Nullable Waiting of(Task task, long now) {
         if (task.status() != Status.QUEUED) {
             return null;
         }
-        Waiting ahead = of(task.spec().queue(), task.next().model());
+        Waiting ahead = of(LaneKey.of(task));
         if (task.dueAt() <= now) {
             return ahead;
         }
@@ -49,6 +61,11 @@ public record Waits(Map<Key, Waiting> reasons) {
                 json.writeString(entry.getKey().queue());
                 json.writeString(entry.getKey().model());
                 json.writeTree(entry.getValue().toTree());
+                BudgetScope budget = entry.getKey().budget();
+                if (budget != null) {
+                    json.writeString(budget.kind().name());
+                    json.writeString(budget.name());
+                }
                 json.writeEndArray();
             }
             json.writeEndArray();
@@ -62,7 +79,10 @@ public record Waits(Map<Key, Waiting> reasons) {
         }
         Map<Key, Waiting> reasons = new HashMap<>();
         for (JsonNode entry : Json.tree(json)) {
-            reasons.put(new Key(entry.path(0).asText(), entry.path(1).asText()), Waiting.fromTree(entry.path(2)));
+            BudgetScope budget = StoredNames.read(BudgetScope.Kind.values(), entry.path(3))
+                    .map(kind -> new BudgetScope(kind, entry.path(4).asText()))
+                    .orElse(null);
+            reasons.put(new Key(entry.path(0).asText(), entry.path(1).asText(), budget), Waiting.fromTree(entry.path(2)));
         }
         return new Waits(reasons);
     }

@@ -1,5 +1,17 @@
 package dev.sluice.dispatch;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.store.ledger.PriceTable;
+import dev.sluice.model.PriceParser;
+import dev.sluice.model.BudgetScope;
+import dev.sluice.model.Budget;
+import dev.sluice.model.Money;
+import java.math.BigDecimal;
+import dev.sluice.support.json.JsonFields;
+import dev.sluice.lifecycle.BudgetSetting;
+import dev.sluice.store.budgets.BudgetTable;
+import dev.sluice.store.write.Tx;
+import dev.sluice.request.prices.PriceBook;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -104,6 +116,7 @@ final class DispatchRig implements AutoCloseable {
         provider.on(call -> true, this::answer);
         providers =
                 new Providers(List.of(ProviderSettings.demo(URI.create(provider.url()))), Network.direct(clock.vertx));
+        new PriceBook(store).serve(providers.all());
         pipelines = new Pipelines(providers, withSteps);
         bus = new ReplicaBus(store, clock);
         leadership = new Leadership(store, clock, bus);
@@ -156,6 +169,38 @@ final class DispatchRig implements AutoCloseable {
 
     void setQueue(String name, Object... fields) {
         clock.write(new QueuePatch(name, Json.bytes(Bodies.object(fields)))::apply);
+        settle();
+    }
+
+    void setPrice(JsonNode price) {
+        clock.write(tx -> {
+            PriceTable.save(tx, new PriceTable.Key(MODEL, ""), PriceParser.parse(Json.bytes(price)));
+            return 0;
+        });
+        settle();
+    }
+
+    void setBudget(BudgetScope scope, BigDecimal dollars, @Nullable String per) {
+        byte[] body = Json.bytes(Bodies.object("budget", Bodies.object("usd", dollars, "per", per)));
+        clock.write(tx -> {
+            JsonFields.readObject(body, 0, body.length, "It", (field, json) -> new BudgetSetting(json).apply(tx, scope));
+            return 0;
+        });
+        settle();
+    }
+
+    /** In dollars, in the period in which the budget was last used. */
+    BigDecimal spent(BudgetScope scope) {
+        return Money.ofPicos(store.read(sql -> BudgetTable.find(sql, Budget.Key.money(scope)))
+                        .spent())
+                .decimal();
+    }
+
+    /** Goes on with a dispatcher that knows only what is stored, while the last one's requests finish. */
+    void handOver() {
+        clock.run(dispatch::end);
+        long epoch = clock.write(Tx::epoch);
+        clock.run(() -> dispatch.begin(epoch));
         settle();
     }
 

@@ -120,7 +120,7 @@ class RetentionTest {
         String group = task.spec().group();
         tx.ledger()
                 .open(
-                        new Ledger.Entry("chat", "default", "m", "", "bulk", group, tx.now(), 0),
+                        new Ledger.Entry("chat", "default", "m", "", "bulk", group, tx.now(), 0, null),
                         new Ledger.Share(task.seq(), 1));
         return task;
     }

@@ -209,6 +209,9 @@ class OpenApiTest extends HttpTest {
                 "GET /api/tasks", 200, api.with("Accept", Client.JSON_LINES).get("/api/tasks?" + inGroup));
         call("GET /api/queues", 200, "");
         call("GET /api/groups", 200, inQueue);
+        call("GET /api/groups/{name}", 200, "", name);
+        JsonNode budget = object("budget", object("usd", 0.5, "per", "day"));
+        contract.check("PUT /api/groups/{name}", 200, api.put("/api/groups/" + id("thrifty"), budget));
         call("GET /api/queue/status", 200, inGroup);
         call("GET /api/queue/failures", 200, "");
         call("GET /api/overview/groups", 200, inQueue);

@@ -55,7 +55,7 @@ class HandOverTest {
     }
 
     private static boolean claims(SteppedStore stepped, Task task, long epoch) {
-        var entry = new Ledger.Entry("chat", "default", "m", "", "bulk", "", stepped.now(), 0);
+        var entry = new Ledger.Entry("chat", "default", "m", "", "bulk", "", stepped.now(), 0, null);
         var attached = new TaskProgress.Attachments();
         attached.open(entry, 1);
         var claim = new Update(task, task.started(1, stepped.now()), epoch, attached);

@@ -173,6 +173,6 @@ class QueryPlansTest {
     }
 
     private static Ledger.Entry entry(Tx tx) {
-        return new Ledger.Entry("chat", "p", "m", "", "bulk", "g", tx.now(), 1);
+        return new Ledger.Entry("chat", "p", "m", "", "bulk", "g", tx.now(), 1, null);
     }
 }

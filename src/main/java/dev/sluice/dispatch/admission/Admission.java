@@ -1,9 +1,9 @@
 package dev.sluice.dispatch.admission;
 
+import dev.sluice.request.budget.BudgetHold;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Task;
 import dev.sluice.provider.routing.QuotaPermit;
-import dev.sluice.request.Budget;
 import dev.sluice.request.Reservation;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
 import org.jspecify.annotations.Nullable;
@@ -11,21 +11,19 @@ import org.jspecify.annotations.Nullable;
 /** Everything that one start holds: the gate's permit, a share of memory, and the reservation for its first request. */
 public final class Admission {
     private final Gate.Permit permit;
-    private final Budget budget;
+    
     private final Capacity.Share share;
     private @Nullable Reservation reservation;
     private boolean sent;
 
-    public Admission(Task task, Gate.Permit permit, QuotaPermit quota, Budget budget, Capacity capacity) {
+    public Admission(Task task, Gate.Permit permit, QuotaPermit quota, BudgetHold budgets, Capacity capacity) {
         this.permit = permit;
-        this.budget = budget;
-        this.reservation = new Reservation(quota, task.next(), budget);
+        
+        this.reservation = new Reservation(quota, task.next(), budgets);
         this.share = capacity.take(task);
     }
 
-    public Budget budget() {
-        return budget;
-    }
+    
 
     /** Hands the reservation to the first request, if it covers that. Otherwise it is given back. */
     public @Nullable Reservation reservationFor(RequestEstimate request) {

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch.attempt;
 
+import dev.sluice.request.budget.Balances;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.QuotaLine;
 import dev.sluice.store.Store;
@@ -20,5 +21,6 @@ public record AttemptContext(
         long epoch,
         BooleanSupplier holdsLease,
         QuotaLine line,
+        Balances balances,
         Pipelines pipelines,
         RandomGenerator random) {}

@@ -1,5 +1,9 @@
 package dev.sluice.dispatch.attempt;
 
+import dev.sluice.request.budget.Balances;
+import dev.sluice.request.budget.BudgetHold;
+import dev.sluice.request.budget.Fit;
+import dev.sluice.request.budget.SentCap;
 import dev.sluice.dispatch.admission.Admission;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Endpoint;
@@ -8,7 +12,6 @@ import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.Waiting;
 import dev.sluice.provider.routing.Postponed;
-import dev.sluice.request.Budget;
 import dev.sluice.request.Outcome;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.request.ProviderFailure.Exposure;
@@ -30,6 +33,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The requests of one attempt, any number at once, and their rows in the task's ledger. */
 final class TaskRequests {
+    /** How long an ended request may take to give back its reservation, which needs a commit. */
+    private static final long SETTLING_MS = 1000;
+
     /** A good answer, whose ledger row is still open. */
     final class Answered {
         final Outcome outcome;
@@ -55,8 +61,9 @@ final class TaskRequests {
     private final TaskRow row;
     private final Admission admission;
     private final List<RequestRunner> open = new ArrayList<>(1);
-    private final List<UniEmitter<? super Void>> awaitingBudget = new ArrayList<>(0);
+    
     private int routed;
+    private long lastEndedAt;
     private boolean closed;
     private boolean stopped;
     private boolean lostWork;
@@ -91,8 +98,8 @@ final class TaskRequests {
         open.add(sending.runner);
         Reservation held = admission.reservationFor(estimate);
         Uni<Outcome> outcome = held == null
-                ? sending.runner.run(reserve(estimate), sending::record, admission::sent)
-                : sending.runner.run(held, sending::record, admission::sent);
+                ? sending.runner.run(reserve(estimate).map(sending::holding), sending::record, admission::sent)
+                : sending.runner.run(sending.holding(held), sending::record, admission::sent);
         return outcome.onItemOrFailure().transform(sending::ended);
     }
 
@@ -117,21 +124,27 @@ final class TaskRequests {
     }
 
     private Uni<Reservation> reserve(RequestEstimate estimate) {
-        Budget budget = admission.budget();
-        if (budget.admits(estimate)) {
+        Balances balances = context.balances();
+        if (!(balances.fit(row.latest(), estimate) instanceof Fit.Blocked blocked)) {
             return context.line().acquire(estimate, row.latest().seq()).chain(quota -> {
-                if (budget.admits(estimate)) {
-                    return Uni.createFrom().item(new Reservation(quota, estimate, budget));
+                Fit fit = balances.fit(row.latest(), estimate);
+                if (fit.admitted()) {
+                    return Uni.createFrom().item(new Reservation(quota, estimate, balances.hold(row.latest(), fit)));
                 }
                 quota.refund();
                 return reserve(estimate);
             });
         }
         // With none of its own reservations to come back, the task is better off waiting as a row.
-        return routed == 0
-                ? Uni.createFrom()
-                        .failure(new Postponed(new Waiting(Waiting.Reason.TOKEN_BUDGET, Waiting.INDEFINITELY, "")))
-                : Uni.createFrom().<Void>emitter(awaitingBudget::add).chain(() -> reserve(estimate));
+        long now = context.loop().now();
+        long patientUntil = (routed > 0 ? now : lastEndedAt) + SETTLING_MS;
+        return blocked.hopeless() || patientUntil <= now
+                ? Uni.createFrom().failure(new Postponed(blocked.waiting()))
+                : balances.nextChange(patientUntil).chain(() -> reserve(estimate));
+    }
+
+    private static Postponed overBudget() {
+        return new Postponed(new Waiting(Waiting.Reason.BUDGET, Waiting.INDEFINITELY, ""));
     }
 
     private final class Sending {
@@ -142,10 +155,17 @@ final class TaskRequests {
         /** Its number among the task's requests, once it is routed. */
         private int attempt;
 
+        private BudgetHold budgets = BudgetHold.NONE;
+
         Sending(Request request, byte @Nullable [] body, MemoryBudget.Claim answerMemory) {
             this.runner = new RequestRunner(request, context.loop(), answerMemory, null);
             this.estimate = request.estimate();
             this.body = body;
+        }
+
+        Reservation holding(Reservation reservation) {
+            budgets = reservation.budgets();
+            return reservation;
         }
 
         Uni<Recorded> record(Ledger.Entry entry, @Nullable RateRecord rate) {
@@ -156,6 +176,10 @@ final class TaskRequests {
             int place = row.attachments().open(entry, attempt);
             row.attachments().count(rate);
             return (body == null ? claim() : row.write()).map(applied -> {
+                if (applied.requestIds()[place] == Ledger.OVER_BUDGET) {
+                    row.changeCounts(counts -> counts.attempts() == attempt ? counts.unsent() : counts);
+                    throw overBudget();
+                }
                 if (!context.holdsLease().getAsBoolean()) {
                     stop(Failure.INTERRUPTED.code());
                 }
@@ -169,11 +193,7 @@ final class TaskRequests {
         Answered ended(@Nullable Outcome outcome, @Nullable Throwable unsent) {
             open.remove(runner);
             routed -= attempt > 0 ? 1 : 0;
-            if (!awaitingBudget.isEmpty()) {
-                List<UniEmitter<? super Void>> waiters = List.copyOf(awaitingBudget);
-                awaitingBudget.clear();
-                waiters.forEach(waiter -> waiter.complete(null));
-            }
+            lastEndedAt = attempt > 0 ? context.loop().now() : lastEndedAt;
             if (outcome == null || outcome.failure() != null) {
                 // The task waits for the quota of the request that it did not get past.
                 row.change(row.latest().withNext(estimate));
@@ -183,6 +203,13 @@ final class TaskRequests {
             }
             admission.answered(outcome.body().length);
             row.changeCounts(counts -> counts.used(outcome.settlement().ending().spent()));
+            SentCap.Setback setback = budgets.setbackIn(outcome);
+            if (setback != null) {
+                row.change(row.latest().withNext(estimate));
+                row.changeCounts(counts -> counts.needing(setback.leastCap()));
+                row.attachments().close(outcome.settlement().withOutcome(setback.outcome()), attempt, null);
+                throw overBudget();
+            }
             var answered = new Answered(outcome, attempt);
             ProviderFailure failure = outcome.failure();
             if (failure != null) {

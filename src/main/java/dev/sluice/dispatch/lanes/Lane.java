@@ -36,6 +36,9 @@ public final class Lane {
     Position horizon;
 
     boolean loading;
+
+    /** Its last task was set aside, as all that follow may be. */
+    boolean sifting;
     /** These two place the lane among others, and change only while it is out of that order. */
     long priority;
 
@@ -56,6 +59,11 @@ public final class Lane {
     /** Where the next task stands or, while it is being loaded, the best that it could. */
     Position front() {
         return window.isEmpty() ? horizon : window.firstKey();
+    }
+
+    /** Whether lanes behind it should wait while it is being loaded. */
+    public boolean keepsItsPlace() {
+        return !sifting;
     }
 
     /** Null while it is being loaded. */

@@ -143,6 +143,10 @@ public final class Lanes {
 
     /** Leaves the task to the store until {@link #reload}. */
     public void setAside(Task task) {
+        Lane lane = lanes.get(LaneKey.of(task));
+        if (lane != null) {
+            lane.sifting = true;
+        }
         remove(task, false);
     }
 
@@ -151,6 +155,7 @@ public final class Lanes {
         Lane lane = lanes.get(LaneKey.of(task));
         if (lane != null) {
             lane.window.remove(Position.of(task));
+            lane.sifting &= !started;
             changed(lane, started);
         }
     }

@@ -1,5 +1,8 @@
 package dev.sluice.store.jobs;
 
+import dev.sluice.model.Budget;
+import dev.sluice.model.BudgetScope;
+import dev.sluice.store.budgets.BudgetTable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.model.Counts;
@@ -153,6 +156,7 @@ public final class JobTable {
 
     /** Frees the name at once. */
     public static void delete(Tx tx, StoredJob job) {
+        BudgetTable.remove(tx, Budget.Key.money(BudgetScope.ofGroup(job.group())));
         deleteDocument(tx, job.plan());
         deleteDocument(tx, job.content());
         change(tx, job, "name = NULL, stale_tasks = 1, has_spares = 1, old_content = content, content = 0");

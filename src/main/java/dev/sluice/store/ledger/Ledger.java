@@ -1,5 +1,8 @@
 package dev.sluice.store.ledger;
 
+import dev.sluice.model.Earmark;
+import dev.sluice.store.budgets.BudgetBook;
+import java.util.function.LongFunction;
 import dev.sluice.model.Money;
 import dev.sluice.model.Usage;
 import dev.sluice.store.db.BulkStatement;
@@ -21,10 +24,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The record of every request. An instance gathers one transaction's rows, and their sums by day and by queue. */
 public final class Ledger {
+    /** In place of the id of a request that a budget has no room for. It has no row, and must not be sent. */
+    public static final long OVER_BUDGET = 0;
+
     /**
      * A request about to be sent. One that belongs to no task has an empty queue.
      *
-     * @param reserved what it counts against its queue's budget until its answer says otherwise
+     * @param reserved the tokens that its queue counts until its answer says otherwise
+     * @param earmark null if it counts against no budget
      */
     public record Entry(
             String step,
@@ -34,7 +41,8 @@ public final class Ledger {
             String queue,
             String group,
             long sentAt,
-            long reserved) {}
+            long reserved,
+            @Nullable Earmark earmark) {}
 
     /** How a request ended. {@code status} is 0 if none came, and {@code cost} null if it is unknown. */
     public record Ending(
@@ -56,7 +64,7 @@ public final class Ledger {
     /**
      * The request of this id, with its ending.
      *
-     * @param charged what it counts against its queue's budget for good
+     * @param charged the tokens that its queue counts for good
      */
     public record Settlement(long id, Entry entry, Ending ending, long charged) {
         /** The same request, whose answer turned out to be of no use. */
@@ -150,26 +158,38 @@ public final class Ledger {
 
     private final Sql sql;
     private final LongSupplier ids;
+    private final BudgetBook budgets;
     private final List<Opening> opened = new ArrayList<>();
     private final List<Settlement> closed = new ArrayList<>();
     private final List<ErrorText> errors = new ArrayList<>();
 
-    public Ledger(Sql sql, LongSupplier ids) {
+    public Ledger(Sql sql, LongSupplier ids, BudgetBook budgets) {
         this.sql = sql;
         this.ids = ids;
+        this.budgets = budgets;
     }
 
-    /** Returns the request's id. */
+    public BudgetBook budgets() {
+        return budgets;
+    }
+
+    /** Returns the request's id, or {@link #OVER_BUDGET}. */
     public long open(Entry entry, Share share) {
-        long id = ids.getAsLong();
-        opened.add(new Opening(id, entry, share));
-        return id;
+        return open(entry, id -> share);
     }
 
     /** A request of no task has its share under its own id, where retention finds it as it finds an erased task's. */
     public long openAlone(Entry entry) {
+        return open(entry, id -> new Share(id, 1));
+    }
+
+    private long open(Entry entry, LongFunction<Share> share) {
+        if (!budgets.admits(entry)) {
+            return OVER_BUDGET;
+        }
         long id = ids.getAsLong();
-        opened.add(new Opening(id, entry, new Share(id, 1)));
+        budgets.reserve(id, entry);
+        opened.add(new Opening(id, entry, share.apply(id)));
         return id;
     }
 
@@ -180,8 +200,10 @@ public final class Ledger {
 
     public void close(Settlement settlement) {
         closed.add(settlement);
+        budgets.close(settlement);
     }
 
+    /** Writes what was gathered so far. */
     public void write() {
         Map<Account, Sum> sums = new HashMap<>();
         Map<String, Long> tokensByQueue = new HashMap<>();
@@ -204,6 +226,10 @@ public final class Ledger {
         sql.each(ADD_USAGE, List.copyOf(sums.values()));
         tokensByQueue.forEach((queue, tokens) ->
                 sql.run("UPDATE queues SET tokens_used = tokens_used + ? WHERE name = ?", tokens, queue));
+        budgets.write();
+        opened.clear();
+        closed.clear();
+        errors.clear();
     }
 
     /** Only erasing a task removes such text, so none is kept of a task that is gone already. */

@@ -1,5 +1,9 @@
 package dev.sluice.store.queues;
 
+import dev.sluice.model.Budget;
+import dev.sluice.model.BudgetScope;
+import dev.sluice.model.Renewal;
+import dev.sluice.store.budgets.BudgetTable;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.write.Tx;
@@ -18,7 +22,10 @@ public final class QueueTable {
 
     public static List<QueueSettings> all(Sql sql) {
         return sql.list(
-                "SELECT name, concurrency, interval_cap, interval_ms, carryover, sliding, paused, token_budget FROM queues ORDER BY name",
+                """
+                SELECT name, concurrency, interval_cap, interval_ms, carryover, sliding, paused, coalesce((
+                  SELECT amount FROM budgets WHERE kind = 'QUEUE' AND budgets.name = queues.name AND unit = 'TOKENS'), -1)
+                FROM queues ORDER BY name""",
                 row -> new QueueSettings(
                         row.getString(1),
                         row.getLong(2),
@@ -34,20 +41,24 @@ public final class QueueTable {
         tx.sql()
                 .update(
                         """
-                        INSERT INTO queues (name, concurrency, interval_cap, interval_ms, carryover, sliding, paused, token_budget)
-                        VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+                        INSERT INTO queues (name, concurrency, interval_cap, interval_ms, carryover, sliding, paused)
+                        VALUES (?, ?, ?, ?, ?, ?, ?)
                         ON CONFLICT (name) DO UPDATE SET concurrency = excluded.concurrency,
                           interval_cap = excluded.interval_cap, interval_ms = excluded.interval_ms,
-                          carryover = excluded.carryover, sliding = excluded.sliding, paused = excluded.paused,
-                          token_budget = excluded.token_budget""",
+                          carryover = excluded.carryover, sliding = excluded.sliding, paused = excluded.paused""",
                         queue.name(),
                         queue.concurrency(),
                         queue.intervalCap(),
                         queue.interval(),
                         queue.carryoverIntervalCount() ? 1 : 0,
                         queue.strict() ? 1 : 0,
-                        queue.paused() ? 1 : 0,
-                        queue.tokenBudget());
+                        queue.paused() ? 1 : 0);
+        var tokens = new Budget.Key(BudgetScope.ofQueue(queue.name()), Budget.Unit.TOKENS);
+        if (queue.tokenBudget() == QueueSettings.UNLIMITED) {
+            BudgetTable.remove(tx, tokens);
+        } else {
+            BudgetTable.set(tx, tokens, queue.tokenBudget(), Renewal.NEVER);
+        }
         tx.controlsChanged();
     }
 
@@ -65,14 +76,6 @@ public final class QueueTable {
                     WHERE task = seq AND duration_ms IS NULL)) AS held
                   FROM tasks WHERE status = 1 GROUP BY 1) AS running ON holder = name""",
                         row -> Map.entry(row.getString(1), new Tokens(row.getLong(2) - row.getLong(3), row.getLong(3))))
-                .stream()
-                .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
-    }
-
-    /** By queue, what counts against its budget: the used and the reserved together. */
-    public static Map<String, Long> tokensCounted(Sql sql) {
-        return sql
-                .list("SELECT name, tokens_used FROM queues", row -> Map.entry(row.getString(1), row.getLong(2)))
                 .stream()
                 .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
     }

@@ -34,7 +34,8 @@ public final class TaskTable {
               callback_url, key_name, input_bytes, status, model, prompt_tokens, output_cap, request_bytes, due_at,
               owner, attempts, retries, free_retries, input_tokens, output_tokens, added_at, started_at, finished_at,
               error_code, error, traceparent, finish_reason, flex,
-              cached_tokens, cache_write_tokens, reasoning_tokens, costed, cost_dollars, cost_attos, provider, bound_to""";
+              cached_tokens, cache_write_tokens, reasoning_tokens, costed, cost_dollars, cost_attos, provider, bound_to,
+              least_cap""";
     static final String SELECT = "SELECT " + COLUMNS + " FROM tasks";
 
     private static final String SELECT_THROUGH_IDS =
@@ -51,7 +52,7 @@ public final class TaskTable {
             .insertInto("task_ids");
 
     private static final BulkStatement<Move> UPDATE =
-            withUsageIfUnchanged(changingColumns(Move::to)).update("tasks");
+            withUsageIfUnchanged(changingColumns(Move::to).number("least_cap", move -> move.to().attemptCounts().leastCap())).update("tasks");
     private static final BulkStatement<Move> ADVANCE = withUsageIfUnchanged(progressColumns(Move::to))
             .update("tasks", "due_at = 0", "error_code = NULL", "error = NULL");
 
@@ -146,7 +147,7 @@ public final class TaskTable {
                         row.getInt(20), row.getLong(43)),
                 row.getLong(21),
                 row.getLong(22),
-                new AttemptCounts(row.getInt(23), row.getInt(24), row.getInt(25), UsageColumns.read(row, 26, 36), row.getString(42)),
+                new AttemptCounts(row.getInt(23), row.getInt(24), row.getInt(25), UsageColumns.read(row, 26, 36), row.getString(42), row.getInt(44)),
                 row.getLong(28),
                 row.getLong(29),
                 row.getLong(30),

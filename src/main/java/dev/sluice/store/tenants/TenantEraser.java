@@ -1,5 +1,6 @@
 package dev.sluice.store.tenants;
 
+import dev.sluice.store.budgets.BudgetTable;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Tenant;
@@ -31,7 +32,7 @@ public final class TenantEraser {
 
     /** Each deletes some of the rows whose names lie between two bounds. */
     private static final List<String> NAMED_ROWS = Stream.of(
-                    "batches id", "daily_usage key_name", "usage_by_group grp", "usage_in_all key_name", "counts grp")
+                    "batches id", "daily_usage key_name", "usage_by_group grp", "usage_in_all key_name", "counts grp", "assumed_costs grp", "reservations grp")
             .map(place ->
                     "DELETE FROM %1$s WHERE %2$s IN (SELECT %2$s FROM %1$s WHERE %2$s >= ? AND %2$s < ? LIMIT 500)"
                             .formatted((Object[]) place.split(" ", 2)))
@@ -84,6 +85,7 @@ public final class TenantEraser {
         }
         tx.sql().run("DELETE FROM counts WHERE grp = '' AND queue >= ? AND queue < ?", tenant.prefix(), tenant.end());
         tx.sql().run("DELETE FROM runs WHERE queue >= ? AND queue < ?", tenant.prefix(), tenant.end());
+        BudgetTable.removeAllOf(tx, tenant);
         TenantTable.forget(tx, tenant);
         return DONE;
     }

@@ -1,5 +1,6 @@
 package dev.sluice.store.write;
 
+import dev.sluice.model.Budget;
 import dev.sluice.model.Tenants;
 import dev.sluice.store.db.Head;
 import dev.sluice.store.db.Sql;
@@ -14,6 +15,7 @@ public final class CommitFeed {
 
     private final Scheduler loop;
     public final Listeners<Commit> listeners = new Listeners<>();
+    public final Listeners<List<Budget>> balanceListeners = new Listeners<>();
     private volatile Controls controls;
     private volatile long lastEvent;
 
@@ -58,6 +60,13 @@ public final class CommitFeed {
         answerCallers.run();
         if (news) {
             deliver(commit);
+        }
+    }
+
+    /** Comes before the callers are answered, who from then on leave it to the store to count their reservations. */
+    void publishBalances(List<Budget> balances) {
+        if (!balances.isEmpty()) {
+            loop.execute(() -> balanceListeners.tell(balances));
         }
     }
 

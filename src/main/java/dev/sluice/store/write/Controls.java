@@ -1,5 +1,7 @@
 package dev.sluice.store.write;
 
+import dev.sluice.model.Budget;
+import dev.sluice.store.budgets.BudgetTable;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
@@ -26,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  * under way.
  *
  * @param closedGroups those in which nothing may be queued: of batches being stopped, and of jobs being changed
+ * @param budgets with the balances that they had at this revision
  */
 public record Controls(
         long revision,
@@ -34,6 +37,7 @@ public record Controls(
         List<Uploads.Upload> uploads,
         Set<String> closedGroups,
         Tenants tenants,
+        Map<Budget.Key, Budget> budgets,
         Map<PriceTable.Key, PriceTable.Stored> prices) {
     /** A promise to cancel the tasks of a scope that were queued by the time of an event. */
     public record MassCancel(long id, Scope scope, long throughEvent, long at) {}
@@ -60,6 +64,7 @@ public record Controls(
                 Uploads.all(sql),
                 closed,
                 TenantTable.read(sql, known),
+                BudgetTable.all(sql),
                 PriceTable.all(sql));
     }
 

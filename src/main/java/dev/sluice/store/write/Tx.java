@@ -1,5 +1,6 @@
 package dev.sluice.store.write;
 
+import dev.sluice.store.budgets.BudgetBook;
 import dev.sluice.model.Event;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
@@ -52,7 +53,7 @@ public final class Tx {
         this.now = now;
         this.counts =
                 new CountChanges(sql, head.lastEvent(), now, controls.tenants().any());
-        this.ledger = new Ledger(sql, this::nextSeq);
+        this.ledger = new Ledger(sql, this::nextSeq, new BudgetBook(this));
         this.lastSeq = head.lastSeq();
         this.lastEvent = head.lastEvent();
         this.epoch = head.epoch();

@@ -248,6 +248,7 @@ public final class Writer implements Runnable {
         inDoubt = next.size();
         sql.commit();
         inDoubt = 0;
+        feed.publishBalances(tx.ledger().budgets().written());
         feed.publish(commit, tx.lastEvent(), () -> answer(next));
     }
 

@@ -1,5 +1,6 @@
 package dev.sluice.web.api;
 
+import dev.sluice.support.Scheduler;
 import dev.sluice.job.JobChanges;
 import dev.sluice.job.JobDefinition;
 import dev.sluice.job.RunStarter;
@@ -50,6 +51,7 @@ public class JobResource {
     private static final int PAGE_BYTES = 4 << 20;
 
     private final StoreReader store;
+    private final Scheduler loop;
     private final StepsPipeline runtime;
     private final JobChanges changes;
     private final TableImport tables;
@@ -59,6 +61,7 @@ public class JobResource {
 
     JobResource(
             StoreReader store,
+            Scheduler loop,
             StepsPipeline runtime,
             JobChanges changes,
             TableImport tables,
@@ -66,6 +69,7 @@ public class JobResource {
             Waiters waiters,
             LargeBodies bodies) {
         this.store = store;
+        this.loop = loop;
         this.runtime = runtime;
         this.changes = changes;
         this.tables = tables;
@@ -76,7 +80,7 @@ public class JobResource {
 
     @PUT
     @Path("/jobs/{name}")
-    @Operation(summary = "Create a job, or change its steps or its queue", description = "Runs nothing.")
+    @Operation(summary = "Create a job, or change its steps, queue or budget", description = "Runs nothing.")
     @APIResponse(responseCode = "200", description = "The job.")
     @APIResponse(responseCode = "409", ref = "Conflict")
     public Uni<JobView> putJob(@RestPath String name, HttpServerRequest request) {
@@ -171,20 +175,20 @@ public class JobResource {
     private Uni<JobView> view(String name, HttpServerRequest request) {
         ResponseMemory memory = bodies.responseMemory(request);
         return memory.read(store.query(sql -> {
-            JobView view = JobView.of(sql, JobTable.require(sql, name));
+            JobView view = JobView.of(sql, JobTable.require(sql, name), loop.now());
             memory.require(view.bytes());
             return view;
         }));
     }
 
-    private static JobPage page(Sql sql, String after, int size, ResponseMemory memory) {
+    private JobPage page(Sql sql, String after, int size, ResponseMemory memory) {
         List<JobView> views = new ArrayList<>();
         long bytes = 0;
         for (StoredJob job : JobTable.page(sql, after, size + 1)) {
             if (views.size() == size || bytes >= PAGE_BYTES) {
                 return new JobPage(views, views.get(views.size() - 1).name());
             }
-            JobView view = JobView.of(sql, job);
+            JobView view = JobView.of(sql, job, loop.now());
             bytes += view.bytes();
             memory.require(bytes);
             views.add(view);

@@ -1,5 +1,6 @@
 package dev.sluice.web.api;
 
+import dev.sluice.model.BudgetScope;
 import dev.sluice.job.TableColumns;
 import dev.sluice.model.Counts;
 import dev.sluice.model.Tenant;
@@ -41,6 +42,7 @@ public record JobView(
         @Schema(description = "All that its runs have used.")
         UsageView usage,
 
+        @Nullable BudgetView budget,
         Instant createdAt) {
 
     record RowCounts(
@@ -56,7 +58,7 @@ public record JobView(
             long cancelled,
             @Schema(description = "Queued and processing.") long active) {}
 
-    static JobView of(Sql sql, StoredJob job) {
+    static JobView of(Sql sql, StoredJob job, long now) {
         Counts tasks = JobTable.tasks(sql, job);
         var counts = new RowCounts(
                 job.rowCount(),
@@ -79,6 +81,7 @@ public record JobView(
                 UsageTable.totals(sql, Set.of(), job.scope(), LocalDate.EPOCH, LocalDate.MAX)
                         .get(0)
                         .view(),
+                BudgetView.of(sql, BudgetScope.ofGroup(job.group()), now),
                 Instant.ofEpochMilli(job.createdAt()));
     }
 

@@ -1,5 +1,6 @@
 package dev.sluice.web.api;
 
+import dev.sluice.web.api.QueueView.Spending;
 import dev.sluice.dispatch.DispatchService;
 import dev.sluice.model.Counts;
 import dev.sluice.model.QueueSettings;
@@ -33,7 +34,7 @@ final class Overview {
     private static final int GROUPS_SHOWN = 5;
 
     private record Stored(
-            List<QueueSettings> queues, Map<String, Tokens> tokens, Map<String, Counts> counts, List<String> groups) {
+            List<QueueSettings> queues, Spending spending, Map<String, Counts> counts, List<String> groups) {
         Counts countsOf(QueueSettings queue) {
             return counts.getOrDefault(queue.name(), Counts.NONE);
         }
@@ -67,7 +68,7 @@ final class Overview {
     }
 
     Uni<byte[]> read() {
-        return store.query(Overview::stored)
+        return store.query(this::stored)
                 .chain(stored -> snapshots(stored)
                         .chain(progress -> groupOverviews
                                 .of(stored.groups())
@@ -75,10 +76,10 @@ final class Overview {
                                         .map(providers -> Json.bytes(view(stored, progress, groups, providers))))));
     }
 
-    private static Stored stored(Sql sql) {
+    private Stored stored(Sql sql) {
         return new Stored(
                 QueueTable.all(sql),
-                QueueTable.tokens(sql),
+                Spending.read(sql, loop.now()),
                 CountTable.byQueue(sql),
                 CountTable.page(sql, null, Place.START, GROUPS_SHOWN).stream()
                         .map(Group::group)
@@ -105,7 +106,7 @@ final class Overview {
                 Objects.requireNonNull(progress.get(Scope.ALL)),
                 stored.queues().stream()
                         .map(queue -> new QueueProgress(
-                                QueueView.of(queue, stored.tokens()),
+                                QueueView.of(queue, stored.spending()),
                                 CountsView.of(stored.countsOf(queue)),
                                 progress.get(scopeOf(queue))))
                         .toList(),

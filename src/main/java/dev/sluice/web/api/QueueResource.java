@@ -1,5 +1,7 @@
 package dev.sluice.web.api;
 
+import dev.sluice.support.Scheduler;
+import dev.sluice.web.api.QueueView.Spending;
 import dev.sluice.lifecycle.QueuePatch;
 import dev.sluice.store.Store;
 import dev.sluice.store.queues.QueueTable;
@@ -26,9 +28,11 @@ public class QueueResource {
     private static final int MAX_BYTES = 64 << 10;
 
     private final Store store;
+    private final Scheduler loop;
 
-    QueueResource(Store store) {
+    QueueResource(Store store, Scheduler loop) {
         this.store = store;
+        this.loop = loop;
     }
 
     @GET
@@ -36,9 +40,9 @@ public class QueueResource {
     @Operation(summary = "List the queues, by name")
     public Uni<QueueList> listQueues() {
         return store.query(sql -> {
-            Map<String, Tokens> tokens = QueueTable.tokens(sql);
+            Spending spending = Spending.read(sql, loop.now());
             return new QueueList(QueueTable.all(sql).stream()
-                    .map(queue -> QueueView.of(queue, tokens))
+                    .map(queue -> QueueView.of(queue, spending))
                     .toList());
         });
     }
@@ -51,7 +55,7 @@ public class QueueResource {
     public Uni<QueueView> putQueue(@RestPath String name, HttpServerRequest request) {
         Params.only(request);
         return RequestBody.parse(request, MAX_BYTES, "A queue", body -> new QueuePatch(name, body))
-                .chain(patch -> store.write(tx -> QueueView.of(patch.apply(tx), QueueTable.tokens(tx.sql()))));
+                .chain(patch -> store.write(tx -> QueueView.of(patch.apply(tx), Spending.read(tx.sql(), tx.now()))));
     }
 
     @RegisterForReflection

@@ -1,5 +1,9 @@
 package dev.sluice.web.api;
 
+import dev.sluice.model.Budget;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.queues.QueueTable;
+import dev.sluice.store.budgets.BudgetTable;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.store.queues.QueueTable.Tokens;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -8,7 +12,7 @@ import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
 @RegisterForReflection
-@Schema(description = "A queue's settings, as in `QueueSettings`, and its tokens.")
+@Schema(description = "A queue's settings, as in `QueueSettings`, and what it has used.")
 public record QueueView(
         String name,
         @Nullable Long concurrency,
@@ -22,10 +26,18 @@ public record QueueView(
         @Schema(description = "Since the queue was created.")
         long tokensUsed,
 
-        @Schema(description = "Held by requests in flight.") long tokensReserved) {
+        @Schema(description = "Held by requests in flight.") long tokensReserved,
+        @Nullable BudgetView budget) {
+    /** What the queues have used, by name. */
+    record Spending(Map<String, Tokens> tokens, Map<String, Budget> budgets, long now) {
+        static Spending read(Sql sql, long now) {
+            return new Spending(QueueTable.tokens(sql), BudgetTable.moneyOfQueues(sql), now);
+        }
+    }
 
-    static QueueView of(QueueSettings queue, Map<String, Tokens> tokens) {
-        Tokens own = tokens.getOrDefault(queue.name(), Tokens.NONE);
+
+    static QueueView of(QueueSettings queue, Spending spending) {
+        Tokens own = spending.tokens().getOrDefault(queue.name(), Tokens.NONE);
         return new QueueView(
                 queue.name(),
                 ifSet(queue.concurrency()),
@@ -36,7 +48,8 @@ public record QueueView(
                 queue.paused(),
                 ifSet(queue.tokenBudget()),
                 own.used(),
-                own.reserved());
+                own.reserved(),
+                BudgetView.of(spending.budgets().get(queue.name()), spending.now()));
     }
 
     private static @Nullable Long ifSet(long limit) {

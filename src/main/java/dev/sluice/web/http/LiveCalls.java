@@ -1,5 +1,7 @@
 package dev.sluice.web.http;
 
+import dev.sluice.request.budget.BudgetHold;
+import dev.sluice.request.budget.LiveBudgets;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.provider.routing.Providers;
@@ -49,6 +51,7 @@ public final class LiveCalls {
     private final MemoryBudget memory;
     private final Providers providers;
  private final LivePermits permits;
+    private final LiveBudgets budgets;
 
     /** One more than the calls under way, until {@link #drain}. */
     private final AtomicInteger open = new AtomicInteger(1);
@@ -62,6 +65,7 @@ public final class LiveCalls {
         this.loop = loop;
         this.memory = memory;
         this.permits = permits;
+        this.budgets = new LiveBudgets(store, loop, providers);
     }
 
     /** Takes no more calls. The result is done when those under way are. */
@@ -88,7 +92,7 @@ public final class LiveCalls {
             Exchange.Streamer streamer,
             RoutingContext caller,
             BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
-        return sendOnce(Uni.createFrom().item(QuotaPermit.unmetered(provider)), call, streamer, enter(caller), use)
+        return sendOnce(Uni.createFrom().item(QuotaPermit.unmetered(provider)), BudgetHold.EXEMPT, call, streamer, enter(caller), use)
                 .eventually(this::leave);
     }
 
@@ -109,17 +113,20 @@ public final class LiveCalls {
             Request.Sender sender,
             LiveFailover failover,
             BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
-        Uni<QuotaPermit> permit = Uni.createFrom()
-                .deferred(() -> permits.acquire(call.estimate(), failover.failedAt()))
+        Uni<QuotaPermit> permit = Uni.createFrom().deferred(() -> permits.acquire(call.estimate(), failover.failedAt()));
+        return budgets.within(sender.tenant(), call.estimate(), hold -> sendOnce(permit, hold, call, streamer, sender, (outcome, answerMemory) -> {
+                    hold.askAgainIfCapWasRefused(outcome);
+                    return !response.headWritten() && failover.movesOnAfter(outcome)
+                            ? send(call, streamer, response, sender, failover, use)
+                            : use.apply(outcome, answerMemory);
+                }))
                 .onFailure(Postponed.class)
                 .transform(late -> tooLate(late.waiting(), response));
-        return sendOnce(permit, call, streamer, sender, (outcome, answerMemory) -> !response.headWritten() && failover.movesOnAfter(outcome)
-                        ? send(call, streamer, response, sender, failover, use)
-                        : use.apply(outcome, answerMemory));
     }
 
     private <T> Uni<T> sendOnce(
             Uni<QuotaPermit> permit,
+            BudgetHold hold,
             Call call,
             Exchange.@Nullable Streamer streamer,
             Request.Sender sender,
@@ -131,6 +138,7 @@ public final class LiveCalls {
                 Request.standalone(call.endpoint(), call.estimate(), TIMEOUT, sender),
                 call.body(),
                 streamer);
+        request.within(hold);
         MemoryBudget.Claim answerMemory = request.keepAnswer();
         return request.send(permit).chain(outcome -> use.apply(outcome, answerMemory)).eventually(answerMemory::release);
     }

@@ -1,5 +1,6 @@
 package dev.sluice.web.http;
 
+import dev.sluice.request.budget.LiveBudgets;
 import dev.sluice.model.AnthropicError;
 import dev.sluice.model.Endpoint;
 import java.util.stream.Collectors;
@@ -77,7 +78,7 @@ public final class Problems {
         boolean v1 = isV1(context);
         if (error.status() == 503) {
             response.putHeader(HttpHeaders.RETRY_AFTER, "1");
-        } else if (v1 && error.status() == 409) {
+        } else if (v1 && (error.status() == 409 || isBudgetSpent(error))) {
             response.putHeader("x-should-retry", "false");
         }
         // What is left of the body is read and dropped, since a client that is still sending may not see the answer.
@@ -88,6 +89,10 @@ public final class Problems {
         return response.setStatusCode(error.status())
                 .putHeader(HttpHeaders.CONTENT_TYPE, v1 ? "application/json" : "application/problem+json")
                 .end(Buffer.buffer(Json.bytes(body)));
+    }
+
+    private static boolean isBudgetSpent(ApiError error) {
+        return LiveBudgets.SPENT.equals(error.atLine(0).code());
     }
 
     private static boolean isV1(RoutingContext context) {
@@ -103,6 +108,9 @@ public final class Problems {
     private static OpenAiError openAiErrorOf(ApiError error) {
         ApiError.Violation first = error.atLine(0);
         int status = error.status();
+        if (isBudgetSpent(error)) {
+            return OpenAiError.of(error.detail(), LiveBudgets.SPENT, null, LiveBudgets.SPENT);
+        }
         String type = status >= 500 ? "server_error" : status == 429 ? "rate_limit_error" : "invalid_request_error";
         String code = status == 401 ? "invalid_api_key" : status == 429 ? "rate_limit_exceeded" : first.code();
         return OpenAiError.of(error.detail(), type, first.field(), code);
