@@ -82,6 +82,9 @@ public final class Governor {
     public GovernorPermit take(String model, TokenDemand demand, long taskKey, boolean live, long now) {
         long time = clock.read(now);
         ModelQuota quota = quotaOf(model, time);
+        if (quota.health.endIfProbeFinished(time) && accountHold != null) {
+            accountWorks();
+        }
         long tokens = quota.habits.upperBound(demand);
         ceilings.enter();
         TrackedRequest request = quota.take(demand, taskKey, live, time);
@@ -107,6 +110,13 @@ public final class Governor {
     public boolean probing(String model) {
         ModelQuota quota = models.get(model);
         return accountHold != null || (quota != null && quota.probing());
+    }
+
+    /** Whether the model's hold lets the next step of the task that probes it through. */
+    public boolean awaitsStep(String model) {
+        ModelQuota quota = models.get(model);
+        Hold hold = quota == null ? null : quota.health.hold();
+        return hold != null && hold.awaitsStep();
     }
 
     public Standing standing(String model) {

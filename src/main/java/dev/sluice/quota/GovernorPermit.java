@@ -31,6 +31,13 @@ public final class GovernorPermit {
         return local == null ? 0 : local.tokens;
     }
 
+    /** The request's task was already running. */
+    public void markLaterStep() {
+        if (local != null) {
+            local.request.laterStep = true;
+        }
+    }
+
     /** The request is leaving now. */
     public void sent(long now) {
         if (local != null && !sent && !ended) {

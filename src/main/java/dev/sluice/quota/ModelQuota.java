@@ -225,7 +225,7 @@ final class ModelQuota {
         }
         announced.answered();
         read(observation.meters(), request, now);
-        health.answered(request);
+        health.answered(request, now);
         hidden.answered(request, now);
     }
 

@@ -102,7 +102,7 @@ class WhoseFaultTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"500, 12", "403, 8", "402, 1"})
+    @CsvSource({"500, 12", "403, 8", "402, 1", "402, 2", "402, 3"})
     void badTasksAtTheEndFail(int status, int bad) {
         rig.answer(call -> isBad(call) ? Reply.error(status, "gremlin", "A gremlin ate it.") : ok());
         rig.setQueue("bulk", "concurrency", 4);

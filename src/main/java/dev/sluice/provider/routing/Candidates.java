@@ -1,9 +1,11 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.support.Caches;
 import dev.sluice.model.Binding;
 import dev.sluice.model.Waiting;
 import dev.sluice.provider.routing.TriedMembers.Mark;
 import dev.sluice.provider.transport.Provider;
+import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.quota.health.Standing;
 import dev.sluice.support.Scheduler;
 import java.util.List;
@@ -16,6 +18,9 @@ final class Candidates {
     /** A task would rather go back to a member that failed it than wait longer than this for another. */
     private static final long LONGEST_DETOUR_MS = 60_000;
 
+    private static final int MOST_MODELS = 1_000;
+
+    private final Map<String, SharedKeys> sharedKeys = Caches.leastRecentlyUsed(MOST_MODELS);
     private final Map<Provider, Member> members;
     private final BoundRoutes bound;
     private final TriedMembers tried;
@@ -62,7 +67,7 @@ final class Candidates {
         List<Member> untried = preferring(admitted, member -> !ticket.failedAt().contains(member.provider.name()));
         List<Member> working =
                 preferring(untried, member -> !member.governor.shunned(member.nameFor(ticket.model()), loop.now()));
-        return preferring(working, member -> !pool.isStandby(member.provider));
+        return withoutResting(ticket.model(), preferring(working, member -> !pool.isStandby(member.provider)));
     }
 
     /** A held member stays among them, since only a task or its probe can end the hold. */
@@ -78,10 +83,31 @@ final class Candidates {
         return hopeful.stream().anyMatch(member -> worthWaitingFor(member, ticket)) ? hopeful : left;
     }
 
-    /** All but the standbys, unless those are needed. */
-    static List<Member> serving(String model, Pool pool, List<Member> admitted) {
+    /** All but the standbys and the spare keys of an account, unless those are needed. */
+ List<Member> serving(String model, Pool pool, List<Member> admitted) {
         List<Member> regular = preferring(admitted, member -> !pool.isStandby(member.provider));
-        return regular.stream().allMatch(member -> member.standing(model) == Standing.HELD) ? admitted : regular;
+        return regular.stream().allMatch(member -> member.standing(model) == Standing.HELD) ? admitted : withoutResting(model, regular);
+    }
+
+    private List<Member> withoutResting(String model, List<Member> members) {
+        SharedKeys shared = sharedKeys.get(model);
+        List<Member> awake = shared == null ? members : preferring(members, member -> !shared.rests(member, loop.now()));
+        return awake.stream().anyMatch(member -> member.standing(model) == Standing.HELD) ? members : awake;
+    }
+
+    /** Counts a request's end towards {@link SharedKeys}, from the model's first refusal on. */
+    void ended(String model, Member member, Kind kind) {
+        SharedKeys shared = kind == Kind.RATE_LIMITED
+                ? sharedKeys.computeIfAbsent(model, first -> new SharedKeys(loop.now()))
+                : sharedKeys.get(model);
+        if (shared != null) {
+            shared.ended(member, kind, loop.now());
+        }
+    }
+
+    void resume(Member member) {
+        tried.forget(member);
+        sharedKeys.values().forEach(shared -> shared.forget(member));
     }
 
     private boolean worthWaitingFor(Member member, Ticket ticket) {

@@ -28,6 +28,9 @@ final class LocalPermit implements QuotaPermit {
         this.pool = pool;
         this.member = member;
         this.permit = member.governor.take(member.nameFor(ticket.model()), ticket.target().demand(), ticket.key(), ticket.live(), router.loop.now());
+        if (ticket.turn() == Ticket.Turn.STEP) {
+            permit.markLaterStep();
+        }
     }
 
     @Override
@@ -53,11 +56,11 @@ final class LocalPermit implements QuotaPermit {
         router.changed();
     }
 
-    /** A minimal request's vectors reach nobody. */
+    
     @Override
     public boolean comparesWidths() {
-        return pool.hasSeveral() && ticket.key() != Probe.MINIMAL_KEY;
-    }
+        return pool.hasSeveral();
+}
 
     @Override
     public int usualWidth(VectorWidth seen) {
@@ -88,7 +91,8 @@ final class LocalPermit implements QuotaPermit {
         if (observation.kind() == Observation.Kind.ANSWERED && ticket.target().embeds()) {
             router.widths.learn(ticket.model(), member.provider, width);
         }
-        Failover.Ruling ruling = router.failover.rule(ticket, pool, member, observation.kind(), blame);
+        router.candidates.ended(ticket.model(), member, observation.kind());
+ Failover.Ruling ruling = router.failover.rule(ticket, pool, member, observation.kind(), blame);
         if (ruling.testMember()) {
             permit.suspectProvider(observation, router.loop.now());
         }

@@ -25,7 +25,9 @@ final class Member {
 
     @Nullable
     Waiting check(Ticket ticket, long now) {
-        return governor.check(nameFor(ticket.model()), ticket.target().demand(), ticket.live(), now);
+        String name = nameFor(ticket.model());
+        boolean passesHold = ticket.live() || (ticket.turn() == Ticket.Turn.STEP && governor.awaitsStep(name));
+        return governor.check(name, ticket.target().demand(), passesHold, now);
     }
 
     @Nullable

@@ -36,12 +36,12 @@ public final class Router {
     final Scheduler loop;
     final Origins origins;
     final KnownWidths widths = new KnownWidths();
-    final Failover failover;
+    final Candidates candidates;
+ final Failover failover;
 
     private final Providers providers;
     private final Map<Provider, Member> members = new HashMap<>();
-    private final TriedMembers tried = new TriedMembers();
-    private final Candidates candidates;
+    
     private final MemberChoice choice;
     private Runnable onChange = () -> {};
     private boolean unsaved;
@@ -51,7 +51,8 @@ public final class Router {
         this.providers = providers;
         this.origins = origins;
         this.loop = loop;
-        this.candidates = new Candidates(members, new BoundRoutes(origins, () -> onChange.run()), tried, widths, loop);
+        var tried = new TriedMembers();
+ this.candidates = new Candidates(members, new BoundRoutes(origins, () -> onChange.run()), tried, widths, loop);
         this.choice = new MemberChoice(candidates, tried, loop);
         this.failover = new Failover(candidates, tried);
         providers.all().forEach(provider -> members.put(provider, new Member(provider, restore(provider, sql))));
@@ -232,20 +233,19 @@ public final class Router {
 
     /** Whether the provider stands by for this model, by its name there, and takes none of its backlog now. */
     boolean standsBy(Provider provider, String name) {
-        return provider.settings().standby()
-                && provider.settings().modelsNamed(name).noneMatch(model -> serving(model).contains(member(provider)));
+        return provider.settings().modelsNamed(name).noneMatch(model -> serving(model).contains(member(provider)));
     }
 
     private List<Member> serving(String model) {
         Pool pool = providers.pool(model);
         return pool == null
                 ? List.of()
-                : Candidates.serving(model, pool, pool.members().stream().map(this::member).toList());
+                : candidates.serving(model, pool, pool.members().stream().map(this::member).toList());
     }
 
     public void resume(Provider provider) {
         governor(provider).resume(loop.now());
-        tried.forget(member(provider));
+        candidates.resume(member(provider));
         widths.forgetSetBy(provider);
         changed();
     }

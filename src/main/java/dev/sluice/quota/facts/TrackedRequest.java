@@ -26,7 +26,10 @@ public final class TrackedRequest {
     /** Whether it was sent while the model was held, to see if the trouble is over. */
     public boolean probe;
 
-    public boolean refused;
+    /** Whether its task was already running when it asked. */
+ public boolean laterStep;
+
+ public boolean refused;
     public boolean refunded;
 
     public TrackedRequest(

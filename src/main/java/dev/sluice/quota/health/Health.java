@@ -35,6 +35,9 @@ public final class Health {
 
     private static final long THROTTLE_MS = 90_000;
 
+    /** Up to so many of a backlog's last tasks may be too dear by themselves. More show that the credit is spent. */
+    private static final int TASKS_TOO_DEAR = 3;
+
     private static final int LIVE_CALLS_OF_A_FAULT = 3;
 
     private record Evidence(Streak streak, Suspects suspects) {}
@@ -46,6 +49,7 @@ public final class Health {
     private @Nullable Hold hold;
     private long newestAnswered;
  private int liveFailuresInARow;
+ private long newestLiveFailure;
 
     /** Whether the backlog's latest answer was to a real task, and not to a minimal request. */
     private boolean tasksWereServed;
@@ -86,9 +90,7 @@ public final class Health {
 
     /** It is probed at once, since the operator may have restarted Sluice to put its cause right. */
     public void restore(Trouble trouble, long since, long now) {
-        if (trouble != Trouble.OTHER_VECTORS) {
- start(new Hold(owner, trouble, "", since, now).confirm(), log.newest()).probeNow();
-}
+        start(new Hold(owner, trouble, "", since, now).confirm(), log.newest()).probeNow();
     }
 
     private Hold start(Hold next, long from) {
@@ -110,11 +112,11 @@ public final class Health {
             return null;
         }
         return switch (hold.trouble()) {
-            case OUTAGE, THROTTLED -> Probe.UNTRIED_OR_MINIMAL;
-            case BAD_KEY, OTHER_VECTORS -> Probe.UNTRIED_OR_FAILED;
-            // A single task that costs more than the credit left must not wait for ever while others could be paid.
+            case OUTAGE, THROTTLED, OTHER_VECTORS -> Probe.UNTRIED_OR_MINIMAL;
+            case BAD_KEY -> Probe.UNTRIED_OR_FAILED;
+            // A few tasks that cost more than the credit left must not wait for ever while others could be paid.
             case NO_CREDIT ->
-                tasksWereServed && evidenceOf(Trouble.NO_CREDIT).streak.tasks() == 1
+                tasksWereServed && evidenceOf(Trouble.NO_CREDIT).streak.tasks() <= TASKS_TOO_DEAR
                         ? Probe.UNTRIED_OR_MINIMAL
                         : Probe.UNTRIED_OR_FAILED;
             // A model may need a field that the minimal request lacks, so tasks take turns with it.
@@ -123,9 +125,30 @@ public final class Health {
         };
     }
 
-    public void answered(TrackedRequest request) {
+    public void answered(TrackedRequest request, long now) {
+        if (hold != null
+                && hold.refusesLaterSteps
+                && request.probe
+                && !request.minimal()
+                && !evidenceOf(Trouble.NO_CREDIT).suspects.includes(request.taskKey)) {
+            hold.awaitStepAfter(request, now);
+        } else {
+            answered(request);
+        }
+    }
+
+    /** Ends a hold whose probe was a task with steps, if none of those was refused. Returns whether it did. */
+    public boolean endIfProbeFinished(long now) {
+        TrackedRequest last = hold == null ? null : hold.finishedProbe(now);
+        if (last != null) {
+            answered(last);
+        }
+        return last != null && hold == null;
+    }
+
+    private void answered(TrackedRequest request) {
         newestAnswered = Math.max(newestAnswered, request.ordinal);
-        liveFailuresInARow = 0;
+        liveFailuresInARow = request.ordinal > newestLiveFailure ? 0 : liveFailuresInARow;
  tasksWereServed = request.live ? tasksWereServed : !request.minimal();
         if (!evidence.isEmpty()) {
             evidence.forEach((trouble, gathered) -> {
@@ -142,7 +165,7 @@ public final class Health {
 
     /** A nearly empty account may pay for a small live call but for no task, so that answer proves nothing. */
     private static boolean refutes(TrackedRequest answered, Trouble trouble) {
-        return trouble != Trouble.OTHER_VECTORS && (!answered.live || trouble != Trouble.NO_CREDIT);
+        return !answered.live || trouble != Trouble.NO_CREDIT;
     }
 
     /** Whether the request began or ended within a hold. */
@@ -154,7 +177,9 @@ public final class Health {
     public Blame failed(Observation observation, TrackedRequest request, int inFlight, long now) {
         Trouble trouble = Trouble.of(observation.kind());
         if (trouble == Trouble.OTHER_VECTORS) {
-            start(new Hold(owner, trouble, observation.words(), now, now), log.newest());
+            // One answer is proof, whoever asked.
+            long since = hold != null && hold.trouble() == trouble ? hold.since : now;
+            start(new Hold(owner, trouble, observation.words(), since, now), log.newest()).probeLater(now);
             return Blame.FREE;
         } else if (request.minimal() && observation.kind() == Kind.REJECTED) {
             // The provider read the request, which is all that it was sent to find out.
@@ -180,7 +205,8 @@ public final class Health {
         if (trouble == null || trouble == Trouble.THROTTLED) {
             return;
         }
-        boolean enough = request.live ? ++liveFailuresInARow >= LIVE_CALLS_OF_A_FAULT : inFlight == 0;
+        newestLiveFailure = request.live ? request.ordinal : newestLiveFailure;
+ boolean enough = request.live ? ++liveFailuresInARow >= LIVE_CALLS_OF_A_FAULT : inFlight == 0;
         if (hold == null && enough && request.ordinal > heldThrough) {
             start(new Hold(owner, trouble, observation.words(), now, now), log.newest());
         } else if (hold != null && request.live) {
@@ -194,12 +220,17 @@ public final class Health {
         // Requests overtake each other, so lasting trouble is refuted only by a request sent after this failure.
         boolean inStreak = gathered.streak.add(request, trouble.isTransient() ? request.ordinal : log.newest(), now);
         // An account that runs dry fails many tasks at once, some of which will have failed before.
-        boolean guilty = suspect.guilty() && (!trouble.ofAccount() || gathered.streak.tasks() == 1);
+        int fewEnough = trouble == Trouble.NO_CREDIT && !tasksWereServed ? TASKS_TOO_DEAR : 1;
+        int inARow = gathered.streak.tasks();
+        boolean guilty = suspect.guilty() && (!trouble.ofAccount() || (inARow >= 1 && inARow <= fewEnough));
         boolean probeNeeded =
                 inStreak && !(guilty && trouble.ofAccount()) && needsProbe(trouble, words, suspect, inFlight, now);
         // What was sent before a hold ended does not start the next.
         if (probeNeeded && request.ordinal > heldThrough && outranksHold(trouble)) {
             start(new Hold(owner, trouble, words, now, now), trouble.isTransient() ? request.ordinal : log.newest());
+        }
+        if (hold != null && trouble == Trouble.NO_CREDIT && request.laterStep) {
+            hold.refusesLaterSteps = true;
         }
         if (trouble == Trouble.THROTTLED) {
             return hold != null && !guilty ? Blame.NOBODY : covers(request) ? Blame.FREE : Blame.TASK;
@@ -239,7 +270,7 @@ public final class Health {
     }
 
     private boolean outranksHold(Trouble trouble) {
-        return hold == null || (trouble.ofAccount() && hold.trouble() != trouble && !hold.untilResumed());
+        return hold == null || (trouble.ofAccount() && hold.trouble() != trouble );
     }
 
     private Evidence evidenceOf(Trouble trouble) {

@@ -21,6 +21,9 @@ public final class Hold {
     /** Live calls in a pool keep away for this long after a probe was due, or after one of them failed. */
     private static final long SHUNNED_MS = 5_000;
 
+    /** A task that asks nothing more for this long after an answer has finished. */
+    private static final long NEXT_STEP_MS = 1_000;
+
     private static final int LONGEST_QUOTE = 500;
 
     public final long since;
@@ -37,6 +40,11 @@ public final class Hold {
     private long lastProbe;
     private long neededAt;
  private long liveFailedAt;
+
+    /** Whether later steps of tasks were refused, so that the answer to a first step proves nothing. */
+    boolean refusesLaterSteps;
+
+    private @Nullable TrackedRequest answeredStep;
 
  /** @param quote the provider's own words, or the empty string */
     Hold(String owner, Trouble trouble, String quote, long since, long now) {
@@ -87,17 +95,17 @@ public final class Hold {
     }
 
     public void check(Obstacle obstacle) {
-        obstacle.add(confirmed() ? cause : experiment, untilResumed() ? Waiting.INDEFINITELY : probeAt);
-    }
+        obstacle.add(confirmed() ? cause : experiment, probeAt);
+}
 
-    /** Whether only the operator ends it. */
-    boolean untilResumed() {
+ /** Whether a request that finds out is billed, and fails all the same. Only a probe may risk that. */
+ private boolean costlyToTest() {
         return trouble == Trouble.OTHER_VECTORS;
     }
 
     /** Whether live calls should go elsewhere. With no task to probe it, one of them must find out now and then. */
     public boolean shunned(long now) {
-        return untilResumed() || now < Math.max(probeAt, liveFailedAt) + SHUNNED_MS;
+        return costlyToTest() || now < Math.max(probeAt, liveFailedAt) + SHUNNED_MS;
     }
 
     void liveCallFailed(long now) {
@@ -106,6 +114,7 @@ public final class Hold {
 
     public void probeSent(TrackedRequest request) {
         request.probe = true;
+ answeredStep = null;
         lastProbe = request.ordinal;
         probeAt = request.sentAt + Math.max(PROBE_WAIT_MS, intervalMs(request.sentAt));
     }
@@ -130,19 +139,38 @@ public final class Hold {
         }
     }
 
-    public void probeNow() {
+    /** The probe was answered, and its task may now go on to the step that the others were refused. */
+    void awaitStepAfter(TrackedRequest answered, long now) {
+        answeredStep = answered;
+        probeAt = now + NEXT_STEP_MS;
+    }
+
+    public boolean awaitsStep() {
+        return answeredStep != null;
+    }
+
+    /** The last request of a probing task that has got to its end, or null. */
+    @Nullable
+    TrackedRequest finishedProbe(long now) {
+        return now >= probeAt ? answeredStep : null;
+    }
+
+    void probeLater(long now) {
+ probeAt = now + intervalMs(now);
+}
+
+ public void probeNow() {
         probeAt = 0;
     }
 
     /** Whether no task has waited on it for a while. With nothing to send as a probe, it would never end. */
     public boolean lapses(boolean needed, long now) {
-        neededAt = needed || untilResumed() ? now : neededAt;
+        neededAt = needed || costlyToTest() ? now : neededAt;
         return now - neededAt >= LAPSE_MS;
     }
 
     public @Nullable Waiting describe(SteadyClock clock, long now) {
-        long until = untilResumed() ? Waiting.INDEFINITELY : Math.max(now, probeAt);
- return confirmed() ? new Waiting(cause.reason(), clock.toWall(until), cause.detail()) : null;
+        return confirmed() ? new Waiting(cause.reason(), clock.toWall(Math.max(now, probeAt)), cause.detail()) : null;
     }
 
     private long intervalMs(long now) {

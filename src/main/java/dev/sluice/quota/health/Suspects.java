@@ -37,7 +37,11 @@ final class Suspects {
         }
     }
 
-    Suspect failed(TrackedRequest request, String words, long newest) {
+    boolean includes(long taskKey) {
+ return byTask.containsKey(taskKey);
+}
+
+ Suspect failed(TrackedRequest request, String words, long newest) {
         Suspect before = byTask.remove(request.taskKey);
         Suspect suspect = before == null || newestAnswered > before.newest
                 ? new Suspect(newest, 1, before != null)
