@@ -5,7 +5,6 @@ import dev.sluice.store.db.StoreFaults;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.MemoryBudget.Use;
 import dev.sluice.support.Scheduler;
-import dev.sluice.support.Threads;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Context;
 import io.vertx.core.Vertx;
@@ -17,8 +16,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 
 /**
  * Keeps large bodies within the heap: a file is read as a stream on one of a few threads, and a body that is held whole
@@ -36,20 +34,10 @@ public final class LargeBodies {
         T read(InputStream body) throws IOException;
     }
 
-    private record Readers(int count, Executor threads, AtomicInteger bodies) {
-        Readers(int count, String name) {
-            this(count, Threads.upTo(count, name), new AtomicInteger());
-        }
-
-        boolean keepOthersWaiting() {
-            return bodies.get() > count;
-        }
-    }
-
-    private final Readers large;
+    private final FileReaders large;
 
     /** Bodies that are declared small do not wait behind slow large ones. */
-    private final Readers small = new Readers(SMALL_AT_ONCE, "sluice-small-upload");
+    private final FileReaders small;
 
     private final Store store;
     private final SlowClientGuard guard;
@@ -59,7 +47,9 @@ public final class LargeBodies {
         this.store = store;
         this.memory = memory;
         this.guard = new SlowClientGuard(loop);
-        this.large = new Readers(memory.fileReaders(2, MOST_AT_ONCE), "sluice-upload");
+        BooleanSupplier shared = () -> store.controls().tenants().any();
+        this.large = new FileReaders(memory.fileReaders(2, MOST_AT_ONCE), "sluice-upload", shared);
+        this.small = new FileReaders(SMALL_AT_ONCE, "sluice-small-upload", shared);
     }
 
     public ResponseMemory responseMemory(HttpServerRequest request) {
@@ -69,10 +59,10 @@ public final class LargeBodies {
     /** Call on the request's event loop, where the {@code Uni} also goes on. {@code subject} begins a sentence. */
     public <T> Uni<T> read(HttpServerRequest request, long limit, String subject, Reader<T> reader) {
         long mostBytes = RequestBody.accept(request, limit, subject);
-        Readers readers = mostBytes <= SMALL_BYTES ? small : large;
+        FileReaders readers = mostBytes <= SMALL_BYTES ? small : large;
         Context context = Vertx.currentContext();
         var body = new BodyStream(request, limit, subject, readers::keepOthersWaiting);
-        readers.bodies().incrementAndGet();
+
         // Not on the Uni's subscription, whose cancelling would interrupt the thread while it tidies up.
         CompletableFuture<T> read = CompletableFuture.supplyAsync(
                 () -> {
@@ -81,11 +71,9 @@ public final class LargeBodies {
                         return reader.read(body);
                     } catch (IOException e) {
                         throw new UncheckedIOException(e);
-                    } finally {
-                        readers.bodies().decrementAndGet();
                     }
                 },
-                readers.threads());
+                work -> readers.read(Caller.of(request).tenant(), work));
         return Uni.createFrom().completionStage(read).emitOn(next -> context.runOnContext(now -> next.run()));
     }
 

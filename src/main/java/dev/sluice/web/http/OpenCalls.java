@@ -1,16 +1,23 @@
 package dev.sluice.web.http;
 
+import dev.sluice.model.Tenant;
 import dev.sluice.model.TenantKey;
 import dev.sluice.model.Tenants;
 import dev.sluice.store.Commits;
+import dev.sluice.support.ApiError;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
 
 /** The unanswered calls of tenants' keys, so that a revocation ends streams and waits too. Lives on the event loop. */
 final class OpenCalls {
+    /** Each holds a connection, and a process has only so many for everyone. */
+    static final int MOST_FOR_A_TENANT = 4096;
+
     private final Map<HttpServerRequest, TenantKey> calls = new IdentityHashMap<>();
+    private final Map<Tenant, Integer> counts = new HashMap<>();
     private long revision;
 
     OpenCalls(Commits commits) {
@@ -19,9 +26,15 @@ final class OpenCalls {
 
     void add(RoutingContext call, TenantKey key) {
         HttpServerRequest request = call.request();
-        if (!request.response().closed()) {
-            calls.put(request, key);
-            call.addEndHandler(end -> calls.remove(request));
+        if (counts.getOrDefault(key.tenant(), 0) >= MOST_FOR_A_TENANT) {
+            throw new ApiError(429, "A tenant may have " + MOST_FOR_A_TENANT + " calls and streams open at once.");
+        }
+        if (!request.response().closed() && calls.put(request, key) == null) {
+            counts.merge(key.tenant(), 1, Integer::sum);
+            call.addEndHandler(end -> {
+                calls.remove(request);
+                counts.computeIfPresent(key.tenant(), (tenant, open) -> open == 1 ? null : open - 1);
+            });
         }
     }
 
