@@ -3,9 +3,11 @@ package dev.sluice.store.ledger;
 import static java.util.stream.Collectors.joining;
 
 import dev.sluice.model.Scope;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Usage;
 import dev.sluice.model.UsageView;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.tenants.TenantTable;
 import dev.sluice.store.write.Tx;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -27,9 +29,10 @@ public final class UsageTable {
     /** What the sums can be split by, in the order in which they are sorted. */
     public enum Dimension {
         DAY("day"),
+        TENANT("tenant"),
         KEY("key_name"),
         MODEL("model"),
- PROVIDER("provider"),
+        PROVIDER("provider"),
         QUEUE("queue"),
         GROUP("grp");
 
@@ -40,7 +43,7 @@ public final class UsageTable {
         }
     }
 
-    /** A label is a name, which is empty for none, or a date. */
+    /** A label is a date, a tenant's prefix, or a name as it is stored, which is empty for none. */
     public record Total(Map<Dimension, String> labels, long requests, Usage usage) {
         public UsageView view() {
             return UsageView.of(usage, requests);
@@ -61,17 +64,26 @@ public final class UsageTable {
         List<Dimension> split = by.stream().sorted().toList();
         String columns = split.stream().map(dimension -> dimension.column).collect(joining(", "));
         String labels = by.isEmpty() ? "" : ", " + columns;
+        String sources = labels.replace(Dimension.TENANT.column, prefixOfKey(sql) + " AS tenant");
+        Tenant tenant = scope.group() == null ? TenantTable.widened(sql, scope).tenant() : null;
         String filed = scope.group() == null && !by.contains(Dimension.GROUP) ? "usage_in_all" : "usage_by_group";
-        String filter = " WHERE day BETWEEN ? AND ? AND queue = coalesce(?, queue)"
-                + (scope.group() == null ? "" : " AND grp = ?");
+        // Each filed table has an index of one stored name. The sum keeps a tenant's read off the index of days.
+        String owned = filed.equals("usage_in_all") ? "key_name" : "grp";
+        String filter =
+                " WHERE " + (tenant == null ? "day" : "day + 0") + " BETWEEN ? AND ? AND queue = coalesce(?, queue)"
+                        + (scope.group() != null
+                                ? " AND grp = ?"
+                                : tenant == null ? "" : " AND %1$s >= ? AND %1$s < ?".formatted(owned));
         List<@Nullable Object> arguments = new ArrayList<>();
         List<String> parts = new ArrayList<>();
         for (String table : List.of("daily_usage", filed)) {
-            parts.add("SELECT " + SUMS + labels + " FROM " + table + filter);
+            parts.add("SELECT " + SUMS + sources + " FROM " + table + filter);
             Collections.addAll(arguments, from.toEpochDay(), to.toEpochDay());
             arguments.add(scope.queue());
             if (scope.group() != null) {
                 arguments.add(scope.group());
+            } else if (tenant != null) {
+                Collections.addAll(arguments, tenant.prefix(), tenant.end());
             }
         }
         return sql.list(
@@ -80,6 +92,11 @@ public final class UsageTable {
                         + (by.isEmpty() ? "" : " GROUP BY " + columns + " ORDER BY " + columns),
                 row -> totalOf(row, split),
                 arguments.toArray());
+    }
+
+    private static String prefixOfKey(Sql sql) {
+        return "CASE WHEN key_name < '%s' THEN '' ELSE substr(key_name, 1, %s(key_name, '/')) END"
+                .formatted(Tenant.MARK, sql.dialect("instr", "strpos"));
     }
 
     public static long chunksToFile(Sql sql) {
@@ -92,7 +109,12 @@ public final class UsageTable {
         Object[] last = sql.first(
                 "SELECT " + ACCOUNT + ", grp FROM daily_usage ORDER BY " + ACCOUNT + ", grp LIMIT 1 OFFSET ?",
                 row -> new Object[] {
-                    row.getLong(1), row.getString(2), row.getString(3), row.getString(4), row.getString(5), row.getString(6)
+                    row.getLong(1),
+                    row.getString(2),
+                    row.getString(3),
+                    row.getString(4),
+                    row.getString(5),
+                    row.getString(6)
                 },
                 CHUNK - 1);
         if (last == null) {

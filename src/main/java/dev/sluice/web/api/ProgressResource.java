@@ -9,11 +9,13 @@ import dev.sluice.support.WholeNumbers;
 import dev.sluice.support.json.JsonFields;
 import dev.sluice.tracker.Snapshot;
 import dev.sluice.tracker.Tracker;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.RequestBody;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
 import jakarta.ws.rs.Path;
@@ -47,6 +49,7 @@ public class ProgressResource {
     @GET
     @Path("/queue/status")
     @Operation(summary = "Take a snapshot")
+    @RolesAllowed(Caller.READER)
     public Uni<Snapshot> getSnapshot(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
@@ -54,7 +57,7 @@ public class ProgressResource {
             HttpServerRequest request) {
         Params.only(request, "queue", "group", "tasks");
         int shown = tasksShown(tasks);
-        return scopes.of(queue, group).chain(scope -> tracker.snapshot(scope, shown));
+        return scopes.of(request, queue, group).chain(scope -> tracker.snapshot(scope, shown));
     }
 
     @POST
@@ -63,6 +66,7 @@ public class ProgressResource {
             summary = "Cancel waiting tasks",
             description = "With no filter, only those of the `default` queue."
                     + " A batch that is still validating is cancelled if its tasks would match.")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Cancelled> cancelTasks(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
@@ -83,6 +87,7 @@ public class ProgressResource {
     @Operation(
             summary = "Queue failed or cancelled tasks again",
             description = "With no filter and without `all`, only those of the `default` queue.")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Retried> retryTasks(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
@@ -104,7 +109,7 @@ public class ProgressResource {
             @Nullable String queue, @Nullable String group, boolean everyQueue, HttpServerRequest request) {
         String only = queue == null && group == null && !everyQueue ? QueueSettings.DEFAULT : queue;
         return RequestBody.parse(request, MOST_BODY_BYTES, "The body", ProgressResource::requireNoFields)
-                .chain(() -> scopes.of(only, group));
+                .chain(() -> scopes.of(request, only, group));
     }
 
     /** A filter that was sent in the body and passed over would turn the call on other tasks. */

@@ -7,17 +7,20 @@ import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.TextNode;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.UsageView;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.ledger.UsageTable;
 import dev.sluice.store.ledger.UsageTable.Dimension;
 import dev.sluice.store.ledger.UsageTable.Total;
 import dev.sluice.support.ApiError;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.Path;
 import java.time.LocalDate;
@@ -51,6 +54,7 @@ public class UsageResource {
     @Operation(
             summary = "Sum requests, tokens and cost",
             description = "Relayed calls are included, with no queue or group.")
+    @RolesAllowed(Caller.READER)
     public Uni<UsageSums> getUsage(
             @RestQuery @Nullable String by,
             @RestQuery @Nullable String from,
@@ -73,11 +77,15 @@ public class UsageResource {
         if (first.isAfter(last)) {
             throw ApiError.badField("from", "must not be after to");
         }
-        return scopes.of(queue, group)
-                .chain(scope -> store.query(sql -> UsageTable.totals(sql, split, scope, first, last)))
+        Caller caller = Caller.of(request);
+        return scopes.of(request, queue, group)
+                .chain(scope -> store.query(sql -> UsageTable.totals(sql, split, caller.overseen(scope), first, last)))
                 .map(paging::of)
-                .map(page ->
-                        new UsageSums(page.totals().stream().map(UsageSum::of).toList(), page.next()));
+                .map(page -> new UsageSums(
+                        page.totals().stream()
+                                .map(total -> UsageSum.of(total, caller))
+                                .toList(),
+                        page.next()));
     }
 
     private static String nameOf(Dimension dimension) {
@@ -88,8 +96,8 @@ public class UsageResource {
         return Arrays.stream(Dimension.values())
                 .filter(dimension -> nameOf(dimension).equals(name.strip()))
                 .findFirst()
-                .orElseThrow(
-                        () -> ApiError.badField("by", "must list some of key, model, provider, queue, group and day"));
+                .orElseThrow(() -> ApiError.badField(
+                        "by", "must list some of tenant, key, model, provider, queue, group and day"));
     }
 
     private static LocalDate day(String field, @Nullable String value, LocalDate otherwise) {
@@ -115,6 +123,10 @@ public class UsageResource {
     @Schema(description = "Has the labels that `by` names. `key` is the name of the caller's key.")
     record UsageSum(
             @Schema(format = "date") @Nullable String day,
+
+            @Schema(description = "Also beside another tenant's `key` or `group`, in an operator's sums.") @Nullable
+            String tenant,
+
             @Schema(ref = "Label") @Nullable JsonNode key,
             @Schema(ref = "Label") @Nullable JsonNode model,
             @Schema(ref = "Label") @Nullable JsonNode provider,
@@ -122,10 +134,11 @@ public class UsageResource {
             @Schema(ref = "Label") @Nullable JsonNode group,
             long requests,
             @JsonUnwrapped UsageView usage) {
-        static UsageSum of(Total total) {
+        static UsageSum of(Total total, Caller caller) {
             Map<Dimension, String> labels = total.labels();
             return new UsageSum(
                     labels.get(Dimension.DAY),
+                    tenantOf(labels, caller),
                     label(labels.get(Dimension.KEY)),
                     label(labels.get(Dimension.MODEL)),
                     label(labels.get(Dimension.PROVIDER)),
@@ -135,9 +148,21 @@ public class UsageResource {
                     total.view());
         }
 
+        /** Two tenants may each have a key or a group of one name. */
+        private static @Nullable String tenantOf(Map<Dimension, String> labels, Caller caller) {
+            String asked = labels.get(Dimension.TENANT);
+            Tenant owner = Tenant.of(
+                    asked != null
+                            ? asked
+                            : labels.getOrDefault(Dimension.KEY, labels.getOrDefault(Dimension.GROUP, "")));
+            return asked != null || !(owner.isDefault() || owner.equals(caller.tenant())) ? owner.name() : null;
+        }
+
         /** A label that was not asked for is left out, and an empty one is JSON's null. */
         private static @Nullable JsonNode label(@Nullable String text) {
-            return text == null ? null : text.isEmpty() ? NullNode.instance : new TextNode(text);
+            return text == null
+                    ? null
+                    : Tenant.shown(text).isEmpty() ? NullNode.instance : new TextNode(Tenant.shown(text));
         }
     }
 }
