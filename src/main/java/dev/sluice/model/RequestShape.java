@@ -150,7 +150,7 @@ public final class RequestShape {
         }
         long mediaTokens = media * TOKENS_PER_MEDIUM;
         long cap = endpoint == Endpoint.EMBEDDINGS || endpoint == Endpoint.MODERATIONS ? 0 : outputCap * choices;
-        var demand = new TokenDemand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap), flex);
+        var demand = new TokenDemand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap), flex ? Tier.FLEX : Tier.STANDARD);
         return new RequestEstimate(Names.check(modelField, model), demand, bytes, binding.key());
     }
 

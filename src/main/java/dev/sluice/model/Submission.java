@@ -28,7 +28,8 @@ public record Submission(
                 spec.callbackUrl(),
                 spec.keyName(),
                 spec.inputBytes(),
-                spec.traceparent());
+                spec.traceparent(),
+                spec.tier());
         return new Submission(placed, first, input, metadata, named, line);
     }
 

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param seq its place in arrival order, never reused
  * @param version the id of the event of its last change of status, never reused
- * @param dueAt when a queued task may start, or 0 if it is ready
+ * @param dueAt when a queued task may start, 0 if it is ready, or {@link #PARKED}
  * @param owner the replica that runs it
  */
 public record Task(
@@ -24,6 +24,9 @@ public record Task(
         long finishedAt,
         @Nullable Failure failure,
         FinishReason finishReason) {
+
+    /** The {@code dueAt} of a task that waits for a provider's batch. It is in no lane, and no clock wakes it. */
+    public static final long PARKED = -1;
 
     public static Task added(long seq, long version, TaskSpec spec, RequestEstimate first, long now) {
         long dueAt = spec.notBefore() > now ? spec.notBefore() : 0;
@@ -114,7 +117,8 @@ public record Task(
                 spec.callbackUrl(),
                 spec.keyName(),
                 spec.inputBytes(),
-                spec.traceparent());
+                spec.traceparent(),
+                spec.tier());
         return added(seq, version, revived, next, now).withAttemptCounts(attemptCounts.withFreshRetries(), addedAt);
     }
 
@@ -180,6 +184,10 @@ public record Task(
 
     public boolean overdue(long now) {
         return spec.deadline() > 0 && spec.deadline() <= now;
+    }
+
+    public boolean parked() {
+        return dueAt == PARKED;
     }
 
     /** Whether it may start as soon as its gate and its quota allow. */

@@ -18,6 +18,11 @@ public record TierChoice(Tier tier, long standardAfter) {
         return tier == Tier.STANDARD ? STANDARD : new TierChoice(tier, standardAfter);
     }
 
+    /** The request as it is sent now. With no choice made, it keeps the tier that its body asks for. */
+    public RequestEstimate applyTo(RequestEstimate request, long now) {
+        return tier == Tier.STANDARD ? request : request.on(at(now));
+    }
+
     /** The tier of a request that is sent now. */
     public Tier at(long now) {
         return standardAfter > 0 && standardAfter <= now ? Tier.STANDARD : tier;

@@ -6,13 +6,17 @@ package dev.sluice.model;
  * @param promptTokens an estimate, which the governor corrects from what the provider reports
  * @param outputCap the most output tokens that the body allows, and 0 for embeddings; with no cap,
  *     {@link #UNCAPPED} times the number of answers asked for
- * @param flex whether it asks for the flex tier, whose capacity comes and goes apart from the quota
+ * @param tier flex has a capacity that comes and goes apart from the quota, and batch draws on no quota
  */
-public record TokenDemand(int promptTokens, int outputCap, boolean flex) {
+public record TokenDemand(int promptTokens, int outputCap, Tier tier) {
     public static final int UNCAPPED = -1;
 
     public TokenDemand(int promptTokens, int outputCap) {
-        this(promptTokens, outputCap, false);
+        this(promptTokens, outputCap, Tier.STANDARD);
+    }
+
+    public boolean flex() {
+        return tier == Tier.FLEX;
     }
 
     public boolean uncapped() {

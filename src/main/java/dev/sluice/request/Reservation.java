@@ -34,7 +34,7 @@ public final class Reservation {
  && other.bytes() <= estimate.bytes()
                 && wanted.promptTokens() <= held.promptTokens()
                 && wanted.outputCap() == held.outputCap()
-                && wanted.flex() == held.flex();
+                && wanted.tier() == held.tier();
     }
 
     /** The request was never sent. */

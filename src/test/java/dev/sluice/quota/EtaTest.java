@@ -1,5 +1,6 @@
 package dev.sluice.quota;
 
+import dev.sluice.model.Tier;
 import static dev.sluice.quota.Scenario.openAi;
 import static dev.sluice.quota.Scenario.usual;
 import static dev.sluice.quota.Simulation.EPOCH;
@@ -153,7 +154,7 @@ class EtaTest {
             var counts = new Counts(sim.jobs.size() - answered - sim.inFlight, sim.inFlight, answered, 0, 0, 0);
             List<Size> lanes = upcoming.isEmpty()
                     ? List.of()
-                    : List.of(new Size(new LaneKey("q", "", MODEL, false), 0, TaskType.CHAT, counts.queued()));
+                    : List.of(new Size(new LaneKey("q", "", MODEL, Tier.STANDARD), 0, TaskType.CHAT, counts.queued()));
             Waiting waiting = upcoming.isEmpty() ? null : sim.governor.peek(MODEL, upcoming.get(0), now);
             Paces.Pace pace = paces.of(Scope.ALL, now);
             new Forecast(

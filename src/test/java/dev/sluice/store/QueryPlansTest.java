@@ -1,5 +1,6 @@
 package dev.sluice.store;
 
+import dev.sluice.model.Tier;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.model.Scope;
@@ -41,7 +42,7 @@ class QueryPlansTest {
 
     private static final int HISTORY = 3000;
     private static final int ACTIVE = 10;
-    private static final LaneKey LANE = new LaneKey("bulk", "g", "m", false);
+    private static final LaneKey LANE = new LaneKey("bulk", "g", "m", Tier.STANDARD);
 
     /** Rows from scans of tables, and entries from scans of indexes. */
     private static final String ROWS_READ = """

@@ -1,5 +1,6 @@
 package dev.sluice.tracker;
 
+import dev.sluice.model.Tier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
@@ -93,7 +94,7 @@ class ForecastTest {
     }
 
     private static Size lane(String queue, String group, int priority, long tasks) {
-        return new Size(new LaneKey(queue, group, "m", false), priority, TaskType.CHAT, tasks);
+        return new Size(new LaneKey(queue, group, "m", Tier.STANDARD), priority, TaskType.CHAT, tasks);
     }
 
     private static Forecast.Queue queue(QueueSettings settings, Size... lanes) {

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch.lanes;
 
+import dev.sluice.model.Tier;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
@@ -57,8 +58,8 @@ public final class Lanes {
     }
 
     public boolean hasTasksFor(String model) {
-        return byModel.containsKey(new ModelLanes.Key(model, false))
-                || byModel.containsKey(new ModelLanes.Key(model, true));
+        return byModel.containsKey(new ModelLanes.Key(model, Tier.STANDARD))
+                || byModel.containsKey(new ModelLanes.Key(model, Tier.FLEX));
     }
 
     /** Whether enough of the queue's lanes are known to say which should go first. */

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch.lanes;
 
+import dev.sluice.model.Tier;
 import dev.sluice.store.tasks.Backlog;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -7,9 +8,9 @@ import java.util.TreeSet;
 
 /** The lanes that wait for one model on one tier, in the order of their turns within each queue. */
 public final class ModelLanes {
-    record Key(String model, boolean flex) {
+    record Key(String model, Tier tier) {
         static Key of(Backlog.LaneKey lane) {
-            return new Key(lane.model(), lane.flex());
+            return new Key(lane.model(), lane.tier());
         }
     }
 

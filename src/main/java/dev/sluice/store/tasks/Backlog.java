@@ -1,5 +1,6 @@
 package dev.sluice.store.tasks;
 
+import dev.sluice.model.Tier;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
@@ -14,19 +15,19 @@ import org.jspecify.annotations.Nullable;
 /** Finds the waiting tasks: those that are ready, by lane, and those whose time has come. */
 public final class Backlog {
     /** Tasks that wait for the same gate and the same quota, and run in one order. */
-    public record LaneKey(String queue, String group, String model, boolean flex) {
+    public record LaneKey(String queue, String group, String model, Tier tier) {
         public static LaneKey of(Task task) {
             RequestEstimate next = task.next();
             return new LaneKey(
                     task.spec().queue(),
                     task.spec().group(),
                     next.model(),
-                    next.demand().flex());
+                    next.tier());
         }
 
         /** The arguments of {@link #IN_LANE}, followed by these. */
         Object[] and(Object... more) {
-            return Stream.concat(Stream.of(queue, group, model, flex ? 1 : 0), Stream.of(more))
+            return Stream.concat(Stream.of(queue, group, model, tier.code()), Stream.of(more))
                     .toArray();
         }
     }
@@ -55,7 +56,7 @@ public final class Backlog {
     private record Turn(Position position, int round) {}
 
     private static final String READY = " WHERE status = 0 AND due_at = 0 AND queue = ?";
-    private static final String IN_LANE = READY + " AND grp = ? AND model = ? AND flex = ?";
+    private static final String IN_LANE = READY + " AND grp = ? AND model = ? AND tier = ?";
 
     private Backlog() {}
 
@@ -90,7 +91,7 @@ public final class Backlog {
     }
 
     private static void addLanes(Sql sql, String queue, String group, List<LaneHead> lanes) {
-        for (LaneHead lane = nextLane(sql, new LaneKey(queue, group, "", true));
+        for (LaneHead lane = nextLane(sql, new LaneKey(queue, group, "", Tier.BATCH));
                 lane != null;
                 lane = nextLane(sql, lane.key())) {
             lanes.add(lane);
@@ -107,14 +108,14 @@ public final class Backlog {
 
     private static @Nullable LaneHead nextLane(Sql sql, LaneKey after) {
         return sql.first(
-                "SELECT model, flex, priority FROM tasks" + READY
-                        + " AND grp = ? AND (model, flex) >= (?, ?) ORDER BY model, flex, priority DESC LIMIT 1",
+                "SELECT model, tier, priority FROM tasks" + READY
+                        + " AND grp = ? AND (model, tier) >= (?, ?) ORDER BY model, tier, priority DESC LIMIT 1",
                 row -> new LaneHead(
-                        new LaneKey(after.queue(), after.group(), row.getString(1), row.getInt(2) > 0), row.getLong(3)),
+                        new LaneKey(after.queue(), after.group(), row.getString(1), Tier.ofCode(row.getInt(2))), row.getLong(3)),
                 after.queue(),
                 after.group(),
                 after.model(),
-                after.flex() ? 2 : 1);
+                after.tier().code() + 1);
     }
 
     /** The lane's ready tasks after a position, in order. */

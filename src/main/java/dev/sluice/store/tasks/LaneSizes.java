@@ -1,5 +1,6 @@
 package dev.sluice.store.tasks;
 
+import dev.sluice.model.Tier;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
@@ -62,7 +63,7 @@ public final class LaneSizes {
             sizes.addAll(divide(sql, ungrouped, rest));
         } else if (page.nextGroup() != null && !sizes.isEmpty()) {
             Size like = sizes.get(0);
-            sizes.add(like.resized(new LaneKey(queue, "", like.lane().model(), false), rest));
+            sizes.add(like.resized(new LaneKey(queue, "", like.lane().model(), Tier.STANDARD), rest));
         }
         return sizes;
     }
@@ -70,7 +71,7 @@ public final class LaneSizes {
     private static long count(Sql sql, LaneKey lane) {
         return sql.number("""
                 SELECT count(*) FROM (
-                  SELECT 1 FROM tasks WHERE status = 0 AND due_at = 0 AND queue = ? AND grp = ? AND model = ? AND flex = ?
+                  SELECT 1 FROM tasks WHERE status = 0 AND due_at = 0 AND queue = ? AND grp = ? AND model = ? AND tier = ?
                   ORDER BY priority DESC, seq LIMIT ?) AS ready""", lane.and(ROWS_COUNTED));
     }
 

@@ -1,5 +1,7 @@
 package dev.sluice.store.tasks;
 
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Failure;
 import dev.sluice.model.FinishReason;
@@ -33,9 +35,9 @@ public final class TaskTable {
             seq, version, id, type, title, queue, grp, priority, max_retries, timeout_ms, not_before, deadline,
               callback_url, key_name, input_bytes, status, model, prompt_tokens, output_cap, request_bytes, due_at,
               owner, attempts, retries, free_retries, input_tokens, output_tokens, added_at, started_at, finished_at,
-              error_code, error, traceparent, finish_reason, flex,
+              error_code, error, traceparent, finish_reason, tier,
               cached_tokens, cache_write_tokens, reasoning_tokens, costed, cost_dollars, cost_attos, provider, bound_to,
-              least_cap""";
+              least_cap, asked_tier, standard_after""";
     static final String SELECT = "SELECT " + COLUMNS + " FROM tasks";
 
     private static final String SELECT_THROUGH_IDS =
@@ -78,6 +80,8 @@ public final class TaskTable {
                 .text("traceparent", row -> task.apply(row).spec().traceparent())
                 .number("input_tokens", row -> 0)
                 .number("output_tokens", row -> 0)
+                .number("asked_tier", row -> task.apply(row).spec().tier().tier().code())
+                .number("standard_after", row -> task.apply(row).spec().tier().standardAfter())
                 .number("added_at", row -> task.apply(row).addedAt());
     }
 
@@ -87,7 +91,7 @@ public final class TaskTable {
                 .text("model", row -> task.apply(row).next().model())
                 .number("prompt_tokens", row -> task.apply(row).next().demand().promptTokens())
                 .number("output_cap", row -> task.apply(row).next().demand().outputCap())
-                .number("flex", row -> task.apply(row).next().demand().flex() ? 1 : 0)
+                .number("tier", row -> task.apply(row).next().tier().code())
                 .number("request_bytes", row -> task.apply(row).next().bytes())
                 .number("bound_to", row -> task.apply(row).next().boundTo())
  .number("due_at", row -> task.apply(row).dueAt())
@@ -134,7 +138,8 @@ public final class TaskTable {
                 row.getString(13),
                 row.getString(14),
                 row.getInt(15),
-                row.getString(33));
+                row.getString(33),
+                TierChoice.of(Tier.ofCode(row.getInt(45)), row.getLong(46)));
         String error = Sql.unquote(row.getString(32));
         return new Task(
                 row.getLong(1),
@@ -143,7 +148,7 @@ public final class TaskTable {
                 Status.ofCode(row.getInt(16)),
                 new RequestEstimate(
                         row.getString(17),
-                        new TokenDemand(row.getInt(18), row.getInt(19), row.getInt(35) > 0),
+                        new TokenDemand(row.getInt(18), row.getInt(19), Tier.ofCode(row.getInt(35))),
                         row.getInt(20), row.getLong(43)),
                 row.getLong(21),
                 row.getLong(22),

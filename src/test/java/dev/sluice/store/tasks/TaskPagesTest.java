@@ -1,5 +1,6 @@
 package dev.sluice.store.tasks;
 
+import dev.sluice.model.Tier;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.model.FinishReason;
@@ -100,7 +101,7 @@ class TaskPagesTest {
                     }
                 }
             }
-            var lane = new LaneKey("bulk", "g", "m", false);
+            var lane = new LaneKey("bulk", "g", "m", Tier.STANDARD);
             assertThat(rowsRead(world, sql -> Backlog.after(sql, lane, new Position(0, 0), PAGE)))
                     .isLessThan(TASKS / 4);
         }
