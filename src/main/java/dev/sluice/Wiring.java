@@ -1,5 +1,6 @@
 package dev.sluice;
 
+import dev.sluice.intake.dryrun.DryRuns;
 import dev.sluice.provider.routing.Origins;
 import dev.sluice.callback.CallbackSender;
 import dev.sluice.cluster.Leadership;
@@ -104,8 +105,13 @@ final class Wiring {
     }
 
     @Singleton
-    PriceBook priceBook(Store store) {
-        return new PriceBook(store);
+    PriceBook priceBook(Store store, Settings settings) {
+        return new PriceBook(store, settings.pricesFile());
+    }
+
+    @Singleton
+    DryRuns dryRuns(Store store, Scheduler loop, Providers providers, DispatchService dispatch) {
+        return new DryRuns(store, loop, providers, dispatch);
     }
 
     @Singleton

@@ -35,6 +35,8 @@ public interface SluiceConfig {
 
     Optional<@WithConverter(Forms.FilePath.class) Path> caFile();
 
+    Optional<@WithConverter(Forms.FilePath.class) Path> pricesFile();
+
     Optional<@WithConverter(Forms.Retention.class) Duration> retention();
 
     @WithDefault("10m")

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import java.util.function.Function;
 import dev.sluice.provider.routing.Origins;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.cluster.ReplicaBus;
@@ -124,6 +125,15 @@ public final class DispatchService implements Leadership.Duty {
                 .switchTo(() -> store.query(
                         sql -> store.database().shared() ? SavedState.read(sql, ProviderReport.SAVED_AS) : null))
                 .replaceIfNullWith(() -> ProviderReport.of(services.providers(), null, loop.now()));
+    }
+
+    /** Reads what is known of the quotas: the dispatcher's router, or elsewhere one made from what that has saved. */
+    public <T> Uni<T> askRouter(Function<Router, T> question) {
+        Providers providers = services.providers();
+        return loop.<@Nullable T>call(() -> session == null ? null : question.apply(session.router))
+                .onItem()
+                .ifNull()
+                .switchTo(() -> store.query(sql -> question.apply(new Router(providers, new Origins(store, loop, providers), loop, sql))));
     }
 
     /** Ends the provider's holds. */

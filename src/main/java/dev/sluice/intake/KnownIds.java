@@ -1,5 +1,7 @@
 package dev.sluice.intake;
 
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.write.Controls;
 import dev.sluice.intake.Comparisons.Pair;
 import dev.sluice.intake.Comparisons.WithStored;
 import dev.sluice.intake.Comparisons.WithSubmitted;
@@ -48,7 +50,8 @@ public final class KnownIds {
 
     private static final long NO_UPLOAD = 0;
 
-    private final Tx tx;
+    private final Sql sql;
+    private final Controls controls;
     private final long upload;
     private final LongPredicate repeatedBefore;
     private final Map<String, Staged> reserved;
@@ -62,12 +65,28 @@ public final class KnownIds {
 
     /** {@code repeatedBefore} knows the stored tasks that earlier chunks of the upload have repeated. */
     KnownIds(Tx tx, long upload, List<Submission> tasks, LongPredicate repeatedBefore) {
-        List<String> ids = tasks.stream().map(task -> task.spec().id()).toList();
-        this.tx = tx;
+        List<String> ids = idsOf(tasks);
         this.upload = upload;
         this.repeatedBefore = repeatedBefore;
         this.reserved = StagedTasks.reserved(tx, ids);
         this.stored = TaskTable.current(tx, ids);
+        this.sql = tx.sql();
+        this.controls = tx.controls();
+    }
+
+    /** For a dry run, which only reads, and so does not see uploads that are still arriving. */
+    KnownIds(Sql sql, Controls controls, List<Submission> tasks, LongPredicate repeatedBefore) {
+        this.upload = NO_UPLOAD;
+        this.repeatedBefore = repeatedBefore;
+        this.reserved = Map.of();
+        this.stored = TaskTable.byIds(sql, idsOf(tasks));
+        this.sql = sql;
+        this.controls = controls;
+        stored.replaceAll((id, task) -> controls.effective(task));
+    }
+
+    private static List<String> idsOf(List<Submission> tasks) {
+        return tasks.stream().map(task -> task.spec().id()).toList();
     }
 
     public static ApiError reservedRefusal(String id) {
@@ -92,7 +111,7 @@ public final class KnownIds {
             Task known = stored(task);
             try {
 
-                tx.controls().requireQueue(task.spec().queue());
+                controls.requireQueue(task.spec().queue());
                 if (isNew(task, seen.putIfAbsent(task.spec().id(), task), rule, contents)) {
                     fresh.add(permitted(known == null ? task : task.replacing(known.spec())));
                 } else if (known != null) {
@@ -113,7 +132,7 @@ public final class KnownIds {
     }
 
     private Submission permitted(Submission task) {
-        tx.controls().tenants().require(task.spec().tenant()).requireFor(task.spec(), task.first());
+        controls.tenants().require(task.spec().tenant()).requireFor(task.spec(), task.first());
         return task;
     }
 
@@ -151,7 +170,7 @@ public final class KnownIds {
         }
         boolean completed = known.status() == Status.COMPLETED;
         if (!same && known.status().finished() && (!completed || rule == Rule.REPLACE)) {
-            BatchTable.requireErasable(tx.sql(), known);
+            BatchTable.requireErasable(sql, known);
             return true;
         }
         return duplicateOrConflict(
@@ -161,7 +180,7 @@ public final class KnownIds {
                 completed ? "; ?replace=true replaces it" : "; cancel that first");
     }
 
-    private static boolean duplicateOrConflict(boolean same, String id, String owner, String advice) {
+    static boolean duplicateOrConflict(boolean same, String id, String owner, String advice) {
         if (same) {
             return false;
         }

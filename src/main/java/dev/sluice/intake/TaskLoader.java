@@ -1,5 +1,8 @@
 package dev.sluice.intake;
 
+import dev.sluice.model.Task;
+import dev.sluice.store.tasks.TaskTable;
+import java.util.function.BiConsumer;
 import dev.sluice.intake.KnownIds.Decision;
 import dev.sluice.intake.KnownIds.Rule;
 import dev.sluice.model.Submission;
@@ -57,7 +60,7 @@ public final class TaskLoader {
     public static Loaded submit(Store store, InputStream file, Parser parser, boolean replace) throws IOException {
         try (var staging = new Staging(store)) {
             var loader = new TaskLoader(store, staging, replace ? Rule.REPLACE : Rule.ORDINARY);
-            loader.read(file, parser);
+            loader.read(file, parser, loader::stageChunk);
             if (staging.isOpened()) {
                 Loaded loaded = loader.stageRest();
                 staging.publish(tx -> {});
@@ -76,8 +79,43 @@ public final class TaskLoader {
     /** Stages a file in which no id may come twice, for the caller to publish. Returns the number of tasks. */
     public static int stageUnique(Store store, Staging staging, InputStream file, Parser parser) throws IOException {
         var loader = new TaskLoader(store, staging, Rule.UNIQUE);
-        loader.read(file, parser);
+        loader.read(file, parser, loader::stageChunk);
         return loader.stageRest().accepted();
+    }
+
+    /**
+     * Does all that {@link #submit} does but store. For each chunk, {@code wouldRun} is given the new tasks and the stored
+     * ones that the rest repeat.
+     */
+    public static Loaded rehearse(
+            Store store, InputStream file, Parser parser, boolean replace, BiConsumer<List<Submission>, List<Task>> wouldRun)
+            throws IOException {
+        var loader = new TaskLoader(store, new Staging(store), replace ? Rule.REPLACE : Rule.ORDINARY);
+        var seen = new SeenIds();
+        loader.read(file, parser, () -> loader.rehearseChunk(seen, wouldRun));
+        loader.rehearseChunk(seen, wouldRun);
+        return loader.conclude();
+    }
+
+    private void rehearseChunk(SeenIds seen, BiConsumer<List<Submission>, List<Task>> wouldRun) {
+        List<Submission> tasks = takeChunk();
+        Function<Comparisons, Uni<Decision>> decide = comparisons -> Uni.createFrom()
+                .item(() -> store.read(sql -> new KnownIds(sql, store.controls(), tasks, repeated::contains).decide(tasks, rule, comparisons)));
+        Decision decision = untilCompared(decide.apply(Comparisons.NONE), decide, Decision::uncompared);
+        count(decision);
+        List<Submission> fresh = new ArrayList<>();
+        for (Submission task : decision.fresh()) {
+            try {
+                if (seen.add(task)) {
+                    fresh.add(task);
+                }
+            } catch (ApiError conflict) {
+                faults.add(conflict.status(), List.of(conflict.atLine(task.line())));
+            }
+        }
+        accepted -= decision.fresh().size() - fresh.size();
+        duplicates += decision.fresh().size() - fresh.size();
+        wouldRun.accept(fresh, store.read(sql -> TaskTable.bySeqs(sql, decision.repeated())));
     }
 
     private Loaded storeInOneCommit() {
@@ -115,7 +153,7 @@ public final class TaskLoader {
         return buffered;
     }
 
-    private void read(InputStream file, Parser parser) throws IOException {
+    private void read(InputStream file, Parser parser, Runnable onFullChunk) throws IOException {
         var reader = new RecordReader(unlessOtherFile(file), TaskParser.MAX_BYTES, "A task");
         int count = 0;
         for (var record = next(reader); record != null && !faults.full(); record = next(reader)) {
@@ -128,7 +166,7 @@ public final class TaskLoader {
             take(record, parser);
             int chunks = staging.isOpened() ? 1 : 2;
             if (chunk.size() > chunks * CHUNK_TASKS || chunkBytes > (long) chunks * CHUNK_BYTES) {
-                stageChunk();
+                onFullChunk.run();
             }
         }
     }
@@ -163,10 +201,15 @@ public final class TaskLoader {
         }
     }
 
-    private void stageChunk() {
+    private List<Submission> takeChunk() {
         List<Submission> tasks = chunk;
         chunk = new ArrayList<>();
         chunkBytes = 0;
+        return tasks;
+    }
+
+    private void stageChunk() {
+        List<Submission> tasks = takeChunk();
         awaitDecision();
         long upload = staging.id();
         begin(comparisons -> staging.start(tx -> Intake.stage(tx, upload, tasks, rule, repeated, comparisons)));
@@ -180,12 +223,16 @@ public final class TaskLoader {
         if (inFlight != null) {
             Decision decision = untilCompared(inFlight.decision(), inFlight.again(), Decision::uncompared);
             inFlight = null;
-            accepted += decision.fresh().size();
-            duplicates += decision.duplicates();
-            decision.repeated().forEach(repeated::add);
-            if (decision.refusal() != null) {
-                faults.add(decision.refusal().status(), decision.refusal().violations());
-            }
+            count(decision);
+        }
+    }
+
+    private void count(Decision decision) {
+        accepted += decision.fresh().size();
+        duplicates += decision.duplicates();
+        decision.repeated().forEach(repeated::add);
+        if (decision.refusal() != null) {
+            faults.add(decision.refusal().status(), decision.refusal().violations());
         }
     }
 

@@ -1,6 +1,8 @@
 package dev.sluice.job;
 
+import dev.sluice.intake.dryrun.DryRuns;
 import dev.sluice.intake.Intake;
+import dev.sluice.job.JobDryRun.RunEstimate;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Status;
 import dev.sluice.model.Submission;
@@ -68,6 +70,20 @@ public final class RunStarter {
                 .call(id -> Chunks.untilDone(advance(id)));
     }
 
+    /** What {@link #start} would do. */
+    public Uni<RunEstimate> rehearse(String name, long limit, DryRuns dryRuns) {
+        return changes.settle(name)
+                .chain(() -> dryRuns.inTurn(() -> store.read(sql -> {
+                            StoredJob job = requireRunnable(sql, name);
+                            if (job.clearing()) {
+                                throw JobTable.changedMeanwhile();
+                            }
+                            Plan plan = Objects.requireNonNull(plans.load(sql, job.plan()));
+                            return new JobDryRun(sql, store.controls(), job, plan, dryRuns).cover(limit);
+                        })
+                        .conclude(dryRuns)));
+    }
+
     private StoredJob requireRunnable(Sql sql, String name) {
         StoredJob job = JobTable.require(sql, name);
         Plan plan = plans.load(sql, job.plan());
@@ -107,12 +123,7 @@ public final class RunStarter {
         }
         Map<String, Task> known = TaskTable.byIds(
                 sql, rows.stream().map(row -> job.taskId(row.slot())).toList());
-        List<Entry> due = rows.stream()
-                .filter(row -> {
-                    Task task = known.get(job.taskId(row.slot()));
-                    return task == null || lacksResult(controls.effective(task));
-                })
-                .toList();
+        List<Entry> due = due(job, rows, known, controls);
         Map<Long, byte[]> cells = JobRows.cells(sql, job.content(), due);
         Plan plan = Objects.requireNonNull(plans.load(sql, job.plan()));
         var read = new CellsRead(plan);
@@ -125,6 +136,16 @@ public final class RunStarter {
                     specOf(job, taskId, input), firstRequest(plan, values), input, null, job.scope(), 0));
         }
         return new Chunk(job, tasks, rows.get(rows.size() - 1).place(), job.runLeft() - rows.size());
+    }
+
+    /** Those of the rows that a run queues, given their tasks by id. */
+    static List<Entry> due(StoredJob job, List<Entry> rows, Map<String, Task> known, Controls controls) {
+        return rows.stream()
+                .filter(row -> {
+                    Task task = known.get(job.taskId(row.slot()));
+                    return task == null || lacksResult(controls.effective(task));
+                })
+                .toList();
     }
 
     /** A row that cannot be read is queued all the same, to fail alone and say why. */

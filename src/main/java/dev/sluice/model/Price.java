@@ -98,7 +98,7 @@ public record Price(
         };
     }
 
-    private Rates ratesFor(long inputTokens) {
+    public Rates ratesFor(long inputTokens) {
         return longPrompt != null && inputTokens > longPrompt.above ? longPrompt.rates : rates;
     }
 

@@ -1,5 +1,6 @@
 package dev.sluice.pipeline;
 
+import dev.sluice.pipeline.estimate.Estimator;
 import dev.sluice.model.FinishReason;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.RequestShape;
@@ -27,6 +28,11 @@ public interface Pipeline {
     /** The models that the steps of a checked input name. */
     default Collection<String> models(byte[] input) {
         return List.of();
+    }
+
+    /** A new one, for a dry run. */
+    default Estimator estimator() {
+        return Estimator.ofOneRequest();
     }
 
     /** Makes one attempt, on the event loop. It begins with {@link Steps#input} or {@link Steps#sendInput}. */

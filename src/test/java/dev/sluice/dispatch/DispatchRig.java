@@ -116,7 +116,7 @@ final class DispatchRig implements AutoCloseable {
         provider.on(call -> true, this::answer);
         providers =
                 new Providers(List.of(ProviderSettings.demo(URI.create(provider.url()))), Network.direct(clock.vertx));
-        new PriceBook(store).serve(providers.all());
+        new PriceBook(store, null).serve(providers.all());
         pipelines = new Pipelines(providers, withSteps);
         bus = new ReplicaBus(store, clock);
         leadership = new Leadership(store, clock, bus);

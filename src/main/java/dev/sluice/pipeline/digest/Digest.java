@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.digest;
 
+import dev.sluice.pipeline.estimate.Estimator;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.model.Names;
 import dev.sluice.model.RequestEstimate;
@@ -49,6 +50,11 @@ public final class Digest implements Pipeline {
     public Collection<String> models(byte[] input) {
         DigestInput digest = DigestInput.parse(input, settings);
         return List.of(digest.chatModel(), digest.embeddingModel());
+    }
+
+    @Override
+    public Estimator estimator() {
+        return new DigestEstimator(settings);
     }
 
     @Override

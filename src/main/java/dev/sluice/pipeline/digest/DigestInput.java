@@ -47,6 +47,10 @@ public final class DigestInput {
         return Prompts.SUMMARY_TOKENS + Math.min(defaults.partTokens(), transcript.tokens());
     }
 
+    int tokens() {
+        return transcript.tokens();
+    }
+
     @Nullable
     String collection() {
         return collection;

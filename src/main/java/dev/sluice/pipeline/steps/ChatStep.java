@@ -64,9 +64,6 @@ final class ChatStep {
 
     Uni<Output> ask(String part, Steps steps, JsonChat jsonChat) {
         AnswerSchema schema = chat.schema();
-        if (call.text().isBlank()) {
-            return Uni.createFrom().failure(ProviderFailure.finalAnswer(Fault.REJECTED, "The prompt is empty."));
-        }
         return schema == null
                 ? send(part, steps, null, null, text -> new Output(TextNode.valueOf(text), text.length()))
                 : new Tries(part, steps, jsonChat, schema).first();

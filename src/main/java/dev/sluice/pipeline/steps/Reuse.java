@@ -9,11 +9,19 @@ import java.util.Map;
 
 /** Makes a request of one row only if no answer to it is kept. */
 final class Reuse {
+    /** Names one row's requests. A row that asks the same twice may want two samples, so each asking has a number. */
+    static final class Namer {
+        private final Map<String, Integer> timesAsked = new HashMap<>();
+
+        String next(String fingerprint) {
+            return fingerprint + timesAsked.merge(fingerprint, 1, Integer::sum);
+        }
+    }
+
     private final KeptOutputs kept;
     private final Steps steps;
 
-    /** A row that asks the same twice may want two samples, so each asking has a number. */
-    private final Map<String, Integer> timesAsked = new HashMap<>();
+    private final Namer names = new Namer();
 
     Reuse(KeptOutputs kept, Steps steps) {
         this.kept = kept;
@@ -22,7 +30,7 @@ final class Reuse {
 
     Uni<Output> answer(StepCall call, Uni<Output> ask) {
         return steps.compute(call.size(), call::fingerprint).chain(fingerprint -> {
-            String request = fingerprint + timesAsked.merge(fingerprint, 1, Integer::sum);
+            String request = names.next(fingerprint);
             return kept.find(request)
                     .chain(found -> found.isPresent()
                             ? steps.compute(found.get().length, () -> call.outputOf(found.get()))

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.steps.StepCall.Output;
 import dev.sluice.pipeline.steps.template.Path;
-import dev.sluice.pipeline.steps.template.Scope;
 import dev.sluice.pipeline.steps.template.Values;
 import dev.sluice.pipeline.structured.JsonChat;
 import dev.sluice.provider.wire.Fault;
@@ -29,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * nothing more starts, and what is under way is seen through, since it is paid for.
  */
 final class RowRun {
-    private static final int MAX_ITEMS = 1000;
+    static final int MAX_ITEMS = 1000;
     private static final int MAX_SIDE_BY_SIDE = 32;
     private static final int MAX_CHARACTERS_UNDER_WAY = 1 << 20;
     private static final long MAX_OUTPUT_CHARACTERS = 64_000_000;
@@ -137,30 +136,28 @@ final class RowRun {
 
     private void open(Step step) {
         Path forEach = step.forEach();
-        Path condition = step.condition();
-        Path ofEachItem =
-                forEach != null && condition != null && condition.key(1).equals(Scope.ITEM) ? condition : null;
-        if (ofEachItem == null && condition != null && !Values.holds(values.at(condition))) {
+        if (step.skips(values)) {
             outputs.put(step.key(), NullNode.getInstance());
         } else if (forEach == null) {
             // It goes ahead of another step's items, which may be many.
             ready.addFirst(new Work(step, values, null, 0));
         } else {
-            openItems(step, values.at(forEach), ofEachItem);
+            openItems(step, values.at(forEach));
         }
     }
 
-    private void openItems(Step step, JsonNode list, @Nullable Path condition) {
+    private void openItems(Step step, JsonNode list) {
         if (list.size() > MAX_ITEMS && list.isArray()) {
             fail(
                     step.name(),
                     StepCall.tooLarge("It has " + list.size() + " items, and takes " + MAX_ITEMS + " at most."));
         } else if (list.isArray()) {
             var items = new Items();
-            for (int i = 0; i < list.size(); i++) {
-                Values withItem = values.with(list.get(i));
+            List<@Nullable Values> turns = step.turns(values);
+            for (int i = 0; i < turns.size(); i++) {
+                Values withItem = turns.get(i);
                 items.outputs.addNull();
-                if (condition == null || Values.holds(withItem.at(condition))) {
+                if (withItem != null) {
                     items.missing++;
                     ready.add(new Work(step, withItem, items, i));
                 }

@@ -1,9 +1,12 @@
 package dev.sluice.pipeline.steps;
 
+import dev.sluice.pipeline.steps.template.Values;
+import java.util.ArrayList;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.pipeline.steps.template.CellUse;
 import dev.sluice.pipeline.steps.template.Path;
+import dev.sluice.pipeline.steps.template.Scope;
 import dev.sluice.pipeline.steps.template.Template;
 import java.util.List;
 import java.util.Map;
@@ -53,6 +56,30 @@ public record Step(
     public record Embed(String model, Template text, ObjectNode params) implements Action {}
 
     public record Split(Template text, int tokens) implements Action {}
+
+    /** Whether its {@code if} rules out the whole step. One that names the item rules out items. */
+    boolean skips(Values values) {
+        return condition != null && !asksOfEachItem(condition) && !Values.holds(values.at(condition));
+    }
+
+    /** The values with which it is done: once, or for each item of a list, with null for an item that is ruled out. */
+    List<@Nullable Values> turns(Values values) {
+        List<@Nullable Values> turns = new ArrayList<>(1);
+        if (forEach == null) {
+            turns.add(values);
+        } else if (values.at(forEach).isArray()) {
+            for (JsonNode item : values.at(forEach)) {
+                Values withItem = values.with(item);
+                boolean ruledOut = condition != null && asksOfEachItem(condition) && !Values.holds(withItem.at(condition));
+                turns.add(ruledOut ? null : withItem);
+            }
+        }
+        return turns;
+    }
+
+    private boolean asksOfEachItem(Path path) {
+        return forEach != null && path.key(1).equals(Scope.ITEM);
+    }
 
     /** Null for a step that makes no request. */
     public @Nullable String model() {

@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.steps;
 
+import java.util.Objects;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -49,7 +50,7 @@ record StepCall(Step step, String system, String text) {
         return small != null ? Uni.createFrom().item(small) : steps.offload(() -> renderWhole(step, values));
     }
 
-    private static StepCall renderWhole(Step step, Values values) {
+    static StepCall renderWhole(Step step, Values values) {
         Template.Limits limits = limitsOf(step);
         StepCall call = render(step, values, limits);
         if (call == null) {
@@ -81,9 +82,25 @@ record StepCall(Step step, String system, String text) {
         if (call == null || call.text.isBlank()) {
             call = new StepCall(step, call == null ? "" : call.system, ".");
         }
+        return call.estimate();
+    }
+
+    RequestEstimate estimate() {
         return step.action() instanceof Step.Chat chat
-                ? new ChatStep(call, chat).firstBody().estimate()
-                : call.embeddingBody((Step.Embed) step.action()).estimate();
+                ? new ChatStep(this, chat).firstBody().estimate()
+                : embeddingBody((Step.Embed) step.action()).estimate();
+    }
+
+    /** What it gives without a provider, or null if it needs one. */
+    @Nullable
+    Output withoutRequest() {
+        if (step.action() instanceof Step.Split split) {
+            return split(split.tokens());
+        } else if (text.isBlank() && step.action() instanceof Step.Chat) {
+            throw ProviderFailure.finalAnswer(Fault.REJECTED, "The prompt is empty.");
+        }
+        // Providers refuse to embed nothing.
+        return text.isBlank() ? Output.NOTHING : null;
     }
 
     int size() {
@@ -107,17 +124,14 @@ record StepCall(Step step, String system, String text) {
 
     /** {@code part} tells the saved answers of a step's items apart. */
     Uni<Output> make(String part, Steps steps, JsonChat jsonChat) {
-        if (step.action() instanceof Step.Chat chat) {
+        if (step.model() == null || text.isBlank()) {
+            return steps.compute(size(), () -> Objects.requireNonNull(withoutRequest()));
+        } else if (step.action() instanceof Step.Chat chat) {
             return new ChatStep(this, chat).ask(part, steps, jsonChat);
-        } else if (step.action() instanceof Step.Embed embed) {
-            // Providers refuse to embed nothing.
-            return text.isBlank()
-                    ? Uni.createFrom().item(Output.NOTHING)
-                    : steps.compute(size(), () -> embeddingBody(embed))
-                            .map(body -> new Steps.Request(step.name(), part, body))
-                            .chain(request -> steps.ask(request, StepCall::vector));
         }
-        return steps.compute(size(), () -> split(((Step.Split) step.action()).tokens()));
+        return steps.compute(size(), () -> embeddingBody((Step.Embed) step.action()))
+                .map(body -> new Steps.Request(step.name(), part, body))
+                .chain(request -> steps.ask(request, StepCall::vector));
     }
 
     private ComposedRequest embeddingBody(Step.Embed embed) {

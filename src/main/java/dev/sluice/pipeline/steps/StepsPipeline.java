@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.steps;
 
+import dev.sluice.pipeline.estimate.Estimator;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.RequestShape;
@@ -57,6 +58,11 @@ public final class StepsPipeline implements Pipeline {
                 .findFirst()
                 .map(step -> StepCall.estimate(step, Values.of(row, Map.of())))
                 .orElseGet(() -> new RequestEstimate(defaultModel, new TokenDemand(0, 0), 0));
+    }
+
+    @Override
+    public Estimator estimator() {
+        return new PipelineEstimator(plans);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.sluice.store.jobs;
 
+import java.util.Set;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
@@ -34,6 +35,9 @@ public final class JobAnswers {
     private static final KeyedStatement<Long> DELETE_SLOTS =
             KeyedStatement.byNumber("DELETE FROM job_answers WHERE slot %s");
 
+    private static final KeyedStatement<Long> HOLDERS =
+            KeyedStatement.byNumber("SELECT DISTINCT slot FROM job_answers WHERE slot %s");
+
     private JobAnswers() {}
 
     public static void insert(Sql sql, List<Answer> answers) {
@@ -67,6 +71,25 @@ public final class JobAnswers {
                 "SELECT slot FROM job_answers WHERE job = ? AND request = ? AND spare = 1 ORDER BY slot LIMIT 1",
                 key.job(),
                 key.request());
+    }
+
+    /** Those of these slots that have any answer. */
+    public static Set<Long> holders(Sql sql, List<Long> slots) {
+        return Set.copyOf(sql.lookUp(HOLDERS, slots, row -> row.getLong(1)));
+    }
+
+    public static boolean anySpare(Sql sql, long job) {
+        return sql.number("SELECT slot FROM job_answers WHERE job = ? AND spare = 1 ORDER BY request LIMIT 1", job) != 0;
+    }
+
+    /** The spare answer to this request that is left after so many have been taken. It takes none. */
+    public static byte @Nullable [] spare(Sql sql, RowRequest key, int taken) {
+        return sql.first(
+                "SELECT body FROM job_answers WHERE job = ? AND request = ? AND spare = 1 ORDER BY slot LIMIT 1 OFFSET ?",
+                row -> row.getBytes(1),
+                key.job(),
+                key.request(),
+                taken);
     }
 
     /** Gives the row a spare answer, its own if there is one. Returns it, or null if none is left. */

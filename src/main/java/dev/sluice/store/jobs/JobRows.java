@@ -1,5 +1,7 @@
 package dev.sluice.store.jobs;
 
+import dev.sluice.model.Status;
+import java.util.HashSet;
 import dev.sluice.model.JobNames;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
@@ -37,6 +39,9 @@ public final class JobRows {
             KeyedStatement.byNumber("SELECT slot, content FROM job_rows WHERE slot %s");
     private static final KeyedStatement<Long> DELETE = KeyedStatement.byNumber("DELETE FROM job_rows WHERE slot %s");
 
+    private static final KeyedStatement<String> COMPLETED = KeyedStatement.byName(
+            "SELECT task_id, status FROM task_ids JOIN tasks ON seq BETWEEN task AND task WHERE task_id %s");
+
     private JobRows() {}
 
     public static void insert(Sql sql, List<Row> rows) {
@@ -66,6 +71,13 @@ public final class JobRows {
             }
         }
         return cells;
+    }
+
+    /** Those of these ids of rows' tasks that are completed. It is several times cheaper than reading the tasks. */
+    public static Set<String> completed(Sql sql, List<String> ids) {
+        Set<String> completed = new HashSet<>();
+        sql.lookUp(COMPLETED, ids, row -> row.getInt(2) == Status.COMPLETED.code() && completed.add(row.getString(1)));
+        return completed;
     }
 
     /** Those of these slots that a row of the table has. */

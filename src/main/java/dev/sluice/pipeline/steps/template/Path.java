@@ -49,7 +49,7 @@ public final class Path {
         return parts.size();
     }
 
-    String part(int index) {
+    public String part(int index) {
         return parts.get(index);
     }
 
