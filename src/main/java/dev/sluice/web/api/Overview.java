@@ -1,6 +1,6 @@
 package dev.sluice.web.api;
 
-import dev.sluice.web.api.QueueView.Spending;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.dispatch.DispatchService;
 import dev.sluice.model.Counts;
 import dev.sluice.model.QueueSettings;
@@ -11,7 +11,6 @@ import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.queues.CountTable.Group;
 import dev.sluice.store.queues.CountTable.Place;
 import dev.sluice.store.queues.QueueTable;
-import dev.sluice.store.queues.QueueTable.Tokens;
 import dev.sluice.support.Scheduler;
 import dev.sluice.support.json.Json;
 import dev.sluice.tracker.CountsView;
@@ -19,6 +18,7 @@ import dev.sluice.tracker.Snapshot;
 import dev.sluice.tracker.Tracker;
 import dev.sluice.web.api.OverviewView.GroupProgress;
 import dev.sluice.web.api.OverviewView.QueueProgress;
+import dev.sluice.web.api.QueueView.Spending;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import jakarta.inject.Singleton;
@@ -34,17 +34,25 @@ final class Overview {
     private static final int GROUPS_SHOWN = 5;
 
     private record Stored(
-            List<QueueSettings> queues, Spending spending, Map<String, Counts> counts, List<String> groups) {
+            Scope scope,
+            List<QueueSettings> queues,
+            Spending spending,
+            Map<String, Counts> counts,
+            List<String> groups) {
         Counts countsOf(QueueSettings queue) {
             return counts.getOrDefault(queue.name(), Counts.NONE);
+        }
+
+        Scope scopeOf(QueueSettings queue) {
+            return new Scope(scope.tenant(), queue.name(), null);
         }
 
         /** Idle queues are left out: there may be a thousand. */
         Stream<Scope> followed() {
             Stream<Scope> activeQueues = queues.stream()
                     .filter(queue -> countsOf(queue).active() > 0)
-                    .map(Overview::scopeOf);
-            return Stream.concat(Stream.of(Scope.ALL), activeQueues);
+                    .map(this::scopeOf);
+            return Stream.concat(Stream.of(scope), activeQueues);
         }
     }
 
@@ -67,21 +75,34 @@ final class Overview {
         this.groupOverviews = groupOverviews;
     }
 
-    Uni<byte[]> read() {
-        return store.query(this::stored)
+    /** The scope is all of one tenant, or of everyone. */
+    Uni<byte[]> read(Scope scope) {
+        return store.query(sql -> stored(sql, scope))
                 .chain(stored -> snapshots(stored)
                         .chain(progress -> groupOverviews
                                 .of(stored.groups())
-                                .chain(groups -> dispatch.providerReport()
+                                .chain(groups -> providers(scope)
                                         .map(providers -> Json.bytes(view(stored, progress, groups, providers))))));
     }
 
-    private Stored stored(Sql sql) {
+    /** What queues and providers have used tells of other tenants' work. */
+    private static boolean isForOperators(Scope scope) {
+        return scope.tenant() == null || scope.tenant().isDefault();
+    }
+
+    private Uni<JsonNode> providers(Scope scope) {
+        return isForOperators(scope)
+                ? dispatch.providerReport().map(report -> Json.tree(report).path("items"))
+                : Uni.createFrom().item(Json.MAPPER.createArrayNode());
+    }
+
+    private Stored stored(Sql sql, Scope scope) {
         return new Stored(
-                QueueTable.all(sql),
+                scope,
+                isForOperators(scope) ? QueueTable.all(sql) : List.of(),
                 Spending.read(sql, loop.now()),
-                CountTable.byQueue(sql),
-                CountTable.page(sql, null, Place.START, GROUPS_SHOWN).stream()
+                CountTable.byQueue(sql, scope),
+                CountTable.listed(sql, scope, Place.START, GROUPS_SHOWN).stream()
                         .map(Group::group)
                         .distinct()
                         .toList());
@@ -99,22 +120,18 @@ final class Overview {
     }
 
     private OverviewView view(
-            Stored stored, Map<Scope, Snapshot> progress, List<GroupProgress> groups, byte[] providers) {
+            Stored stored, Map<Scope, Snapshot> progress, List<GroupProgress> groups, JsonNode providers) {
         return new OverviewView(
                 Instant.ofEpochMilli(loop.now()),
                 CountsView.of(stored.counts().values().stream().reduce(Counts.NONE, Counts::plus)),
-                Objects.requireNonNull(progress.get(Scope.ALL)),
+                Objects.requireNonNull(progress.get(stored.scope())),
                 stored.queues().stream()
                         .map(queue -> new QueueProgress(
                                 QueueView.of(queue, stored.spending()),
                                 CountsView.of(stored.countsOf(queue)),
-                                progress.get(scopeOf(queue))))
+                                progress.get(stored.scopeOf(queue))))
                         .toList(),
                 groups,
-                Json.tree(providers).path("items"));
-    }
-
-    private static Scope scopeOf(QueueSettings queue) {
-        return new Scope(queue.name(), null);
+                providers);
     }
 }

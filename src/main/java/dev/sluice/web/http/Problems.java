@@ -1,15 +1,15 @@
 package dev.sluice.web.http;
 
-import dev.sluice.request.budget.LiveBudgets;
 import dev.sluice.model.AnthropicError;
 import dev.sluice.model.Endpoint;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import dev.sluice.model.OpenAiError;
+import dev.sluice.model.Tenant;
+import dev.sluice.request.budget.LiveBudgets;
 import dev.sluice.store.db.StoreException;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.Logs;
 import dev.sluice.support.json.Json;
+import io.quarkus.security.ForbiddenException;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.buffer.Buffer;
@@ -20,6 +20,8 @@ import jakarta.ws.rs.NotAllowedException;
 import jakarta.ws.rs.NotFoundException;
 import jakarta.ws.rs.WebApplicationException;
 import jakarta.ws.rs.core.Response;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jboss.resteasy.reactive.server.ServerExceptionMapper;
 
@@ -34,10 +36,12 @@ public final class Problems {
                     ", and serves /v1/files and /v1/batches itself. Call your provider directly for the rest."));
 
     /** Quarkus clears the content type when this ends, so it ends only once the headers have left. */
-    @ServerExceptionMapper({Throwable.class, WebApplicationException.class})
+    @ServerExceptionMapper({Throwable.class, WebApplicationException.class, ForbiddenException.class})
     Uni<Response> answer(Throwable failure, RoutingContext context) {
         boolean noRoute = failure instanceof NotFoundException || failure instanceof NotAllowedException;
-        ApiError error = noRoute && isV1(context) ? new ApiError(404, NOT_RELAYED).coded("unknown_url") : errorOf(failure);
+        ApiError error = noRoute && isV1(context)
+                ? new ApiError(404, NOT_RELAYED).coded("unknown_url")
+                : failure instanceof ForbiddenException ? Caller.of(context).forbidden() : errorOf(failure);
         Future<Void> sent = send(context, error);
         return Uni.createFrom()
                 .emitter(done -> sent.onComplete(
@@ -66,7 +70,8 @@ public final class Problems {
     }
 
     /** Ends the response. One that has begun is cut off, so that the client cannot take it for whole. */
-    public static Future<Void> send(RoutingContext context, ApiError error) {
+    public static Future<Void> send(RoutingContext context, ApiError refusal) {
+        ApiError error = refusal.reworded(Tenant::shownWithin);
         HttpServerResponse response = context.response();
         if (response.ended() || response.closed()) {
             return Future.succeededFuture();
@@ -85,7 +90,9 @@ public final class Problems {
         if (!context.request().isEnded()) {
             context.request().handler(null).endHandler(null).resume();
         }
-        Record body = !v1 ? Problem.of(error) : speaksAnthropic(context) ? AnthropicError.of(error.status(), error.detail()) : openAiErrorOf(error);
+        Record body = !v1
+                ? Problem.of(error)
+                : speaksAnthropic(context) ? AnthropicError.of(error.status(), error.detail()) : openAiErrorOf(error);
         return response.setStatusCode(error.status())
                 .putHeader(HttpHeaders.CONTENT_TYPE, v1 ? "application/json" : "application/problem+json")
                 .end(Buffer.buffer(Json.bytes(body)));
