@@ -43,7 +43,9 @@ public record Quote(
 
     /** Outside a batch it is the answer that says which tier is billed, and an account may have priority as its default. */
     private BigDecimal dearestFactor(Price price) {
-        return  BigDecimal.ONE.max(price.flex()).max(Objects.requireNonNullElse(price.priority(), BigDecimal.ONE));
+        return estimate.demand().tier() == Tier.BATCH
+                ? price.batch()
+                : BigDecimal.ONE.max(price.flex()).max(Objects.requireNonNullElse(price.priority(), BigDecimal.ONE));
     }
 
     /** The most output, from {@code least} up, that this amount pays for together with the input. -1 if there is none. */

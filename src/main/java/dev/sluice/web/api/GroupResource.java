@@ -1,5 +1,7 @@
 package dev.sluice.web.api;
 
+import dev.sluice.support.Scheduler;
+import dev.sluice.model.BudgetScope;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
@@ -40,10 +42,12 @@ public class GroupResource {
     private static final String SEPARATOR = "\0";
 
     private final StoreReader store;
+    private final Scheduler loop;
     private final Scopes scopes;
 
-    GroupResource(StoreReader store, Scopes scopes) {
+    GroupResource(StoreReader store, Scheduler loop, Scopes scopes) {
         this.store = store;
+        this.loop = loop;
         this.scopes = scopes;
     }
 
@@ -70,7 +74,7 @@ public class GroupResource {
                     return new GroupPage(
                             found.stream()
                                     .limit(size)
-                                    .map(group -> GroupView.of(group, usage))
+                                    .map(group -> GroupView.of(group, usage, BudgetView.of(sql, BudgetScope.ofGroup(group.group()), loop.now())))
                                     .toList(),
                             found.size() > size ? cursorOf(found.get(size - 1).place()) : null);
                 }));
@@ -100,13 +104,14 @@ public class GroupResource {
 
     @RegisterForReflection
     record GroupView(
-            String group, String queue, @JsonUnwrapped CountsView counts, UsageView usage) {
-        static GroupView of(Group group, GroupUsage usage) {
+            String group, String queue, @JsonUnwrapped CountsView counts, UsageView usage, @Nullable BudgetView budget) {
+        static GroupView of(Group group, GroupUsage usage, @Nullable BudgetView budget) {
             return new GroupView(
                     Tenant.shown(group.group()),
                     group.queue(),
                     CountsView.of(group.counts()),
-                    usage.of(group.group(), group.queue()));
+                    usage.of(group.group(), group.queue()),
+                    budget);
         }
     }
 }
