@@ -1,9 +1,11 @@
 package dev.sluice.process;
 
+import dev.sluice.testing.AnthropicSdk;
 import static dev.sluice.testing.Bodies.chatTask;
 import static dev.sluice.testing.Client.taskPath;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.testing.Answer;
 import dev.sluice.testing.Client;
@@ -76,6 +78,14 @@ class KeysIT {
         assertThat(provider.calls())
                 .extracting(call -> call.header("Authorization"))
                 .containsExactly("Bearer " + PROVIDER_KEY);
+
+        provider.answer("claude", Reply.of(200, "{\"id\":\"msg_1\",\"content\":[]}"));
+        try (var known = new AnthropicSdk(anonymous, NAMED_KEY);
+                var unknown = new AnthropicSdk(anonymous, PROVIDER_KEY)) {
+            assertThat(known.ask("claude").id()).isEqualTo("msg_1");
+            assertThatThrownBy(() -> unknown.ask("claude")).hasMessageContaining("401").hasMessageContaining("authentication_error");
+        }
+        assertThat(provider.calls("claude")).extracting(call -> call.header("x-api-key")).containsExactly(PROVIDER_KEY);
     }
 
     @Test

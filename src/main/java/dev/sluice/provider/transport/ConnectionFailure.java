@@ -1,5 +1,6 @@
 package dev.sluice.provider.transport;
 
+import java.util.Set;
 import dev.sluice.config.Proxy;
 import dev.sluice.support.Fatal;
 import io.netty.handler.proxy.ProxyConnectException;
@@ -23,10 +24,13 @@ public final class ConnectionFailure extends IOException {
     public static final int PROXY_LOGIN_REQUIRED = 407;
 
     public static final String PROXY_LOGIN_REFUSED =
-            "the proxy answered 407: its credentials are missing or wrong in HTTPS_PROXY or HTTP_PROXY";
+            "the proxy wants a login: its credentials are missing or wrong in HTTPS_PROXY or HTTP_PROXY";
 
     private static final long serialVersionUID = 1L;
     private static final int LONGEST_CHAIN = 10;
+    /** Tinyproxy answers a wrong login with 401. */
+    private static final Set<Integer> LOGIN_STATUSES = Set.of(401, PROXY_LOGIN_REQUIRED);
+
     /** Only the number, since the words after it are the proxy's own and could repeat anything. */
     private static final Pattern TUNNEL_STATUS = Pattern.compile("status: (\\d{3})");
 
@@ -45,7 +49,7 @@ public final class ConnectionFailure extends IOException {
         }
         Matcher refusal = TUNNEL_STATUS.matcher(String.valueOf(root.getMessage()));
         if (root instanceof ProxyConnectException && refusal.find()) {
-            return Integer.parseInt(refusal.group(1)) == PROXY_LOGIN_REQUIRED
+            return LOGIN_STATUSES.contains(Integer.valueOf(refusal.group(1)))
                     ? PROXY_LOGIN_REFUSED
                     : "the proxy answered " + refusal.group(1) + " and opened no tunnel";
         }

@@ -9,6 +9,7 @@ import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.net.ProxyOptions;
 import io.vertx.core.net.TrustOptions;
 import java.io.IOException;
@@ -55,6 +56,10 @@ public final class Network {
 
     /** A request with a connection, of which nothing has been sent yet. A failure's message says why there is none. */
     public Future<HttpClientRequest> open(HttpClient client, RequestOptions target, @Nullable Proxy proxy) {
+        if (proxy != null && !target.isSsl()) {
+            // Some proxies hang up after each answer without saying so, which would break the next request.
+            target.putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE);
+        }
         Future<HttpClientRequest> opened = proxy == null
                 ? client.request(target)
                 : optionsOf(proxy, target.isSsl()).compose(through -> client.request(target.setProxyOptions(through)));

@@ -1,5 +1,7 @@
 package dev.sluice.provider.demo;
 
+import dev.sluice.testing.AnthropicSdk;
+import dev.sluice.testing.Latch;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.Bodies.parse;
@@ -62,6 +64,19 @@ class DemoProviderTest {
                             .flatMap(chunk -> chunk.validate().choices().get(0).delta().content().stream())
                             .collect(joining()))
                     .isEqualTo(whole);
+        }
+    }
+
+    @Test
+    void messagesSayItTooWholeOrStreamed() {
+        try (var anthropic = new AnthropicSdk(client, "unused")) {
+            String whole = anthropic.ask("any").content().get(0).asText().text();
+            var streamed = anthropic.stream("any", new Latch());
+
+            assertThat(whole).contains("simulated", "Hi");
+            assertThat(streamed.content().get(0).asText().text()).isEqualTo(whole);
+            assertThat(streamed.stopReason()).map(Object::toString).contains("end_turn");
+            assertThat(streamed.usage().outputTokens()).isPositive();
         }
     }
 

@@ -81,12 +81,13 @@ class NetworkTest {
     }
 
     @Test
-    void plainHttpIsHandedToItsProxy() {
+    void plainHttpIsHandedToItsProxyOnAConnectionOfItsOwn() {
         Provider provider = at("http://llm.corp.test", plain, Map.of("http_proxy", proxy.url()), null);
 
         assertThat(ask(provider).status()).isEqualTo(200);
+        assertThat(ask(provider).status()).isEqualTo(200);
 
-        assertThat(proxy.asked()).containsExactly("POST http://llm.corp.test:" + plain.port() + "/v1/chat/completions");
+        assertThat(proxy.asked()).hasSize(2).containsOnly("POST http://llm.corp.test:" + plain.port() + "/v1/chat/completions");
     }
 
     @Test
@@ -108,7 +109,7 @@ class NetworkTest {
         Exchange.Answer answer = ask(at(scheme + "://llm.corp.test", secure, variables, caFile));
 
         assertThat(answer.verdict().errorCode()).isEqualTo("connection");
-        assertThat(answer.verdict().message()).contains("407", "credentials").doesNotContain("hunter22");
+        assertThat(answer.verdict().message()).contains("proxy", "credentials").doesNotContain("hunter22");
         assertThat(answer.maybeProcessed()).isFalse();
         assertThat(answer.body()).isEmpty();
     }

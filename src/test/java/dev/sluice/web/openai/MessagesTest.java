@@ -1,5 +1,6 @@
 package dev.sluice.web.openai;
 
+import dev.sluice.testing.AnthropicSdk;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.testing.Bodies;
@@ -49,15 +50,11 @@ class MessagesTest extends HttpTest {
             "{\"type\":\"ping\"}",
             "{\"type\":\"content_block_delta\",\"index\":0,\"delta\":{\"type\":\"text_delta\",\"text\":\"Hello\"}}");
 
-    private AnthropicClient anthropic;
+    private AnthropicSdk anthropic;
 
     @BeforeEach
     void connect() {
-        anthropic = AnthropicOkHttpClient.builder()
-                .baseUrl(api.uri("").toString())
-                .apiKey("callers-own")
-                .maxRetries(0)
-                .build();
+        anthropic = new AnthropicSdk(api, "callers-own");
     }
 
     @AfterEach
@@ -65,14 +62,7 @@ class MessagesTest extends HttpTest {
         anthropic.close();
     }
 
-    private static MessageCreateParams asking(String model) {
-        return MessageCreateParams.builder()
-                .model(model)
-                .maxTokens(100)
-                .addUserMessage("Hi")
-                .putAdditionalHeader("anthropic-beta", "novel-2031-01-01")
-                .build();
-    }
+    
 
     private ObjectNode input(String prompt) {
         return chatInput(model, prompt).put("max_tokens", 100);
@@ -87,13 +77,7 @@ class MessagesTest extends HttpTest {
                 .map(data -> "event: %s\ndata: %s\n\n".formatted(Bodies.parse(data).path("type").asText(), data)));
     }
 
-    private Message readStream(Latch begun) {
-        var whole = MessageAccumulator.create();
-        try (var stream = anthropic.messages().createStreaming(asking(model))) {
-            stream.stream().peek(event -> begun.release()).forEach(whole::accumulate);
-        }
-        return whole.message();
-    }
+    
 
     private void awaitUsage(int input, int cached, int output) {
         eventually(() -> assertThat(List.of("inputTokens", "cachedTokens", "outputTokens")).map(api.usageOf(model)::path).map(JsonNode::asInt)
@@ -104,7 +88,7 @@ class MessagesTest extends HttpTest {
     void theSdkGetsItsAnswerAndTheInputCountsCachedTokens() {
         provider.answer(model, Reply.of(200, HELLO).header("request-id", "req_7"));
 
-        var answer = anthropic.messages().withRawResponse().create(asking(model));
+        var answer = anthropic.client.messages().withRawResponse().create(AnthropicSdk.asking(model));
 
         assertThat(answer.parse().content().get(0).asText().text()).isEqualTo("Hello");
         assertThat(answer.requestId()).contains("req_7");
@@ -145,7 +129,7 @@ class MessagesTest extends HttpTest {
                 streamOf("{\"type\":\"content_block_stop\",\"index\":0}", delta, "{\"type\":\"message_stop\"}")
                         .restAfter(begun));
 
-        Message message = readStream(begun);
+        Message message = anthropic.stream(model, begun);
 
         assertThat(message.content().get(0).asText().text()).isEqualTo("Hello");
         assertThat(message.stopReason()).contains(StopReason.MAX_TOKENS);
@@ -158,8 +142,8 @@ class MessagesTest extends HttpTest {
         var begun = new Latch();
         provider.answer(model, streamOf(OVERLOADED), streamOf().restAfter(begun));
 
-        assertThatThrownBy(() -> readStream(new Latch())).hasMessageContaining("overloaded_error");
-        assertThatThrownBy(() -> readStream(begun)).hasRootCauseInstanceOf(IOException.class);
+        assertThatThrownBy(() -> anthropic.stream(model, new Latch())).hasMessageContaining("overloaded_error");
+        assertThatThrownBy(() -> anthropic.stream(model, begun)).hasRootCauseInstanceOf(IOException.class);
     }
 
     @Test
@@ -167,7 +151,7 @@ class MessagesTest extends HttpTest {
         provider.answer(model, Reply.of(529, OVERLOADED));
 
         assertThat(api.post(ROUTE, input("Hi")).expect(529)).isEqualTo(Bodies.parse(OVERLOADED));
-        assertThatThrownBy(() -> anthropic.messages().create(asking("unrouted")))
+        assertThatThrownBy(() -> anthropic.ask("unrouted"))
                 .isInstanceOfSatisfying(AnthropicServiceException.class, refusal -> {
                     JsonNode body = refusal.body().convert(JsonNode.class);
                     assertThat(refusal.statusCode()).isEqualTo(400);
