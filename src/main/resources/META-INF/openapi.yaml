@@ -126,6 +126,9 @@ components:
     tasks: {name: tasks, in: query, description: How many tasks a snapshot shows., schema: {type: integer, minimum: 0, maximum: 1000, default: 50}}
     wait: {name: wait, in: query, description: 'Answers as soon as the task is finished, or as it stands after this many seconds.', schema: {type: number, minimum: 0, maximum: 3600, default: 0}}
     replace: {name: replace, in: query, description: Lets other content replace a completed task of the same id., schema: {type: boolean, default: false}}
+    dryRun: {name: dryRun, in: query, description: 'Stores and sends nothing, and answers with what it would cost.', schema: {type: boolean, default: false}}
+    provider: {name: provider, in: query, description: Only at this provider., schema: {type: string}}
+    listPrices.model: {name: model, in: query, description: Only the prices that apply to this model., schema: {$ref: '#/components/schemas/Name'}}
     Last-Event-ID: {name: Last-Event-ID, in: header, description: Sent by a client that reconnects., schema: {type: string}}
     traceparent: {name: traceparent, in: header, description: "The W3C trace that the work's spans continue, if tracing is on.", schema: {type: string}}
     listTasks.status: {name: status, in: query, schema: {$ref: '#/components/schemas/Status'}}
@@ -250,6 +253,12 @@ components:
               group: {type: string, description: Ignored if sent.}
               budget: {$ref: '#/components/schemas/BudgetSetting'}
           example: {budget: {usd: 20, per: day}}
+    putPrice:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/NewPrice'}
+          example: {input: 2, cachedInput: 0.5, output: 8, flex: 0.5, batch: 0.5}
     putQueue:
       content:
         application/json:
@@ -317,9 +326,6 @@ components:
     Task:
       description: The task.
       content: {application/json: {schema: {$ref: '#/components/schemas/Task'}}}
-    Stored:
-      description: All are stored.
-      content: {application/json: {schema: {$ref: '#/components/schemas/BulkReceipt'}}}
     Providers:
       description: Every provider.
       content: {application/json: {schema: {$ref: '#/components/schemas/ProviderReport'}}}
@@ -601,6 +607,30 @@ components:
                 enum: [CAUSED_BY, LEADS_TO, RESOLVED_BY, SIMILAR_TO, CONTRADICTS, DEPENDS_ON, EXTENDS, REFERENCES]
               confidence: {type: number, minimum: 0.5, maximum: 1}
               description: {type: string}
+    NewRates:
+      type: object
+      description: Dollars a million tokens, with at most 8 decimals.
+      required: [input]
+      properties:
+        input: {type: number, minimum: 0, maximum: 100000}
+        cachedInput: {type: number, minimum: 0, maximum: 100000, description: 'Read from the cache. Otherwise `input`.'}
+        cacheWrite: {type: number, minimum: 0, maximum: 100000, description: 'Written to the cache. Otherwise `input`.'}
+        cacheWrite1h: {type: number, minimum: 0, maximum: 100000, description: 'Written for an hour. Otherwise `cacheWrite`.'}
+        output: {type: [number, 'null'], minimum: 0, maximum: 100000, description: 'Without it, an answer with output has no known cost.'}
+    NewPrice:
+      $ref: '#/components/schemas/NewRates'
+      unevaluatedProperties: false
+      properties:
+        flex: {type: number, minimum: 0, maximum: 1, default: 1, description: 'The factor of this tier, with at most 4 decimals.'}
+        batch: {type: number, minimum: 0, maximum: 1, default: 1, description: Likewise.}
+        priority: {type: number, minimum: 0, maximum: 10, description: "Likewise. Without it, an answer of the provider's priority tier has no known cost."}
+        maxOutputTokens: {type: integer, minimum: 1, description: The model's longest answer.}
+        longPrompt:
+          $ref: '#/components/schemas/NewRates'
+          description: The rates of a whole request whose input has more than `above` tokens.
+          required: [above]
+          properties:
+            above: {type: integer, minimum: 1}
     QueueSettings:
       type: object
       description: A limit of null is no limit.

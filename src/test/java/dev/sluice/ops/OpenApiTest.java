@@ -194,6 +194,7 @@ class OpenApiTest extends HttpTest {
         List<ObjectNode> tasks = List.of(
                 chat(id("bad")),
                 chat("later").put("notBefore", "2100-01-01T00:00:00Z").put("timeout", 0.5));
+        contract.check("POST /api/tasks/bulk", 200, api.post("/api/tasks/bulk?dryRun=true", Client.JSON_LINES, lines(tasks)));
         contract.check("POST /api/tasks/bulk", 202, api.post("/api/tasks/bulk", Client.JSON_LINES, lines(tasks)));
         contract.check("POST /api/tasks/bulk", 400, api.post("/api/tasks/bulk", Client.JSON_LINES, "{}\n"));
         api.awaitCount(inGroup, "failed", 1);
@@ -256,6 +257,11 @@ class OpenApiTest extends HttpTest {
         var job = new JobClient(api, name);
         contract.check("PUT /api/jobs/{name}/rows", 200, job.putRows("text", "a", "b"));
         contract.check("PUT /api/jobs/{name}", 200, job.putSteps(JobClient.step("copy", model + "-job", "{{text}}")));
+        JsonNode price = object("input", 2, "output", 8, "longPrompt", object("above", 1000, "input", 4));
+        contract.check("PUT /api/prices/{model}", 200, api.put("/api/prices/" + model + "-job", price));
+        call("GET /api/prices", 200, "");
+        call("POST /api/jobs/{name}/run", 200, "dryRun=true", name);
+        call("DELETE /api/prices/{model}", 204, "", model + "-job");
         call("POST /api/jobs/{name}/run", 200, "limit=1&wait=60", name);
         JsonNode steps = object("steps", job.read().path("steps"));
         contract.check("POST /api/jobs/{name}/preview", 200, api.post(job.path() + "/preview", steps));

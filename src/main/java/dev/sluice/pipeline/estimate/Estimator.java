@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.estimate;
 
+import dev.sluice.request.budget.Quote;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Submission;
 /** Says what tasks of one type would ask of providers, without asking. It serves one dry run, on one thread. */
@@ -23,7 +24,7 @@ public interface Estimator {
             public void estimate(Submission task, Tally tally) {
                 RequestEstimate request = task.first();
                 tally.likely(request, 1, request.demand().promptTokens(), habits);
-                tally.atMost(request, 1, Tally.mostInput(request));
+                tally.atMost(request, 1, Quote.mostInput(request));
             }
         };
     }

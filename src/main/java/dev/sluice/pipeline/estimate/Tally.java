@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.estimate;
 
+import dev.sluice.request.budget.Quotes;
 import dev.sluice.model.Money;
 import dev.sluice.model.Price;
 import dev.sluice.model.RequestEstimate;
@@ -73,7 +74,7 @@ public final class Tally {
         }
     }
 
-    /** A model's prices at all the members of its pool, and at those that are no standby. */
+    /** A model's prices at all the members of its pool that could serve it, and at those that are no standby. */
     private record Offers(List<@Nullable Price> all, List<@Nullable Price> usual) {}
 
     private final Providers providers;
@@ -114,7 +115,7 @@ public final class Tally {
 
     /** Adds so many questions like this request, of this mean size. Returns the tokens of their answers. */
     public double likely(RequestEstimate request, double questions, double promptTokens, RequestHabits habits) {
-        List<@Nullable Price> prices = offersOf(request.model()).usual();
+        List<@Nullable Price> prices = offersOf(request).usual();
         Likely each = habits.likely(promptTokens, usualOutput.applyAsDouble(request.model()), longestAnswer(request));
         if (questions > 0) {
             Tier tier = tierOf(request, choice.at(now));
@@ -132,7 +133,7 @@ public final class Tally {
     public void atMost(RequestEstimate request, double requests, double inputTokens) {
         Tier dearest = tierOf(request, choice.at(Long.MAX_VALUE));
         double dollars = 0;
-        for (Price price : offersOf(request.model()).all()) {
+        for (Price price : offersOf(request).all()) {
             Money most = price == null ? null : price.most((long) Math.ceil(inputTokens), longestAnswer(request, price), dearest);
             if (most == null) {
                 unpriced.add(request.model());
@@ -142,13 +143,9 @@ public final class Tally {
         highestDollars += weight * requests * dollars;
     }
 
-    public static long mostInput(RequestEstimate r) {
-        return Math.max(r.bytes(), r.demand().promptTokens());
-    }
-
     public long longestAnswer(RequestEstimate request) {
         long longest = 0;
-        for (Price price : offersOf(request.model()).all()) {
+        for (Price price : offersOf(request).all()) {
             longest = Math.max(longest, longestAnswer(request, price));
         }
         return longest;
@@ -192,7 +189,7 @@ public final class Tally {
 
     private static long longestAnswer(RequestEstimate request, @Nullable Price price) {
         Long ofModel = price == null ? null : price.maxOutputTokens();
-        return request.demand().mostOutput(ofModel == null ? 128_000 : ofModel);
+        return request.demand().mostOutput(ofModel == null ? Quotes.LONGEST_ANSWER : ofModel);
     }
 
     /** With no price, a provider that states its costs has shown them in the trial. */
@@ -209,7 +206,8 @@ public final class Tally {
         return millionths * price.factorOf(tier).doubleValue() / 1e6;
     }
 
-    private Offers offersOf(String model) {
+    private Offers offersOf(RequestEstimate request) {
+        String model = request.model();
         return offers.computeIfAbsent(model, first -> {
             if (offers.size() == MOST_MODELS) {
                 throw new ApiError(400, "A dry run can cover at most " + MOST_MODELS + " models.");
@@ -218,7 +216,9 @@ public final class Tally {
             var found = new Offers(new ArrayList<>(), new ArrayList<>());
             for (Provider member : pool.members()) {
                 Price price = member.priceOf(member.settings().nameFor(model));
-                found.all().add(price);
+                if (pool.admits(member, request)) {
+                    found.all().add(price);
+                }
                 if (!pool.isStandby(member)) {
                     found.usual().add(price);
                 }

@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.steps;
 
+import dev.sluice.request.budget.Quote;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.pipeline.estimate.RequestHabits;
 import dev.sluice.pipeline.estimate.Tally;
@@ -169,7 +170,7 @@ public final class PlanEstimator {
                 return call.outputOf(answer).value();
             }
             RequestEstimate request = call.estimate();
-            ask(call.step(), request, 1, request.demand().promptTokens(), 1, Tally.mostInput(request));
+            ask(call.step(), request, 1, request.demand().promptTokens(), 1, Quote.mostInput(request));
             return NullNode.getInstance();
         }
 
@@ -191,7 +192,7 @@ public final class PlanEstimator {
             StepHabits learned = habitsOf(step);
             double size = learned.sizeOf(row);
             double frameTokens = frames.stream().mapToInt(frame -> frame.demand().promptTokens()).average().orElseThrow();
-            double frameBytes = frames.stream().mapToLong(Tally::mostInput).average().orElseThrow();
+            double frameBytes = frames.stream().mapToLong(Quote::mostInput).average().orElseThrow();
             // A list is spread over its items, where any other answer is read whole each time.
             double usualTokens = frameTokens + likelyRead / (reads(step.forEach(), awaited) ? Math.max(1, usual) : 1);
             ask(

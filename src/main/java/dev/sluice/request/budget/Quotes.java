@@ -12,7 +12,7 @@ import java.util.List;
 /** Works out the most that a request could use, before it is known which provider will serve it. */
 public final class Quotes {
     /** Stands for the longest answer of a model whose price does not give one: the most that current models allow. */
-    private static final long LONGEST_ANSWER = 128_000;
+    public static final long LONGEST_ANSWER = 128_000;
 
     final OutputCaps caps = new OutputCaps();
 

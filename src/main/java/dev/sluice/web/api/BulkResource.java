@@ -1,5 +1,8 @@
 package dev.sluice.web.api;
 
+import dev.sluice.intake.dryrun.BulkDryRun;
+import dev.sluice.intake.dryrun.DryRuns;
+import dev.sluice.pipeline.Pipelines;
 import dev.sluice.intake.TaskLoader;
 import dev.sluice.intake.TaskParser;
 import dev.sluice.model.Names;
@@ -23,7 +26,9 @@ import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
-import org.jboss.resteasy.reactive.ResponseStatus;
+import org.jboss.resteasy.reactive.RestResponse;
+import org.eclipse.microprofile.openapi.annotations.media.Content;
+import dev.sluice.intake.dryrun.BulkDryRun.BulkEstimate;
 import org.jboss.resteasy.reactive.RestQuery;
 import org.jspecify.annotations.Nullable;
 
@@ -35,29 +40,35 @@ public class BulkResource {
     private final Scopes scopes;
     private final TaskParser parser;
     private final LargeBodies bodies;
+    private final Pipelines pipelines;
+    private final DryRuns dryRuns;
 
-    BulkResource(Store store, Scopes scopes, TaskParser parser, LargeBodies bodies) {
+    BulkResource(Store store, Scopes scopes, TaskParser parser, LargeBodies bodies, Pipelines pipelines, DryRuns dryRuns) {
         this.store = store;
         this.scopes = scopes;
         this.parser = parser;
         this.bodies = bodies;
+        this.pipelines = pipelines;
+        this.dryRuns = dryRuns;
     }
 
     @POST
     @Path("/tasks/bulk")
     @Operation(summary = "Submit many tasks, all or none")
-    @ResponseStatus(202)
-    @APIResponse(responseCode = "202", ref = "Stored")
+    @APIResponse(responseCode = "202", description = "All are stored.", content = @Content(mediaType = "application/json", schema = @Schema(implementation = BulkReceipt.class)))
+    @APIResponse(responseCode = "200", description = "The estimate of a dry run.", content = @Content(mediaType = "application/json", schema = @Schema(implementation = BulkEstimate.class)))
     @APIResponse(responseCode = "409", ref = "Conflict")
     @RolesAllowed(Caller.WRITER)
-    public Uni<BulkReceipt> submitTasks(
+    public Uni<RestResponse<Object>> submitTasks(
             @RestQuery @Nullable String queue,
             @RestQuery @Nullable String group,
             @RestQuery @Nullable String replace,
             @RestQuery @Nullable String model,
             @RestQuery @Nullable String type,
+            @RestQuery @Nullable String dryRun,
             RoutingContext context) {
-        Params.only(context.request(), "queue", "group", "replace", "model", "type");
+        Params.only(context.request(), "queue", "group", "replace", "model", "type", "dryRun");
+        boolean onlyEstimates = Params.flag("dryRun", dryRun, false);
         boolean replaces = Params.flag("replace", replace, false);
         var defaults = new TaskParser.Defaults(
                 QueueSettings.BULK,
@@ -69,9 +80,13 @@ public class BulkResource {
         Uni<Scope> scope = scopes.of(context.request(), queue, group);
         return bodies.read(context.request(), TaskLoader.MAX_BYTES, "A bulk request", body -> {
                     scope.await().indefinitely();
-                    return TaskLoader.submit(store, body, task -> parser.parseLine(task, defaults), replaces);
-                })
-                .map(loaded -> new BulkReceipt(loaded.accepted(), loaded.duplicates()));
+                    TaskLoader.Parser lines = task -> parser.parseLine(task, defaults);
+                    if (onlyEstimates) {
+                        return RestResponse.ok(BulkDryRun.of(store, pipelines, dryRuns, body, lines, replaces));
+                    }
+                    TaskLoader.Loaded loaded = TaskLoader.submit(store, body, lines, replaces);
+                    return RestResponse.accepted(new BulkReceipt(loaded.accepted(), loaded.duplicates()));
+                });
     }
 
     private static TaskType requestType(String name) {

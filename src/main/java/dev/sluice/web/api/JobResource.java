@@ -1,8 +1,11 @@
 package dev.sluice.web.api;
 
+import dev.sluice.intake.dryrun.DryRuns;
 import dev.sluice.support.Scheduler;
 import dev.sluice.job.JobChanges;
 import dev.sluice.job.JobDefinition;
+import dev.sluice.job.JobDryRun.RunEstimate;
+import org.eclipse.microprofile.openapi.annotations.media.Content;
 import dev.sluice.job.RunStarter;
 import dev.sluice.job.TableImport;
 import dev.sluice.job.table.TableOptions;
@@ -56,6 +59,7 @@ public class JobResource {
     private final JobChanges changes;
     private final TableImport tables;
     private final RunStarter runs;
+    private final DryRuns dryRuns;
     private final Waiters waiters;
     private final LargeBodies bodies;
 
@@ -66,6 +70,7 @@ public class JobResource {
             JobChanges changes,
             TableImport tables,
             RunStarter runs,
+            DryRuns dryRuns,
             Waiters waiters,
             LargeBodies bodies) {
         this.store = store;
@@ -74,6 +79,7 @@ public class JobResource {
         this.changes = changes;
         this.tables = tables;
         this.runs = runs;
+        this.dryRuns = dryRuns;
         this.waiters = waiters;
         this.bodies = bodies;
     }
@@ -119,16 +125,21 @@ public class JobResource {
     @Operation(
             summary = "Run the rows that lack a current result",
             description = "Those are the new, changed, failed and cancelled rows. No valid answer is paid for twice.")
-    @APIResponse(responseCode = "200", description = "The job, once its rows are queued or the wait is over.")
+    @APIResponse(responseCode = "200", description = "The job, once its rows are queued or the wait is over. For a dry run, the estimate.",
+ content = @Content(mediaType = "application/json", schema = @Schema(oneOf = {JobView.class, RunEstimate.class})))
     @APIResponse(responseCode = "409", ref = "Conflict")
-    public Uni<JobView> runJob(
+    public Uni<? extends Record> runJob(
             @RestPath String name,
             @RestQuery @Nullable String limit,
             @RestQuery @Nullable String wait,
+            @RestQuery @Nullable String dryRun,
             RoutingContext context) {
-        Params.only(context.request(), "limit", "wait");
+        Params.only(context.request(), "limit", "wait", "dryRun");
         long rows = WholeNumbers.parse("limit", limit, 1, Long.MAX_VALUE, Long.MAX_VALUE);
         long waitMs = Params.waitMs(wait);
+        if (Params.flag("dryRun", dryRun, false)) {
+            return runs.rehearse(JobNames.check(name), rows, dryRuns);
+        }
         return runs.start(JobNames.check(name), rows, Access.keyName(context))
                 .chain(() -> await(name, waitMs, context.request()));
     }
