@@ -37,6 +37,11 @@ public interface ProviderSettings {
     @WithConverter(Forms.Flag.class)
     boolean standby();
 
+ /** Whether embeddings tasks share requests. */
+ @WithDefault("true")
+ @WithConverter(Forms.Flag.class)
+ boolean pack();
+
     @WithConverter(Forms.Rpm.class)
     int rpm();
 

@@ -1,5 +1,8 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.dispatch.packing.Packer;
+import dev.sluice.request.PackedRequest;
+import java.util.function.BooleanSupplier;
 import dev.sluice.request.budget.Balances;
 import dev.sluice.request.budget.Quotes;
 import dev.sluice.cluster.Chore;
@@ -71,13 +74,15 @@ final class DispatchSession {
         this.tick = new Alarm(loop, this::onTick);
         this.line = new QuotaLine(router, loop, this::wake);
         var timekeeper = new Timekeeper(store, loop, this::offer);
-        var context = new AttemptContext(
+        BooleanSupplier holdsLease = () -> leadership.holds(epoch);
+ var context = new AttemptContext(
                 store,
                 loop,
                 services.memory(),
                 epoch,
-                () -> leadership.holds(epoch),
-                line,
+                holdsLease,
+ line,
+ new Packer(new PackedRequest.Context(store, loop, services.memory(), epoch, holdsLease), line),
                 new Balances(loop, new Quotes(providers), store.replica(), this::wake),
                 services.pipelines(),
                 new SplittableRandom());

@@ -1,5 +1,7 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.dispatch.packing.Packer;
+import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.model.Budget;
 import java.util.stream.Stream;
 import dev.sluice.dispatch.admission.Admission;
@@ -87,7 +89,7 @@ final class Dispatcher {
         this.prober = new Prober(context, router, line, this::attempting, this::wake);
         this.budgets = new BudgetWaits(context.balances(), lanes, loop, this::wake);
         this.sidelined = new SidelinedTasks(router, line);
- this.order = new StartOrder(lanes, queues, router, line, prober, sidelined, budgets);
+ this.order = new StartOrder(lanes, queues, router, line, prober, sidelined, budgets, context.packer());
         follow(recovered.controls());
         recovered.starts().forEach((queue, starts) -> queue(queue).gate.recall(starts));
     }
@@ -212,6 +214,7 @@ final class Dispatcher {
     private void dispatch() {
         woken = false;
         if (stopped) {
+ context.packer().closeGatherings(false, model -> false);
             if (capacity.tasks() == 0) {
                 onIdle.run();
             }
@@ -225,6 +228,12 @@ final class Dispatcher {
             start(task, starting);
         }
         starting = null;
+ context.packer().closeGatherings(capacity.behind(), this::startUnderWay);
+    }
+
+    /** Fault tolerance takes a turn of the event loop to bring a task to its gate. */
+    private boolean startUnderWay(String model) {
+        return queues.values().stream().anyMatch(queue -> queue.taskAtGate && model.equals(queue.modelAtOpenGate));
     }
 
     /** The task whose turn it is, if this process can start it now. */
@@ -245,6 +254,7 @@ final class Dispatcher {
     private void start(Task task, QueueState queue) {
         TaskRun retrying = runs.remove(task.seq());
         queue.taskAtGate = true;
+ queue.modelAtOpenGate = queue.gate.isOpen() ? task.next().model() : null;
         if (retrying != null) {
             if (retrying.takeTurn(task)) {
                 return;
@@ -265,7 +275,7 @@ final class Dispatcher {
     /** Gives a task that has its permit all else that it needs. After a wait at the gate it must still be the next. */
     Uni<Admission> admit(TaskRun run, Gate.Permit permit) {
         QueueState queue = queue(run.task().spec().queue());
-        if (queue.equals(starting)) {
+if (queue.equals(starting)) {
             queue.taskAtGate = false;
             return Uni.createFrom().item(admission(run, permit));
         }
@@ -290,7 +300,14 @@ final class Dispatcher {
         runs.put(task.seq(), run);
         prober.started(task);
         lanes.take(task);
-        return new Admission(task, permit, line.takeStart(task.next(), task.seq()), context.balances().hold(task, budgets.fit(task)), capacity);
+        return new Admission(task, permit, permitFor(task), context.balances().hold(task, budgets.fit(task)), capacity);
+    }
+
+    private QuotaPermit permitFor(Task task) {
+        Packer packer = context.packer();
+        return packer.hasPlaceFor(task)
+                ? packer.takePlace(task)
+                : packer.share(task, line.takeStart(task.next(), task.seq()), () -> lanes.hasTasksFor(task.next().model()));
     }
 
     /** By model, a sample of the requests that wait. */

@@ -16,6 +16,8 @@ final class QueueState {
 
     /** One task at a time stands at the gate. The others wait in their lanes, where a later arrival can pass them. */
     boolean taskAtGate;
+ /** That task's model, unless it found the gate closed. */
+ @Nullable String modelAtOpenGate;
 
     private QueueSettings settings;
 

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.dispatch.packing.Packer;
 import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Tenant;
 import java.util.Set;
@@ -24,18 +25,20 @@ final class StartOrder {
     private final Router router;
     private final QuotaLine line;
     private final Prober prober;
+ private final Packer packer;
     private final BudgetWaits budgets;
     private final SidelinedTasks sidelined;
  private final List<Task> inTheWay = new ArrayList<>();
  private long round;
 
-    StartOrder(Lanes lanes, Map<String, QueueState> queues, Router router, QuotaLine line, Prober prober, SidelinedTasks sidelined, BudgetWaits budgets) {
+    StartOrder(Lanes lanes, Map<String, QueueState> queues, Router router, QuotaLine line, Prober prober, SidelinedTasks sidelined, BudgetWaits budgets, Packer packer) {
  this.sidelined = sidelined;
         this.lanes = lanes;
         this.queues = queues;
         this.router = router;
         this.line = line;
         this.prober = prober;
+ this.packer = packer;
         this.budgets = budgets;
     }
 
@@ -81,6 +84,9 @@ final class StartOrder {
 
     /** The head of the line or, on a held model, the task that is to probe it. Null if the quota allows neither. */
     private @Nullable Task allowed(Task head, ModelLanes model) {
+ if (packer.hasPlaceFor(head)) {
+ return head;
+ }
         if (line.checkStart(head.next(), head.seq()) != null) {
             if (sidelined.take(head)) {
                 inTheWay.add(head);

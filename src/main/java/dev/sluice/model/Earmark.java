@@ -27,6 +27,11 @@ public record Earmark(long task, Amounts amounts, long holder) {
         return equals(NONE) ? this : new Earmark(task, amounts, ANY_REPLICA);
     }
 
+    /** A task may have several shares in one pack, so there each is known by its place. */
+    public Earmark atPlace(int place) {
+        return equals(NONE) ? this : new Earmark(place, amounts, holder);
+    }
+
     public boolean fits(Budget budget) {
         long amount = amounts.in(budget.unit());
         return amount != UNKNOWN && amount <= budget.free();

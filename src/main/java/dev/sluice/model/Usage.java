@@ -1,6 +1,5 @@
 package dev.sluice.model;
 
-import java.util.function.LongUnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,18 +67,22 @@ public record Usage(
                 terms);
     }
 
-    /** The share of one request that lies between two marks on a whole. Adjoining shares add up exactly. */
-    public Usage slice(long from, long to, long whole) {
-        LongUnaryOperator share = tokens -> tokens * to / whole - tokens * from / whole;
+    /** One task's part of a request's usage. */
+    public Usage part(Slice slice) {
         return new Usage(
-                share.applyAsLong(inputTokens),
-                share.applyAsLong(outputTokens),
-                share.applyAsLong(cachedTokens),
-                share.applyAsLong(cacheWriteTokens),
-                share.applyAsLong(reasoningTokens),
-                cost.part(to, whole).minus(cost.part(from, whole)),
+                slice.of(inputTokens),
+                slice.of(outputTokens),
+                slice.of(cachedTokens),
+                slice.of(cacheWriteTokens),
+                slice.of(reasoningTokens),
+                slice.of(cost),
                 costed,
                 Terms.USUAL);
+    }
+
+    /** For a sum that has counted this request with another of its parts. */
+    public Usage ofNoRequest() {
+        return new Usage(inputTokens, outputTokens, cachedTokens, cacheWriteTokens, reasoningTokens, cost, 0, terms);
     }
 
     public long total() {

@@ -29,13 +29,15 @@ public record UsageView(
     /** A refusal that cost nothing must not make an answer of unknown cost look free, so such a sum is null too. */
     public static UsageView of(Usage usage, long requests) {
         long lacking = Math.max(0, requests - usage.costed());
-        return new UsageView(
+        // The shares of a pack may be summed apart from the one that counts its request.
+ boolean doubtful = lacking > 0 || (usage.costed() == 0 && usage.total() > 0);
+ return new UsageView(
                 usage.inputTokens(),
                 usage.outputTokens(),
                 usage.cachedTokens(),
                 usage.cacheWriteTokens(),
                 usage.reasoningTokens(),
-                lacking > 0 && usage.cost().equals(Money.ZERO)
+                doubtful && usage.cost().equals(Money.ZERO)
                         ? null
                         : usage.cost().decimal(),
                 lacking);

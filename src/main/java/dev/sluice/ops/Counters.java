@@ -1,5 +1,6 @@
 package dev.sluice.ops;
 
+import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Money;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -106,9 +107,10 @@ final class Counters {
             }
         }
 
-        /** A digest is claimed before it has a request. Any other task is claimed together with its first. */
+        /** A task with steps or in a pack is claimed before it has a request. Any other is claimed together with its first. */
         private static boolean isFirstStart(Task task) {
-            return task.attemptCounts().attempts() == (task.spec().type().hasSteps() ? 0 : 1);
+            AttemptCounts counts = task.attemptCounts();
+ return counts.attempts() == 0 || (counts.attempts() == 1 && !task.spec().type().hasSteps() && counts.retries() + counts.freeRetries() == 0);
         }
     }
 

@@ -89,7 +89,7 @@ public final class Governor {
         ceilings.enter();
         TrackedRequest request = quota.take(demand, taskKey, live, time);
         return new GovernorPermit(
-                this, quota, new GovernorPermit.LocalRequest(request, ceilings.reserve(tokens, time), tokens));
+                this, quota, new GovernorPermit.LocalRequest(request, ceilings.reserve(tokens, time)));
     }
 
     /** Counts a request that another replica has in flight, for concurrency only, until the permit is refunded. */
@@ -195,7 +195,7 @@ public final class Governor {
         return new Outlook(
                 provider,
                 quota.allowances(upcoming, share, clock, Math.max(clock.latest(), clock.fromWall(now))),
-                ceilings.allowances(tokens),
+                ceilings.allowances(tokens, quota.packLimits.tasksARequest()),
                 quota.crowded() || ceilings.crowded());
     }
 

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 /** Permission to send one request. It ends with exactly one of {@link #refund} and {@link #settle}. */
 public final class GovernorPermit {
     /** What this process reserved for its own request. A permit adopted from another replica has none. */
-    record LocalRequest(TrackedRequest request, ProviderCeilings.Reservation reservation, long tokens) {}
+    record LocalRequest(TrackedRequest request, ProviderCeilings.Reservation reservation) {}
 
     private final Governor governor;
     private final ModelQuota quota;
@@ -28,7 +28,14 @@ public final class GovernorPermit {
 
     /** What the request counts against a configured token ceiling, for {@link Governor#recall}. */
     public long reservedTokens() {
-        return local == null ? 0 : local.tokens;
+        return local == null ? 0 : quota.habits.upperBound(local.request.demand);
+    }
+
+    /** Null for a probe, which goes alone. */
+    public @Nullable PackRoom packRoom() {
+        return local == null || local.request.probe
+                ? null
+                : new PackRoom(governor.clock, quota, local.request, local.reservation);
     }
 
     /** The request's task was already running. */

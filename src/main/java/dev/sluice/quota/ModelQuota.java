@@ -1,5 +1,6 @@
 package dev.sluice.quota;
 
+import dev.sluice.quota.packing.PackLimits;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.TokenDemand;
@@ -37,9 +38,11 @@ final class ModelQuota {
     final String model;
     final Health health;
     final TokenHabits habits = new TokenHabits();
+ final PackLimits packLimits = new PackLimits();
+ final AnnouncedLimits announced;
 
     private final RequestLog log = new RequestLog();
-    private final AnnouncedLimits announced;
+    
     private final HiddenLimits hidden;
     private final FlexCapacity flex;
     private final FirstContact firstContact = new FirstContact();
@@ -227,6 +230,9 @@ final class ModelQuota {
         read(observation.meters(), request, now);
         health.answered(request, now);
         hidden.answered(request, now);
+ if (request.probe) {
+ packLimits.excuseFailedTrials();
+ }
     }
 
     private double fadedAnswers(long now) {
@@ -265,9 +271,9 @@ final class ModelQuota {
     }
 
     List<Allowance> allowances(List<TokenDemand> upcoming, double share, SteadyClock clock, long now) {
-        List<Allowance> allowances = new ArrayList<>(announced.allowances(upcoming, clock, now));
+        List<Allowance> allowances = new ArrayList<>(announced.allowances(upcoming, packLimits.tasksARequest(), clock, now));
         if (Double.isFinite(hidden.rateLimit())) {
-            allowances.add(new Allowance(0, share * hidden.rateLimit(), 1000, Allowance.EVENLY));
+            allowances.add(new Allowance(0, share * hidden.rateLimit(), 1000, Allowance.EVENLY).times(packLimits.tasksARequest()));
         }
         return allowances;
     }
@@ -312,6 +318,7 @@ final class ModelQuota {
         hidden.save(saved, now);
         throughput.save(saved);
         habits.save(saved);
+ packLimits.save(saved);
     }
 
     void restore(JsonNode saved, long savedAt, long now) {
@@ -320,6 +327,7 @@ final class ModelQuota {
                 .ifPresent(trouble -> health.restore(
                         trouble, savedAt - saved.path("heldForMs").asLong(), now));
         habits.restore(saved);
+ packLimits.restore(saved);
         announced.restore(saved.path("limits"), savedAt, now);
         hidden.restore(saved, savedAt, now);
         throughput.restore(saved);

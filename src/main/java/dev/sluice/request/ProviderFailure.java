@@ -83,6 +83,21 @@ public final class ProviderFailure extends RuntimeException {
         return new ProviderFailure(code, fault, place + detail(), status, body, grounds);
     }
 
+    /**
+     * The failure of a request that so many shared, as each of them gets it. The provider's words are left out, since they
+     * may quote another task. What may have been billed costs a retry, and a 429, which may be for the size, costs none.
+     */
+    ProviderFailure ofPack(int sharedBy) {
+        var shared = new Grounds(
+                fault == Fault.RATE_LIMITED && grounds.blame == Blame.TASK ? Blame.FREE : grounds.blame,
+                grounds.retryable || grounds.exposure == Exposure.MAYBE_BILLED,
+                grounds.exposure,
+                grounds.hintMs);
+        String what = fault == null ? detail() : "HTTP " + status + ".";
+        return new ProviderFailure(
+                code, fault, what + " The request was shared by " + sharedBy + ".", status, new byte[0], shared);
+    }
+
     /** The task's {@code errorCode}. */
     public String code() {
         return code;

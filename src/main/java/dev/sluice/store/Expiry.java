@@ -1,5 +1,6 @@
 package dev.sluice.store;
 
+import dev.sluice.store.ledger.PackShares;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.write.Tx;
@@ -17,7 +18,7 @@ public final class Expiry {
     private static final KeyedStatement<Long> REQUESTS_OF_TASK =
             KeyedStatement.byNumber("SELECT request FROM request_shares WHERE task %s");
     private static final KeyedStatement<Long> DELETE_REQUEST =
-            KeyedStatement.byNumber("DELETE FROM requests WHERE id %s");
+            KeyedStatement.byNumber("DELETE FROM requests WHERE id %s AND coalesce(shares_left, 0) = 0");
     private static final KeyedStatement<Long> DELETE_SHARES =
             KeyedStatement.byNumber("DELETE FROM request_shares WHERE task %s");
 
@@ -54,9 +55,10 @@ public final class Expiry {
                 GROUP BY task HAVING max(sent_at) < ? ORDER BY task LIMIT ?""", row -> row.getLong(1), after, before, CHUNK);
     }
 
-    /** Deletes those requests, and returns the last of the tasks. Their sums by day stay. */
+    /** Deletes those requests, but for packs that others still share, and returns the last of the tasks. Their sums by day stay. */
     public static long ledger(Tx tx, List<Long> tasks) {
-        tx.sql().each(DELETE_REQUEST, tx.sql().lookUp(REQUESTS_OF_TASK, tasks, row -> row.getLong(1)));
+        PackShares.countOff(tx.sql(), tasks);
+ tx.sql().each(DELETE_REQUEST, tx.sql().lookUp(REQUESTS_OF_TASK, tasks, row -> row.getLong(1)));
         tx.sql().each(DELETE_SHARES, tasks);
         return tasks.get(tasks.size() - 1);
     }

@@ -218,6 +218,7 @@ public final class MemoryBudget {
         private long waitingSince;
         private @Nullable Deque<Claim> line;
         private Runnable onGranted = () -> {};
+ private volatile @Nullable Runnable onRelease;
 
         private Claim(List<Pool> smallAndLarge) {
             this.smallAndLarge = smallAndLarge;
@@ -276,6 +277,16 @@ public final class MemoryBudget {
 
         public void release() {
             set(0);
+            Runnable action = onRelease;
+            if (action != null) {
+                onRelease = null;
+                action.run();
+            }
+        }
+
+        /** Runs the action at the next {@link #release}: for a holder whose bytes are a part of another claim. */
+        public void onRelease(Runnable action) {
+            onRelease = action;
         }
 
         @Override

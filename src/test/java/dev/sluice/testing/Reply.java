@@ -88,7 +88,11 @@ public final class Reply {
         return chunks(call -> Stream.empty()).thenReset();
     }
 
-    public Reply header(String name, Object value) {
+    public int status() {
+ return status;
+ }
+
+ public Reply header(String name, Object value) {
         headers.put(name, value.toString());
         return this;
     }

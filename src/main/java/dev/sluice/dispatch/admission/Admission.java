@@ -1,5 +1,6 @@
 package dev.sluice.dispatch.admission;
 
+import dev.sluice.dispatch.packing.Place;
 import dev.sluice.request.budget.BudgetHold;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Task;
@@ -13,11 +14,13 @@ public final class Admission {
     private final Gate.Permit permit;
     
     private final Capacity.Share share;
+ private final @Nullable Place place;
     private @Nullable Reservation reservation;
     private boolean sent;
 
     public Admission(Task task, Gate.Permit permit, QuotaPermit quota, BudgetHold budgets, Capacity capacity) {
         this.permit = permit;
+ this.place = quota instanceof Place inPack ? inPack : null;
         
         this.reservation = new Reservation(quota, task.next(), budgets);
         this.share = capacity.take(task);
@@ -25,10 +28,15 @@ public final class Admission {
 
     
 
-    /** Hands the reservation to the first request, if it covers that. Otherwise it is given back. */
+    /** Null unless the task started on a permit that it shares with others. */
+ public @Nullable Place place() {
+ return place;
+ }
+
+ /** Hands the reservation to the first request, if it covers that. Otherwise it is given back. */
     public @Nullable Reservation reservationFor(RequestEstimate request) {
         Reservation held = reservation;
-        if (held != null && held.covers(request)) {
+        if (held != null && place == null && held.covers(request)) {
             reservation = null;
             return held;
         }
@@ -64,7 +72,8 @@ public final class Admission {
         share.release();
     }
 
-    private void giveBack() {
+    /** Ends the reservation that the start made, if no request has taken it. */
+ public void giveBack() {
         if (reservation != null) {
             reservation.release();
             reservation = null;

@@ -58,7 +58,7 @@ public final class Gate {
         });
     }
 
-    private boolean isOpen() {
+    public boolean isOpen() {
         return !settings.paused() && !allHeld() && intervalOpensAt() <= loop.now();
     }
 

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch.attempt;
 
+import dev.sluice.dispatch.packing.Packer;
 import dev.sluice.request.budget.Balances;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.QuotaLine;
@@ -21,6 +22,7 @@ public record AttemptContext(
         long epoch,
         BooleanSupplier holdsLease,
         QuotaLine line,
+ Packer packer,
         Balances balances,
         Pipelines pipelines,
         RandomGenerator random) {}

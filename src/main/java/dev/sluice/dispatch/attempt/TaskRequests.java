@@ -1,5 +1,9 @@
 package dev.sluice.dispatch.attempt;
 
+import dev.sluice.dispatch.packing.Packer;
+import dev.sluice.dispatch.packing.PackMember;
+import dev.sluice.provider.wire.EmbeddingsRequest;
+import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.request.budget.Balances;
 import dev.sluice.request.budget.BudgetHold;
 import dev.sluice.request.budget.Fit;
@@ -39,7 +43,8 @@ final class TaskRequests {
     /** A good answer, whose ledger row is still open. */
     final class Answered {
         final Outcome outcome;
-        private final int attempt;
+ /** 0 for a share of a pack, which has closed its row itself. */
+ private final int attempt;
 
         private Answered(Outcome outcome, int attempt) {
             this.outcome = outcome;
@@ -48,6 +53,9 @@ final class TaskRequests {
 
         /** Closes the row with the task's next write: as good, or with what the pipeline has found wrong. */
         void close(@Nullable ProviderFailure failure) {
+ if (attempt == 0) {
+ return;
+ }
             Ledger.Settlement settlement = outcome.settlement();
             row.attachments()
                     .close(
@@ -57,9 +65,11 @@ final class TaskRequests {
         }
     }
 
-    private final AttemptContext context;
-    private final TaskRow row;
-    private final Admission admission;
+    final TaskRow row;
+ final Admission admission;
+
+ private final AttemptContext context;
+ private final List<PackMember> packed = new ArrayList<>(0);
     private final List<RequestRunner> open = new ArrayList<>(1);
     
     private int routed;
@@ -89,14 +99,57 @@ final class TaskRequests {
             RequestEstimate estimate,
             byte @Nullable [] body,
             MemoryBudget.Claim answerMemory) {
+        TaskSpec spec = row.latest().spec();
+        var request = new Request(step, endpoint, estimate, spec.timeoutMs(), Request.Sender.of(spec));
+        boolean packable = Packer.takes(row.latest(), endpoint, estimate);
+        if (packable && admission.place() != null) {
+            return body != null
+                    ? pack(request, body, answerMemory)
+                    : claim().chain(claim -> pack(request, Objects.requireNonNull(claim.input()), answerMemory));
+        }
+        Reservation held = admission.reservationFor(estimate);
+        return packable && held == null && body != null
+                ? pack(request, body, answerMemory)
+                : sendAlone(request, body, answerMemory, held);
+    }
+
+    private Uni<Answered> pack(Request request, byte[] body, MemoryBudget.Claim answerMemory) {
+        EmbeddingsRequest parts = closed ? null : EmbeddingsRequest.of(body);
+        if (parts == null) {
+            return sendAlone(request, body, answerMemory, null);
+        }
+        return Uni.createFrom().emitter(caller -> {
+            var sending = new PackedSending(this, request, body, answerMemory, caller);
+            PackMember member = context.packer().add(sending, parts, admission.place());
+            packed.add(member);
+            caller.onTermination(() -> packed.remove(member));
+        });
+    }
+
+    Answered settled(Outcome share) {
+        return new Answered(share, 0);
+    }
+
+    /** Null if the task's budgets do not admit it. */
+    @Nullable
+    Reservation reserveNow(QuotaPermit quota, RequestEstimate estimate) {
+        admission.giveBack();
+        Fit fit = context.balances().fit(row.latest(), estimate);
+        return fit.admitted() ? new Reservation(quota, estimate, context.balances().hold(row.latest(), fit)) : null;
+    }
+
+    Uni<Answered> sendAlone(
+            Request request, byte @Nullable [] body, MemoryBudget.Claim answerMemory, @Nullable Reservation held) {
+        admission.giveBack();
         if (closed) {
+            if (held != null) {
+                held.release();
+            }
             return Uni.createFrom().failure(Stopped.INSTANCE);
         }
-        TaskSpec spec = row.latest().spec();
-        var sending = new Sending(
-                new Request(step, endpoint, estimate, spec.timeoutMs(), Request.Sender.of(spec)), body, answerMemory);
+        RequestEstimate estimate = request.estimate();
+        var sending = new Sending(request, body, answerMemory);
         open.add(sending.runner);
-        Reservation held = admission.reservationFor(estimate);
         Uni<Outcome> outcome = held == null
                 ? sending.runner.run(reserve(estimate).map(sending::holding), sending::record, admission::sent)
                 : sending.runner.run(sending.holding(held), sending::record, admission::sent);
@@ -109,6 +162,7 @@ final class TaskRequests {
         if (!open.isEmpty()) {
             List.copyOf(open).forEach(RequestRunner::withdraw);
         }
+ List.copyOf(packed).forEach(PackMember::withdraw);
     }
 
     /** Also closes the connections of those that have left. */
@@ -116,6 +170,7 @@ final class TaskRequests {
         closed = true;
         stopped = true;
         List.copyOf(open).forEach(runner -> runner.abort(outcome));
+ List.copyOf(packed).forEach(member -> member.stop(outcome));
     }
 
     /** Whether a request was stopped that the provider may have worked on. */
@@ -127,10 +182,10 @@ final class TaskRequests {
         Balances balances = context.balances();
         if (!(balances.fit(row.latest(), estimate) instanceof Fit.Blocked blocked)) {
             return context.line().acquire(estimate, row.latest().seq()).chain(quota -> {
-                Fit fit = balances.fit(row.latest(), estimate);
-                if (fit.admitted()) {
-                    return Uni.createFrom().item(new Reservation(quota, estimate, balances.hold(row.latest(), fit)));
-                }
+                Reservation reserved = reserveNow(quota, estimate);
+ if (reserved != null) {
+ return Uni.createFrom().item(reserved);
+ }
                 quota.refund();
                 return reserve(estimate);
             });

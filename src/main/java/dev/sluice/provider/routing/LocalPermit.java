@@ -1,5 +1,6 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.quota.PackRoom;
 import dev.sluice.model.Endpoint;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.quota.GovernorPermit;
@@ -46,6 +47,11 @@ final class LocalPermit implements QuotaPermit {
     }
 
     @Override
+ public @Nullable PackRoom packRoom() {
+ return member.provider.settings().pack() ? permit.packRoom() : null;
+ }
+
+ @Override
     public void sent() {
         permit.sent(router.loop.now());
     }

@@ -1,5 +1,6 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.quota.PackRoom;
 import dev.sluice.model.Endpoint;
 import io.smallrye.mutiny.Uni;
 import dev.sluice.provider.transport.Provider;
@@ -20,7 +21,12 @@ public interface QuotaPermit {
     @Nullable
     RateRecord rateRecord();
 
-    /** The request is leaving. */
+    /** Null if no other task's inputs may join the request. */
+ default @Nullable PackRoom packRoom() {
+ return null;
+ }
+
+ /** The request is leaving. */
     default void sent() {}
 
     /** The headers of an answer whose body will take a while. */

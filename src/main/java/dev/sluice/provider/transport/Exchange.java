@@ -55,7 +55,9 @@ public final class Exchange {
             boolean sent,
             boolean maybeProcessed) {}
 
-    private static final Logger LOG = Logger.getLogger(Exchange.class);
+    public static final String TIMEOUT = "timeout";
+
+ private static final Logger LOG = Logger.getLogger(Exchange.class);
     private static final byte[] NO_BODY = {};
 
     private final Endpoint endpoint;
@@ -116,7 +118,7 @@ public final class Exchange {
     private void watchDeadline(long timeoutMs) {
         long left = began + timeoutMs + answerBody.pausedMs() - loop.now();
         if (left <= 0) {
-            cut(Kind.UNAVAILABLE, "timeout", "No whole answer came within " + timeoutMs / 1000.0 + " s.");
+            cut(Kind.UNAVAILABLE, TIMEOUT, "No whole answer came within " + timeoutMs / 1000.0 + " s.");
         } else {
             deadline = loop.at(loop.now() + left, () -> watchDeadline(timeoutMs));
         }

@@ -57,6 +57,18 @@ public final class AnnouncedLimits {
         }
     }
 
+    /** Whether a request that has its permit could be this much larger. */
+    public boolean hasRoom(TrackedRequest request, TokenDemand demand, int inputs, long now) {
+        return buckets.stream().allMatch(bucket -> bucket.hasRoom(request, demand, inputs, share, now));
+    }
+
+    public void resize(TrackedRequest request, TokenDemand demand, int inputs) {
+        buckets.forEach(bucket -> bucket.resize(request, demand, inputs, share));
+        request.demand = demand;
+        request.inputs = inputs;
+        rebuild();
+    }
+
     /** A limit that only refusals mention gets no bucket, since no answer would ever correct its level. */
     public void read(List<Meter> meters, TrackedRequest request, long now) {
         for (Meter meter : meters) {
@@ -111,9 +123,9 @@ public final class AnnouncedLimits {
                 .orElse(0);
     }
 
-    public List<Allowance> allowances(List<TokenDemand> upcoming, SteadyClock clock, long now) {
+    public List<Allowance> allowances(List<TokenDemand> upcoming, double tasksARequest, SteadyClock clock, long now) {
         return buckets.stream()
-                .map(bucket -> bucket.allowance(upcoming, share, clock, now))
+                .map(bucket -> bucket.allowance(upcoming, share, clock, now).times(bucket.countsRequests() ? tasksARequest : 1))
                 .toList();
     }
 

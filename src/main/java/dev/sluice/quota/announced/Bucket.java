@@ -38,6 +38,9 @@ final class Bucket {
     private static final double MOST_RESERVE = 0.2;
     private static final double MOST_BY_OTHERS = 0.9;
 
+    /** Were inputs sent one by one where each counts, nothing would ever show if that belief is wrong. */
+    private static final int LEAST_INPUTS_TO_TELL = 4;
+
     /** How long a process may have gone on spending after it last saved. */
     private static final long UNSAVED_MS = 5_000;
 
@@ -94,16 +97,35 @@ final class Bucket {
 
     /** @param mayUseReserve whether the request may use most of the reserve */
     void check(TokenDemand demand, boolean live, boolean mayUseReserve, Obstacle obstacle) {
-        obstacle.add(cause, level.readyAt(price(demand) + (mayUseReserve ? 0.25 : 1) * reserve()));
+        double price = countsInputs() && !live ? Math.max(1, Math.min(LEAST_INPUTS_TO_TELL, limit / 10)) : price(demand);
+ obstacle.add(cause, level.readyAt(price + (mayUseReserve ? 0.25 : 1) * reserve()));
         if (!live) {
             obstacle.add(cause, backlogShare.readyAt());
         }
     }
 
+    /** Whether a request that has been spent could be this much larger. */
+    boolean hasRoom(TrackedRequest request, TokenDemand demand, int inputs, double share, long now) {
+        double price = tariffs.best().price(demand, inputs, habits);
+        double more = price - price(request);
+        return more <= 0 || (price <= share * (double) limit && more <= level.amountAt(now) - reserve());
+    }
+
+    /** The request is about to get this size, after which the level must be rebuilt. */
+    void resize(TrackedRequest request, TokenDemand demand, int inputs, double share) {
+        double more = tariffs.best().price(demand, inputs, habits) - price(request);
+        typicalCost = Math.max(0, typicalCost + more / 50);
+        spendShare(request, more, share);
+    }
+
     void spend(TrackedRequest request, double share) {
-        double cost = price(request.demand);
+        double cost = price(request);
         level.spend(cost, request.sentAt);
         typicalCost += (cost - typicalCost) / 50;
+        spendShare(request, cost, share);
+    }
+
+    private void spendShare(TrackedRequest request, double cost, double share) {
         if (share < 1 && !request.live) {
             double burstMs = window.isShort() ? Spacing.LATENESS_MS : (double) window.lengthMs();
             backlogShare.spend(Math.min(cost, (double) limit) / (share * refillPerMs()), burstMs, request.sentAt);
@@ -125,14 +147,18 @@ final class Bucket {
         boolean comparable = continuous && log.reachesBackTo(anchor);
         double estimated = level.amountAt(now);
         double remaining = (double) meter.remaining();
+        if (unit == Meter.Unit.REQUESTS && request.refused && remaining > 1 && remaining < request.inputs) {
+            // There was room for the request, but not for its inputs.
+            tariffs.score(tariff -> tariff.rule() == Tariff.Rule.EACH_INPUT ? remaining : remaining - 1, remaining);
+        }
         if (comparable) {
             compareWithAnchor(meter, request);
-        } else {
-            // With no reading to compare with, assume that the allowance was full before this request.
+        } else if (tellsTariffsApart(request)) {
+ // With no reading to compare with, assume that the allowance was full before this request.
             tariffs.score(tariff -> (double) limit - tariff.charged(request, habits), remaining);
         }
         if (first) {
-            typicalCost = price(request.demand);
+            typicalCost = price(request);
             errorMargin = window.stepped() ? 0 : 2 * RESERVE_MS * refillPerMs();
         }
 
@@ -152,7 +178,7 @@ final class Bucket {
     private void adjustReserve(TrackedRequest request, double shortfall, double elapsedMs) {
         double unconfirmed = unconfirmedGain * Math.exp(-elapsedMs / UNCONFIRMED_GAIN_MS);
         unconfirmedGain = Math.max(0, Math.min(UNCONFIRMED_GAIN_MS * refillPerMs(), unconfirmed - shortfall));
-        double price = price(request.demand);
+        double price = price(request);
         // A request that was refused with little left probably cost more than its price, so the margin grows.
         double surprise =
                 request.refused && anchorAmount < 2 * price ? errorMargin + 0.1 * price : shortfall - unconfirmed - 1;
@@ -163,8 +189,12 @@ final class Bucket {
     /** Learns the tariff and the use by others. */
     private void compareWithAnchor(Meter meter, TrackedRequest request) {
         double remaining = (double) meter.remaining();
-        tariffs.score(tariff -> predict(request, tariff), remaining);
-        double predicted = predict(request, tariffs.best());
+        if (tellsTariffsApart(request)) {
+            // A pack that was answered did not cost more requests than there were.
+            double least = unit == Meter.Unit.TOKENS ? 0 : Double.NEGATIVE_INFINITY;
+            tariffs.score(tariff -> Math.max(least, predict(request, tariff)), remaining);
+        }
+        double predicted = Math.max(0, predict(request, tariffs.best()));
 
         double elapsedMs = (double) Math.max(0, request.sentAt - anchorAt);
         double credible = refillPerMs() * Math.max(elapsedMs, 1000) + typicalCost;
@@ -178,8 +208,21 @@ final class Bucket {
     private double predict(TrackedRequest request, Tariff tariff) {
         Level alone = fromAnchor(refillPerMs());
         alone.replay(log, anchor, request.ordinal, tariff, habits);
-        return Math.max(0, alone.amountAt(request.sentAt));
-    }
+        return alone.amountAt(request.sentAt);
+ }
+
+ private boolean tellsTariffsApart(TrackedRequest request) {
+ return unit == Meter.Unit.TOKENS || request.inputs > 1;
+ }
+
+ private boolean countsInputs() {
+ return tariffs.best().rule() == Tariff.Rule.EACH_INPUT;
+ }
+
+ /** Whether a pack costs no more than one task alone. */
+ boolean countsRequests() {
+ return tariffs.best().equals(Tariff.PER_REQUEST);
+ }
 
     /** Works the level out afresh, as after a request turned out to cost less than was spent on it. */
     void rebuild() {
@@ -214,7 +257,11 @@ final class Bucket {
         return tariffs.best().price(demand, habits);
     }
 
-    private double refillPerMs() {
+    private double price(TrackedRequest request) {
+ return tariffs.best().price(request.demand, request.inputs, habits);
+ }
+
+ private double refillPerMs() {
         return (double) limit / (double) window.lengthMs();
     }
 

@@ -14,6 +14,9 @@ import java.util.List;
 record Tariff(Rule rule, boolean tokenized) {
     static final Tariff PER_REQUEST = new Tariff(Rule.ONE, false);
 
+    /** Some providers count each input of an embeddings request as a request. */
+    static final List<Tariff> FOR_REQUESTS = List.of(PER_REQUEST, new Tariff(Rule.EACH_INPUT, false));
+
     /** Every way of charging tokens. The most expensive is first, and is assumed until another fits better. */
     static final List<Tariff> FOR_TOKENS = forTokens();
 
@@ -27,8 +30,9 @@ record Tariff(Rule rule, boolean tokenized) {
         UNCACHED_PROMPT,
         UNCACHED_PROMPT_AND_OUTPUT,
         OUTPUT,
-        ONE
-    }
+        ONE,
+ EACH_INPUT
+ }
 
     private static List<Tariff> forTokens() {
         List<Tariff> all = new ArrayList<>();
@@ -54,12 +58,19 @@ record Tariff(Rule rule, boolean tokenized) {
             case UNCACHED_PROMPT -> habits.uncachedInput(demand);
             case UNCACHED_PROMPT_AND_OUTPUT -> habits.uncachedInput(demand) + habits.likelyOutput(demand);
             case OUTPUT -> habits.likelyOutput(demand);
-            case ONE -> 1;
-        };
-    }
+            case ONE, EACH_INPUT -> 1;
+ };
+ }
+
+ double price(TokenDemand demand, int inputs, TokenHabits habits) {
+ return rule == Rule.EACH_INPUT ? inputs : price(demand, habits);
+ }
 
     /** What a request has cost so far. Providers count a refused request, though not its tokens. */
     double charged(TrackedRequest request, TokenHabits habits) {
-        return request.refunded || (request.refused && rule != Rule.ONE) ? 0 : price(request.demand, habits);
+        if (request.refused) {
+ return rule == Rule.ONE || rule == Rule.EACH_INPUT ? 1 : 0;
+ }
+ return request.refunded ? 0 : price(request.demand, request.inputs, habits);
     }
 }

@@ -23,7 +23,7 @@ final class TariffChoice {
     private int best;
 
     TariffChoice(Meter.Unit unit) {
-        candidates = unit == Meter.Unit.TOKENS ? Tariff.FOR_TOKENS : List.of(Tariff.PER_REQUEST);
+        candidates = unit == Meter.Unit.TOKENS ? Tariff.FOR_TOKENS : Tariff.FOR_REQUESTS;
         errors = new double[candidates.size()];
     }
 
@@ -33,9 +33,7 @@ final class TariffChoice {
 
     /** @param predicted what would remain under each tariff */
     void score(ToDoubleFunction<Tariff> predicted, double remaining) {
-        if (errors.length == 1) {
-            return;
-        }
+        
         double[] expected = candidates.stream().mapToDouble(predicted).toArray();
         double least = expected[0];
         double most = expected[0];

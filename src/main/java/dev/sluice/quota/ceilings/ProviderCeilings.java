@@ -31,7 +31,11 @@ public final class ProviderCeilings {
             }
         }
 
-        public void correctTokens(long tokenCount, long now) {
+        public boolean hasRoomFor(long tokenCount) {
+ return tokens == null || tokens.couldBe(tokenCount, largestPack);
+ }
+
+ public void correctTokens(long tokenCount, long now) {
             if (tokens != null) {
                 tokens.correct(tokenCount, now);
             }
@@ -48,6 +52,9 @@ public final class ProviderCeilings {
     private final @Nullable RollingCeiling rpm;
     private final @Nullable RollingCeiling tpm;
     private final int maxConcurrency;
+ /** As a part of a minute's tokens: a burst, or more if the requests are too few to carry them otherwise. */
+ private final double largestPack;
+
     private final Obstacle.Cause full;
     private int inFlight;
 
@@ -65,6 +72,7 @@ public final class ProviderCeilings {
                         ceilings.tpm() * BURST_OF_TOKENS,
                         provider + ": the configured tokens per minute");
         maxConcurrency = ceilings.maxConcurrency();
+ largestPack = Math.max(BURST_OF_TOKENS, rpm == null ? 0 : 1.0 / ceilings.rpm());
         full = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, provider + ": the configured max-concurrency");
     }
 
@@ -84,11 +92,11 @@ public final class ProviderCeilings {
         return maxConcurrency > 0 && inFlight >= maxConcurrency;
     }
 
-    /** For requests of this many tokens. */
-    public List<Allowance> allowances(double tokens) {
+    /** For tasks of this many tokens. */
+ public List<Allowance> allowances(double tokens, double tasksARequest) {
         List<Allowance> allowances = new ArrayList<>();
         if (rpm != null) {
-            allowances.add(rpm.allowance(1));
+            allowances.add(rpm.allowance(1).times(tasksARequest));
         }
         if (tpm != null) {
             allowances.add(tpm.allowance(tokens));

@@ -33,7 +33,12 @@ final class RollingCeiling {
             sent.addLast(this);
         }
 
-        void correct(long actual, long now) {
+        /** Whether it could be this large. Others wait while it is made up for, so it stays within so much of the limit. */
+ boolean couldBe(long actual, double part) {
+ return (double) actual <= part * (double) limit && total + actual - amount <= limit;
+ }
+
+ void correct(long actual, long now) {
             if (counted) {
                 spacing.spend(intervalOf(actual) - intervalOf(amount), burstMs, now);
                 total += actual - amount;

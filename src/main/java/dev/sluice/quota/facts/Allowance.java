@@ -30,7 +30,12 @@ public record Allowance(double left, double perWindow, long windowMs, long reset
         return sinceResetMs < 0 ? left : left + perWindow * (1 + Math.floor(sinceResetMs / windowMs));
     }
 
-    public double perSecond() {
+    /** Counted in tasks, where so many share a request. */
+ public Allowance times(double tasks) {
+ return new Allowance(left * tasks, perWindow * tasks, windowMs, resetsAt);
+ }
+
+ public double perSecond() {
         return 1000 * perWindow / windowMs;
     }
 }

@@ -11,11 +11,16 @@ public final class TrackedRequest {
     public final long ordinal;
 
     public final long taskKey;
-    public final TokenDemand demand;
+    
     public final boolean live;
 
     /** How many of the model's other requests were in flight when this one got its permit. */
     public final int othersInFlight;
+
+    /** Both grow while a pack takes in tasks, before it is sent. */
+    public TokenDemand demand;
+
+    public int inputs = 1;
 
     /** When it was sent; until then, when it got its permit. */
     public long sentAt;

@@ -44,6 +44,23 @@ public final class BudgetBook {
         return over(entry.queue(), groupOf(entry)).stream().allMatch(earmark::fits);
     }
 
+    /** The same for the shares of a pack, which go all or none. */
+    public boolean admitsTogether(List<Ledger.Entry> shares) {
+        Map<Key, Long> wanted = new HashMap<>();
+        for (Ledger.Entry share : shares) {
+            if (!admits(share)) {
+                return false;
+            }
+            Amounts amounts = Objects.requireNonNull(share.earmark()).known();
+            for (Budget budget : over(share.queue(), groupOf(share))) {
+                if (wanted.merge(budget.key(), amounts.in(budget.unit()), Long::sum) > budget.free()) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
     /** For a request that has just been admitted. */
     public void reserve(long request, Ledger.Entry entry) {
         Earmark earmark = entry.earmark();

@@ -1,5 +1,7 @@
 package dev.sluice.store.ledger;
 
+import dev.sluice.model.Slice;
+import java.util.LinkedHashMap;
 import dev.sluice.model.Earmark;
 import dev.sluice.store.budgets.BudgetBook;
 import java.util.function.LongFunction;
@@ -55,6 +57,17 @@ public final class Ledger {
         public static final String OK = "ok";
         public static final String CANCELLED = "cancelled";
 
+        /** One task's part of it. */
+        public Ending part(Slice slice) {
+            return new Ending(
+                    outcome,
+                    durationMs,
+                    status,
+                    usage == null ? null : usage.part(slice),
+                    cost == null ? null : slice.of(cost),
+                    providerRequestId);
+        }
+
         /** What it adds to a sum. */
         public Usage spent() {
             return Objects.requireNonNullElse(usage, Usage.NONE).costing(cost);
@@ -78,17 +91,23 @@ public final class Ledger {
     /** A task's part in a request, which is that task's attempt of this number. */
     public record Share(long task, int attempt) {}
 
-    private record Opening(long id, Entry entry, Share share) {}
+    /** {@code slice} is null unless the request is a pack, which has an opening for each share. */
+    private record Opening(long id, Entry entry, Share share, @Nullable Slice slice) {
+        boolean makesRow() {
+            return slice == null || slice.isFirst();
+        }
+    }
 
     private record ErrorText(Share share, String text) {}
 
-    /** A row as it is read back. A request that was never answered has no ending. */
+    /** A row as it is read back, with one task's part of the amounts. A request that was never answered has no ending. */
     public record Line(
             String step,
             String provider,
             String model,
             long sentAt,
-            @Nullable Ending ending,
+ int sharedBy,
+ @Nullable Ending ending,
             @Nullable String error) {}
 
     private record Account(long day, String keyName, String model, String provider, String queue, String group) {
@@ -112,7 +131,8 @@ public final class Ledger {
             .text("key_name", row -> row.entry().keyName())
             .number("sent_at", row -> row.entry().sentAt())
             .number("reserved", row -> row.entry().reserved())
-            .insertInto("requests");
+            .optionalNumber("shares_left", row -> part(row.slice(), Slice::sharedBy))
+ .insertInto("requests");
     private static final BulkStatement<Opening> SHARE = BulkStatement.<Opening>of()
             .number("task", row -> row.share().task())
             .number("attempt", row -> row.share().attempt())
@@ -162,6 +182,8 @@ public final class Ledger {
     private final List<Opening> opened = new ArrayList<>();
     private final List<Settlement> closed = new ArrayList<>();
     private final List<ErrorText> errors = new ArrayList<>();
+ private final List<PackShares.Row> packShares = new ArrayList<>(0);
+ private final Map<Long, Settlement> closedPacks = new HashMap<>(0);
 
     public Ledger(Sql sql, LongSupplier ids, BudgetBook budgets) {
         this.sql = sql;
@@ -189,8 +211,28 @@ public final class Ledger {
         }
         long id = ids.getAsLong();
         budgets.reserve(id, entry);
-        opened.add(new Opening(id, entry, share.apply(id)));
+        opened.add(new Opening(id, entry, share.apply(id), null));
         return id;
+    }
+
+    /** Opens one request for several tasks, and returns its id, or {@link #OVER_BUDGET}. */
+    public long openPack(List<PackShares.Part> parts) {
+        if (!budgets.admitsTogether(parts.stream().map(PackShares.Part::entry).toList())) {
+            return OVER_BUDGET;
+        }
+        long id = ids.getAsLong();
+        for (PackShares.Part part : parts) {
+            budgets.reserve(id, part.entry());
+            opened.add(new Opening(id, part.entry(), part.share(), part.slice()));
+            packShares.add(new PackShares.Row(id, part));
+        }
+        return id;
+    }
+
+    /** The row gets the whole, and each task's queue and group its part. */
+    public void closePack(Settlement whole, List<Settlement> parts) {
+        closedPacks.put(whole.id(), whole);
+        parts.forEach(this::close);
     }
 
     /** Why a task's request failed, in words that may quote its input. */
@@ -210,18 +252,22 @@ public final class Ledger {
         for (Opening opening : opened) {
             Entry entry = opening.entry();
             var account = Account.of(entry);
-            sums.merge(account, new Sum(account, 1, Usage.NONE), Sum::plus);
+            sums.merge(account, new Sum(account, opening.makesRow() ? 1 : 0, Usage.NONE), Sum::plus);
             tokensByQueue.merge(entry.queue(), entry.reserved(), Long::sum);
         }
-        for (Settlement settlement : closed) {
+        Map<Long, Settlement> rows = new LinkedHashMap<>();
+ for (Settlement settlement : closed) {
+ boolean first = rows.putIfAbsent(settlement.id(), closedPacks.getOrDefault(settlement.id(), settlement)) == null;
+ Usage spent = settlement.ending().spent();
             Entry entry = settlement.entry();
             var account = Account.of(entry);
-            sums.merge(account, new Sum(account, 0, settlement.ending().spent()), Sum::plus);
+            sums.merge(account, new Sum(account, 0, first ? spent : spent.ofNoRequest()), Sum::plus);
             tokensByQueue.merge(entry.queue(), settlement.charged() - entry.reserved(), Long::sum);
         }
-        sql.each(OPEN, opened);
-        sql.each(SHARE, opened);
-        sql.each(CLOSE, closed);
+        sql.each(OPEN, opened.stream().filter(Opening::makesRow).toList());
+ sql.each(SHARE, opened.stream().filter(opening -> opening.slice == null).toList());
+ sql.each(PackShares.INSERT, packShares);
+ sql.each(CLOSE, List.copyOf(rows.values()));
         keepErrors();
         sql.each(ADD_USAGE, List.copyOf(sums.values()));
         tokensByQueue.forEach((queue, tokens) ->
@@ -230,6 +276,8 @@ public final class Ledger {
         opened.clear();
         closed.clear();
         errors.clear();
+ packShares.clear();
+ closedPacks.clear();
     }
 
     /** Only erasing a task removes such text, so none is kept of a task that is gone already. */
@@ -252,19 +300,26 @@ public final class Ledger {
     public static List<Line> of(Sql sql, long task) {
         return sql.list(
                 """
-                SELECT step, provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
-                  provider_request_id, error, cached_tokens, cache_write_tokens, reasoning_tokens, cost_dollars, cost_attos
+                SELECT coalesce(own_step, step), provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
+                  provider_request_id, error, cached_tokens, cache_write_tokens, reasoning_tokens, cost_dollars, cost_attos,
+                  slice_from, slice_to, slice_whole, shared_by
                 FROM request_shares JOIN requests ON id BETWEEN request AND request
                   LEFT JOIN request_errors USING (task, attempt)
                 WHERE task = ? ORDER BY attempt""",
-                row -> new Line(
-                        row.getString(1),
-                        row.getString(2),
-                        row.getString(3),
-                        row.getLong(4),
-                        endingOf(row),
-                        Sql.unquote(row.getString(11))),
-                task);
+                Ledger::lineOf, task);
+    }
+
+    private static Line lineOf(ResultSet row) throws SQLException {
+        Slice slice = PackShares.sliceOf(row);
+        Ending ending = endingOf(row);
+        return new Line(
+                row.getString(1),
+                row.getString(2),
+                row.getString(3),
+                row.getLong(4),
+                slice == null ? 1 : slice.sharedBy(),
+                slice == null || ending == null ? ending : ending.part(slice),
+                Sql.unquote(row.getString(11)));
     }
 
     private static @Nullable Ending endingOf(ResultSet row) throws SQLException {

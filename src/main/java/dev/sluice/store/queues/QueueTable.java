@@ -72,8 +72,9 @@ public final class QueueTable {
                         """
                 SELECT name, tokens_used, coalesce(held, 0) FROM queues LEFT JOIN (
                   SELECT queue || '' AS holder, sum((
-                    SELECT sum(reserved) FROM request_shares JOIN requests ON requests.id BETWEEN request AND request
-                    WHERE task = seq AND duration_ms IS NULL)) AS held
+                    SELECT sum(coalesce(own_reserved, reserved))
+                    FROM request_shares JOIN requests ON requests.id BETWEEN request AND request
+                    WHERE task = seq AND duration_ms IS NULL AND reserved > 0)) AS held
                   FROM tasks WHERE status = 1 GROUP BY 1) AS running ON holder = name""",
                         row -> Map.entry(row.getString(1), new Tokens(row.getLong(2) - row.getLong(3), row.getLong(3))))
                 .stream()

@@ -49,7 +49,7 @@ class RequestHabitsTest {
             double estimate = (5.5 * (words + INSTRUCTION_WORDS) + 2.3 * Math.sqrt(words) * random.nextGaussian()) / 4;
             var usage = new Usage(UnevenRows.inputTokens(words + INSTRUCTION_WORDS), answers.tokens(words, random));
             if (row < TRIAL) {
-                habits.learn(estimate, 1, List.of(new Ledger.Line("step", "p", "m", 0, new Ledger.Ending("ok", 1, 200, usage, null, null), null)));
+                habits.learn(estimate, 1, List.of(new Ledger.Line("step", "p", "m", 0, 1, new Ledger.Ending("ok", 1, 200, usage, null, null), null)));
             } else {
                 RequestHabits.Likely each = habits.likely(estimate, 0, Integer.MAX_VALUE);
                 likely += each.input() + 4 * each.output();
