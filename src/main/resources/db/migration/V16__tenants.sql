@@ -41,3 +41,7 @@ CREATE INDEX usage_of_a_key ON usage_in_all (key_name, day);
 
 -- Its name, or null for every tenant.
 ALTER TABLE sweeps ADD COLUMN tenant TEXT;
+
+-- The prefix of the tenant for which a provider made the response or item.
+ALTER TABLE origins ADD COLUMN tenant ${name} NOT NULL DEFAULT '';
+CREATE INDEX origins_by_tenant ON origins (tenant) WHERE tenant <> '';

@@ -1,17 +1,20 @@
 package dev.sluice.intake;
 
-import dev.sluice.store.db.Sql;
-import dev.sluice.store.write.Controls;
 import dev.sluice.intake.Comparisons.Pair;
 import dev.sluice.intake.Comparisons.WithStored;
 import dev.sluice.intake.Comparisons.WithSubmitted;
 import dev.sluice.model.Status;
+import dev.sluice.model.StoredReferences;
 import dev.sluice.model.Submission;
 import dev.sluice.model.Task;
+import dev.sluice.model.TaskType;
 import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.ledger.OriginTable;
 import dev.sluice.store.tasks.StagedTasks;
 import dev.sluice.store.tasks.StagedTasks.Staged;
 import dev.sluice.store.tasks.TaskTable;
+import dev.sluice.store.write.Controls;
 import dev.sluice.store.write.Tx;
 import dev.sluice.support.ApiError;
 import java.util.ArrayList;
@@ -133,6 +136,9 @@ public final class KnownIds {
 
     private Submission permitted(Submission task) {
         controls.tenants().require(task.spec().tenant()).requireFor(task.spec(), task.first());
+        if (task.spec().type() == TaskType.RESPONSES && controls.tenants().any()) {
+            OriginTable.requireOwn(sql, task.spec().tenant(), StoredReferences.in(task.input()));
+        }
         return task;
     }
 

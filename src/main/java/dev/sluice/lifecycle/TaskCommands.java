@@ -5,6 +5,7 @@ import dev.sluice.intake.Staging;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenants;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.jobs.JobTable;
@@ -54,7 +55,7 @@ public final class TaskCommands {
                         409,
                         "The task is " + task.status().wireName() + "; only a failed or cancelled one is retried.");
             }
-            tx.controls().tenants().require(task.spec().tenant());
+            tx.controls().tenants().require(task.spec().tenant()).requireFor(task.spec(), task.next());
             if (tx.controls().closedGroups().contains(task.spec().group())) {
                 throw new ApiError(409, "The task's batch is being stopped, or its job changed; retry it after that.");
             }
@@ -114,9 +115,7 @@ public final class TaskCommands {
     }
 
     private static Progress retryChunk(Tx tx, Scope scope, Status status, Progress before) {
-        if (scope.tenant() != null) {
-            tx.controls().tenants().require(scope.tenant());
-        }
+        Tenants tenants = tx.controls().tenants();
         long through = Math.min(before.throughEvent(), tx.lastEvent());
         List<Task> chunk = TaskPages.withStatus(tx.sql(), scope, status, before.after(), CHUNK);
         // A task that an upload is about to replace must stay finished.
@@ -126,7 +125,8 @@ public final class TaskCommands {
         List<Move> moves = chunk.stream()
                 .filter(task -> task.version() <= through
                         && !tx.controls().closedGroups().contains(task.spec().group())
-                        && !replaced.contains(task.spec().id()))
+                        && !replaced.contains(task.spec().id())
+                        && tenants.allowRetryOf(task))
                 .map(task -> new Move(task, task.revived(tx.now())))
                 .toList();
         long retried = tx.move(moves).stream().filter(Objects::nonNull).count();

@@ -11,11 +11,12 @@ public final class JobNames {
 
     private JobNames() {}
 
-    public static String check(String name) {
+    /** Checks a job's name as its tenant gave it, and returns it as it is stored. */
+    public static String stored(Tenant tenant, String name) {
         if (name.codePointCount(0, name.length()) > MAX_LENGTH) {
             throw ApiError.badField("name", "must have 1 to " + MAX_LENGTH + " characters");
         }
-        return Names.check("name", name);
+        return tenant.stored(Names.check("name", name));
     }
 
     /** It holds the job's number, so that a later job of the same name starts with no usage and no events. */

@@ -34,7 +34,7 @@ public record TenantSettings(
         return queues == null || queues.contains(queue);
     }
 
-    /** The models of a task with steps are checked where its input is read. */
+    /** The models of a task with steps are checked where its input is read, since its row names only one. */
     public void requireFor(TaskSpec task, RequestEstimate request) {
         requireQueue(task.queue());
         if (!task.type().hasSteps()) {

@@ -36,6 +36,15 @@ public record Tenants(long revision, Map<Tenant, TenantSettings> settings, Map<S
         return found;
     }
 
+    /** Whether its tenant may still use its queue, and the model that it would go on with. */
+    public boolean allowRetryOf(Task task) {
+        TenantSettings granted = find(task.spec().tenant());
+        return granted != null
+                && granted.mayUseQueue(task.spec().queue())
+                && (task.spec().type().hasSteps()
+                        || granted.mayUseModel(task.next().model()));
+    }
+
     public long weightOf(Tenant tenant) {
         return settings.getOrDefault(tenant, USUAL).weight();
     }

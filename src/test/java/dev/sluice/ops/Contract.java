@@ -18,7 +18,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** Holds answers to the OpenAPI document. Operations are named as in {@code GET /api/tasks/{id}}. */
-final class Contract {
+public final class Contract {
     private static final SchemaRegistry SCHEMAS = SchemaRegistry.withDefaultDialect(
             SpecificationVersion.DRAFT_2020_12,
             registry -> registry.schemaRegistryConfig(
@@ -30,7 +30,7 @@ final class Contract {
 
     private final JsonNode document;
 
-    Contract(JsonNode served) {
+    public Contract(JsonNode served) {
         // The validator resolves references within a schema, so each schema gets the document's as its own.
         document = Bodies.parse(Bodies.text(served).replace("#/components/schemas/", "#/$defs/"));
         document.at("/components/schemas").forEach(Contract::closeParts);
@@ -43,7 +43,7 @@ final class Contract {
     }
 
     /** Checks that the document has this status, content type and body, and returns the answer. */
-    Answer check(String operation, int status, Answer answer) {
+    public Answer check(String operation, int status, Answer answer) {
         assertThat(answer.status()).as(() -> operation + ": " + answer.text()).isEqualTo(status);
         JsonNode content = response(operation, status).path("content");
         if (answer.body().length == 0) {

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.model.Binding;
 import dev.sluice.model.Endpoint;
+import dev.sluice.model.Tenant;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.StoreFaults;
@@ -14,12 +15,13 @@ import dev.sluice.support.json.Json;
 import dev.sluice.support.json.JsonStrings;
 import io.smallrye.mutiny.Uni;
 import java.io.IOException;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Remembers which provider made what a later request can refer to, since only that account can read it. */
+/** Remembers which provider made what a later request can refer to, since only that account can read it, and for which tenant, since no other may. */
 public final class Origins {
     private static final Store.Batch<List<Origin>, List<Origin>> RECORD = (tx, answers) -> {
         OriginTable.record(tx, answers.stream().flatMap(List::stream).distinct().toList());
@@ -36,18 +38,16 @@ public final class Origins {
         this.providers = providers;
     }
 
-    
-
     /**
      * Records what an answer, or one event of its stream, has made. Pass that on only afterwards, or the request that
      * follows it might come first. It never fails, since the answer is paid for.
      */
-    public Uni<Void> record(Endpoint endpoint, Provider maker, byte[] json) {
-        if (endpoint != Endpoint.RESPONSES || providers.all().size() == 1) {
+    public Uni<Void> record(Endpoint endpoint, Provider maker, Tenant tenant, byte[] json) {
+        if (!records(endpoint, tenant)) {
             return Uni.createFrom().voidItem();
         }
         List<Origin> made = keysIn(json).stream()
-                .map(key -> new Origin(key, maker.name(), loop.now()))
+                .map(key -> new Origin(key, maker.name(), tenant, loop.now()))
                 .toList();
         return made.isEmpty()
                 ? Uni.createFrom().voidItem()
@@ -56,6 +56,26 @@ public final class Origins {
                         .invoke(StoreFaults.logUnlessOutage("Recording who made a response"))
                         .onItemOrFailure()
                         .transform((recorded, lost) -> (Void) null);
+    }
+
+    public Uni<Void> record(Endpoint endpoint, Provider maker, byte[] json) {
+        return record(endpoint, maker, Tenant.DEFAULT, json);
+    }
+
+    public boolean records(Endpoint endpoint, Tenant tenant) {
+        return endpoint == Endpoint.RESPONSES && (providers.all().size() > 1 || !tenant.isDefault());
+    }
+
+    /** Fails with a 404 for an id that is another tenant's. */
+    public Uni<Void> requireOwn(Tenant tenant, Collection<String> ids) {
+        return ids.isEmpty() || !store.controls().tenants().any()
+                ? Uni.createFrom().voidItem()
+                : store.query(sql -> {
+                            OriginTable.requireOwn(sql, tenant, ids);
+                            return ids;
+                        })
+                        .emitOn(loop)
+                        .replaceWithVoid();
     }
 
     /** Null if no answer that Sluice saw had this id, or if its provider is gone. */
@@ -78,6 +98,8 @@ public final class Origins {
             for (JsonToken token = json.nextToken(); token != null; token = json.nextToken()) {
                 if (token == JsonToken.VALUE_STRING && isMade(json.currentName())) {
                     keys.add(Binding.keyOf(json, strings));
+                } else if (token.isStructStart() && !holdsWhatIsMade(json.currentName())) {
+                    json.skipChildren();
                 }
             }
         } catch (IOException notJson) {
@@ -85,6 +107,11 @@ public final class Origins {
         }
         keys.remove(Binding.NONE);
         return keys;
+    }
+
+    /** Any other part may repeat the request, whose sender could so claim an id that is someone else's. */
+    private static boolean holdsWhatIsMade(@Nullable String field) {
+        return field == null || field.equals("response") || field.equals("output") || field.equals("item");
     }
 
     private static boolean isMade(@Nullable String field) {

@@ -1,25 +1,24 @@
 package dev.sluice.store.queues;
 
-import dev.sluice.model.UsageView;
-import dev.sluice.store.ledger.RunUsage;
-import dev.sluice.store.ledger.UsageTable;
-import java.time.LocalDate;
-import java.util.Set;
 import dev.sluice.model.Counts;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.Tenant;
+import dev.sluice.model.UsageView;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.ledger.RunUsage;
+import dev.sluice.store.ledger.UsageTable;
 import dev.sluice.store.tenants.TenantTable;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.time.LocalDate;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * How many tasks each group and each queue has, so that nothing needs to count rows. Once there are tenants, each has
@@ -130,7 +129,9 @@ public final class CountTable {
     /** What the requests of those tasks have used. */
     public static UsageView usageOf(Sql sql, Scope scope, Run covered) {
         if (scope.group() != null) {
-            return UsageTable.totals(sql, Set.of(), scope, LocalDate.EPOCH, LocalDate.MAX).get(0).view();
+            return UsageTable.totals(sql, Set.of(), scope, LocalDate.EPOCH, LocalDate.MAX)
+                    .get(0)
+                    .view();
         }
         return covered.counts().total() == 0 ? UsageView.NONE : RunUsage.of(sql, totalsOf(sql, scope));
     }
@@ -145,10 +146,6 @@ public final class CountTable {
     }
 
     /** The groups that have tasks: the active ones, longest active first, and then those that changed last. */
-    public static List<Group> page(Sql sql, @Nullable String queue, Place after, int limit) {
-        return listed(sql, new Scope(queue, null), after, limit);
-    }
-
     public static List<Group> listed(Sql sql, Scope scope, Place after, int limit) {
         return standingAbove(sql, 0, scope, after, limit);
     }

@@ -1,16 +1,17 @@
 package dev.sluice.store.tenants;
 
-import dev.sluice.store.budgets.BudgetTable;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.TenantSettings;
 import dev.sluice.store.batches.FileTable;
+import dev.sluice.store.budgets.BudgetTable;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.EventTable;
 import dev.sluice.store.jobs.JobCleanup;
 import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.jobs.StoredJob;
+import dev.sluice.store.ledger.OriginTable;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskPages;
@@ -32,7 +33,15 @@ public final class TenantEraser {
 
     /** Each deletes some of the rows whose names lie between two bounds. */
     private static final List<String> NAMED_ROWS = Stream.of(
-                    "batches id", "daily_usage key_name", "usage_by_group grp", "usage_in_all key_name", "counts grp", "assumed_costs grp", "reservations grp")
+                    "batches id",
+                    "daily_usage key_name",
+                    "usage_by_group grp",
+                    "usage_in_all key_name",
+                    "counts grp",
+                    "runs queue",
+                    "usage_before_runs queue",
+                    "assumed_costs grp",
+                    "reservations grp")
             .map(place ->
                     "DELETE FROM %1$s WHERE %2$s IN (SELECT %2$s FROM %1$s WHERE %2$s >= ? AND %2$s < ? LIMIT 500)"
                             .formatted((Object[]) place.split(" ", 2)))
@@ -55,6 +64,8 @@ public final class TenantEraser {
             return "unfinished tasks (" + active + ")";
         } else if (any(sql, "SELECT 1 FROM batches WHERE finished_at = 0 AND id >= ? AND id < ? LIMIT 1", tenant)) {
             return "a batch that has not ended";
+        } else if (any(sql, "SELECT 1 FROM remote_lines WHERE batch >= 0 AND grp >= ? AND grp < ? LIMIT 1", tenant)) {
+            return "requests in a provider's batch that has not ended";
         } else if (any(sql, "SELECT 1 FROM staged WHERE id >= ? AND id < ? LIMIT 1", tenant)) {
             return "a bulk request that is still arriving";
         }
@@ -84,7 +95,7 @@ public final class TenantEraser {
             return next;
         }
         tx.sql().run("DELETE FROM counts WHERE grp = '' AND queue >= ? AND queue < ?", tenant.prefix(), tenant.end());
-        tx.sql().run("DELETE FROM runs WHERE queue >= ? AND queue < ?", tenant.prefix(), tenant.end());
+
         BudgetTable.removeAllOf(tx, tenant);
         TenantTable.forget(tx, tenant);
         return DONE;
@@ -124,6 +135,7 @@ public final class TenantEraser {
     }
 
     private static boolean eraseRows(Sql sql, Tenant tenant) {
-        return NAMED_ROWS.stream().anyMatch(statement -> sql.update(statement, tenant.prefix(), tenant.end()) > 0);
+        return NAMED_ROWS.stream().anyMatch(statement -> sql.update(statement, tenant.prefix(), tenant.end()) > 0)
+                || OriginTable.deleteChunk(sql, tenant);
     }
 }

@@ -1,25 +1,24 @@
 package dev.sluice.web.api;
 
 import dev.sluice.intake.dryrun.DryRuns;
-import dev.sluice.support.Scheduler;
 import dev.sluice.job.JobChanges;
 import dev.sluice.job.JobDefinition;
 import dev.sluice.job.JobDryRun.RunEstimate;
-import org.eclipse.microprofile.openapi.annotations.media.Content;
 import dev.sluice.job.RunStarter;
 import dev.sluice.job.TableImport;
 import dev.sluice.job.table.TableOptions;
 import dev.sluice.job.table.TableReader;
-import dev.sluice.model.JobNames;
 import dev.sluice.model.Names;
 import dev.sluice.pipeline.steps.StepsPipeline;
 import dev.sluice.store.StoreReader;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.jobs.StoredJob;
+import dev.sluice.support.Scheduler;
 import dev.sluice.support.WholeNumbers;
 import dev.sluice.tracker.Waiters;
 import dev.sluice.web.http.Access;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
@@ -30,6 +29,7 @@ import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.DELETE;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.POST;
@@ -38,6 +38,7 @@ import jakarta.ws.rs.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.Operation;
+import org.eclipse.microprofile.openapi.annotations.media.Content;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
@@ -89,13 +90,14 @@ public class JobResource {
     @Operation(summary = "Create a job, or change its steps, queue or budget", description = "Runs nothing.")
     @APIResponse(responseCode = "200", description = "The job.")
     @APIResponse(responseCode = "409", ref = "Conflict")
+    @RolesAllowed(Caller.WRITER)
     public Uni<JobView> putJob(@RestPath String name, HttpServerRequest request) {
         Params.only(request);
-        JobNames.check(name);
+        String job = Caller.of(request).job(name);
         return RequestBody.parse(request, JobDefinition.MAX_BYTES, "A job", body -> body)
                 .emitOn(Infrastructure.getDefaultWorkerPool())
-                .chain(body -> changes.define(name, new JobDefinition(body, runtime)))
-                .chain(() -> view(name, request));
+                .chain(body -> changes.define(job, new JobDefinition(body, runtime)))
+                .chain(() -> view(job, request));
     }
 
     @PUT
@@ -105,6 +107,7 @@ public class JobResource {
             description = "Runs nothing, and may come before the steps. Rows that have not changed keep their results.")
     @APIResponse(responseCode = "200", description = "The job.")
     @APIResponse(responseCode = "409", ref = "Conflict")
+    @RolesAllowed(Caller.WRITER)
     public Uni<JobView> putJobRows(
             @RestPath String name,
             @RestQuery @Nullable String sheet,
@@ -113,11 +116,11 @@ public class JobResource {
             @RestQuery @Nullable String header,
             HttpServerRequest request) {
         Params.only(request, "sheet", "charset", "separator", "header");
-        JobNames.check(name);
+        String job = Caller.of(request).job(name);
         TableOptions options = TableOptions.parse(sheet, charset, separator, header);
-        return bodies.read(request, TableReader.MAX_BYTES, "A table", file -> tables.read(name, file, options))
+        return bodies.read(request, TableReader.MAX_BYTES, "A table", file -> tables.read(job, file, options))
                 .chain(changes::erased)
-                .chain(() -> view(name, request));
+                .chain(() -> view(job, request));
     }
 
     @POST
@@ -125,9 +128,15 @@ public class JobResource {
     @Operation(
             summary = "Run the rows that lack a current result",
             description = "Those are the new, changed, failed and cancelled rows. No valid answer is paid for twice.")
-    @APIResponse(responseCode = "200", description = "The job, once its rows are queued or the wait is over. For a dry run, the estimate.",
- content = @Content(mediaType = "application/json", schema = @Schema(oneOf = {JobView.class, RunEstimate.class})))
+    @APIResponse(
+            responseCode = "200",
+            description = "The job, once its rows are queued or the wait is over. For a dry run, the estimate.",
+            content =
+                    @Content(
+                            mediaType = "application/json",
+                            schema = @Schema(oneOf = {JobView.class, RunEstimate.class})))
     @APIResponse(responseCode = "409", ref = "Conflict")
+    @RolesAllowed(Caller.WRITER)
     public Uni<? extends Record> runJob(
             @RestPath String name,
             @RestQuery @Nullable String limit,
@@ -137,29 +146,32 @@ public class JobResource {
         Params.only(context.request(), "limit", "wait", "dryRun");
         long rows = WholeNumbers.parse("limit", limit, 1, Long.MAX_VALUE, Long.MAX_VALUE);
         long waitMs = Params.waitMs(wait);
+        String job = Caller.of(context).job(name);
         if (Params.flag("dryRun", dryRun, false)) {
-            return runs.rehearse(JobNames.check(name), rows, dryRuns);
+            return runs.rehearse(job, rows, dryRuns);
         }
-        return runs.start(JobNames.check(name), rows, Access.keyName(context))
-                .chain(() -> await(name, waitMs, context.request()));
+
+        return runs.start(job, rows, Access.keyName(context)).chain(() -> await(job, waitMs, context.request()));
     }
 
     @GET
     @Path("/jobs/{name}")
     @Operation(summary = "Read a job, or wait for its run to end")
+    @RolesAllowed(Caller.READER)
     public Uni<JobView> getJob(@RestPath String name, @RestQuery @Nullable String wait, HttpServerRequest request) {
         Params.only(request, "wait");
-        return await(JobNames.check(name), Params.waitMs(wait), request);
+        return await(Caller.of(request).job(name), Params.waitMs(wait), request);
     }
 
     @GET
     @Path("/jobs")
     @Operation(summary = "List the jobs, by name")
+    @RolesAllowed(Caller.READER)
     public Uni<JobPage> listJobs(
             @RestQuery @Nullable String limit, @RestQuery @Nullable String after, HttpServerRequest request) {
         Params.only(request, "limit", "after");
         int size = (int) WholeNumbers.parse("limit", limit, 1, MOST_IN_A_PAGE, DEFAULT_LIMIT);
-        String start = after == null ? "" : Names.check("after", after);
+        String start = Caller.of(request).tenant().stored(after == null ? "" : Names.check("after", after));
         ResponseMemory memory = bodies.responseMemory(request);
         return memory.read(store.query(sql -> page(sql, start, size, memory)));
     }
@@ -171,9 +183,10 @@ public class JobResource {
             description = "Its steps, table, tasks and answers go. The sums of usage stay. Cancel a run first.")
     @APIResponse(responseCode = "204", description = "Erased.")
     @APIResponse(responseCode = "409", ref = "Conflict")
+    @RolesAllowed(Caller.WRITER)
     public Uni<Void> eraseJob(@RestPath String name, HttpServerRequest request) {
         Params.only(request);
-        return changes.delete(JobNames.check(name));
+        return changes.delete(Caller.of(request).job(name));
     }
 
     private Uni<JobView> await(String name, long waitMs, HttpServerRequest request) {

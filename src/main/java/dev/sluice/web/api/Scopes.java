@@ -2,7 +2,6 @@ package dev.sluice.web.api;
 
 import dev.sluice.model.Names;
 import dev.sluice.model.Scope;
-import dev.sluice.model.Tenant;
 import dev.sluice.store.Store;
 import dev.sluice.web.http.Caller;
 import io.smallrye.mutiny.Uni;
@@ -21,14 +20,7 @@ final class Scopes {
 
     /** Refuses a queue that does not exist. One that is unknown here may be news from another replica. */
     Uni<Scope> of(HttpServerRequest request, @Nullable String queue, @Nullable String group) {
-        return of(Caller.of(request), queue, group);
-    }
-
-    Uni<Scope> of(@Nullable String queue, @Nullable String group) {
-        return of(new Caller(Tenant.DEFAULT, Caller.OPERATOR, "", true), queue, group);
-    }
-
-    private Uni<Scope> of(Caller caller, @Nullable String queue, @Nullable String group) {
+        Caller caller = Caller.of(request);
         var scope = new Scope(
                 caller.tenant(),
                 queue == null ? null : Names.check("queue", queue),

@@ -65,7 +65,7 @@ public record Caller(Tenant tenant, String role, String keyName, boolean oversee
     }
 
     public String job(String name) {
-        return tenant.stored(JobNames.check(name));
+        return JobNames.stored(tenant, name);
     }
 
     /** Its own scope or, for one who oversees and has named no group, the same of every tenant. */

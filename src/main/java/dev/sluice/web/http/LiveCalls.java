@@ -1,22 +1,22 @@
 package dev.sluice.web.http;
 
-import dev.sluice.request.budget.BudgetHold;
-import dev.sluice.request.budget.LiveBudgets;
-import dev.sluice.provider.routing.QuotaPermit;
-import dev.sluice.provider.transport.Provider;
-import dev.sluice.provider.routing.Providers;
-import dev.sluice.request.LiveFailover;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Waiting;
 import dev.sluice.provider.routing.LivePermits;
 import dev.sluice.provider.routing.Postponed;
+import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.transport.Exchange;
+import dev.sluice.provider.transport.Provider;
 import dev.sluice.provider.wire.WireFormat;
+import dev.sluice.request.LiveFailover;
 import dev.sluice.request.Outcome;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.request.Request;
 import dev.sluice.request.StandaloneRequest;
+import dev.sluice.request.budget.BudgetHold;
+import dev.sluice.request.budget.LiveBudgets;
 import dev.sluice.store.Store;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.MemoryBudget;
@@ -50,7 +50,7 @@ public final class LiveCalls {
     private final Scheduler loop;
     private final MemoryBudget memory;
     private final Providers providers;
- private final LivePermits permits;
+    private final LivePermits permits;
     private final LiveBudgets budgets;
 
     /** One more than the calls under way, until {@link #drain}. */
@@ -60,7 +60,7 @@ public final class LiveCalls {
     private volatile boolean stopping;
 
     LiveCalls(Store store, Scheduler loop, MemoryBudget memory, Providers providers, LivePermits permits) {
- this.providers = providers;
+        this.providers = providers;
         this.store = store;
         this.loop = loop;
         this.memory = memory;
@@ -81,8 +81,14 @@ public final class LiveCalls {
             Exchange.@Nullable Streamer streamer,
             RoutingContext caller,
             BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
-        var failover = new LiveFailover(call.estimate(), providers.pool(call.estimate().model()));
-        return send(call, streamer, caller.response(), enter(caller), failover, use).eventually(this::leave);
+        store.controls()
+                .tenants()
+                .require(Caller.of(caller).tenant())
+                .requireModel(call.estimate().model());
+        var failover =
+                new LiveFailover(call.estimate(), providers.pool(call.estimate().model()));
+        return send(call, streamer, caller.response(), enter(caller), failover, use)
+                .eventually(this::leave);
     }
 
     /** The same for a call that only this provider can answer, and that draws on no quota. */
@@ -92,7 +98,13 @@ public final class LiveCalls {
             Exchange.Streamer streamer,
             RoutingContext caller,
             BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
-        return sendOnce(Uni.createFrom().item(QuotaPermit.unmetered(provider)), BudgetHold.EXEMPT, call, streamer, enter(caller), use)
+        return sendOnce(
+                        Uni.createFrom().item(QuotaPermit.unmetered(provider)),
+                        BudgetHold.EXEMPT,
+                        call,
+                        streamer,
+                        enter(caller),
+                        use)
                 .eventually(this::leave);
     }
 
@@ -113,15 +125,19 @@ public final class LiveCalls {
             Request.Sender sender,
             LiveFailover failover,
             BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
-        Uni<QuotaPermit> permit = Uni.createFrom().deferred(() -> permits.acquire(call.estimate(), failover.failedAt()));
-        return budgets.within(sender.tenant(), call.estimate(), hold -> sendOnce(permit, hold, call, streamer, sender, (outcome, answerMemory) -> {
-                    hold.askAgainIfCapWasRefused(outcome);
-                    return !response.headWritten() && failover.movesOnAfter(outcome)
-                            ? send(call, streamer, response, sender, failover, use)
-                            : use.apply(outcome, answerMemory);
-                }))
+        Uni<QuotaPermit> permit =
+                Uni.createFrom().deferred(() -> permits.acquire(call.estimate(), failover.failedAt()));
+        return budgets.within(
+                        sender.tenant(),
+                        call.estimate(),
+                        hold -> sendOnce(permit, hold, call, streamer, sender, (outcome, answerMemory) -> {
+                            hold.askAgainIfCapWasRefused(outcome);
+                            return !response.headWritten() && failover.movesOnAfter(outcome)
+                                    ? send(call, streamer, response, sender, failover, use)
+                                    : use.apply(outcome, answerMemory);
+                        }))
                 .onFailure(Postponed.class)
-                .transform(late -> tooLate(late.waiting(), response));
+                .transform(late -> tooLate(late.waiting().shownTo(sender.tenant()), response));
     }
 
     private <T> Uni<T> sendOnce(
@@ -140,7 +156,9 @@ public final class LiveCalls {
                 streamer);
         request.within(hold);
         MemoryBudget.Claim answerMemory = request.keepAnswer();
-        return request.send(permit).chain(outcome -> use.apply(outcome, answerMemory)).eventually(answerMemory::release);
+        return request.send(permit)
+                .chain(outcome -> use.apply(outcome, answerMemory))
+                .eventually(answerMemory::release);
     }
 
     /** The status with which Sluice itself reports a provider's failure. */
