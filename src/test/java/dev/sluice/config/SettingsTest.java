@@ -93,11 +93,27 @@ class SettingsTest {
             DEFAULT_SHARE | 1.5 | DEFAULT_SHARE) must be above 0 and at most 1.
             DEFAULT_BASE_URL | localhost:1 | DEFAULT_BASE_URL) must be a URL such as
             DEFAULT_SIMULATED | true | is not a setting; a provider has aliases, api-key, api-key-file,
+            DEFAULT_ALIASES | gpt-4o | must list MODEL=NAME, such as
+            DEFAULT_ALIASES | gpt-*=house | must list MODEL=NAME, such as
+            DEFAULT_ALIASES | a=b, a=c | DEFAULT_ALIASES) gives a two names.
+            DEFAULT_STANDBY | maybe | DEFAULT_STANDBY) must be true or false.
             DEFAULT_RMP | 5 | is not a setting
             MY_LOCAL_RPM | 5 | MY_LOCAL_BASE_URL) must be set.
             """)
     void aWrongSettingOfAProviderIsNamed(String variable, String value, String complaint) {
         assertThatThrownBy(() -> read("SLUICE_PROVIDERS_" + variable, value)).hasMessageContaining(complaint);
+    }
+
+    @Test
+    void anAliasRenamesOnlyAModelThatItsProviderLists() {
+        String models = "SLUICE_PROVIDERS_DEFAULT_MODELS";
+        String aliases = "SLUICE_PROVIDERS_DEFAULT_ALIASES";
+
+        ProviderSettings provider = read(models, "gpt-*", aliases, "gpt-a = house, gpt-b=house").providers().get(0);
+        assertThat(provider.nameFor("gpt-a")).isEqualTo("house");
+        assertThat(provider.nameFor("gpt-c")).isEqualTo("gpt-c");
+        assertThatThrownBy(() -> read(models, "gpt-*", aliases, "house=gpt-a"))
+                .hasMessageContaining("renames house, which is not among the provider's models");
     }
 
     @Test

@@ -106,6 +106,11 @@ final class DispatchRig implements AutoCloseable {
     }
 
     DispatchRig(Map<TaskType, Pipeline> withSteps) {
+        this(withSteps, List.of());
+    }
+
+    /** A pool whose members are paths of the mock. One that is named {@code standby} is. */
+    DispatchRig(Map<TaskType, Pipeline> withSteps, List<String> members) {
         try {
             clock = new SteppedStore(StoreKind.selected());
         } catch (IOException e) {
@@ -115,7 +120,7 @@ final class DispatchRig implements AutoCloseable {
         store = clock.store;
         provider.on(call -> true, this::answer);
         providers =
-                new Providers(List.of(ProviderSettings.demo(URI.create(provider.url()))), Network.direct(clock.vertx));
+                new Providers(members.isEmpty() ? List.of(ProviderSettings.demo(URI.create(provider.url()))) : members.stream().map(this::member).toList(), Network.direct(clock.vertx));
         new PriceBook(store, null).serve(providers.all());
         pipelines = new Pipelines(providers, withSteps);
         bus = new ReplicaBus(store, clock);
@@ -123,6 +128,10 @@ final class DispatchRig implements AutoCloseable {
         dispatch = new DispatchService(
                 store, clock, MemoryBudget.ofHeap(clock), leadership, bus, providers, pipelines, new SteppedRunner());
         leadership.assign(dispatch);
+    }
+
+    private ProviderSettings member(String name) {
+        return ProviderSettings.of(name, Map.of("base-url", provider.url("/" + name + "/v1"), "standby", String.valueOf(name.equals("standby"))));
     }
 
     static Reply ok() {
@@ -280,7 +289,7 @@ final class DispatchRig implements AutoCloseable {
     private List<ModelReport> reports() {
         return clock.call(() -> dispatch.router() == null
                         ? List.<ModelReport>of()
-                        : dispatch.router().governor(providers.all().get(0)).report(clock.now()))
+                        : providers.all().stream().flatMap(each -> dispatch.router().governor(each).report(clock.now()).stream()).toList())
                 .await()
                 .indefinitely();
     }

@@ -1,5 +1,6 @@
 package dev.sluice.testing;
 
+import java.util.List;
 import io.quarkus.test.common.QuarkusTestResourceLifecycleManager;
 import java.util.HashMap;
 import java.util.Locale;
@@ -18,6 +19,9 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
 
     /** A provider with a {@code max-concurrency} of 2. */
     public static final String NARROW = "narrow";
+
+    /** Two members of a pool, and its standby. They serve the models whose names start with {@code pooled-}. */
+    public static final List<String> POOL = List.of("east", "west", "reserve");
 
     /** The secret of the published Standard Webhooks test vector. Any port of 127.0.0.1 may be called back. */
     public static final String CALLBACK_SECRET = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw";
@@ -39,6 +43,13 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
         addProvider(settings, AZURE, "/openai/deployments/house?api-version=2024-10-21");
         settings.put("sluice.providers.default.models", "default-*,gpt-*,text-embedding-*,omni-*");
         settings.put("sluice.providers.narrow.max-concurrency", "2");
+        for (String member : POOL) {
+            addProvider(settings, member, "/" + member + "/v1");
+            settings.put("sluice.providers." + member + ".models", "pooled-*");
+        }
+        settings.put("sluice.providers.east.aliases", "pooled-chat=east-chat");
+        settings.put("sluice.providers.reserve.standby", "true");
+        settings.put("sluice.providers.reserve.aliases", "pooled-vectors=other-vectors");
         settings.put("sluice.callback-hosts", "127.0.0.1");
         settings.put("sluice.callback-secret", CALLBACK_SECRET);
         // Tests leave requests that are never answered.

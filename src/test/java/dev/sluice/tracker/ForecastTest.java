@@ -67,6 +67,22 @@ class ForecastTest {
         assertThat(seconds(forecast, Scope.ALL)).isEqualTo(5000);
     }
 
+    @Test
+    void aPoolsMembersAddUpEachUnderItsTightestLimit() {
+        var tenASecond = new Allowance(0, 600, 60_000, Allowance.EVENLY);
+        var fiveASecond = new Allowance(0, 300, 60_000, Allowance.EVENLY);
+        var onceADay = new Allowance(400, 1000, 86_400_000, 86_400_000);
+        Outlook pool = Outlook.ofPool(List.of(
+                new Outlook("a", List.of(tenASecond), List.of(fiveASecond), false),
+                new Outlook("b", List.of(tenASecond, onceADay), List.of(), false)));
+        var queue = queue(QueueSettings.open("q"), lane("q", "", 0, 1000));
+        var waits = new Waits(Map.of(new Waits.Key("q", "m"), RATIONED));
+
+        // One member runs dry after 400, and the other takes the remaining 600 at five a second.
+        assertThat(seconds(new Forecast(0, List.of(queue), new Outlooks(Map.of("m", pool)), waits), Scope.ALL))
+                .isCloseTo(120, withinPercentage(0.1));
+    }
+
     @ParameterizedTest
     @EnumSource
     void aReplicaThatDoesNotDispatchGoesByTheMemos(StoreKind kind) throws IOException {

@@ -105,6 +105,13 @@ final class Candidates {
         }
     }
 
+    void workWaited(String model) {
+        SharedKeys shared = sharedKeys.get(model);
+        if (shared != null) {
+            shared.workWaited();
+        }
+    }
+
     void resume(Member member) {
         tried.forget(member);
         sharedKeys.values().forEach(shared -> shared.forget(member));

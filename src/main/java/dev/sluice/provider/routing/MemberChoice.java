@@ -50,7 +50,10 @@ final class MemberChoice {
             }
             (!ticket.live() && member.standing(ticket.model()) == Standing.HELD ? ofHeld : ofWorking).add(wait);
         }
-        return combined(ticket.model(), ofWorking, ofHeld);
+        if (!peek) {
+ candidates.workWaited(ticket.model());
+}
+ return combined(ticket.model(), ofWorking, ofHeld);
     }
 
     /** A pool waits for a hold only if it has nothing else, and then for the one most likely to end by itself. */

@@ -16,7 +16,8 @@ import dev.sluice.quota.facts.Observation.Kind;
  *
  * <pre>
  * round  = at least 10 s and 100 requests
- * storm  = a round with a tenth refused, at two members or more; not the first, in which the limits are being found
+ * usual  = the pace of calm rounds in which work had to wait, and so all that the pool can do
+ * storm  = a round with a tenth refused, at two members or more, at 80% of the usual pace; less is an incident
  * trial  = after a storm those members rest, but for the one that answered most
  * shared = within 4 rounds the pool is back at 90% of its usual pace. They then rest for an hour, or else return at once
  * </pre>
@@ -27,7 +28,8 @@ final class SharedKeys {
     private static final long ROUND_MS = 10_000;
     private static final int REQUESTS_A_ROUND = 100;
     private static final double REFUSED_IN_A_STORM = 0.1;
-    private static final int ROUNDS_OF_A_TRIAL = 4;
+    private static final double PACE_IN_A_STORM = 0.8;
+ private static final int ROUNDS_OF_A_TRIAL = 4;
     private static final double PACE_KEPT = 0.9;
     private static final long VERDICT_MS = 3_600_000;
 
@@ -37,8 +39,9 @@ final class SharedKeys {
     private long roundBegan;
     private long verdictUntil;
     private int roundsLeftOnTrial;
+ private boolean workWaited;
 
-    /** Answers a millisecond, fading over a few rounds; 0 before the first has ended. */
+    /** Answers a millisecond, fading over a few rounds; 0 while it is unknown. */
     private double usualPace;
 
     SharedKeys(long now) {
@@ -49,7 +52,11 @@ final class SharedKeys {
         return now < verdictUntil && resting.contains(member);
     }
 
-    void forget(Member member) {
+    void workWaited() {
+ workWaited = true;
+}
+
+ void forget(Member member) {
         resting.remove(member);
     }
 
@@ -61,6 +68,7 @@ final class SharedKeys {
             endRound(now);
             answers.clear();
             refusals.clear();
+ workWaited = false;
             roundBegan = now;
         }
     }
@@ -75,9 +83,9 @@ final class SharedKeys {
             }
             return;
         }
-        boolean storm =
-                refusals.size() > 1 && total(refusals) >= REFUSED_IN_A_STORM * (total(answers) + total(refusals));
-        if (storm && usualPace > 0 && now >= verdictUntil) {
+        if (total(refusals) < REFUSED_IN_A_STORM * (total(answers) + total(refusals))) {
+            usualPace = workWaited ? usualPace + (pace - usualPace) / (usualPace == 0 ? 1 : 4) : 0;
+        } else if (refusals.size() > 1 && usualPace > 0 && pace >= PACE_IN_A_STORM * usualPace && now >= verdictUntil) {
             resting.clear();
             resting.addAll(refusals.keySet());
             resting.remove(
@@ -85,7 +93,7 @@ final class SharedKeys {
             verdictUntil = now + VERDICT_MS;
             roundsLeftOnTrial = ROUNDS_OF_A_TRIAL;
         }
-        usualPace += (pace - usualPace) / (usualPace == 0 ? 1 : 4);
+        
     }
 
     private static int total(Map<Member, Integer> byMember) {

@@ -1,5 +1,7 @@
 package dev.sluice.web.openai;
 
+import java.util.LinkedHashMap;
+import java.util.stream.Stream;
 import dev.sluice.intake.RequestLine;
 import dev.sluice.model.RequestShape;
 import dev.sluice.provider.transport.CallerParts;
@@ -210,9 +212,19 @@ public final class Relay {
         JsonNode answer = Json.tree(outcome.body());
         List<JsonNode> routed = (answer.isArray() ? answer : answer.path("data"))
                 .valueStream()
-                .filter(model -> provider.equals(providers.find(model.path("id").asText())))
+                .flatMap(model -> asCallersKnowIt(provider, model))
                 .toList();
         return new Listing(routed, null);
+    }
+
+    /** A provider's model, under each name that would bring a request to it. */
+    private Stream<JsonNode> asCallersKnowIt(Provider provider, JsonNode model) {
+        return !(model instanceof ObjectNode fields)
+                ? Stream.empty()
+                : provider.settings()
+                        .modelsNamed(model.path("id").asText())
+                        .filter(name -> providers.pool(name) != null && providers.requirePool(name, "id").members().contains(provider))
+                        .map(name -> fields.deepCopy().put("id", name));
     }
 
     private static byte[] merge(List<Listing> listings) {
@@ -221,8 +233,9 @@ public final class Relay {
             throw first;
         }
         ObjectNode list = Json.MAPPER.createObjectNode().put("object", "list");
-        ArrayNode data = list.putArray("data");
-        listings.forEach(listing -> data.addAll(listing.models()));
+        Map<String, JsonNode> byName = new LinkedHashMap<>();
+        listings.forEach(listing -> listing.models().forEach(model -> byName.putIfAbsent(model.path("id").asText(), model)));
+        list.putArray("data").addAll(byName.values());
         return Json.bytes(list);
     }
 }
