@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.model.Status;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.Waiting;
 import dev.sluice.testing.Call;
@@ -136,7 +137,7 @@ class FailoverTest {
 
         rig.runFor(ofSeconds(4));
 
-        Waiting waiting = rig.waits().of("bulk", DispatchRig.MODEL);
+        Waiting waiting = rig.waits().of(rig.task("t7"), Long.MAX_VALUE);
         assertThat(waiting.reason()).isEqualTo(Reason.OUTAGE);
         assertThat(waiting.detail()).contains("a/m: the provider does not accept", "b/m: the provider is failing");
         failAt(401, "a");
@@ -156,7 +157,7 @@ class FailoverTest {
 
         rig.runUntil(ofSeconds(3), () -> rig.counts().completed() == 20);
         rig.runFor(ofSeconds(8));
-        assertThat(rig.waits().of("bulk", DispatchRig.MODEL).reason()).isEqualTo(Reason.BAD_KEY);
+        assertThat(rig.waits().of(rig.task("bound4"), Long.MAX_VALUE).reason()).isEqualTo(Reason.BAD_KEY);
 
         rig.answer(call -> ok());
         rig.finishWithin(ofSeconds(30));
@@ -186,11 +187,12 @@ class FailoverTest {
         rig.runFor(ofSeconds(60));
         embed(5);
         assertThat(rig.hold()).isNull();
-        assertThat(rig.counts().completed()).isEqualTo(6);
+        assertThat(rig.task("e5").attemptCounts().provider()).isEqualTo("b");
     }
 
     private void embed(int number) {
         rig.add(List.of(object("id", "e" + number, "type", "embeddings", "input", object("model", DispatchRig.MODEL, "input", "text"))));
         rig.finishWithin(ofSeconds(5));
-    }
+ assertThat(rig.task("e" + number).status()).isEqualTo(Status.COMPLETED);
+}
 }

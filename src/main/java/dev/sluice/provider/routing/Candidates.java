@@ -77,7 +77,8 @@ final class Candidates {
         if (marks.isEmpty()) {
             return serving;
         }
-        List<Member> left = preferring(serving, member -> marks.get(member) != Mark.TURNED_AWAY);
+        List<Member> unproven = preferring(serving, member -> marks.get(member) != Mark.TURNED_AWAY_AND_PROBED || member.standing(ticket.model()) == Standing.ON_TRIAL);
+ List<Member> left = preferring(unproven, member -> !Mark.isFinal(marks.get(member)));
         List<Member> hopeful = preferring(
                 left, member -> !marks.containsKey(member) || member.standing(ticket.model()) == Standing.WORKING);
         return hopeful.stream().anyMatch(member -> worthWaitingFor(member, ticket)) ? hopeful : left;

@@ -39,20 +39,24 @@ final class Failover {
         }
         Map<Member, Mark> marks = tried.of(ticket);
         List<Member> others = candidates.admitted(ticket, pool).stream()
-                .filter(other -> !other.equals(member) && marks.get(other) != Mark.TURNED_AWAY)
+                .filter(other -> !other.equals(member) && !Mark.isFinal(marks.get(other)))
                 .toList();
-        boolean lastWord = blame == Blame.TASK && !kind.retryable();
-        if (lastWord && (others.isEmpty() || marks.get(member) == Mark.TURNED_AWAY)) {
-            tried.forget(ticket);
-            return new Ruling(blame, false, false);
-        }
         List<Member> untried = others.stream()
                 .filter(other -> !marks.containsKey(other) && other.standing(ticket.model()) != Standing.HELD)
                 .toList();
         boolean hasPeer = untried.stream().anyMatch(other -> !pool.isStandby(other.provider));
         // A standby steps in only for members that are held, which the failures of one task would never bring about.
         boolean needsStandby = !hasPeer && !untried.isEmpty() && kind != Kind.RATE_LIMITED;
-        tried.mark(ticket, member, lastWord ? Mark.TURNED_AWAY : Mark.FAILED);
-        return new Ruling(lastWord ? Blame.NOBODY : blame, hasPeer || needsStandby, needsStandby);
+        if (blame != Blame.TASK || kind.retryable()) {
+            tried.mark(ticket, member, Mark.FAILED);
+            return new Ruling(blame, hasPeer || needsStandby, needsStandby);
+        }
+        Mark mark = needsStandby ? Mark.TURNED_AWAY_AND_PROBED : Mark.TURNED_AWAY;
+        if (others.isEmpty() || marks.getOrDefault(member, Mark.FAILED).compareTo(mark) >= 0) {
+            tried.forget(ticket);
+            return new Ruling(Blame.TASK, false, false);
+        }
+        tried.mark(ticket, member, mark);
+        return new Ruling(Blame.NOBODY, true, needsStandby);
     }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.provider.routing;
 
+import org.jspecify.annotations.Nullable;
 import dev.sluice.support.Caches;
 import java.util.HashMap;
 import java.util.Map;
@@ -10,7 +11,13 @@ final class TriedMembers {
         /** Another member is the better choice. */
         FAILED,
         /** Without another member the task would have failed for good. */
-        TURNED_AWAY
+        TURNED_AWAY,
+        /** The same, and the member has since been probed for a standby's sake. */
+        TURNED_AWAY_AND_PROBED;
+
+        static boolean isFinal(@Nullable Mark mark) {
+            return mark != null && mark != FAILED;
+        }
     }
 
     private static final int MOST_TASKS = 16_384;
@@ -29,7 +36,7 @@ final class TriedMembers {
 
     void mark(Ticket ticket, Member member, Mark mark) {
         marks.computeIfAbsent(Key.of(ticket), first -> new HashMap<>())
-                .merge(member, mark, (before, now) -> before == Mark.TURNED_AWAY ? before : now);
+                .merge(member, mark, (before, now) -> before.compareTo(now) > 0 ? before : now);
     }
 
     void forget(Ticket ticket) {
