@@ -145,8 +145,11 @@ components:
     submitTasks.type: {name: type, in: query, description: 'For requests with no `url`, whose fields fit two types.', schema: {type: string, enum: [chat, embeddings, responses, messages]}}
     streamEvents.after: {name: after, in: query, description: "An event's id, or 0 for the oldest that is kept. `Last-Event-ID` overrides it.", schema: {type: integer, format: int64, minimum: 0}}
     cancelTasks.running: {name: running, in: query, description: Aborts running tasks too., schema: {type: boolean, default: false}}
+    retryTasks.all: {name: all, in: query, description: 'With no filter, covers every queue.', schema: {type: boolean, default: false}}
     retryTasks.status: {name: status, in: query, schema: {type: string, enum: [failed, cancelled], default: failed}}
     getUsage.by: {name: by, in: query, description: What to split the sums by., explode: false, schema: {type: array, items: {type: string, enum: [key, model, provider, queue, group, day]}}, example: [model, day]}
+    getUsage.order: {name: order, in: query, description: '`name` sorts by the labels and `newest` by day. The others put the largest first.', schema: {type: string, enum: [name, newest, requests, inputTokens, outputTokens, cost], default: name}}
+    getUsage.limit: {name: limit, in: query, description: Every sum otherwise., schema: {type: integer, minimum: 1, maximum: 1000}}
     getUsage.from: {name: from, in: query, description: The first UTC day., schema: {type: string, format: date}}
     getUsage.to: {name: to, in: query, description: The last UTC day., schema: {type: string, format: date}}
     putJobRows.sheet: {name: sheet, in: query, description: A workbook's sheet. The first that is visible otherwise., schema: {type: string}}

@@ -169,6 +169,8 @@ class OpenApiTest extends HttpTest {
                 model + "-embedder");
         api.complete(object("type", "digest", "queue", "bulk", "input", input));
         String path = "/api/collections/" + name + "/search";
+        JsonNode collections = call("GET /api/collections", 200, "").json().path("items");
+        assertThat(collections).contains(object("name", name, "model", model + "-embedder", "notes", 1));
         contract.check("POST /api/collections/{name}/search", 200, api.post(path, object("query", "Text.")));
     }
 
