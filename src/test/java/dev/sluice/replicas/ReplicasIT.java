@@ -67,6 +67,22 @@ class ReplicasIT {
     }
 
     @Test
+    void aPriceSetOnOneReplicaHoldsOnTheOtherAndEitherCanEstimate() {
+        api.put("/api/prices/" + name, object("input", 2, "output", 8)).expect(200);
+        JsonNode task = chatTask(name, "priced").put("queue", name);
+
+        assertThat(api.complete(task).at("/usage/cost").asDouble()).isEqualTo(0.000038);
+        eventually(() -> {
+            JsonNode estimate = api.post("/api/tasks/bulk?dryRun=true", task).expect(200);
+            assertThat(estimate.at("/cost/likely").asDouble()).isEqualTo(0.000038);
+            assertThat(estimate.path("seconds").isNumber()).isTrue();
+        });
+
+        api.delete("/api/prices/" + name).expect(204);
+        assertThat(api.complete(task).at("/usage/cost").isNull()).isTrue();
+    }
+
+    @Test
     void replicasThatStartTogetherMigrateOnce() throws SQLException {
         try (Connection connection = Postgres.connect(pair.store.get("SLUICE_DATABASE_URL"));
                 Statement statement = connection.createStatement();

@@ -45,6 +45,11 @@ class Format1IT {
             assertThat(Reads.differences(Reads.EVENTS, events, Reads.events(api, events.size())))
                     .isEmpty();
 
+            api.put("/api/prices/m-chat", Bodies.object("input", 2, "output", 8)).expect(200);
+            JsonNode earlier = api.get("/api/usage").expect(200).at("/items/0");
+            assertThat(earlier.path("cost").isNull()).isTrue();
+            assertThat(earlier.path("requestsWithoutCost").asInt()).isPositive();
+
             receiverBack.release();
             JsonNode finished = RemainingWork.finish(api, provider);
 

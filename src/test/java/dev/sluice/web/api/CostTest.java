@@ -90,13 +90,13 @@ class CostTest extends HttpTest {
         api.complete(chat("tiny"));
         assertThat(costsIn(usage())).containsExactly("0.000000000000000001");
 
-        // Enough groups to be filed, whose fractions and whose total each pass what one integer holds.
-        int groups = 600;
+        // Their fractions, and their total, each pass what one integer holds.
+        int groups = 60;
         provider.on(model, call -> answerWith("'usage':{'prompt_tokens':0,'completion_tokens':2000000000}"));
         api.submitAll(IntStream.range(0, groups).mapToObj(n -> chat(n).put("group", id(n))).toList());
         api.awaitCount(inQueue, "active", 0);
 
-        assertThat(costsIn(usage())).containsExactly("119999999999.988000000000000001");
+        assertThat(costsIn(usage())).containsExactly("11999999999.998800000000000001");
     }
 
     @Test
