@@ -14,9 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What a company's network asks of Sluice's requests: its proxies, and its own certificate authorities. */
 public final class NetworkSettings {
-    /** No proxy, and only the usual authorities. */
-    public static final NetworkSettings DIRECT = of(Map.of(), null);
-
     private static final String CA_FILE = "sluice.ca-file";
 
     private final @Nullable Proxy forHttp;

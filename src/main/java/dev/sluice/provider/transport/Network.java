@@ -1,5 +1,6 @@
 package dev.sluice.provider.transport;
 
+import java.util.Map;
 import dev.sluice.config.NetworkSettings;
 import dev.sluice.config.Proxy;
 import io.vertx.core.Future;
@@ -36,8 +37,9 @@ public final class Network {
         this.trust = settings.authorities().isEmpty() ? null : alsoTrusting(settings.authorities());
     }
 
+    /** With no proxy, and only the usual authorities. */
     public static Network direct(Vertx vertx) {
-        return new Network(vertx, NetworkSettings.DIRECT);
+        return new Network(vertx, NetworkSettings.of(Map.of(), null));
     }
 
     Vertx vertx() {
