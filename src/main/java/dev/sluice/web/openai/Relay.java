@@ -50,10 +50,7 @@ public final class Relay {
             "(x-)?request-id|retry-after(-ms)?|x-should-retry|(x|anthropic)-ratelimit-.*|openai-processing-ms",
             Pattern.CASE_INSENSITIVE);
 
-    private static final Duration WAIT_FOR_MODELS = Duration.ofSeconds(5);
-
-    /** Stands for the model in the ledger and in usage. */
-    private static final String LIST = "(list)";
+    
 
     /** OpenAI's choice for a request that names no model. */
     private static final String MODERATION_MODEL = "omni-moderation-latest";
@@ -63,28 +60,20 @@ public final class Relay {
 
     private record Relayed(LiveCalls.Call call, @Nullable UsageQuestion question) {}
 
-    /** The models that Sluice would send to one provider, or why it listed none. */
-    private record Listing(List<JsonNode> models, @Nullable ApiError failure) {}
+    
 
-    private final Store store;
-    private final Scheduler loop;
-    private final MemoryBudget memory;
+    
     private final Providers providers;
     private final LiveCalls calls;
     private final LargeBodies largeBodies;
     private final UsageQuestion.Experience experience;
 
     Relay(
-            Store store,
-            Scheduler loop,
-            MemoryBudget memory,
-            Providers providers,
+            Scheduler loop, Providers providers,
             LiveCalls calls,
             LargeBodies largeBodies) {
         this.largeBodies = largeBodies;
-        this.store = store;
-        this.loop = loop;
-        this.memory = memory;
+        
         this.providers = providers;
         this.calls = calls;
         this.experience = new UsageQuestion.Experience(loop);
@@ -114,14 +103,6 @@ public final class Relay {
         });
     }
 
-    Uni<Void> lookUpModel(String model, RoutingContext context) {
-        Provider provider = providers.find(model);
-        if (provider == null) {
-            throw new ApiError(404, "\"" + model + "\" is not among any provider's models.").coded("model_not_found");
-        }
-        return relayTo(provider, Endpoint.MODEL, provider.settings().nameFor(model), LIST, context);
-    }
-
     /** Relays a call about one thing that a provider has. {@code label} stands for the model in the ledger. */
     Uni<Void> relayTo(Provider provider, Endpoint endpoint, String id, String label, RoutingContext context) {
         if (DOT_SEGMENT.matcher(id).find()) {
@@ -134,7 +115,7 @@ public final class Relay {
         return calls.sendTo(provider, call, stream, context, (outcome, answerMemory) -> finish(stream, outcome, context, answerMemory));
     }
 
-    private static RequestEstimate unmetered(String label) {
+    static RequestEstimate unmetered(String label) {
         return new RequestEstimate(label, new TokenDemand(0, 0), 0);
     }
 
@@ -170,7 +151,7 @@ public final class Relay {
         return fault != null && fault.kind() == Kind.ANSWERED ? null : failure;
     }
 
-    private static ApiError refusalOf(ProviderFailure failure) {
+    static ApiError refusalOf(ProviderFailure failure) {
         return new ApiError(
                 failure.status() >= 400 ? failure.status() : LiveCalls.statusFor(failure), failure.detail());
     }
@@ -181,61 +162,5 @@ public final class Relay {
                 response.putHeader(header.getKey(), header.getValue());
             }
         }
-    }
-
-    /** Of each provider that answers in time, the models that Sluice would send to it. */
-    Uni<byte[]> models(String keyName) {
-        
-        var request =
-                Request.standalone(Endpoint.MODELS, unmetered(LIST), LiveCalls.TIMEOUT, Request.Sender.withKey(keyName, null));
-        List<Uni<Listing>> asked =
-                providers.all().stream().map(provider -> ask(provider, request)).toList();
-        return Uni.join().all(asked).andFailFast().map(Relay::merge);
-    }
-
-    private Uni<Listing> ask(Provider provider, Request request) {
-        return new StandaloneRequest(store, loop, memory, request, new byte[0], null)
-                .send(Uni.createFrom().item(QuotaPermit.unmetered(provider)))
-                .map(outcome -> listing(provider, outcome))
-                .ifNoItem()
-                .after(WAIT_FOR_MODELS)
-                .recoverWithItem(() -> new Listing(
-                        List.of(),
-                        new ApiError(504, "Provider " + provider.name() + " did not list its models in time.")));
-    }
-
-    private Listing listing(Provider provider, Outcome outcome) {
-        ProviderFailure failure = outcome.failure();
-        if (failure != null) {
-            return new Listing(List.of(), refusalOf(failure));
-        }
-        JsonNode answer = Json.tree(outcome.body());
-        List<JsonNode> routed = (answer.isArray() ? answer : answer.path("data"))
-                .valueStream()
-                .flatMap(model -> asCallersKnowIt(provider, model))
-                .toList();
-        return new Listing(routed, null);
-    }
-
-    /** A provider's model, under each name that would bring a request to it. */
-    private Stream<JsonNode> asCallersKnowIt(Provider provider, JsonNode model) {
-        return !(model instanceof ObjectNode fields)
-                ? Stream.empty()
-                : provider.settings()
-                        .modelsNamed(model.path("id").asText())
-                        .filter(name -> providers.pool(name) != null && providers.requirePool(name, "id").members().contains(provider))
-                        .map(name -> fields.deepCopy().put("id", name));
-    }
-
-    private static byte[] merge(List<Listing> listings) {
-        ApiError first = listings.get(0).failure();
-        if (first != null && listings.stream().allMatch(listing -> listing.failure() != null)) {
-            throw first;
-        }
-        ObjectNode list = Json.MAPPER.createObjectNode().put("object", "list");
-        Map<String, JsonNode> byName = new LinkedHashMap<>();
-        listings.forEach(listing -> listing.models().forEach(model -> byName.putIfAbsent(model.path("id").asText(), model)));
-        list.putArray("data").addAll(byName.values());
-        return Json.bytes(list);
     }
 }

@@ -24,7 +24,10 @@ public class RelayResource {
 
     private final StoredResponses stored;
 
-    RelayResource(Relay relay, StoredResponses stored) {
+    private final RelayedModels models;
+
+ RelayResource(Relay relay, StoredResponses stored, RelayedModels models) {
+ this.models = models;
         this.stored = stored;
         this.relay = relay;
     }
@@ -126,7 +129,7 @@ public class RelayResource {
     @APIResponse(responseCode = "200", ref = "Relayed")
     @RolesAllowed(Caller.READER)
     public Uni<Void> relayModel(@RestPath String id, RoutingContext context) {
-        return relay.lookUpModel(id, context);
+        return models.lookUp(id, context);
     }
 
     @GET
@@ -135,6 +138,6 @@ public class RelayResource {
     @APIResponse(responseCode = "200", ref = "Models")
     @RolesAllowed(Caller.READER)
     public Uni<RawJson> listModels(RoutingContext context) {
-        return relay.models(Access.keyName(context)).map(RawJson::new);
+        return models.list(Access.keyName(context)).map(RawJson::new);
     }
 }

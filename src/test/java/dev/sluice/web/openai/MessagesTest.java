@@ -88,10 +88,11 @@ class MessagesTest extends HttpTest {
     void theSdkGetsItsAnswerAndTheInputCountsCachedTokens() {
         provider.answer(model, Reply.of(200, HELLO).header("request-id", "req_7"));
 
-        var answer = anthropic.client.messages().withRawResponse().create(AnthropicSdk.asking(model));
+        try (var answer = anthropic.client.messages().withRawResponse().create(AnthropicSdk.asking(model))) {
+            assertThat(answer.parse().content().get(0).asText().text()).isEqualTo("Hello");
+            assertThat(answer.requestId()).contains("req_7");
+        }
 
-        assertThat(answer.parse().content().get(0).asText().text()).isEqualTo("Hello");
-        assertThat(answer.requestId()).contains("req_7");
         Call call = provider.calls(model).get(0);
         assertThat(call.uri()).isEqualTo(ROUTE);
         assertThat(call.header("x-api-key")).isEqualTo(SharedService.keyOf("default"));
