@@ -24,6 +24,10 @@ public final class RequestShape {
     private boolean flex;
     private long outputCap = TokenDemand.UNCAPPED;
     private long choices = 1;
+
+    /** A legacy completion may list several, and gets all its choices for each. */
+    private long prompts;
+
     private long quarterTokens;
     private long media;
 
@@ -86,7 +90,11 @@ public final class RequestShape {
  // Anthropic marks a medium by the type of the object that holds it, which may come after the data.
  boolean inMedium = false;
  String field = section;
+        boolean listsPrompts = section.equals("prompt");
         for (JsonToken token = json.currentToken(); ; token = json.nextToken()) {
+            if (listsPrompts && depth == 1 && (token == JsonToken.VALUE_STRING || token == JsonToken.START_ARRAY)) {
+                prompts++;
+            }
             switch (token) {
                 case START_ARRAY -> depth++;
  case START_OBJECT -> {
@@ -149,7 +157,8 @@ public final class RequestShape {
             throw ApiError.badField(modelField, "is required, as a string");
         }
         long mediaTokens = media * TOKENS_PER_MEDIUM;
-        long cap = endpoint == Endpoint.EMBEDDINGS || endpoint == Endpoint.MODERATIONS ? 0 : outputCap * choices;
+        long answers = endpoint == Endpoint.COMPLETIONS ? clamp(choices * Math.max(1, prompts)) : choices;
+        long cap = endpoint == Endpoint.EMBEDDINGS || endpoint == Endpoint.MODERATIONS ? 0 : outputCap * answers;
         var demand = new TokenDemand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap), flex ? Tier.FLEX : Tier.STANDARD);
         return new RequestEstimate(Names.check(modelField, model), demand, bytes, binding.key());
     }

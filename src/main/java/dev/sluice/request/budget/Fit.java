@@ -18,9 +18,6 @@ public sealed interface Fit {
     /** The smallest cap that the Responses API takes, for each answer. */
     int SMALLEST_CAP = 16;
 
-    /** A caller's cap is known only as a sum over its answers, of which there may be this many. */
-    int MOST_ANSWERS = 128;
-
     record Free() implements Fit {}
 
     /** It may go with this much output, which is less than the quote's longest if it needs a cap of Sluice's. */
@@ -106,7 +103,7 @@ public sealed interface Fit {
             return demand.mostOutput(SMALLEST_CAP);
         }
         return budget.unit() == Unit.MONEY && budget.unspent() > budget.limit() / 100
-                ? MOST_ANSWERS
+                ? SMALLEST_CAP
                 : quote.longestOutput();
     }
 

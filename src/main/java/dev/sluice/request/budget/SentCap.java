@@ -1,5 +1,9 @@
 package dev.sluice.request.budget;
 
+import java.util.Map;
+import java.util.HashMap;
+import java.util.Collections;
+import dev.sluice.support.ApiError;
 import com.fasterxml.jackson.databind.node.LongNode;
 import static dev.sluice.request.budget.OutputCaps.MAX_COMPLETION_TOKENS;
 import static dev.sluice.request.budget.OutputCaps.MAX_OUTPUT_TOKENS;
@@ -61,39 +65,31 @@ public final class SentCap {
         this.output = output;
     }
 
-    /** A caller's own cap is lowered in the field that the caller chose. */
+    /** A caller's own cap is lowered in the field that the caller chose. Throws {@link ApiError} if there is no way. */
     byte[] writeInto(byte[] body) {
         JsonMembers request = members(body);
-        long answers;
-        if (estimate.demand().uncapped()) {
-            fields = List.of(caps.fieldFor(endpoint, provider, model));
-            answers = estimate.demand().mostOutput(1);
-        } else {
-            fields = Stream.of(MAX_TOKENS, MAX_COMPLETION_TOKENS, MAX_OUTPUT_TOKENS)
-                    .filter(field -> request.kind(field).isNumeric())
-                    .toList();
-            answers = Math.max(count(request, "n"), count(request, "best_of"));
+        Map<String, Long> own = new HashMap<>();
+        for (String field : List.of(MAX_TOKENS, MAX_COMPLETION_TOKENS, MAX_OUTPUT_TOKENS)) {
+            Double cap = request.kind(field).isNumeric() ? request.read(field, JsonParser::getDoubleValue) : null;
+            if (cap != null && cap >= 1) {
+                own.put(field, cap.longValue());
+            }
         }
+        long answers = Math.max(1, estimate.demand().mostOutput(1) / (own.isEmpty() ? 1 : Collections.max(own.values())));
         perAnswer = output / answers;
+        if (perAnswer == 0) {
+            throw new ApiError(400, "The request asks for more answers than there are tokens left.");
+        }
+        fields = own.isEmpty() ? List.of(caps.fieldFor(endpoint, provider, model)) : List.copyOf(own.keySet());
         byte[] capped = body;
         for (String field : fields) {
-            long own = request.kind(field).isNumeric() ? number(request, field) : 0;
-            capped = members(capped).with(field, LongNode.valueOf(own > 0 ? Math.min(own, perAnswer) : perAnswer));
+            capped = members(capped).with(field, LongNode.valueOf(Math.min(perAnswer, own.getOrDefault(field, perAnswer))));
         }
         return capped;
     }
 
     private static JsonMembers members(byte[] body) {
         return new JsonMembers(body, 0, body.length, "The request");
-    }
-
-    private static long count(JsonMembers request, String field) {
-        return request.kind(field).isNumeric() ? Math.max(1, number(request, field)) : 1;
-    }
-
-    private static long number(JsonMembers request, String field) {
-        return Objects.requireNonNull(request.read(field, JsonParser::getDoubleValue))
-                .longValue();
     }
 
     /** Null if the cap did no harm. Doubling keeps all the answers that are cut cheaper than the last cap. */
