@@ -1,5 +1,6 @@
 package dev.sluice.batch;
 
+import dev.sluice.store.remote.RemoteLineTable;
 import dev.sluice.cluster.Chore;
 import dev.sluice.model.Event;
 import dev.sluice.model.Status;
@@ -150,7 +151,7 @@ public final class BatchKeeper extends Chore {
     private static int expire(Tx tx) {
         for (StoredBatch batch : BatchTable.overdue(tx.sql(), tx.now(), 1)) {
             long renewed = batch.spec().window().equals(BatchSpecParser.USUAL_WINDOW)
-                    ? lastAnswer(tx.sql(), batch) + BatchSpecParser.windowMs(BatchSpecParser.USUAL_WINDOW)
+                    ? renewedUntil(tx.sql(), batch)
                     : 0;
             if (renewed > tx.now()) {
                 BatchTable.extend(tx, batch.id(), renewed);
@@ -159,6 +160,14 @@ public final class BatchKeeper extends Chore {
             }
         }
         return FileTable.deleteExpired(tx);
+    }
+
+    /** A provider's batch has a window of its own, which begins later, and its answers come only at the end. */
+    private static long renewedUntil(Sql sql, StoredBatch batch) {
+        long window = BatchSpecParser.windowMs(BatchSpecParser.USUAL_WINDOW);
+        return RemoteLineTable.anyOpenIn(sql, batch.id())
+                ? Math.max(batch.createdAt(), lastAnswer(sql, batch)) + 2 * window
+                : lastAnswer(sql, batch) + window;
     }
 
     private static long lastAnswer(Sql sql, StoredBatch batch) {

@@ -1,5 +1,8 @@
 package dev.sluice.batch;
 
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
 import dev.sluice.intake.RecordReader;
 import dev.sluice.intake.RequestLine;
 import dev.sluice.model.QueueSettings;
@@ -23,12 +26,17 @@ final class BatchLine {
 
     private BatchLine() {}
 
-    static Submission parse(RecordReader.Slice slice, StoredBatch batch, Providers providers) {
+    /** With no tier asked for, it is batch wherever the provider has that, since callers of this API expect its price. */
+    static Submission parse(RecordReader.Slice slice, StoredBatch batch, @Nullable Tier asked, Providers providers) {
         RequestLine line = RequestLine.read(slice, batch.spec().model());
         String name = customId(line, slice);
         TaskType type = batch.spec().type();
         line.requireType(type);
         byte[] metadata = line.metadata();
+        RequestEstimate request = line.target(type, providers);
+        Tier usual = providers.offers(Tier.BATCH, type.endpoint(), request.model()) ? Tier.BATCH : Tier.STANDARD;
+        TierChoice tier = TierChoice.of(asked == null ? usual : asked, 0);
+        providers.requireOffer(tier.tier(), type.endpoint(), request.model());
         var spec = new TaskSpec(
                 taskId(batch.id(), name),
                 type,
@@ -37,15 +45,16 @@ final class BatchLine {
                 batch.id(),
                 0,
                 TaskSpec.DEFAULT_MAX_RETRIES,
-                TaskSpec.DEFAULT_TIMEOUT_MS,
+                TaskSpec.defaultTimeoutMs(tier.tier()),
                 0,
                 0,
                 null,
                 batch.spec().keyName(),
                 Submission.storedBytes(line.body(), metadata),
-                batch.spec().traceparent());
+                batch.spec().traceparent(),
+ tier);
         var place = new Scope(spec.queue(), spec.group());
-        return new Submission(spec, line.target(type, providers), line.body(), metadata, place, slice.line());
+        return new Submission(spec, tier.applyTo(request, batch.createdAt()), line.body(), metadata, place, slice.line());
     }
 
     /** A bare request that has none is named after its place in the file. */

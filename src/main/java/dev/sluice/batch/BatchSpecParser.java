@@ -1,5 +1,6 @@
 package dev.sluice.batch;
 
+import dev.sluice.model.Tier;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -108,7 +109,14 @@ public final class BatchSpecParser {
             throw ApiError.badField(
                     "metadata", "must be up to 16 strings of up to 512 characters, under keys of up to 64");
         }
+        tierIn(metadata);
         return Json.bytes(metadata);
+    }
+
+    /** The tier that a batch's metadata asks for, or null. */
+    static @Nullable Tier tierIn(JsonNode metadata) {
+        JsonNode tier = metadata.path("sluice_tier");
+        return tier.isMissingNode() ? null : Tier.named("metadata.sluice_tier", tier.asText());
     }
 
     private static boolean isGiven(JsonNode value) {

@@ -1,5 +1,7 @@
 package dev.sluice.batch;
 
+import dev.sluice.model.Tier;
+import dev.sluice.support.json.Json;
 import dev.sluice.intake.Staging;
 import dev.sluice.intake.TaskLoader;
 import dev.sluice.model.Status;
@@ -102,8 +104,9 @@ final class BatchWork {
     private int stageLines(Staging staging) throws IOException {
         var source = new FileSource(
                 store.read(sql -> FileTable.require(sql, batch.spec().inputFile())));
-        int total = TaskLoader.stageUnique(
-                store, staging, source.stream(store), line -> BatchLine.parse(line, batch, providers));
+        Tier tier = BatchSpecParser.tierIn(Json.tree(batch.spec().metadata()));
+ int total = TaskLoader.stageUnique(
+                store, staging, source.stream(store), line -> BatchLine.parse(line, batch, tier, providers));
         if (total == 0) {
             throw new ApiError(400, "The input file holds no requests.").coded("empty_file");
         }
@@ -155,7 +158,7 @@ final class BatchWork {
 
     private Page page(long after, int limit) {
         return store.read(sql -> {
-            List<Task> tasks = Bodies.within(sql, PAGE_BYTES, tasksAfter(sql, after, limit));
+            List<Task> tasks = UncollectedAnswers.within(sql, PAGE_BYTES, Bodies.within(sql, PAGE_BYTES, tasksAfter(sql, after, limit)));
             return new Page(tasks, ResultLine.load(sql, tasks));
         });
     }

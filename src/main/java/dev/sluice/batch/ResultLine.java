@@ -56,10 +56,14 @@ record ResultLine(
         Map<Long, LastRequests.Last> requests = LastRequests.of(sql, ran);
         Map<Long, byte[]> metadata =
                 Bodies.metadata(sql, tasks.stream().map(Task::seq).toList());
+        Map<Long, UncollectedAnswers.Answer> uncollected = UncollectedAnswers.of(sql, tasks);
         List<ResultLine> lines = new ArrayList<>(tasks.size());
         for (Task task : tasks) {
             String customId = BatchLine.customIdOf(task);
-            if (customId != null) {
+            UncollectedAnswers.Answer paid = uncollected.get(task.seq());
+            if (customId != null && paid != null) {
+                lines.add(new ResultLine(paid.completed(), customId, metadata.get(task.seq()), paid.result(), paid.requestId()));
+            } else if (customId != null) {
                 lines.add(of(
                         task, customId, metadata.get(task.seq()), results.get(task.seq()), requests.get(task.seq())));
             }

@@ -45,6 +45,10 @@ public abstract class Chore implements Leadership.Duty {
     /** Hears of every commit while on duty. */
     protected void onCommit(Commit commit) {}
 
+    public final boolean atWork() {
+        return working;
+    }
+
     /** The epoch in which this replica dispatches, or 0. */
     protected final long epoch() {
         return epoch;

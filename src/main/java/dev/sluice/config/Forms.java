@@ -50,6 +50,17 @@ public final class Forms {
         }
     }
 
+    public static final class Poll implements Converter<Duration> {
+        @Override
+        public Duration convert(String text) {
+            return parsed(
+                    text,
+                    DurationConverter::parseDuration,
+                    duration -> duration.toMillis() >= 10 && duration.compareTo(Duration.ofHours(1)) <= 0,
+                    "a duration from 10ms to 1h");
+        }
+    }
+
     /** A bare number would mean seconds, and someone who meant days would lose every result. */
     public static final class Retention implements Converter<Duration> {
         @Override

@@ -1,5 +1,6 @@
 package dev.sluice.config;
 
+import java.time.Duration;
 import java.util.stream.Stream;
 import io.smallrye.config.WithConverter;
 import io.smallrye.config.WithDefault;
@@ -42,6 +43,12 @@ public interface ProviderSettings {
  @WithConverter(Forms.Flag.class)
  boolean pack();
 
+    Optional<@WithConverter(Forms.Flag.class) Boolean> batch();
+
+    @WithDefault("30s")
+    @WithConverter(Forms.Poll.class)
+    Duration batchPoll();
+
     @WithConverter(Forms.Rpm.class)
     int rpm();
 
@@ -54,6 +61,11 @@ public interface ProviderSettings {
     @WithDefault("1")
     @WithConverter(Forms.Share.class)
     double share();
+
+    /** Whether it has OpenAI's Batch API. Azure has it only for deployments of a special kind. */
+    default boolean hasBatchApi() {
+        return batch().orElseGet(() -> baseUrl().getRawAuthority().matches("(?i)((\\w+\\.)?api\\.openai|api\\.groq)\\.com(:443)?"));
+    }
 
     /** What this provider calls the model. */
     default String nameFor(String model) {

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.cluster.Chore;
 import java.util.function.Function;
 import dev.sluice.provider.routing.Origins;
 import dev.sluice.cluster.Leadership;
@@ -115,6 +116,11 @@ public final class DispatchService implements Leadership.Duty {
     /** Why a task that was just stored is held back, as far as this replica knows. Call on the event loop. */
     public @Nullable Waiting whyNot(Task task) {
         return session == null || !task.ready() ? Waits.NONE.of(task, task.addedAt()) : session.whyNot(task);
+    }
+
+    /** Whether a round of calls to a provider's Batch API is under way. Call on the event loop. */
+    boolean sendingBatches() {
+        return session != null && session.couriers.stream().anyMatch(Chore::atWork);
     }
 
     /** The JSON of {@code GET /api/providers}. */

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.dispatch.remote.BatchCourier;
 import dev.sluice.dispatch.packing.Packer;
 import dev.sluice.request.PackedRequest;
 import java.util.function.BooleanSupplier;
@@ -58,6 +59,7 @@ final class DispatchSession {
     private final Providers providers;
     private final Dispatcher dispatcher;
     private final List<Chore> chores;
+    final List<BatchCourier> couriers;
     private final TaskRescuer rescuer;
     private final Alarm tick;
     private final List<Runnable> stopListening;
@@ -88,10 +90,14 @@ final class DispatchSession {
                 new SplittableRandom());
         this.dispatcher = new Dispatcher(context, router, services.runner(), recovered, timekeeper::watch);
         this.rescuer = new TaskRescuer(store, loop, leadership, recovered.running(), dispatcher);
+        this.couriers = providers.all().stream()
+                .map(provider -> new BatchCourier(provider, store, loop, services.memory(), epoch, this::offer))
+                .toList();
         this.chores = List.of(timekeeper, new MassCanceller(store, loop), rescuer, new BudgetKeeper(store, loop, leadership, dispatcher::onBalances));
         this.stopListening = List.of(store.listen(this::onCommit), store.listenToBudgets(dispatcher::onBalances));
         router.onChange(this::wake);
         chores.forEach(chore -> chore.begin(epoch));
+        couriers.forEach(courier -> courier.begin(epoch));
         wake();
     }
 
@@ -119,7 +125,9 @@ final class DispatchSession {
     }
 
     Waits waits() {
-        return dispatcher.waits();
+        Waits waits = dispatcher.waits();
+        couriers.forEach(courier -> courier.troubles().forEach((model, trouble) -> waits.reasons().put(Waits.Key.ofBatches(model), trouble)));
+        return waits;
     }
 
     @Nullable
@@ -169,6 +177,7 @@ final class DispatchSession {
         ended = true;
         save(router.takeUnsaved());
         chores.forEach(Chore::end);
+        couriers.forEach(Chore::end);
         line.close();
         dispatcher.stop(() -> {
             stopListening.forEach(Runnable::run);

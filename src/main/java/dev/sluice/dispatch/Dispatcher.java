@@ -287,7 +287,8 @@ if (queue.equals(starting)) {
                     Task next = next();
                     if (next == null
                             || next.seq() != run.task().seq()
-                            || next.version() != run.task().version()) {
+                            || next.version() != run.task().version()
+ || next.next().tier() != run.task().next().tier()) {
                         throw Stopped.INSTANCE;
                     }
                     return admission(run, permit);

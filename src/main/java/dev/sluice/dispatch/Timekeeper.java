@@ -1,5 +1,7 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.model.Tier;
+import java.util.ArrayList;
 import dev.sluice.cluster.Chore;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Task;
@@ -15,7 +17,7 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Makes delayed tasks ready when they fall due, and fails tasks at their deadline. It never polls. */
+/** Makes delayed tasks ready, moves tasks to the standard tier, and fails tasks at their deadline. It never polls. */
 final class Timekeeper extends Chore {
     private static final int CHUNK = 1000;
 
@@ -31,6 +33,9 @@ final class Timekeeper extends Chore {
     void watch(Task task) {
         if (task.dueAt() > 0) {
             wakeBy(task.dueAt());
+        }
+        if (task.spec().tier().standardAfter() > 0 && task.next().tier() != Tier.STANDARD && !task.next().collects()) {
+            wakeBy(task.spec().tier().standardAfter());
         }
         if (task.spec().deadline() > 0) {
             wakeBy(task.spec().deadline());
@@ -55,8 +60,9 @@ final class Timekeeper extends Chore {
         }
         long now = tx.now();
         move(tx, Backlog.expired(tx.sql(), now, CHUNK), task -> task.failed(Failure.EXPIRED, now));
-        List<@Nullable Task> ready =
-                move(tx, Backlog.due(tx.sql(), now, CHUNK), task -> task.queued(0, task.failure()));
+        List<@Nullable Task> ready = new ArrayList<>(
+                move(tx, Backlog.turningStandard(tx.sql(), now, CHUNK), task -> task.withNext(task.next().on(Tier.STANDARD))));
+        ready.addAll(move(tx, Backlog.due(tx.sql(), now, CHUNK), task -> task.queued(0, task.failure())));
         return new Round(ready, Backlog.nextDueOrDeadline(tx.sql()));
     }
 

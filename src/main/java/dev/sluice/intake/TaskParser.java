@@ -1,5 +1,7 @@
 package dev.sluice.intake;
 
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.config.CallbackSettings;
@@ -50,7 +52,13 @@ public final class TaskParser {
             @Nullable String model,
             @Nullable TaskType type,
             String keyName,
-            @Nullable String traceparent) {}
+            @Nullable String traceparent,
+            TierChoice tier) {
+
+        public Defaults(String usualQueue, Scope named, @Nullable String model, @Nullable TaskType type, String keyName, @Nullable String traceparent) {
+            this(usualQueue, named, model, type, keyName, traceparent, TierChoice.STANDARD);
+        }
+    }
 
     private static final class Draft {
         @Nullable
@@ -73,9 +81,13 @@ public final class TaskParser {
 
         int priority;
         int maxRetries = TaskSpec.DEFAULT_MAX_RETRIES;
-        long timeoutMs = TaskSpec.DEFAULT_TIMEOUT_MS;
+        long timeoutMs;
         long notBefore;
         long deadline;
+        long standardAfter;
+
+        @Nullable
+        Tier tier;
 
         @Nullable
         RequestShape shape;
@@ -164,6 +176,11 @@ public final class TaskParser {
                 pipelines.of(type).models(draft.input).forEach(granted::requireModel);
             }
         }
+        TierChoice tier = defaults.tier().changed(draft.tier, draft.standardAfter);
+        if (tier.tier() != Tier.STANDARD) {
+            providers.requireOffer(tier.tier(), type.endpoint(), first.model());
+            pipelines.of(type).models(draft.input).forEach(model -> providers.requireOffer(tier.tier(), null, model));
+        }
         var spec = new TaskSpec(
                 tenant.stored(draft.id == null ? newId() : draft.id),
                 type,
@@ -172,16 +189,17 @@ public final class TaskParser {
                 tenant.stored(Objects.requireNonNullElse(draft.group, "")),
                 draft.priority,
                 draft.maxRetries,
-                draft.timeoutMs,
-                draft.notBefore,
+                draft.timeoutMs > 0 ? draft.timeoutMs : TaskSpec.defaultTimeoutMs(tier.tier()),
+ draft.notBefore,
                 draft.deadline,
                 draft.callbackUrl == null ? null : callbacks.check(draft.callbackUrl),
                 defaults.keyName(),
                 Submission.storedBytes(draft.input, draft.metadata),
-                defaults.traceparent());
+                defaults.traceparent(),
+ tier);
         JobNames.refuseReserved("id", spec.id());
         JobNames.refuseReserved("group", spec.group());
-        return new Submission(spec, first, draft.input, draft.metadata, new Scope(draft.queue, draft.group), line);
+        return new Submission(spec, tier.applyTo(first, loop.now()), draft.input, draft.metadata, new Scope(draft.queue, draft.group), line);
     }
 
     private static void read(Draft draft, String field, JsonParser json, byte[] bytes, int offset) throws IOException {
@@ -196,6 +214,8 @@ public final class TaskParser {
             case "timeout" -> draft.timeoutMs = timeoutMs(json);
             case "notBefore" -> draft.notBefore = JsonFields.time(json);
             case "deadline" -> draft.deadline = JsonFields.time(json);
+            case "tier" -> draft.tier = Tier.named(field, JsonFields.text(json));
+            case "standardAfter" -> draft.standardAfter = JsonFields.time(json);
             case "callbackUrl" -> draft.callbackUrl = JsonFields.text(json);
             case "input" -> {
                 int from = JsonFields.startOfObject(json);

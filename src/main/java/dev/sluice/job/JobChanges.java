@@ -1,5 +1,6 @@
 package dev.sluice.job;
 
+import dev.sluice.model.TierChoice;
 import dev.sluice.lifecycle.BudgetSetting;
 import dev.sluice.model.BudgetScope;
 import dev.sluice.model.JobNames;
@@ -29,7 +30,8 @@ public final class JobChanges {
         return settle(name)
                 .chain(() -> store.query(sql -> {
                     StoredJob job = JobTable.named(sql, name);
-                    if (steps != null && job != null && job.content() != 0) {
+                    definition.checkTier(sql, job);
+ if (steps != null && job != null && job.content() != 0) {
                         TableColumns.of(sql, job).requireFor(steps.plan());
                     }
                     return steps == null ? new byte[0] : Json.bytes(steps.source());
@@ -58,15 +60,19 @@ public final class JobChanges {
         if (budget != null) {
             budget.requireRoom(tx, BudgetScope.ofGroup(job == null ? JobNames.group(name, 0) : job.group()));
         }
-        job = job == null ? JobTable.create(tx, name) : job;
+        TierChoice tier = definition.tierOf(job);
+ job = job == null ? JobTable.create(tx, name) : job;
         if (steps != null && !Arrays.equals(source, JobTable.document(tx.sql(), job.plan()))) {
             JobTable.requireIdle(tx, job);
             JobTable.setSteps(tx, job, source, steps.askOnce());
-        } else if (queue != null && !queue.equals(job.queue())) {
+        } else if ((queue != null && !queue.equals(job.queue())) || !tier.equals(job.tier())) {
             JobTable.requireIdle(tx, job);
         }
         if (queue != null && !queue.equals(job.queue())) {
             JobTable.setQueue(tx, job, queue);
+        }
+        if (!tier.equals(job.tier())) {
+            JobTable.setTier(tx, job, tier);
         }
         if (budget != null) {
             budget.apply(tx, BudgetScope.ofGroup(job.group()));

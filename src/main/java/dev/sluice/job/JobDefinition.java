@@ -1,5 +1,10 @@
 package dev.sluice.job;
 
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.jobs.JobTable;
+import dev.sluice.store.jobs.StoredJob;
 import dev.sluice.lifecycle.BudgetSetting;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -34,7 +39,12 @@ public final class JobDefinition {
     @Nullable
     BudgetSetting budget;
 
+    private @Nullable Tier tier;
+    private long standardAfter;
+    private final StepsPipeline runtime;
+
     public JobDefinition(byte[] body, StepsPipeline runtime) {
+        this.runtime = runtime;
         JsonFields.readObject(body, 0, body.length, "A job", (field, json) -> {
             if (json.currentToken() == JsonToken.VALUE_NULL && !field.equals(BudgetSetting.FIELD)) {
                 return;
@@ -46,10 +56,26 @@ public final class JobDefinition {
                     runtime.checkModels(plan);
                     steps = new Steps(source, plan);
                 }
+                case "tier" -> tier = Tier.named(field, JsonFields.text(json));
+                case "standardAfter" -> standardAfter = JsonFields.time(json);
                 case "queue" -> queue = Names.check(field, JsonFields.text(json));
                 case BudgetSetting.FIELD -> budget = new BudgetSetting(json);
                 default -> throw JsonFields.unknown(field, "a job");
             }
         });
+    }
+
+    /** What it makes of the tier of a job, which is null if it is new. */
+    TierChoice tierOf(@Nullable StoredJob job) {
+        return (job == null ? TierChoice.STANDARD : job.tier()).changed(tier, standardAfter);
+    }
+
+    /** Refuses new steps, or a new tier, that would leave the job with a model that its tier is not offered for. */
+    void checkTier(Sql sql, @Nullable StoredJob job) {
+        byte[] stored = steps != null || tier == null || job == null ? null : JobTable.document(sql, job.plan());
+        Plan plan = steps != null ? steps.plan() : stored == null ? null : Plan.parse(Json.tree(stored), "steps");
+        if (plan != null) {
+            runtime.checkTier(plan, tierOf(job).tier());
+        }
     }
 }

@@ -144,7 +144,7 @@ public final class JobDryRun {
         for (Weighted each : page) {
             long slot = each.row().slot();
             boolean holds = holders.contains(slot);
-            tally.task(job.queue(), TierChoice.STANDARD, each.weight(), () -> {
+            tally.task(job.queue(), job.tier(), each.weight(), () -> {
                 JsonNode row = readable(Objects.requireNonNull(cells.get(slot)));
                 if (row != null) {
                     estimator.estimate(row, holds || anySpare ? request -> kept(new RowRequest(job.id(), slot, request), holds) : null, tally);

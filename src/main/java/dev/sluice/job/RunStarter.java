@@ -1,5 +1,7 @@
 package dev.sluice.job;
 
+import dev.sluice.store.remote.ParkedTasks;
+import java.util.function.Consumer;
 import dev.sluice.intake.dryrun.DryRuns;
 import dev.sluice.intake.Intake;
 import dev.sluice.job.JobDryRun.RunEstimate;
@@ -95,6 +97,7 @@ public final class RunStarter {
         }
         TableColumns.of(sql, job).requireFor(plan);
         runtime.checkModels(plan);
+ runtime.checkTier(plan, job.tier().tier());
         TenantSettings granted = store.controls().tenants().require(job.tenant());
         granted.requireQueue(job.queue());
         plan.models().keySet().forEach(granted::requireModel);
@@ -133,7 +136,7 @@ public final class RunStarter {
             byte[] values = read.of(Objects.requireNonNull(cells.get(row.slot())));
             byte[] input = RowInput.write(job.plan(), job.hasSpares() || known.containsKey(taskId), values);
             tasks.add(new Submission(
-                    specOf(job, taskId, input), firstRequest(plan, values), input, null, job.scope(), 0));
+                    specOf(job, taskId, input), firstRequest(plan, values).on(job.tier().tier()), input, null, job.scope(), 0));
         }
         return new Chunk(job, tasks, rows.get(rows.size() - 1).place(), job.runLeft() - rows.size());
     }
@@ -170,13 +173,12 @@ public final class RunStarter {
                 job.group(),
                 0,
                 TaskSpec.DEFAULT_MAX_RETRIES,
-                TaskSpec.DEFAULT_TIMEOUT_MS,
+                TaskSpec.defaultTimeoutMs(job.tier().tier()),
                 0,
                 0,
                 null,
                 job.keyName(),
-                input.length,
-                null);
+                input.length, null, job.tier());
     }
 
     /** A failed or cancelled task is replaced and not retried, since the job may have another queue or key by now. */
@@ -187,17 +189,18 @@ public final class RunStarter {
         }
         Map<String, Task> known = TaskTable.current(
                 tx, chunk.tasks().stream().map(task -> task.spec().id()).toList());
-        TaskEraser.eraseKeepingRows(
-                tx, known.values().stream().filter(RunStarter::lacksResult).toList());
-        Intake.add(
-                tx,
+        List<Task> replaced = known.values().stream().filter(RunStarter::lacksResult).toList();
+        Consumer<List<Task>> inheritLines = ParkedTasks.bequeath(tx, replaced);
+        TaskEraser.eraseKeepingRows(tx, replaced);
+        List<Task> added = Intake.add(tx,
                 chunk.tasks().stream()
                         .filter(task -> {
                             Task earlier = known.get(task.spec().id());
                             return earlier == null || lacksResult(earlier);
                         })
                         .toList());
-        JobTable.advanceRun(tx, job, chunk.through(), chunk.left());
+        inheritLines.accept(added);
+ JobTable.advanceRun(tx, job, chunk.through(), chunk.left());
         return chunk.left() > 0;
     }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.model;
 
+import org.jspecify.annotations.Nullable;
 import dev.sluice.support.ApiError;
 
 /**
@@ -16,6 +17,11 @@ public record TierChoice(Tier tier, long standardAfter) {
             throw ApiError.badField("standardAfter", "needs the tier flex or batch");
         }
         return tier == Tier.STANDARD ? STANDARD : new TierChoice(tier, standardAfter);
+    }
+
+    /** With what a caller has given in its place. A tier that is given brings its own time, or none. */
+    public TierChoice changed(@Nullable Tier other, long otherTime) {
+        return other != null ? of(other, otherTime) : otherTime > 0 ? of(tier, otherTime) : this;
     }
 
     /** The request as it is sent now. With no choice made, it keeps the tier that its body asks for. */

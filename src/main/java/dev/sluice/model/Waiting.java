@@ -44,7 +44,8 @@ public record Waiting(Reason reason, long until, String detail) {
                     case OUTAGE -> "the provider is failing";
                     case RATE_LIMIT -> "the model's quota is used up for now";
                     case PROVIDER_CONCURRENCY -> "the provider has as many requests as it takes at once";
-                    default -> detail;
+                    case PROVIDER_BATCH -> "waiting for the provider's Batch API, which may take a day";
+ default -> detail;
                 });
     }
 
@@ -71,6 +72,7 @@ public record Waiting(Reason reason, long until, String detail) {
         INTERVAL,
         CONCURRENCY,
         CAPACITY,
+        PROVIDER_BATCH,
         RETRY,
         NOT_BEFORE;
 

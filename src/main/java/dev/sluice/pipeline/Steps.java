@@ -45,6 +45,19 @@ public interface Steps {
     /** Whether {@link #ask} would read an earlier attempt's answer. Any thread may ask. */
     boolean isSaved(Request request);
 
+    /**
+     * Whether requests go into a provider's batch, and so fail with {@code Parked} until a later attempt. Each attempt is
+     * then a round of up to a day, in which a pipeline should ask all that it can.
+     */
+    default boolean inRounds() {
+        return false;
+    }
+
+    /** The part with this prefix that an earlier round has asked for, unless it was refused. Any thread may ask. */
+    default Optional<String> partInBatch(String step, String prefix) {
+        return Optional.empty();
+    }
+
     /** Computes a value on a worker thread once, and saves it, so that later attempts see the same one. */
     Uni<byte[]> remember(String name, Callable<byte[]> value);
 

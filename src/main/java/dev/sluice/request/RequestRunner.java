@@ -31,8 +31,7 @@ import org.jspecify.annotations.Nullable;
  * ledger, send, judge, settle. It runs one request, once, on the event loop.
  */
 public final class RequestRunner {
-    /** The ledger's outcome for a request whose row was written, and which then stayed here. */
-    public static final String NOT_SENT = "not_sent";
+    private static final String NOT_SENT = Ledger.Ending.UNSENT.outcome();
 
     /** About the pace of the fastest hosted models. */
     private static final long MOST_TOKENS_A_MS = 3;
@@ -103,17 +102,7 @@ public final class RequestRunner {
     /** The same for a request that has its route. */
     public Uni<Outcome> run(Reservation reserved, Recorder recorder, Runnable onSent) {
         QuotaPermit quota = reserved.quota;
-        Request.Sender sender = request.sender();
-        var entry = new Ledger.Entry(
-                request.step(),
-                quota.provider().name(),
- quota.provider().settings().nameFor(request.estimate().model()),
-                sender.keyName(),
-                sender.queue(),
-                sender.group(),
-                loop.now(),
-                reserved.tokens,
-                reserved.budgets.earmark());
+        Ledger.Entry entry = reserved.entryFor(request, loop.now());
         return recorder.record(entry, quota.rateRecord()).onItemOrFailure().transformToUni((recorded, failure) -> {
             if (failure != null) {
                 reserved.release();
@@ -124,7 +113,7 @@ public final class RequestRunner {
                 quota.sent();
                 onSent.run();
             };
-            byte[] body = fitted(named(recorded.body(), entry.model()), reserved, entry.model());
+            byte[] body = bodyFor(reserved, recorded.body());
  return exchange.send(
                             quota.provider(),
                             entry.model(), body, request.timeoutMs(),
@@ -137,22 +126,10 @@ public final class RequestRunner {
         });
     }
 
-    /** The body with the provider's own name for the model. Without an alias it is left as it is. */
-    private byte[] named(byte[] body, String model) {
+    /** One that cannot be given the output cap that its budgets ask for stays here. */
+    private byte[] bodyFor(Reservation reserved, byte[] body) {
         try {
-            return model.equals(request.estimate().model())
-                    ? body
-                    : new JsonMembers(body, 0, body.length, "The body").with("model", model);
-        } catch (ApiError notForAnyProvider) {
-            // It is not UTF-8, or has thousands of fields. The provider will say so.
-            return body;
-        }
-    }
-
-    /** The body with the output cap that its budgets ask for. One that cannot be given it stays here. */
-    private byte[] fitted(byte[] body, Reservation reserved, String model) {
-        try {
-            return reserved.budgets.fitted(body, request.endpoint(), reserved.quota.provider(), model);
+            return reserved.bodyFor(request, body);
         } catch (ApiError unreadable) {
             exchange.abort(NOT_SENT);
             return body;
@@ -182,7 +159,7 @@ public final class RequestRunner {
                         entry.model(),
                         request.endpoint(),
                         answer,
-                        request.estimate().demand().flex() ? Tier.FLEX : Tier.STANDARD),
+                        request.estimate().tier()),
                 verdict.requestId());
         long charged = chargeFor(reserved, answer);
         

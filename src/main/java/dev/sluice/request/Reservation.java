@@ -1,5 +1,8 @@
 package dev.sluice.request;
 
+import dev.sluice.store.ledger.Ledger;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.json.JsonMembers;
 import dev.sluice.request.budget.BudgetHold;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TokenDemand;
@@ -35,6 +38,40 @@ public final class Reservation {
                 && wanted.promptTokens() <= held.promptTokens()
                 && wanted.outputCap() == held.outputCap()
                 && wanted.tier() == held.tier();
+    }
+
+    public Ledger.Entry entryFor(Request request, long now) {
+        Request.Sender sender = request.sender();
+        return new Ledger.Entry(
+                request.step(),
+                quota.provider().name(),
+                modelThere(),
+                sender.keyName(),
+                sender.queue(),
+                sender.group(),
+                now,
+                tokens,
+                budgets.earmark());
+    }
+
+    /** The body with the provider's own name for the model, and the output cap that its budgets ask for. */
+    public byte[] bodyFor(Request request, byte[] body) {
+        return budgets.fitted(named(body), request.endpoint(), quota.provider(), modelThere());
+    }
+
+    private byte[] named(byte[] body) {
+        try {
+            return modelThere().equals(estimate.model())
+                    ? body
+                    : new JsonMembers(body, 0, body.length, "The body").with("model", modelThere());
+        } catch (ApiError notForAnyProvider) {
+            // It is not UTF-8, or has thousands of fields. The provider will say so.
+            return body;
+        }
+    }
+
+    private String modelThere() {
+        return quota.provider().settings().nameFor(estimate.model());
     }
 
     /** The request was never sent. */

@@ -73,7 +73,7 @@ public record Snapshot(
         if (counts.active() == 0) {
             return 0L;
         }
-        if (eta.isEmpty() || (waiting != null && waiting.reason().needsAttention())) {
+        if (eta.isEmpty() || (waiting != null && (waiting.reason().needsAttention() || waiting.reason() == Waiting.Reason.PROVIDER_BATCH))) {
             return null;
         }
         long wait = waiting == null || waiting.until() == Waiting.INDEFINITELY ? 0 : waiting.until() - at;

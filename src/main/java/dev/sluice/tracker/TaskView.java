@@ -1,5 +1,6 @@
 package dev.sluice.tracker;
 
+import dev.sluice.model.Tier;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.sluice.model.Delivery;
 import dev.sluice.model.Failure;
@@ -30,6 +31,8 @@ public record TaskView(
         @Schema(description = "Seconds.") Number timeout,
         @Nullable Instant notBefore,
         @Nullable Instant deadline,
+ Tier tier,
+ @Nullable Instant standardAfter,
         @Nullable String callbackUrl,
         Status status,
         @Schema(ref = "FinishReason") @Nullable String finishReason,
@@ -88,6 +91,8 @@ public record TaskView(
                 seconds(spec.timeoutMs()),
                 Views.time(spec.notBefore()),
                 Views.time(spec.deadline()),
+ spec.tier().tier(),
+ Views.time(spec.tier().standardAfter()),
                 spec.callbackUrl(),
                 task.status(),
                 task.finishReason().wireName(),

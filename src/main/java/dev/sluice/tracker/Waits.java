@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 public record Waits(Map<Key, Waiting> reasons) {
     public static final Waits NONE = new Waits(Map.of());
 
+    private static final Waiting AT_THE_PROVIDER =
+            new Waiting(Reason.PROVIDER_BATCH, Waiting.INDEFINITELY, "waiting for the provider's Batch API, which may take a day");
+
     /** Where the dispatcher leaves it for the other replicas. */
     public static final String SAVED_AS = "waits";
 
@@ -26,6 +29,11 @@ public record Waits(Map<Key, Waiting> reasons) {
     public record Key(String queue, String model, @Nullable BudgetScope budget) {
         public Key(String queue, String model) {
             this(queue, model, null);
+        }
+
+        /** Of what keeps a model's batches at its provider from going on, whatever their queue. */
+        public static Key ofBatches(String model) {
+            return new Key("", model);
         }
     }
 
@@ -40,6 +48,8 @@ public record Waits(Map<Key, Waiting> reasons) {
     public @Nullable Waiting of(Task task, long now) {
         if (task.status() != Status.QUEUED) {
             return null;
+        } else if (task.parked()) {
+            return reasons.getOrDefault(Key.ofBatches(task.next().model()), AT_THE_PROVIDER);
         }
         Waiting ahead = of(LaneKey.of(task));
         if (task.dueAt() <= now) {

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch.attempt;
 
+import dev.sluice.request.Parked;
 import dev.sluice.dispatch.admission.Admission;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Failure;
@@ -74,6 +75,8 @@ public final class Attempt {
         } else if (cause instanceof ProviderFailure refused) {
             FailedRequest failed = retryOrFail(task, refused, now);
             return row.write().onItem().failWith(() -> failed).replaceWithVoid();
+        } else if (cause instanceof Parked) {
+            row.change(task.withNext(task.next().collecting()).queued(Task.PARKED, null));
         } else if (cause instanceof Postponed || cause instanceof Stopped) {
             boolean resend = task.spec().maxRetries() > 0 || !requests.lostWork();
             row.change(resend ? task.queued(0, null) : task.failed(Failure.INTERRUPTED, now));
@@ -126,6 +129,6 @@ public final class Attempt {
             ProviderFailure.Grounds grounds = refused.grounds();
             return RetryPolicy.blameOf(grounds) != Blame.TASK ? 3 : grounds.retryable() ? 2 : 1;
         }
-        return failure instanceof Postponed || failure instanceof Stopped ? 4 : 0;
+        return failure instanceof Parked ? 4 : failure instanceof Postponed || failure instanceof Stopped ? 5 : 0;
     }
 }

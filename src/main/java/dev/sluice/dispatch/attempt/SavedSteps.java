@@ -1,5 +1,8 @@
 package dev.sluice.dispatch.attempt;
 
+import dev.sluice.model.Tier;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.Task;
@@ -46,6 +49,7 @@ final class SavedSteps implements Steps {
     private final Set<String> failed = new HashSet<>(0);
 
     private volatile Set<String> saved = Set.of();
+    private volatile @Nullable TieredRequests tiered;
     private int underWay;
     private boolean sideBySide;
     private Runnable whenIdle = () -> {};
@@ -71,7 +75,7 @@ final class SavedSteps implements Steps {
 
     @Override
     public Uni<byte[]> input() {
-        return requests.claim().map(claim -> {
+        return requests.claim().call(claim -> findLines(claim.savedSteps())).map(claim -> {
             saved = Set.copyOf(claim.savedSteps());
             for (String name : saved) {
                 if (name.startsWith(FAILED) && !saved.contains(name.substring(FAILED.length()))) {
@@ -82,13 +86,44 @@ final class SavedSteps implements Steps {
         });
     }
 
+    private Uni<Void> findLines(List<String> savedSteps) {
+        if (!TieredRequests.concerns(row.stored().spec(), savedSteps)) {
+            return Uni.createFrom().voidItem();
+        }
+        tiered = new TieredRequests(context, row, requests, this);
+        return tiered.findLines(savedSteps);
+    }
+
+    private Uni<TaskRequests.Answered> send(String step, String name, ComposedRequest request, MemoryBudget.Claim answerMemory) {
+        return tiered == null
+                ? requests.send(step, request.endpoint(), request.estimate(), request.body(), answerMemory)
+                : tiered.send(step, name, request, answerMemory);
+    }
+
+    @Override
+    public boolean inRounds() {
+        return tiered != null && tiered.inRounds();
+    }
+
+    @Override
+    public Optional<String> partInBatch(String step, String prefix) {
+        return tiered == null
+                ? Optional.empty()
+                : tiered.lineNamed(step + "/" + prefix).map(name -> name.substring(step.length() + 1));
+    }
+
     @Override
     public Uni<Pipeline.Result> sendInput(Endpoint endpoint) {
         Task task = row.stored();
-        return requests.send(task.spec().type().wireName(), endpoint, task.next(), null, resultMemory)
+        String step = task.spec().type().wireName();
+        Uni<TaskRequests.Answered> sent = task.spec().tier().tier() == Tier.STANDARD
+                ? requests.send(step, endpoint, task.next(), null, resultMemory)
+                : input().chain(input -> compute(input.length, () -> ComposedRequest.of(endpoint, input)))
+                        .chain(request -> send(step, step, request, resultMemory));
+        return sent
                 .map(answered -> {
                     answered.close(null);
-                    return new Pipeline.Result(answered.outcome.body(), answered.outcome.finishReason());
+                    return new Pipeline.Result(answered.outcome().body(), answered.outcome().finishReason());
                 });
     }
 
@@ -105,14 +140,13 @@ final class SavedSteps implements Steps {
         String name = nameOf(request);
         MemoryBudget.Claim answerMemory = context.memory().claim(Use.ANSWERS);
         sideBySide |= ++underWay > 1;
-        ComposedRequest composed = request.composed();
-        requests.send(request.step(), composed.endpoint(), composed.estimate(), composed.body(), answerMemory)
-                .chain(answered -> decode(answered.outcome.body(), read)
+        send(request.step(), name, request.composed(), answerMemory)
+                .chain(answered -> decode(answered.outcome().body(), read)
                         .onItemOrFailure()
                         .invoke((value, failure) -> {
                             answered.close(failure instanceof ProviderFailure useless ? useless : null);
                             if (failure == null) {
-                                save(name, answered.outcome.body(), answerMemory);
+                                save(name, answered.outcome().body(), answerMemory);
                             }
                         }))
                 .subscribe()

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch.attempt;
 
+import java.util.function.Consumer;
 import dev.sluice.dispatch.packing.Packer;
 import dev.sluice.dispatch.packing.PackMember;
 import dev.sluice.provider.wire.EmbeddingsRequest;
@@ -40,28 +41,11 @@ final class TaskRequests {
     /** How long an ended request may take to give back its reservation, which needs a commit. */
     private static final long SETTLING_MS = 1000;
 
-    /** A good answer, whose ledger row is still open. */
-    final class Answered {
-        final Outcome outcome;
- /** 0 for a share of a pack, which has closed its row itself. */
- private final int attempt;
-
-        private Answered(Outcome outcome, int attempt) {
-            this.outcome = outcome;
-            this.attempt = attempt;
-        }
-
-        /** Closes the row with the task's next write: as good, or with what the pipeline has found wrong. */
+    /** A good answer, which the pipeline has yet to accept. */
+    record Answered(Outcome outcome, Consumer<@Nullable ProviderFailure> closing) {
+        /** Has the task's next write tell the ledger: that it was good, or what the pipeline has found wrong. */
         void close(@Nullable ProviderFailure failure) {
- if (attempt == 0) {
- return;
- }
-            Ledger.Settlement settlement = outcome.settlement();
-            row.attachments()
-                    .close(
-                            failure == null ? settlement : settlement.withOutcome(failure.code()),
-                            attempt,
-                            failure == null ? null : failure.detail());
+            closing.accept(failure);
         }
     }
 
@@ -127,7 +111,7 @@ final class TaskRequests {
     }
 
     Answered settled(Outcome share) {
-        return new Answered(share, 0);
+        return new Answered(share, failure -> {});
     }
 
     /** Null if the task's budgets do not admit it. */
@@ -198,7 +182,21 @@ final class TaskRequests {
                 : balances.nextChange(patientUntil).chain(() -> reserve(estimate));
     }
 
-    private static Postponed overBudget() {
+    /** For a request that another class sends. */
+    Uni<Reservation> reservationFor(RequestEstimate estimate) {
+        Reservation held = closed ? null : admission.reservationFor(estimate);
+        return held != null ? Uni.createFrom().item(held) : closed ? Uni.createFrom().failure(Stopped.INSTANCE) : reserve(estimate);
+    }
+
+    /** Throws if the store has refused to open the ledger row of the task's request of this number. */
+    void requireAdmitted(long requestId, int attempt) {
+        if (requestId == Ledger.OVER_BUDGET) {
+            row.changeCounts(counts -> counts.attempts() == attempt ? counts.unsent() : counts);
+            throw overBudget();
+        }
+    }
+
+    static Postponed overBudget() {
         return new Postponed(new Waiting(Waiting.Reason.BUDGET, Waiting.INDEFINITELY, ""));
     }
 
@@ -231,10 +229,7 @@ final class TaskRequests {
             int place = row.attachments().open(entry, attempt);
             row.attachments().count(rate);
             return (body == null ? claim() : row.write()).map(applied -> {
-                if (applied.requestIds()[place] == Ledger.OVER_BUDGET) {
-                    row.changeCounts(counts -> counts.attempts() == attempt ? counts.unsent() : counts);
-                    throw overBudget();
-                }
+                requireAdmitted(applied.requestIds()[place], attempt);
                 if (!context.holdsLease().getAsBoolean()) {
                     stop(Failure.INTERRUPTED.code());
                 }
@@ -265,7 +260,11 @@ final class TaskRequests {
                 row.attachments().close(outcome.settlement().withOutcome(setback.outcome()), attempt, null);
                 throw overBudget();
             }
-            var answered = new Answered(outcome, attempt);
+            var answered = new Answered(outcome, failure -> row.attachments()
+                    .close(
+                            failure == null ? outcome.settlement() : outcome.settlement().withOutcome(failure.code()),
+                            attempt,
+                            failure == null ? null : failure.detail()));
             ProviderFailure failure = outcome.failure();
             if (failure != null) {
                 answered.close(failure);

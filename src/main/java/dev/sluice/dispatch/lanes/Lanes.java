@@ -112,7 +112,8 @@ public final class Lanes {
         if (controls.massCancelOf(task) != null) {
             return;
         }
-        withdraw(task.seq(), task.version());
+        // A change of tier leaves the version as it is.
+        withdraw(task.seq(), task.version() + 1);
         LaneKey key = LaneKey.of(task);
         Lane lane = lanes.get(key);
         if (lane == null) {

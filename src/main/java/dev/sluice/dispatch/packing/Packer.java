@@ -1,5 +1,6 @@
 package dev.sluice.dispatch.packing;
 
+import dev.sluice.model.Tier;
 import java.util.List;
 import java.util.function.Predicate;
 import dev.sluice.model.Endpoint;
@@ -58,7 +59,7 @@ public final class Packer {
         return endpoint == Endpoint.EMBEDDINGS
                 && task.spec().type() != TaskType.DIGEST
                 && task.attemptCounts().retries() < task.spec().maxRetries()
-                && !request.demand().flex()
+                && request.tier() == Tier.STANDARD
                 && request.bytes() <= LARGEST_MEMBER_BYTES;
     }
 

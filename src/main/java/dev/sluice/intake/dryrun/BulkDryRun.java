@@ -80,7 +80,7 @@ public final class BulkDryRun {
         for (Submission task : fresh) {
             TaskSpec spec = task.spec();
             Estimator estimator = estimators.computeIfAbsent(Kind.of(spec, task.first()), kind -> trained(kind, spec));
-            tally.task(spec.queue(), TierChoice.STANDARD, 1, () -> estimator.estimate(task, tally));
+            tally.task(spec.queue(), spec.tier(), 1, () -> estimator.estimate(task, tally));
         }
     }
 

@@ -1,5 +1,8 @@
 package dev.sluice.pipeline.digest;
 
+import dev.sluice.request.Parked;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.SizedChat.Part;
 import dev.sluice.pipeline.text.Splitter;
@@ -86,7 +89,8 @@ final class SummaryStep {
         }
     }
 
-    private record Summarised(Note note, int to) {}
+    /** There is no note while the request is in a provider's batch. */
+    private record Summarised(@Nullable Note note, int to) {}
 
     private final Steps steps;
     private final SizedChat chat;
@@ -106,11 +110,19 @@ final class SummaryStep {
                 .repeating()
                 .uni(() -> summarise(round, material, reached.get()).invoke(done -> reached.set(done.to())))
                 .whilst(done -> done.to() < material.size())
-                .map(Summarised::note)
                 .collect()
                 .asList()
+                .map(SummaryStep::notesOf)
                 .chain(notes ->
                         notes.size() == 1 ? Uni.createFrom().item(notes.get(0)) : round(round + 1, new Notes(notes)));
+    }
+
+    private static List<Note> notesOf(List<Summarised> round) {
+        List<Note> notes = round.stream().map(Summarised::note).filter(Objects::nonNull).toList();
+        if (notes.size() < round.size()) {
+            throw Parked.INSTANCE;
+        }
+        return notes;
     }
 
     /** An answer is saved under the exact stretch that it covers, so it can never stand for another. */
@@ -120,9 +132,14 @@ final class SummaryStep {
         }
         String start = round + ":" + from;
         String pin = "end of " + start;
+        var asked = new AtomicInteger();
         return Pins.pinned(steps, pin)
                 .chain(pinnedEnd -> chat.ask(tokens -> {
-                    int to = pinnedEnd.map(Integer::parseInt).orElseGet(() -> material.end(from, tokens));
+                    int to = pinnedEnd
+                            .or(() -> steps.partInBatch("summary", start + "-").map(part -> part.substring(start.length() + 1)))
+                            .map(Integer::parseInt)
+                            .orElseGet(() -> material.end(from, tokens));
+                    asked.set(to);
                     return Part.of(
                             "summary",
                             start + "-" + to,
@@ -130,6 +147,8 @@ final class SummaryStep {
                             material.stretch(from, to),
                             Note.SHAPE.map(note -> new Summarised(note, to)));
                 }))
-                .call(done -> Pins.pin(steps, pin, Integer.toString(done.to())));
+                .call(done -> Pins.pin(steps, pin, Integer.toString(done.to())))
+                .onFailure(Parked.class)
+                .recoverWithItem(() -> new Summarised(null, asked.get()));
     }
 }

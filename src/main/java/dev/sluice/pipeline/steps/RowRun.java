@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.steps;
 
+import dev.sluice.request.Parked;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.NullNode;
@@ -57,6 +58,7 @@ final class RowRun {
     private int running;
     private long charactersUnderWay;
     private long outputCharacters;
+    private boolean stopping;
     private boolean rendering;
     private boolean advancing;
 
@@ -117,15 +119,14 @@ final class RowRun {
 
     /** One is rendered at a time, since its size is not known before. */
     private boolean mayStart() {
-        return failures.isEmpty()
-                && !ready.isEmpty()
+        return !stopping && !ready.isEmpty()
                 && !rendering
                 && running < MAX_SIDE_BY_SIDE
                 && charactersUnderWay < MAX_CHARACTERS_UNDER_WAY;
     }
 
     private void openSteps() {
-        for (var each = waiting.iterator(); each.hasNext() && failures.isEmpty(); ) {
+        for (var each = waiting.iterator(); each.hasNext() && !stopping; ) {
             Step step = each.next();
             if (outputs.keySet().containsAll(step.after())) {
                 each.remove();
@@ -210,7 +211,9 @@ final class RowRun {
         }
     }
 
+    /** A round of batches goes on past what the next round can mend, or each such failure would cost a round. */
     private void fail(String place, Throwable failure) {
+        stopping |= !(failure instanceof Parked || (steps.inRounds() && failure instanceof ProviderFailure refused && refused.retryable()));
         failures.add(failure instanceof ProviderFailure known ? known.prefixed("Step " + place + ": ") : failure);
     }
 

@@ -1,5 +1,6 @@
 package dev.sluice.pipeline.steps;
 
+import dev.sluice.model.Tier;
 import dev.sluice.pipeline.estimate.Estimator;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.model.RequestEstimate;
@@ -49,6 +50,11 @@ public final class StepsPipeline implements Pipeline {
         if (plan.models().isEmpty()) {
             providers.require(defaultModel, plan.steps().get(0).field());
         }
+    }
+
+    /** Throws a 400 if the tier is not offered for one of the plan's models. */
+    public void checkTier(Plan plan, Tier tier) {
+        plan.models().keySet().forEach(model -> providers.requireOffer(tier, null, model));
     }
 
     /** What the row's first request is likely to be. Any thread may call. */

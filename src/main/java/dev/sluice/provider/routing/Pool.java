@@ -39,6 +39,14 @@ public record Pool(List<Provider> members) {
                 .orElse(first());
     }
 
+    /** The member that takes the model's batches. A standby takes none, since no hold would ever call on it. */
+    public @Nullable Provider batchMember() {
+        return members.stream()
+                .filter(member -> member.settings().hasBatchApi() && !isStandby(member))
+                .findFirst()
+                .orElse(null);
+    }
+
     /** Whether there is a choice to make. */
     public boolean hasSeveral() {
         return members.size() > 1;

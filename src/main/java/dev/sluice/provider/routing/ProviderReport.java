@@ -31,6 +31,9 @@ public record ProviderReport(List<ProviderView> items) {
             @Schema(description = "Whether it takes work only while the rest of its pool is held.")
             boolean standby,
 
+            @Schema(description = "Whether it has a Batch API, for the tier `batch`.")
+            boolean batch,
+
             @Schema(description = "Its own names for models, by the names that callers use.")
             Map<String, String> aliases,
 
@@ -48,6 +51,7 @@ public record ProviderReport(List<ProviderView> items) {
                     provider.name(),
                     provider.simulated(),
  provider.standby(),
+ provider.hasBatchApi(),
  provider.aliases().orElse(List.of()).stream().collect(Collectors.toMap(ModelAlias::model, ModelAlias::name, (one, same) -> one, TreeMap::new)),
                     ifSet(provider.rpm()),
                     ifSet(provider.tpm()),

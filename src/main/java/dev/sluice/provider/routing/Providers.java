@@ -1,5 +1,7 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.Tier;
 import dev.sluice.model.ModelPattern;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -70,6 +72,26 @@ public final class Providers {
         return pool;
     }
 
+    /** Whether the model's requests can go at this tier. The endpoint is null for those of steps. */
+    public boolean offers(Tier tier, @Nullable Endpoint endpoint, String model) {
+        Pool pool = pool(model);
+        return switch (tier) {
+            case STANDARD -> true;
+            case FLEX -> endpoint != Endpoint.MESSAGES && endpoint != Endpoint.EMBEDDINGS;
+            case BATCH -> endpoint != Endpoint.MESSAGES && pool != null && pool.batchMember() != null;
+        };
+    }
+
+    public void requireOffer(Tier tier, @Nullable Endpoint endpoint, String model) {
+        if (!offers(tier, endpoint, model)) {
+            throw ApiError.badField(
+                    "tier",
+                    endpoint != null && (tier == Tier.FLEX || endpoint == Endpoint.MESSAGES)
+                            ? "cannot be " + tier.wireName() + " for requests to " + endpoint.path()
+                            : "cannot be batch: no provider of \"" + model + "\" has a Batch API (its setting batch)");
+        }
+    }
+
     public Provider named(String name) {
         Provider provider = findNamed(name);
         if (provider == null) {
@@ -78,8 +100,7 @@ public final class Providers {
         return provider;
     }
 
-    @Nullable
-    Provider findNamed(@Nullable String name) {
+    public @Nullable Provider findNamed(@Nullable String name) {
         return all.stream().filter(provider -> provider.name().equals(name)).findFirst().orElse(null);
     }
 }

@@ -1,5 +1,9 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.Tier;
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.store.ledger.Ledger;
 import java.util.ArrayList;
 import java.util.stream.Stream;
 import dev.sluice.model.RequestEstimate;
@@ -71,12 +75,24 @@ public final class QuotaLine {
         this.alarm = new Alarm(loop, wake);
     }
 
+    /** See {@link Origins#record}. For an answer that came in a batch, long after its permit. */
+    public Uni<Void> recordOrigin(Endpoint endpoint, Ledger.Entry request, byte[] answer) {
+        Provider maker = router.providers.findNamed(request.provider());
+        return maker == null ? Uni.createFrom().voidItem() : router.origins.record(endpoint, maker, answer);
+    }
+
     Router router() {
         return router;
     }
 
     /** Waits in line, and fails with {@link Postponed} if that takes too long. Subscribe on the event loop. */
     public Uni<QuotaPermit> acquire(RequestEstimate step, long taskKey) {
+        if (step.tier() == Tier.BATCH) {
+            Waiting obstacle = router.batches.check(step);
+            return obstacle == null
+                    ? Uni.createFrom().item(router.batches.acquire(step))
+                    : Uni.createFrom().failure(new Postponed(obstacle));
+        }
         return acquire(new Ticket(step, taskKey, Ticket.Turn.STEP, Set.of())).map(permit -> permit);
     }
 
@@ -115,6 +131,9 @@ public final class QuotaLine {
 
     /** Why a task may not start now, or null if it may. */
     public @Nullable Waiting checkStart(RequestEstimate target, long taskKey) {
+        if (target.tier() == Tier.BATCH) {
+            return router.batches.check(target);
+        }
         Line line = lines.get(target.model());
         Waiting own = router.check(Ticket.ofStart(target, taskKey));
         if (own != null) {
@@ -134,6 +153,9 @@ public final class QuotaLine {
 
     /** Takes the permit that {@link #checkStart} has just allowed. */
     public QuotaPermit takeStart(RequestEstimate target, long taskKey) {
+        if (target.tier() == Tier.BATCH) {
+            return router.batches.acquire(target);
+        }
         Line line = lines.get(target.model());
         if (line != null) {
             line.liveTurns = 0;

@@ -1,5 +1,6 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.model.Tier;
 import dev.sluice.quota.health.Standing;
 import java.util.function.BiPredicate;
 import dev.sluice.config.ProviderSettings;
@@ -39,7 +40,8 @@ public final class Router {
     final Candidates candidates;
  final Failover failover;
 
-    private final Providers providers;
+    final BatchRoutes batches;
+    final Providers providers;
     private final Map<Provider, Member> members = new HashMap<>();
     
     private final MemberChoice choice;
@@ -52,7 +54,9 @@ public final class Router {
         this.origins = origins;
         this.loop = loop;
         var tried = new TriedMembers();
- this.candidates = new Candidates(members, new BoundRoutes(origins, () -> onChange.run()), tried, widths, loop);
+ var bound = new BoundRoutes(origins, () -> onChange.run());
+        this.batches = new BatchRoutes(providers, bound);
+        this.candidates = new Candidates(members, bound, tried, widths, loop);
         this.choice = new MemberChoice(candidates, tried, loop);
         this.failover = new Failover(candidates, tried);
         providers.all().forEach(provider -> members.put(provider, new Member(provider, restore(provider, sql))));
@@ -119,6 +123,9 @@ public final class Router {
 
     /** The same for a task that only someone's question is about. It changes nothing. */
     public @Nullable Waiting peek(RequestEstimate target, long taskKey) {
+        if (target.tier() == Tier.BATCH) {
+            return batches.check(target);
+        }
         Ticket ticket = Ticket.ofStart(target, taskKey);
         Pool pool = providers.pool(ticket.model());
         if (pool == null) {
@@ -132,7 +139,7 @@ public final class Router {
     /** Null unless the task's start would go to a provider that is held. */
     public @Nullable Probe nextProbe(RequestEstimate target, long taskKey) {
         Pool pool = providers.pool(target.model());
-        if (pool == null) {
+        if (pool == null || target.tier() == Tier.BATCH) {
             return null;
         }
         Member first = member(pool.first());

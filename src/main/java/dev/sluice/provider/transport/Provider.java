@@ -150,6 +150,17 @@ public final class Provider {
         });
     }
 
+    /** The same for a route of the Batch API. Its connection is never shared, so it can be cut at any time. */
+    Future<HttpClientRequest> openBatchApi(HttpMethod method, String pathAndQuery) {
+        String ownQuery = pathAndQuery.contains("?") ? query.replaceFirst("\\?", "&") : query;
+        var options = new RequestOptions(server).setMethod(method).setURI(pathFor(Endpoint.MODELS, "") + pathAndQuery + ownQuery);
+        return network.open(client, options, proxy).map(request -> {
+            request.putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE).putHeader(HttpHeaders.USER_AGENT, SLUICE);
+            sign(request.headers(), Endpoint.CHAT, CallerParts.NONE);
+            return request;
+        });
+    }
+
     private void sign(MultiMap headers, Endpoint endpoint, CallerParts caller) {
         // Anthropic lists its models only to a request with its own headers.
         WireFormat format = anthropic && !endpoint.runsModel() ? WireFormat.ANTHROPIC : WireFormat.of(endpoint);

@@ -47,7 +47,8 @@ final class ErrorForms {
             new Form(RATE_LIMITED, ANY_4XX, label("in_flight_budget_exhausted")), // OpenRouter
             new Form(TOO_LARGE, ANY_4XX, label("weight_exceeds_budget")), // OpenRouter
             new Form(RATE_LIMITED, status(400, 429), anywhere("/error-code#token-limit")), // DashScope
-            new Form(NO_FLEX_CAPACITY, status(429), label("resource_unavailable")), // OpenAI
+            new Form(NO_FLEX_CAPACITY, status(429), label("resource_unavailable", "flex_unavailable")), // OpenAI
+            new Form(NO_FLEX_CAPACITY, status(429), opening("flex does not have sufficient resources")), // OpenAI
             new Form(NO_FLEX_CAPACITY, status(498)), // Groq
 
             // The account's money.

@@ -1,5 +1,6 @@
 package dev.sluice.provider.wire;
 
+import dev.sluice.model.Tier;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.fasterxml.jackson.core.JsonParser;
@@ -38,6 +39,14 @@ final class SentRequest {
     /** Whether it has the field that a path such as {@code messages[2].role} starts in. */
     boolean hasField(String path) {
         return !path.isEmpty() && firstTokenOf(path.split("[.\\[]", 2)[0]) != null;
+    }
+
+    boolean asksForFlex() {
+        try (JsonParser json = Json.FACTORY.createParser(body)) {
+            return seek(json, "service_tier") && json.getText().equals(Tier.FLEX.wireName());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
     }
 
     boolean isTrue(String field) {

@@ -1,5 +1,9 @@
 package dev.sluice.request.budget;
 
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.provider.wire.ComposedRequest;
+import dev.sluice.request.Outcome;
+import dev.sluice.store.ledger.Ledger;
 import dev.sluice.model.Budget;
 import dev.sluice.model.Budget.Key;
 import dev.sluice.model.Renewal;
@@ -98,6 +102,18 @@ public final class Balances {
             count(admitted, -1);
             changedSoon();
         });
+    }
+
+    /** {@link BudgetHold#setbackIn} for a request that an earlier attempt sent with this {@link BudgetHold#cap}. */
+    public SentCap.@Nullable Setback setbackIn(Outcome outcome, ComposedRequest request, long cap) {
+        Ledger.Entry entry = outcome.settlement().entry();
+        Provider provider = cap == 0 ? null : quotes.providers.findNamed(entry.provider());
+        if (provider == null) {
+            return null;
+        }
+        var sent = new SentCap(quotes.caps, request.estimate(), request.endpoint(), provider, entry.model(), cap);
+        sent.writeInto(request.body());
+        return sent.judge(outcome);
     }
 
     private void count(Fit.Admitted request, int sign) {

@@ -54,6 +54,11 @@ public final class BudgetHold {
         return sentCap.writeInto(body);
     }
 
+    /** The output to which {@link #fitted} caps the request, or 0. */
+    public long cap() {
+        return admitted != null && admitted.needsCap() ? admitted.output() : 0;
+    }
+
     /** Null unless a cap of Sluice's kept the request from a whole answer. Ask once. */
     public SentCap.@Nullable Setback setbackIn(Outcome outcome) {
         return sentCap == null ? null : sentCap.judge(outcome);

@@ -16,7 +16,7 @@ public final class Quotes {
 
     final OutputCaps caps = new OutputCaps();
 
-    private final Providers providers;
+    final Providers providers;
 
     public Quotes(Providers providers) {
         this.providers = providers;

@@ -35,7 +35,8 @@ public final class BatchTable {
     private static final String UNFINISHED_AND_RIPE = """
             finished_at = 0 AND (started_at = 0 OR finalizing_at > 0
               OR NOT EXISTS (SELECT 1 FROM counts WHERE grp = batches.id AND queued + processing > 0)
-              AND NOT EXISTS (SELECT 1 FROM uploads WHERE uploads.id = batches.upload))""";
+              AND (cancelled_at + expired_at = 0 OR NOT EXISTS (SELECT 1 FROM remote_lines WHERE batch >= 0 AND grp = batches.id))
+                AND NOT EXISTS (SELECT 1 FROM uploads WHERE uploads.id = batches.upload))""";
     /** Ends a query for the batches that have yet to read the file whose id follows. */
     static final String YET_TO_READ = "FROM batches WHERE started_at = 0 AND finished_at = 0 AND input_file = ";
 

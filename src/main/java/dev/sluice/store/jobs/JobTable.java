@@ -1,5 +1,7 @@
 package dev.sluice.store.jobs;
 
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
 import dev.sluice.model.Budget;
 import dev.sluice.model.BudgetScope;
 import dev.sluice.store.budgets.BudgetTable;
@@ -25,7 +27,8 @@ import org.jspecify.annotations.Nullable;
 public final class JobTable {
     private static final String SELECT = """
             SELECT id, name, grp, queue, plan, content, row_count, revision, has_run, has_spares, stale_tasks,
-              old_content, run_left, run_after, key_name, created_at, updated_at, asks_once, has_new_rows FROM jobs""";
+              old_content, run_left, run_after, key_name, created_at, updated_at, asks_once, has_new_rows,
+              tier, standard_after FROM jobs""";
 
     /** The condition of the index {@code jobs_unsettled}. */
     private static final String UNSETTLED = "has_spares + stale_tasks + old_content + run_left > 0";
@@ -134,6 +137,10 @@ public final class JobTable {
         change(tx, job, "queue = ?", queue);
     }
 
+    public static void setTier(Tx tx, StoredJob job, TierChoice tier) {
+        change(tx, job, "tier = ?, standard_after = ?", tier.tier().code(), tier.standardAfter());
+    }
+
     public static void setSteps(Tx tx, StoredJob job, byte[] steps, boolean asksOnce) {
         long plan = tx.nextSeq();
         replaceDocument(tx, job.plan(), plan, steps);
@@ -232,6 +239,7 @@ public final class JobTable {
                 row.getLong(16),
                 row.getLong(17),
                 row.getInt(18) > 0,
-                row.getInt(19) > 0);
+                row.getInt(19) > 0,
+ TierChoice.of(Tier.ofCode(row.getInt(20)), row.getLong(21)));
     }
 }

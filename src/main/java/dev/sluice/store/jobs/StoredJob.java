@@ -1,5 +1,6 @@
 package dev.sluice.store.jobs;
 
+import dev.sluice.model.TierChoice;
 import dev.sluice.model.JobNames;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Tenant;
@@ -25,7 +26,8 @@ public record StoredJob(
         long createdAt,
         long updatedAt,
         boolean asksOnce,
-        boolean hasNewRows) {
+        boolean hasNewRows,
+ TierChoice tier) {
     public Tenant tenant() {
         return Tenant.of(group);
     }

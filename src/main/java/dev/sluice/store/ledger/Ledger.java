@@ -44,7 +44,14 @@ public final class Ledger {
             String group,
             long sentAt,
             long reserved,
-            @Nullable Earmark earmark) {}
+            @Nullable Earmark earmark) {
+
+        /** The same for a request whose answer any replica can fetch. */
+        public Entry outlivingItsSender() {
+            Earmark lasting = earmark == null ? null : earmark.outlivingItsHolder();
+            return new Entry(step, provider, model, keyName, queue, group, sentAt, reserved, lasting);
+        }
+    }
 
     /** How a request ended. {@code status} is 0 if none came, and {@code cost} null if it is unknown. */
     public record Ending(
@@ -56,6 +63,9 @@ public final class Ledger {
             @Nullable String providerRequestId) {
         public static final String OK = "ok";
         public static final String CANCELLED = "cancelled";
+
+        /** Of a request whose row was written, and which then stayed here. */
+        public static final Ending UNSENT = new Ending("not_sent", 0, 0, null, Money.ZERO, null);
 
         /** One task's part of it. */
         public Ending part(Slice slice) {
@@ -296,6 +306,11 @@ public final class Ledger {
         sql.each(WRITE_OFF, sql.lookUp(UNANSWERED, tasks, row -> row.getLong(1)));
     }
 
+    /** Replaces the outcome of a settled request, whose answer turned out to be of no use. */
+    public static void amend(Sql sql, long id, String outcome) {
+        sql.run("UPDATE requests SET outcome = ? WHERE id = ?", outcome, id);
+    }
+
     /** A task's requests, in the order in which they were sent. */
     public static List<Line> of(Sql sql, long task) {
         return sql.list(
@@ -320,6 +335,18 @@ public final class Ledger {
                 slice == null ? 1 : slice.sharedBy(),
                 slice == null || ending == null ? ending : ending.part(slice),
                 Sql.unquote(row.getString(11)));
+    }
+
+    /** How a settled request ended. Nothing is known of one whose row retention has removed. */
+    public static Ending endingOf(Sql sql, long id) {
+        Ending ending = sql.first(
+                """
+                SELECT step, provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
+                  provider_request_id, cached_tokens, cache_write_tokens, reasoning_tokens, cost_dollars, cost_attos
+                FROM requests WHERE id = ?""",
+                row -> Objects.requireNonNull(endingOf(row)),
+                id);
+        return ending == null ? new Ending("unknown", 0, 0, null, null, null) : ending;
     }
 
     private static @Nullable Ending endingOf(ResultSet row) throws SQLException {

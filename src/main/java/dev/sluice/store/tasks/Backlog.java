@@ -1,5 +1,6 @@
 package dev.sluice.store.tasks;
 
+import java.util.stream.LongStream;
 import dev.sluice.model.Tier;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Scope;
@@ -57,6 +58,9 @@ public final class Backlog {
 
     private static final String READY = " WHERE status = 0 AND due_at = 0 AND queue = ?";
     private static final String IN_LANE = READY + " AND grp = ? AND model = ? AND tier = ?";
+
+    /** The condition of the index {@code tasks_turning_standard}. */
+    private static final String ON_A_CHEAPER_TIER = " WHERE standard_after > 0 AND tier > 0 AND status = 0 AND request_bytes > 0";
 
     private Backlog() {}
 
@@ -198,10 +202,20 @@ public final class Backlog {
                 limit);
     }
 
-    /** When the next task falls due or expires. */
+    /** Waiting tasks whose {@code standardAfter} has come, and whose next request is still on a cheaper tier. */
+    public static List<Task> turningStandard(Sql sql, long now, int limit) {
+        return sql.list(
+                TaskTable.SELECT + ON_A_CHEAPER_TIER + " AND standard_after <= ? ORDER BY standard_after LIMIT ?",
+                TaskTable::read,
+                now,
+                limit);
+    }
+
+    /** When the next task falls due, expires or turns to the standard tier. */
     public static long nextDueOrDeadline(Sql sql) {
         long due = sql.number("SELECT min(due_at) FROM tasks WHERE due_at > 0");
         long deadline = sql.number("SELECT min(deadline) FROM tasks WHERE deadline > 0 AND status < 2");
-        return Math.min(due == 0 ? Waiting.INDEFINITELY : due, deadline == 0 ? Waiting.INDEFINITELY : deadline);
+        long turn = sql.number("SELECT min(standard_after) FROM tasks" + ON_A_CHEAPER_TIER);
+        return LongStream.of(due, deadline, turn).filter(time -> time > 0).min().orElse(Waiting.INDEFINITELY);
     }
 }

@@ -119,7 +119,7 @@ public final class Bodies {
         sql.each(DELETE_RESULT, tasks);
     }
 
-    static void saveStep(Sql sql, long task, String name, byte[] body) {
+    public static void saveStep(Sql sql, long task, String name, byte[] body) {
         sql.run(
                 "INSERT INTO steps (task, name, body) VALUES (?, ?, ?)"
                         + " ON CONFLICT (task, name) DO UPDATE SET body = excluded.body",

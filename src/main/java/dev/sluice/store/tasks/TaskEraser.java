@@ -1,5 +1,6 @@
 package dev.sluice.store.tasks;
 
+import dev.sluice.store.remote.RemoteLineTable;
 import dev.sluice.model.Task;
 import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.db.KeyedStatement;
@@ -44,6 +45,7 @@ public final class TaskEraser {
         List<Long> seqs = tasks.stream().map(Task::seq).toList();
         STATEMENTS.forEach(statement -> tx.sql().each(statement, seqs));
         CellTable.erase(tx.sql(), seqs);
+        RemoteLineTable.erase(tx.sql(), seqs);
         tx.sql().each(DELETE_ID, tasks.stream().map(task -> task.spec().id()).toList());
         BatchTable.dropInputsOf(tx, tasks);
         tasks.forEach(tx::erased);

@@ -1,5 +1,7 @@
 package dev.sluice.store.tasks;
 
+import dev.sluice.store.remote.LineChanges;
+import dev.sluice.store.remote.ParkedTasks;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.Store;
@@ -33,6 +35,7 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
         private final List<Closing> closes = new ArrayList<>(0);
         private final List<Map.Entry<String, byte[]>> steps = new ArrayList<>(0);
         private final List<JobAnswers.Answer> answers = new ArrayList<>(0);
+        private @Nullable LineChanges lines;
         private int resultStatus;
         private byte @Nullable [] result;
 
@@ -45,6 +48,11 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
         /** The ledger learns how a request ended even if the claim is lost. */
         public void close(Ledger.Settlement settlement, int attempt, @Nullable String error) {
             closes.add(new Closing(settlement, attempt, error));
+        }
+
+        public LineChanges lines() {
+            lines = lines == null ? new LineChanges() : lines;
+            return lines;
         }
 
         /** Only how its requests ended. */
@@ -94,6 +102,7 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
             var move = new Move(update.from, update.to);
             moves.add(fenced ? move.voided() : move);
         }
+        ParkedTasks.keepAwake(tx, moves);
         List<@Nullable Task> rows = tx.move(moves);
         List<Task> claimed = writeAttachments(tx, updates, rows);
         Map<Long, byte[]> inputs =
@@ -117,7 +126,20 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
                                     inputs.get(row.seq()),
                                     steps.getOrDefault(row.seq(), List.of())));
         }
+        storeLines(tx, updates, applied);
         return applied;
+    }
+
+    private static void storeLines(Tx tx, List<Update> updates, List<@Nullable Applied> applied) {
+        List<LineChanges.Written> writes = new ArrayList<>(0);
+        for (int i = 0; i < updates.size(); i++) {
+            LineChanges lines = updates.get(i).attached.lines;
+            Applied done = applied.get(i);
+            if (lines != null && done != null) {
+                writes.add(new LineChanges.Written(lines, done.task.seq(), done.requestIds));
+            }
+        }
+        LineChanges.store(tx, writes);
     }
 
     private static Applied applied(Tx tx, Update update, Task row, byte @Nullable [] input, List<String> savedSteps) {

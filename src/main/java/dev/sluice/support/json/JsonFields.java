@@ -101,18 +101,20 @@ public final class JsonFields {
 
     /** An RFC 3339 time, with a T or a space, in epoch milliseconds. Never 0, which stands for none. */
     public static long time(JsonParser json) throws IOException {
+        return time(json.currentName(), text(json));
+    }
+
+    public static long time(String field, String text) {
         try {
-            TemporalAccessor time =
-                    TIME.parseBest(text(json).replace(' ', 'T'), OffsetDateTime::from, LocalDateTime::from);
+            TemporalAccessor time = TIME.parseBest(text.replace(' ', 'T'), OffsetDateTime::from, LocalDateTime::from);
             if (time instanceof OffsetDateTime placed) {
                 return Math.max(1, placed.toInstant().toEpochMilli());
             }
             throw ApiError.badField(
-                    json.currentName(),
-                    "\"" + json.getText()
+                    field, "\"" + text
                             + "\" has no time zone; end it with Z for UTC, or with an offset such as +01:00");
         } catch (DateTimeException | ArithmeticException e) {
-            throw ApiError.badField(json.currentName(), "must be an RFC 3339 time such as 2030-01-31T09:00:00Z");
+            throw ApiError.badField(field, "must be an RFC 3339 time such as 2030-01-31T09:00:00Z");
         }
     }
 

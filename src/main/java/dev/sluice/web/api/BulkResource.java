@@ -1,5 +1,8 @@
 package dev.sluice.web.api;
 
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
+import dev.sluice.support.json.JsonFields;
 import dev.sluice.intake.dryrun.BulkDryRun;
 import dev.sluice.intake.dryrun.DryRuns;
 import dev.sluice.pipeline.Pipelines;
@@ -65,9 +68,11 @@ public class BulkResource {
             @RestQuery @Nullable String replace,
             @RestQuery @Nullable String model,
             @RestQuery @Nullable String type,
+ @RestQuery @Nullable String tier,
+ @RestQuery @Nullable String standardAfter,
             @RestQuery @Nullable String dryRun,
             RoutingContext context) {
-        Params.only(context.request(), "queue", "group", "replace", "model", "type", "dryRun");
+        Params.only(context.request(), "queue", "group", "replace", "model", "type", "tier", "standardAfter", "dryRun");
         boolean onlyEstimates = Params.flag("dryRun", dryRun, false);
         boolean replaces = Params.flag("replace", replace, false);
         var defaults = new TaskParser.Defaults(
@@ -76,7 +81,10 @@ public class BulkResource {
                 model == null ? null : Names.check("model", model),
                 type == null ? null : requestType(type),
                 Access.keyName(context),
-                Traceparent.of(context));
+                Traceparent.of(context),
+                TierChoice.of(
+                        tier == null ? Tier.STANDARD : Tier.named("tier", tier),
+                        standardAfter == null ? 0 : JsonFields.time("standardAfter", standardAfter)));
         Uni<Scope> scope = scopes.of(context.request(), queue, group);
         return bodies.read(context.request(), TaskLoader.MAX_BYTES, "A bulk request", body -> {
                     scope.await().indefinitely();

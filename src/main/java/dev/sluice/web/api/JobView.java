@@ -1,5 +1,7 @@
 package dev.sluice.web.api;
 
+import dev.sluice.model.Tier;
+import dev.sluice.support.json.Views;
 import dev.sluice.model.BudgetScope;
 import dev.sluice.job.TableColumns;
 import dev.sluice.model.Counts;
@@ -24,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 public record JobView(
         String name,
         String queue,
+ Tier tier,
+ @Nullable Instant standardAfter,
 
         @Schema(description = "The group of its rows' tasks, under which it is watched and cancelled.")
         String group,
@@ -73,6 +77,8 @@ public record JobView(
         return new JobView(
                 Tenant.shown(Objects.requireNonNull(job.name())),
                 job.queue(),
+ job.tier().tier(),
+ Views.time(job.tier().standardAfter()),
                 Tenant.shown(job.group()),
                 RawJson.ofNullable(JobTable.document(sql, job.plan())),
                 TableColumns.of(sql, job).names(),
