@@ -6,9 +6,7 @@ import java.net.URI;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -70,7 +68,7 @@ public record Settings(
 
     /** Among several providers each must list its models, or a forgotten list would make a pool of them. */
     private static void checkModels(List<ProviderSettings> providers, Source source) {
-        
+
         for (ProviderSettings provider : providers) {
             String property = Source.PROVIDERS + provider.name() + ".models";
             String listed = source.text(property);
@@ -86,7 +84,8 @@ public record Settings(
         String property = Source.PROVIDERS + provider.name() + ".aliases";
         for (ModelAlias alias : provider.aliases().orElse(List.of())) {
             if (provider.models().stream().map(ModelPattern::of).noneMatch(listed -> listed.matches(alias.model()))) {
-                throw Source.wrong(property, "renames " + alias.model() + ", which is not among the provider's models.");
+                throw Source.wrong(
+                        property, "renames " + alias.model() + ", which is not among the provider's models.");
             }
             if (!provider.nameFor(alias.model()).equals(alias.name())) {
                 throw Source.wrong(property, "gives " + alias.model() + " two names.");

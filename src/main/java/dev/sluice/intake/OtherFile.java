@@ -35,7 +35,9 @@ public enum OtherFile {
     FINE_TUNING(
             "fine-tuning data, with the answers in it",
             "upload it to your provider's fine-tuning service, which Sluice does not offer"),
-    ANTHROPIC("input for Anthropic's Message Batches", "rename each line's params to body, and send the lines to POST /api/tasks/bulk?type=messages"),
+    ANTHROPIC(
+            "input for Anthropic's Message Batches",
+            "rename each line's params to body, and send the lines to POST /api/tasks/bulk?type=messages"),
     GEMINI("input for Gemini's batch mode", "send it to Google, " + Advice.REWRITE),
     BEDROCK("input for Amazon Bedrock's batch inference", "send it to Bedrock, " + Advice.REWRITE),
     COMPLETIONS(

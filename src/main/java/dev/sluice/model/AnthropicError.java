@@ -1,6 +1,7 @@
 package dev.sluice.model;
 
 import io.quarkus.runtime.annotations.RegisterForReflection;
+
 /** An error for a caller of Anthropic's API. */
 @RegisterForReflection
 public record AnthropicError(String type, AnthropicErrorDetail error) {

@@ -2,7 +2,6 @@ package dev.sluice.ops;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import dev.sluice.model.Endpoint;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
@@ -35,7 +34,15 @@ import org.jspecify.annotations.Nullable;
 final class Spans {
     private static final String HEADER = "traceparent";
     private static final Set<String> STARTS_WORK = Set.of(
-            "/api/tasks", "/api/tasks/bulk", "/v1/batches", "/v1/chat/completions", "/v1/responses", "/v1/embeddings", "/v1/messages", "/v1/completions", "/v1/moderations");
+            "/api/tasks",
+            "/api/tasks/bulk",
+            "/v1/batches",
+            "/v1/chat/completions",
+            "/v1/responses",
+            "/v1/embeddings",
+            "/v1/messages",
+            "/v1/completions",
+            "/v1/moderations");
     private static final AttributeKey<String> TASK_ID = AttributeKey.stringKey("sluice.task.id");
     private static final AttributeKey<String> GROUP = AttributeKey.stringKey("sluice.group");
     private static final AttributeKey<Long> STATUS = AttributeKey.longKey("http.response.status_code");

@@ -109,7 +109,9 @@ class SettingsTest {
         String models = "SLUICE_PROVIDERS_DEFAULT_MODELS";
         String aliases = "SLUICE_PROVIDERS_DEFAULT_ALIASES";
 
-        ProviderSettings provider = read(models, "gpt-*", aliases, "gpt-a = house, gpt-b=house").providers().get(0);
+        ProviderSettings provider = read(models, "gpt-*", aliases, "gpt-a = house, gpt-b=house")
+                .providers()
+                .get(0);
         assertThat(provider.nameFor("gpt-a")).isEqualTo("house");
         assertThat(provider.nameFor("gpt-c")).isEqualTo("gpt-c");
         assertThatThrownBy(() -> read(models, "gpt-*", aliases, "house=gpt-a"))

@@ -1,6 +1,5 @@
 package dev.sluice.process;
 
-import dev.sluice.testing.AnthropicSdk;
 import static dev.sluice.testing.Bodies.chatTask;
 import static dev.sluice.testing.Client.taskPath;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.testing.Answer;
+import dev.sluice.testing.AnthropicSdk;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.MockProvider;
 import dev.sluice.testing.Reply;
@@ -83,9 +83,13 @@ class KeysIT {
         try (var known = new AnthropicSdk(anonymous, NAMED_KEY);
                 var unknown = new AnthropicSdk(anonymous, PROVIDER_KEY)) {
             assertThat(known.ask("claude").id()).isEqualTo("msg_1");
-            assertThatThrownBy(() -> unknown.ask("claude")).hasMessageContaining("401").hasMessageContaining("authentication_error");
+            assertThatThrownBy(() -> unknown.ask("claude"))
+                    .hasMessageContaining("401")
+                    .hasMessageContaining("authentication_error");
         }
-        assertThat(provider.calls("claude")).extracting(call -> call.header("x-api-key")).containsExactly(PROVIDER_KEY);
+        assertThat(provider.calls("claude"))
+                .extracting(call -> call.header("x-api-key"))
+                .containsExactly(PROVIDER_KEY);
     }
 
     @Test

@@ -1,7 +1,7 @@
 package dev.sluice.quota;
 
-import dev.sluice.model.Money;
 import dev.sluice.model.AttemptCounts;
+import dev.sluice.model.Money;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Usage;
 

@@ -1,6 +1,5 @@
 package dev.sluice.quota;
 
-import java.util.function.ToDoubleFunction;
 import static dev.sluice.quota.SimulatedProvider.Shown.EXACT_RESET;
 import static dev.sluice.quota.SimulatedProvider.Shown.IN_THOUSANDS;
 import static dev.sluice.quota.SimulatedProvider.Shown.NOT;
@@ -16,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
 
 /** A provider and a backlog, with the least pace and the most refusals that the governor is held to. */
 record Scenario(String name, double pace, double refused, Setup setup) {

@@ -11,7 +11,11 @@ public final class AnthropicSdk implements AutoCloseable {
     public final AnthropicClient client;
 
     public AnthropicSdk(Client server, String key) {
-        client = AnthropicOkHttpClient.builder().baseUrl(server.uri("").toString()).apiKey(key).maxRetries(0).build();
+        client = AnthropicOkHttpClient.builder()
+                .baseUrl(server.uri("").toString())
+                .apiKey(key)
+                .maxRetries(0)
+                .build();
     }
 
     public static MessageCreateParams asking(String model) {

@@ -1,12 +1,12 @@
 package dev.sluice.testing;
 
-import com.fasterxml.jackson.databind.node.MissingNode;
 import static dev.sluice.testing.Bodies.each;
 import static dev.sluice.testing.Patience.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.MissingNode;
 import dev.sluice.support.json.Json;
 import io.restassured.RestAssured;
 import io.restassured.config.HttpClientConfig;
@@ -170,7 +170,10 @@ public final class Client {
     /** Creates a queue, or changes these settings: names and values in turn. */
     /** What all requests to the model have used, or a missing node. */
     public JsonNode usageOf(String model) {
-        return get("/api/usage?by=model").expect(200).path("items").valueStream()
+        return get("/api/usage?by=model")
+                .expect(200)
+                .path("items")
+                .valueStream()
                 .filter(sum -> sum.path("model").asText().equals(model))
                 .findAny()
                 .orElse(MissingNode.getInstance());

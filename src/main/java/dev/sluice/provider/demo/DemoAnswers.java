@@ -113,7 +113,8 @@ final class DemoAnswers {
                 .putNull("stop_sequence")
                 .set("model", request.path("model"));
         ArrayNode content = whole.putArray("content");
-        ObjectNode usage = whole.putObject("usage").put("input_tokens", promptTokens).put("output_tokens", 0);
+        ObjectNode usage =
+                whole.putObject("usage").put("input_tokens", promptTokens).put("output_tokens", 0);
         var events = new ArrayList<ObjectNode>();
         messageEvent(events, "message_start").set("message", whole.deepCopy());
 

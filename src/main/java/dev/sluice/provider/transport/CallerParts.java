@@ -1,6 +1,7 @@
 package dev.sluice.provider.transport;
 
 import io.vertx.core.MultiMap;
+
 /**
  * What a relayed call brings to its request, besides the body.
  *

@@ -1,6 +1,5 @@
 package dev.sluice.provider.transport;
 
-import java.util.Set;
 import dev.sluice.config.Proxy;
 import dev.sluice.support.Fatal;
 import io.netty.handler.proxy.ProxyConnectException;
@@ -12,6 +11,7 @@ import java.security.cert.CertificateExpiredException;
 import java.security.cert.CertificateNotYetValidException;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;

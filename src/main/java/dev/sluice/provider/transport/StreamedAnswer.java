@@ -1,6 +1,5 @@
 package dev.sluice.provider.transport;
 
-import java.util.function.Predicate;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.sluice.model.Usage;
@@ -9,6 +8,7 @@ import dev.sluice.provider.wire.Verdict;
 import dev.sluice.provider.wire.WireFormat;
 import io.vertx.core.buffer.Buffer;
 import java.util.Arrays;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a streamed answer's lines as they pass: notes its usage and its first error, and takes secrets out. */

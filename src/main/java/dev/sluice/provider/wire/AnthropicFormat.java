@@ -8,6 +8,7 @@ import io.vertx.core.MultiMap;
 import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+
 /** Anthropic's Messages API. */
 final class AnthropicFormat implements WireFormat {
     private static final String VERSION_HEADER = "anthropic-version";

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.support.json.Json;
 import java.io.IOException;
+
 /** The events of one of Anthropic's streams. Those of a type that is not known here pass as part of the answer. */
 final class MessageEvents implements WireFormat.EventReader {
     private final ObjectNode counts = Json.MAPPER.createObjectNode();

@@ -1,7 +1,5 @@
 package dev.sluice.provider.wire;
 
-import dev.sluice.support.ApiError;
-import org.jspecify.annotations.Nullable;
 import dev.langchain4j.data.embedding.Embedding;
 import dev.langchain4j.model.chat.request.ChatRequest;
 import dev.langchain4j.model.chat.response.ChatResponse;
@@ -9,9 +7,11 @@ import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.RequestShape;
 import dev.sluice.quota.facts.Meter;
+import dev.sluice.support.ApiError;
 import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpHeaders;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** OpenAI's protocol, as OpenAI and the providers that imitate it speak it. Steps write their requests in it. */
 public final class OpenAiFormat implements WireFormat {

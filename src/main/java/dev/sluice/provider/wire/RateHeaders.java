@@ -1,12 +1,12 @@
 package dev.sluice.provider.wire;
 
-import java.util.function.Predicate;
 import dev.sluice.quota.facts.Meter;
 import io.vertx.core.MultiMap;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the limits in an answer's headers. One that is incomplete, a placeholder or junk is left out. */

@@ -2,9 +2,9 @@ package dev.sluice.provider.wire;
 
 import dev.sluice.model.Usage;
 import dev.sluice.quota.facts.Meter;
+import dev.sluice.quota.facts.Observation;
 import io.vertx.core.MultiMap;
 import java.util.List;
-import dev.sluice.quota.facts.Observation;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,7 +32,8 @@ public record Verdict(
     }
 
     /** Of a stream that has ended, with the usage that it reported and its first error, if any. */
-    public static Verdict ofStream(MultiMap headers, List<Meter> meters, @Nullable Usage usage, @Nullable Verdict failure) {
+    public static Verdict ofStream(
+            MultiMap headers, List<Meter> meters, @Nullable Usage usage, @Nullable Verdict failure) {
         String requestId = ReplyReader.requestId(headers);
         if (failure == null) {
             var answered = new Observation(Observation.Kind.ANSWERED, meters, Observation.NO_HINT, usage);

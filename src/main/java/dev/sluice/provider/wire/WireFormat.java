@@ -6,6 +6,7 @@ import dev.sluice.quota.facts.Meter;
 import io.vertx.core.MultiMap;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /** A provider's protocol: how a request is signed, how much it will draw, and what its answer means. It does no I/O. */
 public interface WireFormat {
     /** OpenAI's API, in the dialects that docs/quota.md lists. */

@@ -31,8 +31,8 @@ record Tariff(Rule rule, boolean tokenized) {
         UNCACHED_PROMPT_AND_OUTPUT,
         OUTPUT,
         ONE,
- EACH_INPUT
- }
+        EACH_INPUT
+    }
 
     private static List<Tariff> forTokens() {
         List<Tariff> all = new ArrayList<>();
@@ -59,18 +59,18 @@ record Tariff(Rule rule, boolean tokenized) {
             case UNCACHED_PROMPT_AND_OUTPUT -> habits.uncachedInput(demand) + habits.likelyOutput(demand);
             case OUTPUT -> habits.likelyOutput(demand);
             case ONE, EACH_INPUT -> 1;
- };
- }
+        };
+    }
 
- double price(TokenDemand demand, int inputs, TokenHabits habits) {
- return rule == Rule.EACH_INPUT ? inputs : price(demand, habits);
- }
+    double price(TokenDemand demand, int inputs, TokenHabits habits) {
+        return rule == Rule.EACH_INPUT ? inputs : price(demand, habits);
+    }
 
     /** What a request has cost so far. Providers count a refused request, though not its tokens. */
     double charged(TrackedRequest request, TokenHabits habits) {
         if (request.refused) {
- return rule == Rule.ONE || rule == Rule.EACH_INPUT ? 1 : 0;
- }
- return request.refunded ? 0 : price(request.demand, request.inputs, habits);
+            return rule == Rule.ONE || rule == Rule.EACH_INPUT ? 1 : 0;
+        }
+        return request.refunded ? 0 : price(request.demand, request.inputs, habits);
     }
 }

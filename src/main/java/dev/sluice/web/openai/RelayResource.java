@@ -26,8 +26,8 @@ public class RelayResource {
 
     private final RelayedModels models;
 
- RelayResource(Relay relay, StoredResponses stored, RelayedModels models) {
- this.models = models;
+    RelayResource(Relay relay, StoredResponses stored, RelayedModels models) {
+        this.models = models;
         this.stored = stored;
         this.relay = relay;
     }

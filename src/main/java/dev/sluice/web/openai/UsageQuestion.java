@@ -1,5 +1,7 @@
 package dev.sluice.web.openai;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.Endpoint;
@@ -15,7 +17,6 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /**
  * Asks for the usage of one relayed stream whose caller did not, since the stream would otherwise count no tokens. If
@@ -79,7 +80,8 @@ final class UsageQuestion {
         }
         byte[] own = fieldsOf(call.body()).value(OPTIONS);
         JsonNode given = own == null ? Json.MAPPER.createObjectNode() : Json.tree(own);
-        return given instanceof ObjectNode options && !options.path(INCLUDE_USAGE).asBoolean()
+        return given instanceof ObjectNode options
+                        && !options.path(INCLUDE_USAGE).asBoolean()
                 ? new UsageQuestion(experience, call.estimate().model(), options.put(INCLUDE_USAGE, true))
                 : null;
     }
@@ -127,7 +129,8 @@ final class UsageQuestion {
 
     private static boolean saysNothing(JsonNode value) {
         if (value.isObject()) {
-            return value.propertyStream().allMatch(field -> field.getKey().equals("index") || saysNothing(field.getValue()));
+            return value.propertyStream()
+                    .allMatch(field -> field.getKey().equals("index") || saysNothing(field.getValue()));
         }
         return value.isEmpty() && value.asText("").isEmpty();
     }

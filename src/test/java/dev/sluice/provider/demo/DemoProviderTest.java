@@ -1,7 +1,5 @@
 package dev.sluice.provider.demo;
 
-import dev.sluice.testing.AnthropicSdk;
-import dev.sluice.testing.Latch;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.Bodies.parse;
@@ -15,7 +13,9 @@ import com.openai.models.chat.completions.ChatCompletionCreateParams;
 import com.openai.models.embeddings.EmbeddingCreateParams;
 import com.openai.models.responses.ResponseCreateParams;
 import dev.sluice.testing.Answer;
+import dev.sluice.testing.AnthropicSdk;
 import dev.sluice.testing.Client;
+import dev.sluice.testing.Latch;
 import io.vertx.core.Vertx;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;

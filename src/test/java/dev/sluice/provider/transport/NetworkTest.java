@@ -87,7 +87,9 @@ class NetworkTest {
         assertThat(ask(provider).status()).isEqualTo(200);
         assertThat(ask(provider).status()).isEqualTo(200);
 
-        assertThat(proxy.asked()).hasSize(2).containsOnly("POST http://llm.corp.test:" + plain.port() + "/v1/chat/completions");
+        assertThat(proxy.asked())
+                .hasSize(2)
+                .containsOnly("POST http://llm.corp.test:" + plain.port() + "/v1/chat/completions");
     }
 
     @Test

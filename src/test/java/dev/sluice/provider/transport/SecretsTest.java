@@ -1,10 +1,10 @@
 package dev.sluice.provider.transport;
 
-import dev.sluice.provider.wire.WireFormat;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.config.ProviderSettings;
+import dev.sluice.provider.wire.WireFormat;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;

@@ -1,16 +1,16 @@
 package dev.sluice.provider.wire;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.sluice.model.Endpoint;
 import dev.sluice.quota.facts.Meter;
 import io.vertx.core.MultiMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.ToIntFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import java.util.function.ToIntFunction;
 
 class AnthropicFormatTest {
     private static final String REQUEST = "{'model':'m','max_tokens':64,'messages':[{'role':'user','content':'Hi'}]}";
@@ -34,7 +34,8 @@ class AnthropicFormatTest {
             `` | refusal | refused | content_filter
             """)
     void eachStopReasonHasItsMeaning(String block, String stopReason, String errorCode, String finishReason) {
-        Verdict verdict = judge(200, "{'type':'message','content':[%s],'stop_reason':'%s'}".formatted(block, stopReason));
+        Verdict verdict =
+                judge(200, "{'type':'message','content':[%s],'stop_reason':'%s'}".formatted(block, stopReason));
 
         assertThat(verdict.errorCode()).isEqualTo(errorCode);
         assertThat(verdict.finishReason()).isEqualTo(finishReason);
@@ -42,7 +43,8 @@ class AnthropicFormatTest {
 
     @Test
     void anAnswerInAnotherProtocolIsNone() {
-        assertThat(judge(200, "{'choices':[{'message':{'content':'Yes'}}]}").errorCode()).isEqualTo("invalid_answer");
+        assertThat(judge(200, "{'choices':[{'message':{'content':'Yes'}}]}").errorCode())
+                .isEqualTo("invalid_answer");
     }
 
     @ParameterizedTest
@@ -76,7 +78,9 @@ class AnthropicFormatTest {
                 .forEach((name, most) -> headers.set("anthropic-ratelimit-" + name + "-limit", most.toString())
                         .set("anthropic-ratelimit-" + name + "-remaining", "0"));
 
-        List<String> names = WireFormat.ANTHROPIC.meters(headers, 0).stream().map(Meter::name).toList();
+        List<String> names = WireFormat.ANTHROPIC.meters(headers, 0).stream()
+                .map(Meter::name)
+                .toList();
 
         assertThat(names).contains("requests", "input-tokens", "output-tokens");
         assertThat(names.contains("tokens")).isEqualTo(own);

@@ -1,9 +1,21 @@
 package dev.sluice.web.openai;
 
-import dev.sluice.testing.AnthropicSdk;
+import static dev.sluice.testing.Bodies.chatInput;
+import static dev.sluice.testing.Bodies.lines;
+import static dev.sluice.testing.Bodies.object;
+import static dev.sluice.testing.Patience.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.anthropic.errors.AnthropicServiceException;
+import com.anthropic.models.messages.Message;
+import com.anthropic.models.messages.StopReason;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.testing.Answer;
+import dev.sluice.testing.AnthropicSdk;
 import dev.sluice.testing.Bodies;
+import dev.sluice.testing.Call;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.HttpTest;
 import dev.sluice.testing.Latch;
@@ -16,22 +28,6 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import static dev.sluice.testing.Bodies.chatInput;
-import static dev.sluice.testing.Bodies.lines;
-import static dev.sluice.testing.Bodies.object;
-import static dev.sluice.testing.Patience.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import com.anthropic.client.AnthropicClient;
-import com.anthropic.client.okhttp.AnthropicOkHttpClient;
-import com.anthropic.errors.AnthropicServiceException;
-import com.anthropic.helpers.MessageAccumulator;
-import com.anthropic.models.messages.Message;
-import com.anthropic.models.messages.MessageCreateParams;
-import com.anthropic.models.messages.StopReason;
-import dev.sluice.testing.Answer;
-import dev.sluice.testing.Call;
 
 /** Anthropic's Messages API: relayed for its own SDK, and as a type of task. */
 @QuarkusTest
@@ -62,8 +58,6 @@ class MessagesTest extends HttpTest {
         anthropic.close();
     }
 
-    
-
     private ObjectNode input(String prompt) {
         return chatInput(model, prompt).put("max_tokens", 100);
     }
@@ -74,13 +68,14 @@ class MessagesTest extends HttpTest {
 
     private static Reply streamOf(String... closing) {
         return Reply.chunks(call -> Stream.concat(OPENING.stream(), Stream.of(closing))
-                .map(data -> "event: %s\ndata: %s\n\n".formatted(Bodies.parse(data).path("type").asText(), data)));
+                .map(data -> "event: %s\ndata: %s\n\n"
+                        .formatted(Bodies.parse(data).path("type").asText(), data)));
     }
 
-    
-
     private void awaitUsage(int input, int cached, int output) {
-        eventually(() -> assertThat(List.of("inputTokens", "cachedTokens", "outputTokens")).map(api.usageOf(model)::path).map(JsonNode::asInt)
+        eventually(() -> assertThat(List.of("inputTokens", "cachedTokens", "outputTokens"))
+                .map(api.usageOf(model)::path)
+                .map(JsonNode::asInt)
                 .containsExactly(input, cached, output));
     }
 
@@ -160,7 +155,8 @@ class MessagesTest extends HttpTest {
                     assertThat(body.at("/error/type").asText()).isEqualTo("invalid_request_error");
                     assertThat(body.at("/error/message").asText()).contains("unrouted");
                 });
-        assertThat(api.post(ROUTE + "/batches").expect(404).at("/error/type").asText()).isEqualTo("not_found_error");
+        assertThat(api.post(ROUTE + "/batches").expect(404).at("/error/type").asText())
+                .isEqualTo("not_found_error");
     }
 
     @Test
@@ -183,7 +179,8 @@ class MessagesTest extends HttpTest {
     void aTaskThatCouldNotCompleteIsRefused() {
         ObjectNode task = task("bad");
         api.post("/api/tasks", task.set("input", chatInput(model, "Hi"))).expectProblem(400, "input.max_tokens");
-        api.post("/api/tasks", task.set("input", input("Hi").put("stream", true))).expectProblem(400, "input.stream");
+        api.post("/api/tasks", task.set("input", input("Hi").put("stream", true)))
+                .expectProblem(400, "input.stream");
     }
 
     @Test
@@ -193,7 +190,10 @@ class MessagesTest extends HttpTest {
 
         api.post(bulk, Client.JSON_LINES, lines(List.of(task("own"), object("url", ROUTE, "body", input("url")))))
                 .expect(202);
-        api.post(bulk + "&type=messages", Client.JSON_LINES, lines(List.of(input("bare"), object("body", input("body")))))
+        api.post(
+                        bulk + "&type=messages",
+                        Client.JSON_LINES,
+                        lines(List.of(input("bare"), object("body", input("body")))))
                 .expect(202);
 
         api.awaitCount(inGroup, "completed", 4);

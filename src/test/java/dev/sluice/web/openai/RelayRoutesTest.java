@@ -1,9 +1,19 @@
 package dev.sluice.web.openai;
 
+import static dev.sluice.testing.Bodies.object;
+import static dev.sluice.testing.Patience.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.openai.client.OpenAIClient;
 import com.openai.client.okhttp.OpenAIOkHttpClient;
+import com.openai.models.completions.CompletionCreateParams;
+import com.openai.models.moderations.ModerationCreateParams;
+import com.openai.models.responses.ResponseCreateParams;
+import com.openai.models.responses.ResponseStatus;
+import com.openai.models.responses.inputitems.InputItemListParams;
 import dev.sluice.testing.Bodies;
+import dev.sluice.testing.Call;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.HttpTest;
 import dev.sluice.testing.Reply;
@@ -15,16 +25,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static dev.sluice.testing.Bodies.object;
-import static dev.sluice.testing.Patience.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import com.openai.models.completions.CompletionCreateParams;
-import com.openai.models.moderations.ModerationCreateParams;
-import com.openai.models.responses.ResponseCreateParams;
-import com.openai.models.responses.ResponseStatus;
-import com.openai.models.responses.inputitems.InputItemListParams;
-import dev.sluice.testing.Call;
 
 /** The routes that an application calls besides chat, responses and embeddings. */
 @QuarkusTest
@@ -33,7 +33,10 @@ class RelayRoutesTest extends HttpTest {
 
     @BeforeEach
     void connect() {
-        openAi = OpenAIOkHttpClient.builder().baseUrl(api.uri("/v1").toString()).apiKey("unused").build();
+        openAi = OpenAIOkHttpClient.builder()
+                .baseUrl(api.uri("/v1").toString())
+                .apiKey("unused")
+                .build();
     }
 
     @AfterEach
@@ -45,23 +48,36 @@ class RelayRoutesTest extends HttpTest {
     void completionsAndModerationsAreRelayedAndCounted() {
         provider.answer(
                 model,
-                Reply.of(200, "{\"choices\":[{\"text\":\"upon\"}],\"usage\":{\"prompt_tokens\":1,\"completion_tokens\":4}}"),
+                Reply.of(
+                        200,
+                        "{\"choices\":[{\"text\":\"upon\"}],\"usage\":{\"prompt_tokens\":1,\"completion_tokens\":4}}"),
                 Reply.of(200, "{\"results\":[{\"flagged\":true}]}"));
 
-        var completion = openAi.completions().create(CompletionCreateParams.builder().model(model).prompt("Once").build());
-        var moderation = openAi.moderations().create(ModerationCreateParams.builder().model(model).input("Grr").build());
+        var completion = openAi.completions()
+                .create(CompletionCreateParams.builder()
+                        .model(model)
+                        .prompt("Once")
+                        .build());
+        var moderation = openAi.moderations()
+                .create(ModerationCreateParams.builder()
+                        .model(model)
+                        .input("Grr")
+                        .build());
 
         assertThat(completion.choices().get(0).text()).isEqualTo("upon");
         assertThat(moderation.results().get(0).flagged()).isTrue();
         assertThat(provider.calls(model)).extracting(Call::path).containsExactly("/v1/completions", "/v1/moderations");
-        eventually(() -> assertThat(api.usageOf(model).path("outputTokens").asInt()).isEqualTo(4));
+        eventually(() ->
+                assertThat(api.usageOf(model).path("outputTokens").asInt()).isEqualTo(4));
     }
 
     @Test
     void aModerationThatNamesNoModelGoesWhereOpenAisOwnWould() {
         api.post("/v1/moderations", object("input", name)).expect(200);
 
-        assertThat(provider.calls(call -> call.prompt().equals(name))).extracting(Call::json).containsExactly(object("input", name));
+        assertThat(provider.calls(call -> call.prompt().equals(name)))
+                .extracting(Call::json)
+                .containsExactly(object("input", name));
     }
 
     @Test
@@ -76,12 +92,16 @@ class RelayRoutesTest extends HttpTest {
                 .extracting(Call::uri)
                 .hasSize(2)
                 .containsOnly("/spare/v1/models/spare-" + name + "%2Fft%3A7b");
-        assertThat(api.get("/v1/models/unrouted").expect(404).at("/error/code").asText()).isEqualTo("model_not_found");
+        assertThat(api.get("/v1/models/unrouted").expect(404).at("/error/code").asText())
+                .isEqualTo("model_not_found");
     }
 
     @Test
     void anIdCannotLeadToAnotherRouteOfTheProvider() {
-        assertThat(api.request().urlEncodingEnabled(false).get("/v1/models/" + model + "%2F..%2F..%2Ffiles").statusCode())
+        assertThat(api.request()
+                        .urlEncodingEnabled(false)
+                        .get("/v1/models/" + model + "%2F..%2F..%2Ffiles")
+                        .statusCode())
                 .isBetween(400, 404);
 
         assertThat(provider.calls(call -> call.path().contains(name))).isEmpty();
@@ -95,28 +115,49 @@ class RelayRoutesTest extends HttpTest {
         JsonNode failed = object("id", id, "status", "failed", "error", object("message", "No."), "usage", usage);
         provider.answer(spare, Reply.of(200, object("id", id, "status", "queued", "output", List.of())));
         provider.on(call -> call.path().contains(id), call -> Reply.of(200, failed));
-        provider.on(call -> call.uri().contains(id + "?stream"), call -> Reply.events(List.of(Bodies.text(object("response", failed)))));
+        provider.on(
+                call -> call.uri().contains(id + "?stream"),
+                call -> Reply.events(List.of(Bodies.text(object("response", failed)))));
 
-        openAi.responses().create(ResponseCreateParams.builder().model(spare).input("Hi").background(true).build());
+        openAi.responses()
+                .create(ResponseCreateParams.builder()
+                        .model(spare)
+                        .input("Hi")
+                        .background(true)
+                        .build());
         assertThat(openAi.responses().retrieve(id).status()).contains(ResponseStatus.FAILED);
-        assertThat(api.get("/v1/responses/" + id + "?stream=true").text()).startsWith("data: ").contains(id);
-        openAi.responses().inputItems().list(id, InputItemListParams.builder().limit(2).build());
+        assertThat(api.get("/v1/responses/" + id + "?stream=true").text())
+                .startsWith("data: ")
+                .contains(id);
+        openAi.responses()
+                .inputItems()
+                .list(id, InputItemListParams.builder().limit(2).build());
         openAi.responses().cancel(id);
         openAi.responses().delete(id);
 
         String path = "/spare/v1/responses/" + id;
         assertThat(provider.calls(call -> call.path().contains(id)))
                 .extracting(call -> call.method() + " " + call.uri().replace(path, "~"))
-                .containsExactly("GET ~", "GET ~?stream=true", "GET ~/input_items?limit=2", "POST ~/cancel", "DELETE ~");
-        eventually(() -> assertThat(api.usageOf("(stored)").path("requests").asInt()).isGreaterThanOrEqualTo(5));
+                .containsExactly(
+                        "GET ~", "GET ~?stream=true", "GET ~/input_items?limit=2", "POST ~/cancel", "DELETE ~");
+        eventually(() ->
+                assertThat(api.usageOf("(stored)").path("requests").asInt()).isGreaterThanOrEqualTo(5));
         assertThat(api.usageOf("(stored)").path("outputTokens").asInt()).isZero();
         assertThat(api.usageOf("(stored)").path("requestsWithoutCost").asInt()).isZero();
     }
 
     @ParameterizedTest
-    @CsvSource({"POST, /v1/audio/speech", "GET, /v1/chat/completions", "DELETE, /v1/models/m", "POST, /v1/responses/compact"})
+    @CsvSource({
+        "POST, /v1/audio/speech",
+        "GET, /v1/chat/completions",
+        "DELETE, /v1/models/m",
+        "POST, /v1/responses/compact"
+    })
     void anyOtherRouteIsToldWhatIsRelayed(String method, String path) {
-        assertThat(api.send(method, path, Client.JSON, new byte[0]).expect(404).at("/error/message").asText())
+        assertThat(api.send(method, path, Client.JSON, new byte[0])
+                        .expect(404)
+                        .at("/error/message")
+                        .asText())
                 .contains("POST /v1/messages", "GET /v1/responses/{id}", "/v1/batches");
     }
 }

@@ -75,8 +75,6 @@ class RelayTest extends HttpTest {
         return socket;
     }
 
-    
-
     @Test
     void theOfficialClientWorksUnchangedAndItsCallsAreCountedButNotStored() {
         var completion = openAi.chat().completions().create(asking(model, "hello"));
@@ -157,7 +155,8 @@ class RelayTest extends HttpTest {
                     .collect(Collectors.joining());
             assertThat(text).isEqualTo("onetwo");
         }
-        eventually(() -> assertThat(api.usageOf(model).path("outputTokens").asInt()).isEqualTo(5));
+        eventually(() ->
+                assertThat(api.usageOf(model).path("outputTokens").asInt()).isEqualTo(5));
     }
 
     @Test

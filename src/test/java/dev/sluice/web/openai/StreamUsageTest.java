@@ -1,8 +1,13 @@
 package dev.sluice.web.openai;
 
+import static dev.sluice.testing.Bodies.chatInput;
+import static dev.sluice.testing.Patience.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.testing.Bodies;
+import dev.sluice.testing.Call;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.Echo;
 import dev.sluice.testing.HttpTest;
@@ -12,19 +17,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static dev.sluice.testing.Bodies.chatInput;
-import static dev.sluice.testing.Patience.eventually;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.sluice.testing.Answer;
-import dev.sluice.testing.Call;
 
 /** A relayed stream is counted whether or not its caller asks for the usage. */
 @QuarkusTest
 class StreamUsageTest extends HttpTest {
     private static final String CHAT = "/v1/chat/completions";
     private static final String TEXT = "data: {\"choices\":[{\"index\":0,\"delta\":{\"content\":\"Hi\"}}]}\r\n\r\n";
-    private static final String USAGE = "data: {\"choices\":%s,\"usage\":{\"prompt_tokens\":7,\"completion_tokens\":3}}";
+    private static final String USAGE =
+            "data: {\"choices\":%s,\"usage\":{\"prompt_tokens\":7,\"completion_tokens\":3}}";
     private static final String DONE = "data: [DONE]\r\n\r\n";
 
     private ObjectNode request() {
@@ -36,7 +36,8 @@ class StreamUsageTest extends HttpTest {
     }
 
     private void awaitOutputTokens(int tokens) {
-        eventually(() -> assertThat(api.usageOf(model).path("outputTokens").asInt()).isEqualTo(tokens));
+        eventually(() ->
+                assertThat(api.usageOf(model).path("outputTokens").asInt()).isEqualTo(tokens));
     }
 
     @ParameterizedTest
@@ -75,14 +76,17 @@ class StreamUsageTest extends HttpTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"400, Unrecognized argument: stream_options", "422, Dieses Feld gibt es nicht", "500, No stream_options"})
+    @CsvSource({"400, Unrecognized argument: stream_options", "422, Dieses Feld gibt es nicht", "500, No stream_options"
+    })
     void aProviderThatRefusesTheQuestionIsAskedOnce(int status, String words) {
         provider.on(model, call -> call.json().has("stream_options") ? refusal(status, words) : Reply.echo());
 
         assertThat(api.post(CHAT, request()).text()).endsWith("[DONE]\n\n");
         assertThat(api.post(CHAT, request()).text()).endsWith("[DONE]\n\n");
 
-        assertThat(provider.calls(model)).extracting(StreamUsageTest::asksForUsage).containsExactly(true, false, false);
+        assertThat(provider.calls(model))
+                .extracting(StreamUsageTest::asksForUsage)
+                .containsExactly(true, false, false);
         assertThat(provider.calls(model).get(1).text()).isEqualTo(Bodies.text(request()));
     }
 
@@ -95,7 +99,9 @@ class StreamUsageTest extends HttpTest {
         assertThat(api.post(CHAT, request()).text()).endsWith("[DONE]\n\n");
         api.post(CHAT, request()).expect(400);
 
-        assertThat(provider.calls(model)).extracting(StreamUsageTest::asksForUsage).containsExactly(true, false, true, true);
+        assertThat(provider.calls(model))
+                .extracting(StreamUsageTest::asksForUsage)
+                .containsExactly(true, false, true, true);
     }
 
     private static Reply refusal(int status, String words) {
