@@ -134,7 +134,7 @@ public final class PackedRequest {
         if (failure != null) {
             return Uni.createFrom().item(() -> fail(whole, failure.ofPack(parts.size())));
         }
-        Uni<List<byte[]>> cutting = Uni.createFrom().item(() -> cut(whole.body()));
+        Uni<List<byte[]>> cutting = Uni.createFrom().item(() -> cut(whole));
         if (whole.body().length > SMALL_ANSWER_BYTES) {
             cutting = cutting.runSubscriptionOn(Infrastructure.getDefaultWorkerPool())
                     .emitOn(context.loop);
@@ -150,13 +150,13 @@ public final class PackedRequest {
                 + (fault instanceof MalformedAnswer ? ": " + fault.getMessage() + "." : ".");
     }
 
-    private List<byte[]> cut(byte[] whole) {
-        var answer = new EmbeddingsAnswer(
-                whole, parts.stream().mapToInt(part -> part.body.inputs()).sum());
+    private List<byte[]> cut(Outcome whole) {
+ long tokens = whole.settlement().ending().spent().total();
+ var answer = new EmbeddingsAnswer(whole.body(), parts.stream().mapToInt(part -> part.body.inputs()).sum());
         List<byte[]> answers = new ArrayList<>(parts.size());
         for (int i = 0, first = 0; i < parts.size(); i++) {
             int inputs = parts.get(i).body.inputs();
-            answers.add(answer.part(first, inputs, shares.get(i).slice()));
+            answers.add(answer.part(first, inputs, shares.get(i).slice().inTokens(tokens)));
             first += inputs;
         }
         return answers;

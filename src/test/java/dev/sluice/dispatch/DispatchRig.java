@@ -160,8 +160,12 @@ final class DispatchRig implements AutoCloseable {
     }
 
     void add(List<ObjectNode> tasks) {
+ add(tasks, "");
+ }
+
+ void add(List<ObjectNode> tasks, String keyName) {
         var parser = new TaskParser(clock, providers, pipelines, null, () -> Tenants.NONE);
-        var defaults = new TaskParser.Defaults(QueueSettings.BULK, Scope.ALL, null, null, "", null);
+        var defaults = new TaskParser.Defaults(QueueSettings.BULK, Scope.ALL, null, null, keyName, null);
         // A commit at a time, since a larger upload needs a replica that has begun.
         for (int from = 0; from < tasks.size(); from += 1000) {
             byte[] file = Bodies.lines(tasks.subList(from, Math.min(tasks.size(), from + 1000)))
@@ -271,6 +275,15 @@ final class DispatchRig implements AutoCloseable {
         return arrivals.stream()
                 .filter(arrival -> arrival.prompt.equals(prompt))
                 .toList();
+    }
+
+    /** How long the queued tasks will take, by the limits that the forecast is given. */
+    double secondsUnderQuota() {
+        double queued = (double) counts().queued();
+        return clock.call(dispatch::outlooks).await().indefinitely().byModel().get(MODEL).own().stream()
+                .mapToDouble(limit -> limit.secondsFor(queued, clock.now()))
+                .max()
+                .orElseThrow();
     }
 
     Waits waits() {

@@ -7,6 +7,8 @@ import static dev.sluice.testing.Bodies.said;
 import static dev.sluice.testing.Bodies.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.stream.Stream;
+import dev.sluice.testing.Echo;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.MockProvider;
@@ -50,7 +52,8 @@ class CrashIT {
                     .put("queue", "bulk")
                     .put("maxRetries", 0));
             provider.awaitCalls("once", 1);
-            List<String> inFlight = stopABacklogMidway(api);
+            stopAPack(api);
+ List<String> inFlight = stopABacklogMidway(api);
             List<Frame> seen;
             try (SseReader events = api.stream("/api/events?after=0&group=backlog")) {
                 seen = events.next(BACKLOG + ANSWERED_BEFORE);
@@ -72,7 +75,9 @@ class CrashIT {
                     .isEqualTo("Pools");
             assertThat(provider.calls("writer")).as("summary requests").hasSize(1);
 
-            assertThat(api.await("once", "failed").path("errorCode").asText()).isEqualTo("interrupted");
+            assertThePackWasSentAgain(api);
+
+ assertThat(api.await("once", "failed").path("errorCode").asText()).isEqualTo("interrupted");
             assertThat(provider.calls("once")).hasSize(1);
 
             assertThat(api.task("last").at("/waiting/reason").asText())
@@ -93,6 +98,20 @@ class CrashIT {
                 object("text", "How large should a pool be?", "chatModel", "writer", "embeddingModel", "embedder");
         api.submit(object("id", "digest", "type", "digest", "queue", "bulk", "input", input));
         provider.awaitCalls("embedder", 1);
+    }
+
+    private void stopAPack(Client api) {
+        provider.answer("packed", Reply.stall());
+        api.submitAll(Stream.of("a", "b").map(text -> object("id", text, "type", "embeddings", "input", object("model", "packed", "input", text))).toList());
+        provider.awaitCalls("packed", 1);
+    }
+
+    private static void assertThePackWasSentAgain(Client api) {
+        for (String text : List.of("a", "b")) {
+            assertThat(api.await(text, "completed").at("/result/data/0/embedding").valueStream()).map(JsonNode::floatValue).isEqualTo(Echo.embedding(text));
+            assertThat(each(api.requests(text), "outcome")).containsExactly("unknown", "ok");
+            assertThat(each(api.requests(text), "sharedBy")).containsOnly("2");
+        }
     }
 
     /** Returns the prompts of the requests left in flight. */

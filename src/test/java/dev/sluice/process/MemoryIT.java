@@ -69,7 +69,8 @@ class MemoryIT {
                         .as(sluice::output)
                         .isGreaterThanOrEqualTo(least));
             }
-            assertThat(provider.calls()).hasSize(1500 + LARGE_TASKS);
+            int calls = provider.calls().size();
+ assertThat(provider.calls().stream().mapToInt(call -> call.json().path("input").size()).sum()).isEqualTo(1500 + LARGE_TASKS * TEXTS);
 
             String live = Bodies.text(input(TEXTS));
             for (int i = 0; i < 300; i++) {
@@ -78,7 +79,7 @@ class MemoryIT {
             for (int i = 0; i < 60; i++) {
                 stall(api, "POST /v1/embeddings", "Content-Length: " + live.length(), live);
             }
-            provider.awaitCalls("e", 1500 + LARGE_TASKS + 60);
+            provider.awaitCalls("e", calls + 60);
 
             api.submitAll(embeddings("large-too", 10, TEXTS));
             api.awaitCount("group=large-too", "completed", 10);
@@ -87,7 +88,7 @@ class MemoryIT {
             CompletableFuture<Long> exported = bytesOf(export);
             assertThat(bytesOf(relay)).succeedsWithin(Patience.LIMIT).matches(bytes -> bytes > 5 << 20);
             assertThat(exported).succeedsWithin(Patience.LIMIT).matches(bytes -> bytes > 50 << 20);
-            assertThat(provider.calls()).hasSize(1500 + LARGE_TASKS + 60 + 10 + 1);
+            assertThat(provider.calls()).hasSize(calls + 60 + 10 + 1);
             assertThat(sluice.output()).doesNotContain("OutOfMemory");
         } finally {
             for (Socket socket : stalled) {

@@ -17,7 +17,7 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
     /** A provider with Azure's form of URL. */
     public static final String AZURE = "azure";
 
-    /** A provider with a {@code max-concurrency} of 2. */
+    /** A provider with a {@code max-concurrency} of 2, which takes no packs. */
     public static final String NARROW = "narrow";
 
     /** Two members of a pool, and its standby. They serve the models whose names start with {@code pooled-}. */
@@ -50,6 +50,7 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
         settings.put("sluice.providers.east.aliases", "pooled-chat=east-chat");
         settings.put("sluice.providers.reserve.standby", "true");
         settings.put("sluice.providers.reserve.aliases", "pooled-vectors=other-vectors");
+ settings.put("sluice.providers.narrow.pack", "false");
         settings.put("sluice.callback-hosts", "127.0.0.1");
         settings.put("sluice.callback-secret", CALLBACK_SECRET);
         // Tests leave requests that are never answered.

@@ -63,7 +63,11 @@ public final class Admission {
         }
     }
 
-    public void answered(int bytes) {
+    public void expectOutput(long bytes) {
+ share.expectOutput(bytes);
+ }
+
+ public void answered(int bytes) {
         share.answered(bytes);
     }
 

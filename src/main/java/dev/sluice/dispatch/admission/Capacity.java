@@ -39,7 +39,10 @@ public final class Capacity {
     /** Embeddings can be a thousand times the size of their input, and grow with it. */
     private double embeddingBytesAnInputByte;
 
-    private long expectedAnswerBytes;
+    /** What the latest task with steps was to gather of vectors. The next is likely to be a row of the same table. */
+ private long outputsOfARow;
+
+ private long expectedAnswerBytes;
     private long bytes;
     private int tasks;
     private int commitsAwaited;
@@ -104,17 +107,18 @@ public final class Capacity {
         return share;
     }
 
-    private static long weightOf(Task task) {
-        long input = task.spec().inputBytes();
-        return task.spec().type().hasSteps()
-                ? BYTES_WITH_STEPS + COPIES_WITH_STEPS * input
+    private long weightOf(Task task) {
+ long input = task.spec().inputBytes();
+ return task.spec().type().hasSteps() ? BYTES_WITH_STEPS + COPIES_WITH_STEPS * input + outputsOfARow
                 : BYTES_A_TASK + COPIES * input;
     }
 
     final class Share {
         private final TaskType type;
         private final long inputBytes;
-        private final long weight;
+        private long weight;
+ private long outputsCounted = outputsOfARow;
+ private long outputs;
         private final long expectedAnswer;
         private final long takenAt;
 
@@ -135,6 +139,16 @@ public final class Capacity {
             wake.run();
         }
 
+        void expectOutput(long size) {
+            outputs += size;
+            outputsOfARow = outputs;
+            long more = outputs - outputsCounted;
+            outputsCounted = outputs;
+            weight += more;
+            bytes += more;
+            claim.set(bytes);
+        }
+
         void answered(long size) {
             if (type == TaskType.EMBEDDINGS && size > 0) {
                 embeddingBytesAnInputByte = (double) size / inputBytes;
@@ -148,7 +162,8 @@ public final class Capacity {
 
         void release() {
             claimed();
-            expectedAnswerBytes -= expectedAnswer;
+            outputsOfARow = type.hasSteps() ? outputs : outputsOfARow;
+ expectedAnswerBytes -= expectedAnswer;
             bytes -= weight;
             claim.set(bytes);
             tasks--;

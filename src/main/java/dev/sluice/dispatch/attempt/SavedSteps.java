@@ -210,6 +210,11 @@ final class SavedSteps implements Steps {
     }
 
     @Override
+ public void expectOutput(long bytes) {
+ requests.admission.expectOutput(bytes);
+ }
+
+ @Override
     public void keep(JobAnswers.Answer answer) {
         row.attachments().keep(answer);
     }

@@ -49,7 +49,7 @@ final class Gathering {
     private int tasks;
     private long tokens;
     private int absent;
-    private boolean shortOfQuota;
+    
     private boolean closed;
     private boolean departed;
 
@@ -66,18 +66,12 @@ final class Gathering {
 
     boolean hasRoomFor(Task task) {
         long foretold = tokens + tokensOf(task);
-        if (closed || !makeOnePack(tasks + 1, foretold)) {
-            return false;
-        }
-        shortOfQuota = !room.fits(sizeOf(tasks + 1, foretold, expected.tokensOfAll), loop.now());
-        return !shortOfQuota;
-    }
-
-    private boolean makeOnePack(int count, long foretold) {
-        PackSize size = sizeOf(count, foretold, expected.tokensOfKind);
-        return count <= expected.mostTasks
-                && size.inputs() <= expected.mostInputs
-                && room.limits().allows(size);
+        PackSize pack = sizeOf(tasks + 1, foretold, expected.tokensOfKind);
+        return !closed
+                && tasks < expected.mostTasks
+                && pack.inputs() <= expected.mostInputs
+                && room.limits().allows(pack)
+                && room.fits(sizeOf(tasks + 1, foretold, expected.tokensOfAll), loop.now());
     }
 
     private PackSize sizeOf(int count, long foretold, double scale) {
@@ -168,16 +162,14 @@ final class Gathering {
         PackSize size = PackMember.sizeOf(commonest);
         double present = Math.max(1, tasks - absent);
         double foretold = Math.max(1, (double) tokens * present / tasks);
-        learn.accept(new Yield(
+        int mostInputs = line.vectors.mostInputs(commonest.get(0).kind);
+learn.accept(new Yield(
                 size.inputs() / present,
                 (double) size.tokens() / foretold,
                 (double) PackMember.sizeOf(arrived).tokens() / foretold,
-                line.vectors.mostInputs(commonest.get(0).kind),
-                Math.max(1, MOST_KINDS * tasks / kinds)));
-        int possible = tasks;
-        while (shortOfQuota && makeOnePack(2 * possible, 2 * possible * tokens / tasks)) {
-            possible *= 2;
-        }
-        room.limits().expectTasksARequest((double) possible / kinds);
+                mostInputs,
+ Math.max(1, MOST_KINDS * tasks / kinds)));
+        boolean allUnlike = kinds > 1 && commonest.size() == 1;
+ room.limits().expect(size, commonest.size(), allUnlike ? 0 : mostInputs);
     }
 }

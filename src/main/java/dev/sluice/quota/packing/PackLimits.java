@@ -141,20 +141,26 @@ public final class PackLimits {
         return tasksARequest;
     }
 
-    public void expectTasksARequest(double tasks) {
-        tasksARequest = Math.max(1, tasks);
+    /** Until a trial has failed, packs are expected to grow as large as any provider's. */
+    public void expect(PackSize ofSome, int tasks, int mostInputs) {
+        PackSize most = tooLarge.isEmpty() && failedTrials == 0 ? LARGEST : proven;
+        double byInputs = (double) Math.min(mostInputs, most.inputs()) / ofSome.inputs();
+        double byTokens = (double) most.tokens() / (double) Math.max(1, ofSome.tokens());
+        tasksARequest = Math.max(1, tasks * Math.min(byInputs, byTokens));
     }
 
     public void save(ObjectNode saved) {
         if (proven.inputs() > 0) {
             saved.putArray("largestPack").add(proven.inputs()).add(proven.tokens());
-            ArrayNode refused = saved.putArray("refusedPacks");
+            saved.put("tasksARequest", tasksARequest);
+ ArrayNode refused = saved.putArray("refusedPacks");
             tooLarge.forEach(size -> refused.addArray().add(size.inputs()).add(size.tokens()));
         }
     }
 
     public void restore(JsonNode saved) {
         proven = sizeOf(saved.path("largestPack"));
+ tasksARequest = saved.path("tasksARequest").asDouble(1);
         saved.path("refusedPacks").forEach(size -> tooLarge.add(sizeOf(size)));
     }
 

@@ -69,12 +69,12 @@ public final class Ledger {
 
         /** One task's part of it. */
         public Ending part(Slice slice) {
+ Slice ofTokens = slice.inTokens(spent().total());
             return new Ending(
                     outcome,
                     durationMs,
                     status,
-                    usage == null ? null : usage.part(slice),
-                    cost == null ? null : slice.of(cost),
+                    usage == null ? null : usage.part(ofTokens), cost == null ? null : ofTokens.of(cost),
                     providerRequestId);
         }
 
