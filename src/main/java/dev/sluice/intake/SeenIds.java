@@ -1,11 +1,12 @@
 package dev.sluice.intake;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.sluice.model.Submission;
 import dev.sluice.support.json.JsonFingerprint;
-import java.util.Arrays;
 import java.nio.ByteBuffer;
 import java.security.MessageDigest;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.Arrays;
 
 /**
  * The ids of a file's new tasks, with a hash of each one's content: at most 16 MB for a million. A real upload finds
@@ -26,10 +27,12 @@ final class SeenIds {
     /** False if the same task came before. Throws a 409 if another had its id. */
     boolean add(Submission task) {
         long id = ByteBuffer.wrap(sha.digest(task.spec().id().getBytes(UTF_8))).getLong() | 1;
-        int content = Arrays.hashCode(JsonFingerprint.of(task.input())) + task.spec().type().wireName().hashCode();
+        int content = Arrays.hashCode(JsonFingerprint.of(task.input()))
+                + task.spec().type().wireName().hashCode();
         int place = placeOf(id);
         if (ids[place] == id) {
-            return KnownIds.duplicateOrConflict(contents[place] == content, task.spec().id(), "an earlier line", "");
+            return KnownIds.duplicateOrConflict(
+                    contents[place] == content, task.spec().id(), "an earlier line", "");
         }
         ids[place] = id;
         contents[place] = content;

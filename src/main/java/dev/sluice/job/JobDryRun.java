@@ -1,9 +1,11 @@
 package dev.sluice.job;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.intake.dryrun.DryRuns;
 import dev.sluice.intake.dryrun.Estimate;
+import dev.sluice.job.RowSample.Weighted;
 import dev.sluice.model.Counts;
-import dev.sluice.model.TierChoice;
 import dev.sluice.pipeline.estimate.Tally;
 import dev.sluice.pipeline.estimate.TrialTask;
 import dev.sluice.pipeline.steps.ExactJson;
@@ -11,10 +13,14 @@ import dev.sluice.pipeline.steps.Plan;
 import dev.sluice.pipeline.steps.PlanEstimator;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.jobs.JobAnswers;
+import dev.sluice.store.jobs.JobAnswers.RowRequest;
 import dev.sluice.store.jobs.JobRows;
+import dev.sluice.store.jobs.JobRows.Entry;
 import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.jobs.StoredJob;
 import dev.sluice.store.ledger.UsageTable;
+import dev.sluice.store.ledger.UsageTable.Dimension;
+import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.tasks.TaskTable;
 import dev.sluice.store.write.Controls;
 import dev.sluice.support.ApiError;
@@ -26,17 +32,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.annotation.JsonUnwrapped;
-import com.fasterxml.jackson.databind.JsonNode;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
-import dev.sluice.model.Scope;
-import dev.sluice.model.Status;
-import dev.sluice.job.RowSample.Weighted;
-import dev.sluice.store.jobs.JobRows.Entry;
-import dev.sluice.store.jobs.JobAnswers.RowRequest;
-import dev.sluice.store.ledger.UsageTable.Dimension;
-import dev.sluice.store.tasks.Chunks;
+import org.jspecify.annotations.Nullable;
 
 /** What a job's run would do, from one moment of the store. Every row is counted, and a sample of them is priced. */
 public final class JobDryRun {
@@ -96,7 +93,9 @@ public final class JobDryRun {
         List<Weighted> rows = due.rows();
         for (int done = 0; done < rows.size(); ) {
             List<Weighted> page = Chunks.within(
-                    PAGE_BYTES, rows.subList(done, Math.min(rows.size(), done + PAGE_ROWS)), each -> each.row().bytes());
+                    PAGE_BYTES,
+                    rows.subList(done, Math.min(rows.size(), done + PAGE_ROWS)),
+                    each -> each.row().bytes());
             estimate(page);
             done += page.size();
         }
@@ -129,7 +128,9 @@ public final class JobDryRun {
 
     private List<Entry> lackingResults(List<Entry> rows) {
         Set<String> completed = JobRows.completed(sql, idsOf(rows));
-        List<Entry> others = rows.stream().filter(row -> !completed.contains(job.taskId(row.slot()))).toList();
+        List<Entry> others = rows.stream()
+                .filter(row -> !completed.contains(job.taskId(row.slot())))
+                .toList();
         return RunStarter.due(job, others, TaskTable.byIds(sql, idsOf(others)), controls);
     }
 
@@ -140,14 +141,18 @@ public final class JobDryRun {
     private void estimate(List<Weighted> page) {
         List<Entry> rows = page.stream().map(Weighted::row).toList();
         Map<Long, byte[]> cells = JobRows.cells(sql, job.content(), rows);
-        Set<Long> holders = JobAnswers.holders(sql, rows.stream().map(Entry::slot).toList());
+        Set<Long> holders =
+                JobAnswers.holders(sql, rows.stream().map(Entry::slot).toList());
         for (Weighted each : page) {
             long slot = each.row().slot();
             boolean holds = holders.contains(slot);
             tally.task(job.queue(), job.tier(), each.weight(), () -> {
                 JsonNode row = readable(Objects.requireNonNull(cells.get(slot)));
                 if (row != null) {
-                    estimator.estimate(row, holds || anySpare ? request -> kept(new RowRequest(job.id(), slot, request), holds) : null, tally);
+                    estimator.estimate(
+                            row,
+                            holds || anySpare ? request -> kept(new RowRequest(job.id(), slot, request), holds) : null,
+                            tally);
                 }
             });
         }

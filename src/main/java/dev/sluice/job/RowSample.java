@@ -1,8 +1,8 @@
 package dev.sluice.job;
 
+import dev.sluice.store.jobs.JobRows.Entry;
 import java.util.Comparator;
 import java.util.List;
-import dev.sluice.store.jobs.JobRows.Entry;
 import java.util.PriorityQueue;
 import java.util.SplittableRandom;
 
@@ -58,7 +58,8 @@ final class RowSample {
 
     /** In the table's order. */
     List<Weighted> rows() {
-        double scale = (double) offered / kept.stream().mapToDouble(this::weightOf).sum();
+        double scale =
+                (double) offered / kept.stream().mapToDouble(this::weightOf).sum();
         return kept.stream()
                 .sorted(Comparator.comparingLong(drawn -> drawn.row().place()))
                 .map(drawn -> new Weighted(drawn.row(), scale * weightOf(drawn)))

@@ -30,8 +30,8 @@ public record UsageView(
     public static UsageView of(Usage usage, long requests) {
         long lacking = Math.max(0, requests - usage.costed());
         // The shares of a pack may be summed apart from the one that counts its request.
- boolean doubtful = lacking > 0 || (usage.costed() == 0 && usage.total() > 0);
- return new UsageView(
+        boolean doubtful = lacking > 0 || (usage.costed() == 0 && usage.total() > 0);
+        return new UsageView(
                 usage.inputTokens(),
                 usage.outputTokens(),
                 usage.cachedTokens(),

@@ -1,9 +1,9 @@
 package dev.sluice.testing;
 
 import java.util.List;
+import java.util.Random;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import java.util.Random;
 
 /** Seeded texts of uneven length, and what a simulated model makes of them. */
 public final class UnevenRows {
@@ -17,11 +17,14 @@ public final class UnevenRows {
         SORTED;
 
         public List<Integer> draw(Random random, int rows) {
-            Stream<Integer> words = Stream.generate(() -> 5 + (int) switch (this) {
-                                case UNIFORM -> 400 * random.nextDouble();
-                                case LOG_NORMAL, SORTED -> 80 * Math.exp(random.nextGaussian());
-                                case TWO_KINDS -> (random.nextInt(10) == 0 ? 900 : 30) * (0.5 + random.nextDouble());
-                            })
+            Stream<Integer> words = Stream.generate(() -> 5
+                            + (int)
+                                    switch (this) {
+                                        case UNIFORM -> 400 * random.nextDouble();
+                                        case LOG_NORMAL, SORTED -> 80 * Math.exp(random.nextGaussian());
+                                        case TWO_KINDS ->
+                                            (random.nextInt(10) == 0 ? 900 : 30) * (0.5 + random.nextDouble());
+                                    })
                     .limit(rows);
             return (this == SORTED ? words.sorted() : words).toList();
         }
@@ -54,6 +57,8 @@ public final class UnevenRows {
     }
 
     public static String text(int words, Random random) {
-        return Stream.generate(() -> "abcdefgh".substring(0, 1 + random.nextInt(8))).limit(words).collect(Collectors.joining(" "));
+        return Stream.generate(() -> "abcdefgh".substring(0, 1 + random.nextInt(8)))
+                .limit(words)
+                .collect(Collectors.joining(" "));
     }
 }

@@ -1,13 +1,15 @@
 package dev.sluice.intake.dryrun;
 
+import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.sluice.intake.TaskLoader;
 import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
 import dev.sluice.model.Submission;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
 import dev.sluice.model.Tenant;
-import dev.sluice.model.TierChoice;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.pipeline.estimate.Estimator;
 import dev.sluice.pipeline.estimate.Tally;
@@ -21,10 +23,7 @@ import java.io.InputStream;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
-import dev.sluice.model.Scope;
-import dev.sluice.model.Status;
 
 /** What a bulk request would do. The file is checked as for a real one, and priced as it streams by. It blocks. */
 public final class BulkDryRun {
@@ -67,7 +66,12 @@ public final class BulkDryRun {
     }
 
     public static BulkEstimate of(
-            Store store, Pipelines pipelines, DryRuns dryRuns, InputStream file, TaskLoader.Parser parser, boolean replace)
+            Store store,
+            Pipelines pipelines,
+            DryRuns dryRuns,
+            InputStream file,
+            TaskLoader.Parser parser,
+            boolean replace)
             throws IOException {
         var run = new BulkDryRun(store, pipelines, dryRuns.begin(model -> Tally.GUESSED_OUTPUT));
         TaskLoader.Loaded loaded = TaskLoader.rehearse(store, file, parser, replace, run::add);
@@ -75,7 +79,9 @@ public final class BulkDryRun {
     }
 
     private void add(List<Submission> fresh, List<Task> repeated) {
-        List<Task> completed = repeated.stream().filter(task -> task.status() == Status.COMPLETED).toList();
+        List<Task> completed = repeated.stream()
+                .filter(task -> task.status() == Status.COMPLETED)
+                .toList();
         ownCompleted = completed.size() < ENOUGH ? ownCompleted : completed;
         for (Submission task : fresh) {
             TaskSpec spec = task.spec();
@@ -103,6 +109,8 @@ public final class BulkDryRun {
     }
 
     private static List<Task> ofKind(Kind kind, List<Task> tasks) {
-        return tasks.stream().filter(task -> Kind.of(task.spec(), task.next()).equals(kind)).toList();
+        return tasks.stream()
+                .filter(task -> Kind.of(task.spec(), task.next()).equals(kind))
+                .toList();
     }
 }

@@ -3,8 +3,10 @@ package dev.sluice.intake.dryrun;
 import dev.sluice.dispatch.DispatchService;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.pipeline.estimate.Tally;
+import dev.sluice.pipeline.estimate.Tally.Load;
 import dev.sluice.provider.routing.Pool;
 import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.routing.Router;
 import dev.sluice.quota.facts.Allowance;
 import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.quota.facts.Outlook;
@@ -16,14 +18,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
+import java.util.concurrent.Semaphore;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.jspecify.annotations.Nullable;
-import dev.sluice.pipeline.estimate.Tally.Load;
-import dev.sluice.provider.transport.Provider;
-import dev.sluice.provider.routing.Router;
-import java.util.concurrent.Semaphore;
 import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Begins and ends a dry run, whose time it works out from what the dispatcher has learned of the quotas.
@@ -91,8 +90,11 @@ public final class DryRuns {
                 return OptionalDouble.empty();
             }
             if (outlook != null) {
-                double shared = underCeilings.merge(outlook.provider(), secondsUnder(outlook, Outlook::ceilings, load, now), Double::sum);
-                double own = Math.max(secondsUnder(outlook, Outlook::allLimits, load, now), load.seconds() / slotsOf(model.getKey(), router, now));
+                double shared = underCeilings.merge(
+                        outlook.provider(), secondsUnder(outlook, Outlook::ceilings, load, now), Double::sum);
+                double own = Math.max(
+                        secondsUnder(outlook, Outlook::allLimits, load, now),
+                        load.seconds() / slotsOf(model.getKey(), router, now));
                 longest = Math.max(longest, Math.max(shared, own));
             }
             latency = Math.max(latency, load.seconds() / load.requests());
@@ -100,9 +102,13 @@ public final class DryRuns {
         return OptionalDouble.of(longest + latency);
     }
 
-    private static double secondsUnder(Outlook outlook, Function<Outlook, List<Allowance>> limits, Load load, long now) {
+    private static double secondsUnder(
+            Outlook outlook, Function<Outlook, List<Allowance>> limits, Load load, long now) {
         return outlook.members().isEmpty()
-                ? limits.apply(outlook).stream().mapToDouble(limit -> limit.secondsFor(load.requests(), now)).max().orElse(0)
+                ? limits.apply(outlook).stream()
+                        .mapToDouble(limit -> limit.secondsFor(load.requests(), now))
+                        .max()
+                        .orElse(0)
                 : outlook.secondsInPool(load.requests(), limits, now);
     }
 
@@ -114,7 +120,8 @@ public final class DryRuns {
                 .mapToDouble(member -> Math.min(
                         orUnlimited(member.settings().maxConcurrency()),
                         orUnlimited(router.governor(member).report(now).stream()
-                                .filter(report -> report.model().equals(member.settings().nameFor(model)))
+                                .filter(report ->
+                                        report.model().equals(member.settings().nameFor(model)))
                                 .mapToLong(ModelReport::concurrencyLimit)
                                 .sum())))
                 .sum();

@@ -1,15 +1,15 @@
 package dev.sluice.intake.dryrun;
 
 import dev.sluice.pipeline.estimate.Tally;
+import dev.sluice.pipeline.estimate.Tally.Load;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.math.BigDecimal;
-import java.util.Collection;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import java.math.MathContext;
 import java.math.RoundingMode;
-import dev.sluice.pipeline.estimate.Tally.Load;
+import java.util.Collection;
+import java.util.List;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** What a dry run expects, as callers see it. */
 @RegisterForReflection
@@ -22,10 +22,15 @@ public record Estimate(
         @Schema(description = "Models that lack a price at one of their providers.")
         List<String> unpricedModels,
 
-        @Schema(description = "At the learned quota, with no other work. Null if none is learned, and for the batch tier.") @Nullable
+        @Schema(
+                description =
+                        "At the learned quota, with no other work. Null if none is learned, and for the batch tier.")
+        @Nullable
         Long seconds,
 
-        @Schema(description = "The completed rows or tasks that it learned from. With none, the answers' length is a guess.")
+        @Schema(
+                description =
+                        "The completed rows or tasks that it learned from. With none, the answers' length is a guess.")
         int trialRows) {
     private static final int SHOWN_DIGITS = 6;
 
@@ -56,6 +61,8 @@ public record Estimate(
     private static @Nullable BigDecimal dollars(double amount, RoundingMode rounding) {
         return Double.isNaN(amount)
                 ? null
-                : new BigDecimal(amount, SOUND).round(new MathContext(SHOWN_DIGITS, rounding)).stripTrailingZeros();
+                : new BigDecimal(amount, SOUND)
+                        .round(new MathContext(SHOWN_DIGITS, rounding))
+                        .stripTrailingZeros();
     }
 }

@@ -7,6 +7,7 @@ import dev.sluice.pipeline.estimate.Estimator;
 import dev.sluice.pipeline.estimate.RequestHabits;
 import dev.sluice.pipeline.estimate.Tally;
 import dev.sluice.pipeline.estimate.TrialTask;
+
 /** What a digest would ask: a note on each part, their merging, the note's vectors and its relations. */
 final class DigestEstimator implements Estimator {
     /** The size of a note, until a trial has shown what its requests take. */
@@ -64,6 +65,7 @@ final class DigestEstimator implements Estimator {
 
     private double summaryTokens(DigestInput input) {
         int parts = parts(input);
-        return Prompts.SUMMARY_TOKENS + (input.tokens() + (parts == 1 ? 0.0 : (double) parts * NOTE_TOKENS)) / summaries(input);
+        return Prompts.SUMMARY_TOKENS
+                + (input.tokens() + (parts == 1 ? 0.0 : (double) parts * NOTE_TOKENS)) / summaries(input);
     }
 }

@@ -1,8 +1,9 @@
 package dev.sluice.pipeline.estimate;
 
-import dev.sluice.request.budget.Quote;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Submission;
+import dev.sluice.request.budget.Quote;
+
 /** Says what tasks of one type would ask of providers, without asking. It serves one dry run, on one thread. */
 public interface Estimator {
     /** Returns whether the finished task had anything to teach. */
@@ -24,7 +25,7 @@ public interface Estimator {
             public void estimate(Submission task, Tally tally) {
                 RequestEstimate request = task.first();
                 tally.likely(request, 1, request.demand().promptTokens(), habits);
-                tally.atMost(request, 1, Quote.mostInput(request));
+                tally.atMost(request, 1, (double) Quote.mostInput(request));
             }
         };
     }

@@ -1,10 +1,10 @@
 package dev.sluice.pipeline.estimate;
 
-import java.util.function.ObjDoubleConsumer;
 import dev.sluice.model.Usage;
 import dev.sluice.store.ledger.Ledger;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.ObjDoubleConsumer;
 
 /** What one kind of question took in a trial, by the tokens that its prompt was estimated at. */
 public final class RequestHabits {
@@ -14,7 +14,14 @@ public final class RequestHabits {
      * @param dollars NaN unless the trial's costs were known
      * @param seconds 0 with no trial
      */
-    record Likely(double tries, double input, double cached, double cacheWrite, double output, double dollars, double seconds) {}
+    record Likely(
+            double tries,
+            double input,
+            double cached,
+            double cacheWrite,
+            double output,
+            double dollars,
+            double seconds) {}
 
     private final Trend tries = Trend.flat();
     private final Trend input = Trend.proportional();
@@ -41,7 +48,8 @@ public final class RequestHabits {
         teach.accept(cached, (double) sum.cachedTokens());
         teach.accept(cacheWrite, (double) sum.cacheWriteTokens());
         teach.accept(output, (double) sum.outputTokens());
-        teach.accept(seconds, counted.stream().mapToLong(Ledger.Ending::durationMs).sum() / 1000.0);
+        teach.accept(
+                seconds, counted.stream().mapToLong(Ledger.Ending::durationMs).sum() / 1000.0);
         if (sum.costed() == counted.size()) {
             teach.accept(dollars, sum.cost().approximate());
         }

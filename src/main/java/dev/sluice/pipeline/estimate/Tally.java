@@ -1,13 +1,16 @@
 package dev.sluice.pipeline.estimate;
 
-import dev.sluice.request.budget.Quotes;
 import dev.sluice.model.Money;
 import dev.sluice.model.Price;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Tier;
 import dev.sluice.model.TierChoice;
 import dev.sluice.model.TokenDemand;
+import dev.sluice.pipeline.estimate.RequestHabits.Likely;
+import dev.sluice.provider.routing.Pool;
 import dev.sluice.provider.routing.Providers;
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.request.budget.Quotes;
 import dev.sluice.support.ApiError;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -16,11 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
-import org.jspecify.annotations.Nullable;
-import dev.sluice.pipeline.estimate.RequestHabits.Likely;
-import dev.sluice.provider.transport.Provider;
-import dev.sluice.provider.routing.Pool;
 import java.util.function.ToDoubleFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Adds up what the tasks of a dry run would ask, and prices it. Its sums are estimates, and so not exact. */
 public final class Tally {
@@ -119,9 +119,13 @@ public final class Tally {
         Likely each = habits.likely(promptTokens, usualOutput.applyAsDouble(request.model()), longestAnswer(request));
         if (questions > 0) {
             Tier tier = tierOf(request, choice.at(now));
-            double dollars = prices.stream().mapToDouble(price -> costOf(each, price, tier)).average().orElseThrow();
+            double dollars = prices.stream()
+                    .mapToDouble(price -> costOf(each, price, tier))
+                    .average()
+                    .orElseThrow();
             likelyDollars += weight * questions * dollars;
-            byModel.computeIfAbsent(request.model(), model -> new Load()).add(request, weight * questions, promptTokens, each);
+            byModel.computeIfAbsent(request.model(), model -> new Load())
+                    .add(request, weight * questions, promptTokens, each);
             queue.add(request, weight * questions, promptTokens, each);
             mostQuestions = Math.max(mostQuestions, questions);
             anyBatch |= tier == Tier.BATCH;
@@ -134,7 +138,9 @@ public final class Tally {
         Tier dearest = tierOf(request, choice.at(Long.MAX_VALUE));
         double dollars = 0;
         for (Price price : offersOf(request).all()) {
-            Money most = price == null ? null : price.most((long) Math.ceil(inputTokens), longestAnswer(request, price), dearest);
+            Money most = price == null
+                    ? null
+                    : price.most((long) Math.ceil(inputTokens), longestAnswer(request, price), dearest);
             if (most == null) {
                 unpriced.add(request.model());
             }
@@ -199,7 +205,8 @@ public final class Tally {
         }
         Price.Rates rates = price.ratesFor((long) (each.input() / each.tries()));
         BigDecimal output = rates.output();
-        double millionths = (each.input() - each.cached() - each.cacheWrite()) * rates.input().doubleValue()
+        double millionths = (each.input() - each.cached() - each.cacheWrite())
+                        * rates.input().doubleValue()
                 + each.cached() * rates.cachedInput().doubleValue()
                 + each.cacheWrite() * rates.cacheWrite().doubleValue()
                 + (each.output() == 0 ? 0 : each.output() * (output == null ? Double.NaN : output.doubleValue()));

@@ -1,17 +1,17 @@
 package dev.sluice.pipeline.estimate;
 
+import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
+import dev.sluice.model.Task;
+import dev.sluice.store.db.Sql;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.tasks.Bodies;
 import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.tasks.TaskPages;
+import dev.sluice.store.tasks.TaskPages.Order;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
-import dev.sluice.model.Task;
-import dev.sluice.store.tasks.TaskPages.Order;
-import dev.sluice.store.db.Sql;
-import dev.sluice.model.Scope;
-import dev.sluice.model.Status;
 
 /** A completed task, from which to learn what others like it will take. Only one with steps comes with its bodies. */
 public record TrialTask(Task task, byte[] input, byte[] result, List<Ledger.Line> requests) {
@@ -27,9 +27,15 @@ public record TrialTask(Task task, byte[] input, byte[] result, List<Ledger.Line
 
     /** Shows the learner the first of these tasks that made requests, one at a time. Returns how many it learned from. */
     public static int teach(Sql sql, List<Task> completed, Predicate<TrialTask> learner) {
-        List<Task> paid = completed.stream().filter(task -> task.attemptCounts().attempts() > 0).limit(MOST).toList();
+        List<Task> paid = completed.stream()
+                .filter(task -> task.attemptCounts().attempts() > 0)
+                .limit(MOST)
+                .toList();
         int taught = 0;
-        for (Task task : Chunks.within(MOST_BYTES, paid, each -> each.spec().type().hasSteps() ? each.spec().inputBytes() : 0)) {
+        for (Task task : Chunks.within(
+                MOST_BYTES,
+                paid,
+                each -> each.spec().type().hasSteps() ? each.spec().inputBytes() : 0)) {
             TrialTask trial = read(sql, task);
             taught += trial != null && learner.test(trial) ? 1 : 0;
         }

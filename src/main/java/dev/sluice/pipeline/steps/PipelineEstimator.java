@@ -6,6 +6,7 @@ import dev.sluice.pipeline.estimate.Tally;
 import dev.sluice.pipeline.estimate.TrialTask;
 import java.util.HashMap;
 import java.util.Map;
+
 /** Estimates {@code pipeline} tasks, each of which brings its own steps. */
 final class PipelineEstimator implements Estimator {
     /** A compiled plan is large, and a file seldom has more than one. */

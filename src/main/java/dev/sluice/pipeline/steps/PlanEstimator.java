@@ -1,28 +1,28 @@
 package dev.sluice.pipeline.steps;
 
-import dev.sluice.request.budget.Quote;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.NullNode;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.pipeline.estimate.RequestHabits;
 import dev.sluice.pipeline.estimate.Tally;
 import dev.sluice.pipeline.estimate.Trend;
 import dev.sluice.pipeline.estimate.TrialTask;
+import dev.sluice.pipeline.steps.StepCall.Output;
+import dev.sluice.pipeline.steps.template.Path;
+import dev.sluice.pipeline.steps.template.Values;
 import dev.sluice.request.ProviderFailure;
+import dev.sluice.request.budget.Quote;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.support.json.Json;
 import java.util.Collections;
+import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.NullNode;
-import dev.sluice.pipeline.steps.template.Path;
-import dev.sluice.pipeline.steps.template.Values;
-import dev.sluice.pipeline.steps.StepCall.Output;
 import java.util.function.Function;
-import java.util.DoubleSummaryStatistics;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a plan would ask for a row. The row is run as far as it can be without a provider: through its cells, its splits
@@ -49,7 +49,9 @@ public final class PlanEstimator {
 
         double sizeOf(JsonNode row) {
             return row.propertyStream()
-                    .filter(cell -> readsColumn.computeIfAbsent(cell.getKey(), column -> !plan.columnsRead(step, List.of(column)).isEmpty()))
+                    .filter(cell -> readsColumn.computeIfAbsent(
+                            cell.getKey(),
+                            column -> !plan.columnsRead(step, List.of(column)).isEmpty()))
                     .mapToDouble(cell -> Json.bytes(cell.getValue()).length)
                     .sum();
         }
@@ -69,15 +71,21 @@ public final class PlanEstimator {
         for (Step step : plan.steps()) {
             // A row that its own cells rule out says nothing of those that they let in.
             if (step.model() != null && !(step.skips(values) && !reads(step.condition(), outputs))) {
-                learn(habitsOf(step), row, step.skips(values) ? List.of() : step.turns(values), trial.requestsOf(step.name()));
+                learn(
+                        habitsOf(step),
+                        row,
+                        step.skips(values) ? List.of() : step.turns(values),
+                        trial.requestsOf(step.name()));
             }
         }
     }
 
-    private static void learn(StepHabits habits, JsonNode row, List<@Nullable Values> turns, List<Ledger.Line> requests) {
+    private static void learn(
+            StepHabits habits, JsonNode row, List<@Nullable Values> turns, List<Ledger.Line> requests) {
         DoubleSummaryStatistics prompts = turns.stream()
                 .filter(Objects::nonNull)
-                .mapToDouble(turn -> StepCall.estimate(habits.step, turn).demand().promptTokens())
+                .mapToDouble(
+                        turn -> StepCall.estimate(habits.step, turn).demand().promptTokens())
                 .summaryStatistics();
         int questions = (int) prompts.getCount();
         double size = habits.sizeOf(row);
@@ -133,7 +141,8 @@ public final class PlanEstimator {
                 double most = mostItems(list);
                 guess(step, List.of(values), Math.min(most, GUESSED_ITEMS), most, true);
             } else if (reads(step.condition(), awaited)) {
-                List<Values> possible = step.turns(values).stream().filter(Objects::nonNull).toList();
+                List<Values> possible =
+                        step.turns(values).stream().filter(Objects::nonNull).toList();
                 guess(step, possible, possible.size(), possible.size(), true);
             } else {
                 List<@Nullable Values> turns = step.turns(values);
@@ -170,13 +179,16 @@ public final class PlanEstimator {
                 return call.outputOf(answer).value();
             }
             RequestEstimate request = call.estimate();
-            ask(call.step(), request, 1, request.demand().promptTokens(), 1, Quote.mostInput(request));
+            ask(call.step(), request, 1, request.demand().promptTokens(), 1, (double) Quote.mostInput(request));
             return NullNode.getInstance();
         }
 
         /** {@code turns} show what is known of its prompts. */
         private void guess(Step step, List<Values> turns, double usual, double most, boolean countUnknown) {
-            List<Awaited> inputs = step.after().stream().map(awaited::get).filter(Objects::nonNull).toList();
+            List<Awaited> inputs = step.after().stream()
+                    .map(awaited::get)
+                    .filter(Objects::nonNull)
+                    .toList();
             double likelyRead = inputs.stream().mapToDouble(Awaited::likely).sum();
             double mostRead = inputs.stream().mapToDouble(Awaited::most).sum();
             if (turns.isEmpty()) {
@@ -184,15 +196,22 @@ public final class PlanEstimator {
                 return;
             }
             if (step.model() == null) {
-                double known = turns.stream().mapToDouble(turn -> StepCall.renderWhole(step, turn).size()).sum();
+                double known = turns.stream()
+                        .mapToDouble(turn -> StepCall.renderWhole(step, turn).size())
+                        .sum();
                 awaited.put(step.key(), new Awaited(likelyRead + known / 4, mostRead + known));
                 return;
             }
-            List<RequestEstimate> frames = turns.stream().map(turn -> StepCall.estimate(step, turn)).toList();
+            List<RequestEstimate> frames =
+                    turns.stream().map(turn -> StepCall.estimate(step, turn)).toList();
             StepHabits learned = habitsOf(step);
             double size = learned.sizeOf(row);
-            double frameTokens = frames.stream().mapToInt(frame -> frame.demand().promptTokens()).average().orElseThrow();
-            double frameBytes = frames.stream().mapToLong(Quote::mostInput).average().orElseThrow();
+            double frameTokens = frames.stream()
+                    .mapToInt(frame -> frame.demand().promptTokens())
+                    .average()
+                    .orElseThrow();
+            double frameBytes =
+                    frames.stream().mapToLong(Quote::mostInput).average().orElseThrow();
             // A list is spread over its items, where any other answer is read whole each time.
             double usualTokens = frameTokens + likelyRead / (reads(step.forEach(), awaited) ? Math.max(1, usual) : 1);
             ask(
@@ -204,7 +223,13 @@ public final class PlanEstimator {
                     frameBytes + mostRead);
         }
 
-        private void ask(Step step, RequestEstimate request, double questions, double promptTokens, double most, double mostInput) {
+        private void ask(
+                Step step,
+                RequestEstimate request,
+                double questions,
+                double promptTokens,
+                double most,
+                double mostInput) {
             double likelyOutput = tally.likely(request, questions, promptTokens, habitsOf(step).request);
             double longest = (double) tally.longestAnswer(request);
             tally.atMost(request, most, mostInput);
@@ -220,13 +245,18 @@ public final class PlanEstimator {
 
         /** Each item takes a token at least, and the list's schema may allow fewer still. */
         private double mostItems(Path list) {
-            Step author = plan.steps().stream().filter(step -> step.key().equals(list.key(1))).findFirst().orElseThrow();
+            Step author = plan.steps().stream()
+                    .filter(step -> step.key().equals(list.key(1)))
+                    .findFirst()
+                    .orElseThrow();
             JsonNode schema = author.forEach() == null ? author.source().path("schema") : NullNode.getInstance();
             for (int part = 1; part < list.length(); part++) {
                 schema = schema.path("properties").path(list.part(part));
             }
             double tokens = Objects.requireNonNull(awaited.get(author.key())).most();
-            return Math.min(Math.min(RowRun.MAX_ITEMS, schema.path("maxItems").asInt(RowRun.MAX_ITEMS)), author.forEach() == null ? tokens : RowRun.MAX_ITEMS);
+            return Math.min(
+                    Math.min(RowRun.MAX_ITEMS, schema.path("maxItems").asInt(RowRun.MAX_ITEMS)),
+                    author.forEach() == null ? tokens : RowRun.MAX_ITEMS);
         }
     }
 }

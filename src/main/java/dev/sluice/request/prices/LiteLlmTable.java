@@ -45,7 +45,8 @@ record LiteLlmTable(Map<String, Price> prices, LocalDate asOf) {
             "cacheWrite", "cache_creation_input_token_cost",
             "cacheWrite1h", "cache_creation_input_token_cost_above_1hr");
 
-    private static final Map<String, String> FACTORS = Map.of("flex", "_flex", "batch", "_batches", "priority", "_priority");
+    private static final Map<String, String> FACTORS =
+            Map.of("flex", "_flex", "batch", "_batches", "priority", "_priority");
 
     private static final Map<String, String> PREFIX_BY_HOST = Map.of(
             "generativelanguage.googleapis.com", "gemini",
@@ -71,9 +72,11 @@ record LiteLlmTable(Map<String, Price> prices, LocalDate asOf) {
                 }
             });
             if (prices.isEmpty()) {
-                throw Source.wrong(SETTING, "must be LiteLLM's table of prices, but no model in it has an " + INPUT + ".");
+                throw Source.wrong(
+                        SETTING, "must be LiteLLM's table of prices, but no model in it has an " + INPUT + ".");
             }
-            return new LiteLlmTable(prices, LocalDate.ofInstant(Files.getLastModifiedTime(file).toInstant(), ZoneOffset.UTC));
+            return new LiteLlmTable(
+                    prices, LocalDate.ofInstant(Files.getLastModifiedTime(file).toInstant(), ZoneOffset.UTC));
         } catch (JsonProcessingException e) {
             throw Source.wrong(SETTING, "cannot be used. " + Json.refusal(e).detail());
         } catch (IOException e) {
@@ -121,7 +124,11 @@ record LiteLlmTable(Map<String, Price> prices, LocalDate asOf) {
         RATES.forEach((rate, key) -> {
             double perToken = entry.path(key + suffix).asDouble(Double.NaN);
             if (Double.isFinite(perToken)) {
-                rates.put(rate, BigDecimal.valueOf(perToken).movePointRight(Price.MILLION).setScale(Price.RATE_DECIMALS, RoundingMode.HALF_EVEN));
+                rates.put(
+                        rate,
+                        BigDecimal.valueOf(perToken)
+                                .movePointRight(Price.MILLION)
+                                .setScale(Price.RATE_DECIMALS, RoundingMode.HALF_EVEN));
             }
         });
         return rates;
@@ -129,7 +136,8 @@ record LiteLlmTable(Map<String, Price> prices, LocalDate asOf) {
 
     /** Negative if the entry does not give both. */
     private static double ratio(JsonNode entry, String key, String suffix) {
-        double ratio = entry.path(key + suffix).asDouble(Double.NaN) / entry.path(key).asDouble(Double.NaN);
+        double ratio =
+                entry.path(key + suffix).asDouble(Double.NaN) / entry.path(key).asDouble(Double.NaN);
         return Double.isFinite(ratio) ? ratio : -1;
     }
 }

@@ -1,7 +1,5 @@
 package dev.sluice.request.prices;
 
-import java.util.Objects;
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.config.ProviderSettings;
@@ -10,7 +8,7 @@ import dev.sluice.model.PriceParser;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.request.prices.SourcedPrice.PriceSource;
 import dev.sluice.store.Commits;
-import dev.sluice.store.ledger.PriceTable.Key;
+import dev.sluice.store.ledger.PriceTable;
 import dev.sluice.store.ledger.PriceTable.Stored;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,6 +16,8 @@ import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,14 +41,18 @@ public final class PriceBook {
         if (file != null) {
             LiteLlmTable table = LiteLlmTable.read(file);
             String asOf = table.asOf().toString();
-            table.prices().forEach((model, price) -> fromFile.put(model, new SourcedPrice(model, null, PriceSource.FILE, asOf, price)));
+            table.prices()
+                    .forEach((model, price) ->
+                            fromFile.put(model, new SourcedPrice(model, null, PriceSource.FILE, asOf, price)));
         }
     }
 
     /** Lets each provider answer for its own prices. Called once, at start-up. */
     public void serve(List<Provider> providers) {
         for (Provider provider : providers) {
-            shelves.put(provider.name(), new Shelf(LiteLlmTable.prefixesOf(provider.settings()), shippedFor(provider.settings())));
+            shelves.put(
+                    provider.name(),
+                    new Shelf(LiteLlmTable.prefixesOf(provider.settings()), shippedFor(provider.settings())));
             provider.usePrices(model -> {
                 SourcedPrice found = find(provider, model);
                 return found == null ? null : found.price();
@@ -81,9 +85,9 @@ public final class PriceBook {
     }
 
     private @Nullable SourcedPrice firstSet(List<String> models, String provider) {
-        Map<Key, Stored> set = store.controls().prices();
+        Map<PriceTable.Key, Stored> set = store.controls().prices();
         for (String model : models) {
-            var key = new Key(model, provider);
+            var key = new PriceTable.Key(model, provider);
             Stored stored = set.get(key);
             if (stored != null) {
                 return SourcedPrice.of(key, stored);
@@ -101,7 +105,9 @@ public final class PriceBook {
             }
         }
         SourcedPrice exact = shelf.shipped().get(provider.settings().simulated() ? ANY_MODEL : model);
-        return exact != null || shelf.shipped().isEmpty() ? exact : shelf.shipped().get(ListPrices.familyOf(model));
+        return exact != null || shelf.shipped().isEmpty()
+                ? exact
+                : shelf.shipped().get(ListPrices.familyOf(model));
     }
 
     private static Map<String, SourcedPrice> shippedFor(ProviderSettings provider) {
@@ -112,7 +118,9 @@ public final class PriceBook {
         Map<String, SourcedPrice> shipped = new LinkedHashMap<>();
         ListPrices.at(provider.baseUrl())
                 .forEach((model, price) -> shipped.put(
-                        model, new SourcedPrice(model, provider.name(), PriceSource.LIST, ListPrices.AS_OF.toString(), price)));
+                        model,
+                        new SourcedPrice(
+                                model, provider.name(), PriceSource.LIST, ListPrices.AS_OF.toString(), price)));
         return shipped;
     }
 }

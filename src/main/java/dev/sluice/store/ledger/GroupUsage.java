@@ -1,5 +1,6 @@
 package dev.sluice.store.ledger;
 
+import dev.sluice.model.Scope;
 import dev.sluice.model.Usage;
 import dev.sluice.model.UsageView;
 import dev.sluice.store.db.KeyedStatement;
@@ -8,13 +9,12 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import dev.sluice.model.Scope;
 
 /** What each of many groups has used in each of its queues, read from the {@link UsageTable}'s sums at once. */
 public final class GroupUsage {
     private static final List<KeyedStatement<String>> BY_GROUP = Stream.of("daily_usage", "usage_by_group")
-            .map(table -> KeyedStatement.byName("SELECT grp, queue, sum(requests), " + UsageColumns.SUMS.replace("%", "%%")
-                    + " FROM " + table + " WHERE grp %s GROUP BY grp, queue"))
+            .map(table -> KeyedStatement.byName("SELECT grp, queue, sum(requests), "
+                    + UsageColumns.SUMS.replace("%", "%%") + " FROM " + table + " WHERE grp %s GROUP BY grp, queue"))
             .toList();
 
     private record Sum(long requests, Usage usage) {}
@@ -23,8 +23,16 @@ public final class GroupUsage {
 
     public GroupUsage(Sql sql, List<String> groups) {
         for (KeyedStatement<String> query : BY_GROUP) {
-            sql.lookUp(query, groups, row -> Map.entry(new Scope(row.getString(2), row.getString(1)), new Sum(row.getLong(3), UsageColumns.read(row, 4, 6))))
-                    .forEach(found -> sums.merge(found.getKey(), found.getValue(), (one, other) -> new Sum(one.requests + other.requests, one.usage.plus(other.usage))));
+            sql.lookUp(
+                            query,
+                            groups,
+                            row -> Map.entry(
+                                    new Scope(row.getString(2), row.getString(1)),
+                                    new Sum(row.getLong(3), UsageColumns.read(row, 4, 6))))
+                    .forEach(found -> sums.merge(
+                            found.getKey(),
+                            found.getValue(),
+                            (one, other) -> new Sum(one.requests + other.requests, one.usage.plus(other.usage))));
         }
     }
 

@@ -1,17 +1,17 @@
 package dev.sluice.store.ledger;
 
+import dev.sluice.model.Scope;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.Usage;
 import dev.sluice.model.UsageView;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.ledger.UsageTable.Dimension;
+import dev.sluice.store.ledger.UsageTable.Total;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Set;
-import dev.sluice.model.Scope;
-import dev.sluice.store.ledger.UsageTable.Dimension;
-import dev.sluice.store.ledger.UsageTable.Total;
 
 /**
  * What the current run of a queue, or of all queues, has used: the sums from its first day on, less what that day had
@@ -28,7 +28,7 @@ public final class RunUsage {
 
     private RunUsage() {}
 
-    /** A run has the name of its row in {@code runs}. */
+    /** A run is named as its counts are: by its queue, behind any tenant's tag. */
     public static void begin(Sql sql, String run, long now) {
         sql.run("DELETE FROM usage_before_runs WHERE queue = ?", run);
         sql.each(SAVE, List.of(since(sql, run, Duration.ofMillis(now).toDays())));
@@ -37,7 +37,10 @@ public final class RunUsage {
     /** Gives the runs that are named behind this tag the starts of those that have none. */
     public static void copy(Sql sql, String tag) {
         String columns = "day, requests, " + UsageColumns.NAMES;
-        sql.run("INSERT INTO usage_before_runs (queue, " + columns + ") SELECT ? || queue, " + columns + " FROM usage_before_runs", tag);
+        sql.run(
+                "INSERT INTO usage_before_runs (queue, " + columns + ") SELECT ? || queue, " + columns
+                        + " FROM usage_before_runs",
+                tag);
     }
 
     public static UsageView of(Sql sql, String run) {
@@ -56,7 +59,8 @@ public final class RunUsage {
         var scope = new Scope(queue.equals(run) ? null : Tenant.of(run), queue.isEmpty() ? null : queue, null);
         long requests = 0;
         Usage usage = Usage.NONE;
-        for (Total total : UsageTable.totals(sql, Set.of(Dimension.QUEUE), scope, LocalDate.ofEpochDay(day), LocalDate.MAX)) {
+        for (Total total :
+                UsageTable.totals(sql, Set.of(Dimension.QUEUE), scope, LocalDate.ofEpochDay(day), LocalDate.MAX)) {
             // Live calls have no queue, and are part of no run.
             if (!total.labels().containsValue("")) {
                 requests += total.requests();

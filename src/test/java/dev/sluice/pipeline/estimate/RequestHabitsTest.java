@@ -1,17 +1,17 @@
 package dev.sluice.pipeline.estimate;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.sluice.model.Usage;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.testing.UnevenRows;
+import dev.sluice.testing.UnevenRows.Answers;
+import dev.sluice.testing.UnevenRows.Lengths;
 import java.util.List;
+import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.sluice.testing.UnevenRows.Answers;
-import dev.sluice.testing.UnevenRows.Lengths;
-import java.util.Random;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -22,18 +22,24 @@ class RequestHabitsTest {
     private static final int INSTRUCTION_WORDS = 25;
 
     static Stream<Arguments> workloads() {
-        return Stream.of(Lengths.values()).flatMap(lengths -> Stream.of(Answers.values()).map(answers -> Arguments.of(lengths, answers)));
+        return Stream.of(Lengths.values())
+                .flatMap(lengths -> Stream.of(Answers.values()).map(answers -> Arguments.of(lengths, answers)));
     }
 
     @ParameterizedTest
     @MethodSource("workloads")
     void twentyRowsTellTheCostOfTheRest(Lengths lengths, Answers answers) {
-        double[] errors = IntStream.range(0, SEEDS).mapToDouble(seed -> errorOf(lengths, answers, new Random(seed))).sorted().toArray();
+        double[] errors = IntStream.range(0, SEEDS)
+                .mapToDouble(seed -> errorOf(lengths, answers, new Random(seed)))
+                .sorted()
+                .toArray();
         // The 20 shortest rows of a table can only hint at the rest.
         if (lengths == Lengths.SORTED) {
             assertThat(errors[SEEDS / 2]).as("the median error").isLessThan(0.25);
         } else {
-            assertThat(errors[SEEDS * 98 / 100]).as("the 98th percentile of the errors").isLessThan(0.2);
+            assertThat(errors[SEEDS * 98 / 100])
+                    .as("the 98th percentile of the errors")
+                    .isLessThan(0.2);
         }
     }
 
@@ -49,7 +55,11 @@ class RequestHabitsTest {
             double estimate = (5.5 * (words + INSTRUCTION_WORDS) + 2.3 * Math.sqrt(words) * random.nextGaussian()) / 4;
             var usage = new Usage(UnevenRows.inputTokens(words + INSTRUCTION_WORDS), answers.tokens(words, random));
             if (row < TRIAL) {
-                habits.learn(estimate, 1, List.of(new Ledger.Line("step", "p", "m", 0, 1, new Ledger.Ending("ok", 1, 200, usage, null, null), null)));
+                habits.learn(
+                        estimate,
+                        1,
+                        List.of(new Ledger.Line(
+                                "step", "p", "m", 0, 1, new Ledger.Ending("ok", 1, 200, usage, null, null), null)));
             } else {
                 RequestHabits.Likely each = habits.likely(estimate, 0, Integer.MAX_VALUE);
                 likely += each.input() + 4 * each.output();

@@ -1,36 +1,35 @@
 package dev.sluice.request.prices;
 
-import org.junit.jupiter.api.BeforeEach;
-import dev.sluice.testing.Bodies;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.model.PriceParser;
 import dev.sluice.model.Tier;
 import dev.sluice.model.Usage;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.transport.Network;
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.request.prices.SourcedPrice.PriceSource;
 import dev.sluice.store.ledger.PriceTable;
 import dev.sluice.support.json.Json;
+import dev.sluice.testing.Bodies;
 import dev.sluice.testing.SteppedStore;
 import dev.sluice.testing.StoreKind;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
-import dev.sluice.request.prices.SourcedPrice.PriceSource;
-import dev.sluice.provider.transport.Provider;
-import java.nio.file.Path;
 import org.junit.jupiter.params.provider.CsvSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** No provider here is ever connected to. */
 class PriceBookTest {
@@ -79,43 +78,57 @@ class PriceBookTest {
 
         assertThat(luna.source()).isEqualTo(PriceSource.LIST);
         assertThat(luna.asOf()).isEqualTo("2026-10-15");
-        assertThat(luna.price().cost(new Usage(1_000_000, 1_000_000), Tier.BATCH)).hasToString("$1.1");
+        assertThat(luna.price().cost(new Usage(1_000_000, 1_000_000), Tier.BATCH))
+                .hasToString("$1.1");
         // All of the input may be written to the cache, at the long prompt's rate.
         assertThat(luna.price().most(1_000_000, 1_000_000, Tier.STANDARD)).hasToString("$2.3");
     }
 
     @Test
     void theDemoHasAPriceForAnyModel() {
-        assertThat(find(null, Map.of("base-url", "http://127.0.0.1:9/v1", "simulated", "true"), "any").source()).isEqualTo(PriceSource.DEMO);
+        assertThat(find(null, Map.of("base-url", "http://127.0.0.1:9/v1", "simulated", "true"), "any")
+                        .source())
+                .isEqualTo(PriceSource.DEMO);
     }
 
     @Test
     void theFileComesBeforeTheListAndFindsAModelUnderItsProvider() throws IOException {
         Path file = Files.writeString(folder.resolve("prices.json"), TABLE);
 
-        assertThat(Json.tree(Json.bytes(find(file, Map.of("base-url", "https://api.openai.com/v1"), "gpt-4o").price()))).isEqualTo(Bodies.parse("""
+        assertThat(Json.tree(Json.bytes(find(file, Map.of("base-url", "https://api.openai.com/v1"), "gpt-4o")
+                        .price())))
+                .isEqualTo(Bodies.parse("""
                 {"input": 3, "cachedInput": 0.075, "cacheWrite": 3, "cacheWrite1h": 3, "output": 11,
                  "longPrompt": {"above": 200000, "input": 6, "cachedInput": 6, "cacheWrite": 6, "cacheWrite1h": 6, "output": 22},
                  "flex": 1, "batch": 0.5, "priority": 2, "maxOutputTokens": 16384}"""));
-        assertThat(inputOf(find(file, Map.of("base-url", "https://api.groq.com/openai/v1"), "llama"))).isEqualTo("0.05");
-        assertThat(inputOf(find(file, Map.of("base-url", "https://house.openai.azure.com/openai/v1"), "gpt-4o"))).isEqualTo("4");
-        assertThat(find(file, Map.of("base-url", "http://127.0.0.1:9/v1"), "llama")).isNull();
-        assertThat(new PriceBook(stepped.store, file).all()).map(SourcedPrice::model).containsExactly("azure/gpt-4o", "gpt-4o", "groq/llama");
+        assertThat(inputOf(find(file, Map.of("base-url", "https://api.groq.com/openai/v1"), "llama")))
+                .isEqualTo("0.05");
+        assertThat(inputOf(find(file, Map.of("base-url", "https://house.openai.azure.com/openai/v1"), "gpt-4o")))
+                .isEqualTo("4");
+        assertThat(find(file, Map.of("base-url", "http://127.0.0.1:9/v1"), "llama"))
+                .isNull();
+        assertThat(new PriceBook(stepped.store, file).all())
+                .map(SourcedPrice::model)
+                .containsExactly("azure/gpt-4o", "gpt-4o", "groq/llama");
     }
 
     @Test
     void aFileThatIsOfNoUseStopsTheStart() throws IOException {
         Path file = folder.resolve("prices.json");
-        assertThatThrownBy(() -> new PriceBook(stepped.store, file)).hasMessageStartingWith("SLUICE_PRICES_FILE cannot be read");
+        assertThatThrownBy(() -> new PriceBook(stepped.store, file))
+                .hasMessageStartingWith("SLUICE_PRICES_FILE cannot be read");
         for (String content : List.of(TABLE.substring(0, 500), "", "[1]", "{\"gpt-4o\": {\"input\": 2}}", "<html>")) {
             Files.writeString(file, content);
-            assertThatThrownBy(() -> new PriceBook(stepped.store, file)).as(content).hasMessageStartingWith("SLUICE_PRICES_FILE ");
+            assertThatThrownBy(() -> new PriceBook(stepped.store, file))
+                    .as(content)
+                    .hasMessageStartingWith("SLUICE_PRICES_FILE ");
         }
     }
 
     @Test
     void aPriceSetUnderTheCallersNameHoldsForAnAliasButNotAtAStandby() {
-        stepped.write(tx -> PriceTable.save(tx, new PriceTable.Key("house", ""), PriceParser.parse("{\"input\": 7}".getBytes(UTF_8))));
+        stepped.write(tx -> PriceTable.save(
+                tx, new PriceTable.Key("house", ""), PriceParser.parse("{\"input\": 7}".getBytes(UTF_8))));
         Map<String, String> member = Map.of("base-url", "http://127.0.0.1:9/v1", "aliases", "house=prod");
         Map<String, String> standby = new HashMap<>(member);
         standby.put("standby", "true");
@@ -126,7 +139,8 @@ class PriceBookTest {
 
     private @Nullable SourcedPrice find(@Nullable Path file, Map<String, String> settings, String model) {
         var book = new PriceBook(stepped.store, file);
-        List<Provider> providers = new Providers(List.of(ProviderSettings.of("p", settings)), Network.direct(stepped.vertx)).all();
+        List<Provider> providers =
+                new Providers(List.of(ProviderSettings.of("p", settings)), Network.direct(stepped.vertx)).all();
         book.serve(providers);
         return book.find(providers.get(0), model);
     }

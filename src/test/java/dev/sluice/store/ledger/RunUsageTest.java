@@ -1,6 +1,9 @@
 package dev.sluice.store.ledger;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.sluice.model.Money;
+import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.Usage;
 import dev.sluice.model.UsageView;
@@ -9,14 +12,11 @@ import dev.sluice.store.write.Tx;
 import dev.sluice.testing.SteppedStore;
 import dev.sluice.testing.StoreKind;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.sluice.model.Scope;
-import java.math.BigDecimal;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class RunUsageTest {
@@ -42,13 +42,16 @@ class RunUsageTest {
                 assertThat(world.write(UsageTable::fileChunk)).isPositive();
 
                 for (Scope scope : List.of(Scope.ALL, new Scope("bulk", null))) {
-                    UsageView run = world.store.read(sql -> CountTable.usageOf(sql, scope, CountTable.covered(sql, scope, world.now())));
+                    UsageView run = world.store.read(
+                            sql -> CountTable.usageOf(sql, scope, CountTable.covered(sql, scope, world.now())));
                     assertThat(run.cost()).isEqualTo("1199.9999999999999988");
                     assertThat(run.inputTokens()).isEqualTo(1200 * 7);
                     assertThat(run.requestsWithoutCost()).isZero();
                 }
             }
-            assertThat(world.store.<UsageView>read(sql -> new GroupUsage(sql, List.of("g1")).of("g1", "bulk")).cost())
+            assertThat(world.store
+                            .<UsageView>read(sql -> new GroupUsage(sql, List.of("g1")).of("g1", "bulk"))
+                            .cost())
                     .isEqualTo("5.999999999999999994");
         }
     }

@@ -1,18 +1,5 @@
 package dev.sluice.web.api;
 
-import dev.sluice.testing.Bodies;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.testing.Client;
-import dev.sluice.testing.HttpTest;
-import dev.sluice.testing.JobClient;
-import dev.sluice.testing.Reply;
-import dev.sluice.testing.Scrape;
-import io.quarkus.test.junit.QuarkusTest;
-import java.util.List;
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.each;
 import static dev.sluice.testing.Bodies.object;
@@ -23,8 +10,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.testing.Answer;
+import dev.sluice.testing.Bodies;
+import dev.sluice.testing.Client;
+import dev.sluice.testing.HttpTest;
+import dev.sluice.testing.JobClient;
+import dev.sluice.testing.Reply;
+import dev.sluice.testing.Scrape;
+import io.quarkus.test.junit.QuarkusTest;
 import java.math.BigDecimal;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 @QuarkusTest
@@ -93,7 +93,9 @@ class CostTest extends HttpTest {
         // Their fractions, and their total, each pass what one integer holds.
         int groups = 60;
         provider.on(model, call -> answerWith("'usage':{'prompt_tokens':0,'completion_tokens':2000000000}"));
-        api.submitAll(IntStream.range(0, groups).mapToObj(n -> chat(n).put("group", id(n))).toList());
+        api.submitAll(IntStream.range(0, groups)
+                .mapToObj(n -> chat(n).put("group", id(n)))
+                .toList());
         api.awaitCount(inQueue, "active", 0);
 
         assertThat(costsIn(usage())).containsExactly("11999999999.998800000000000001");
@@ -107,10 +109,15 @@ class CostTest extends HttpTest {
         price(PLAIN).expect(200);
         api.complete(chat("later"));
 
-        for (String path : List.of("/api/usage?by=day&" + inGroup, "/api/groups?" + inQueue, "/api/queue/status?" + inGroup, "/api/queue/status?" + inQueue)) {
+        for (String path : List.of(
+                "/api/usage?by=day&" + inGroup,
+                "/api/groups?" + inQueue,
+                "/api/queue/status?" + inGroup,
+                "/api/queue/status?" + inQueue)) {
             assertThat(costsIn(api.get(path))).as(path).containsExactly("0.000068");
         }
-        assertThat(Scrape.of(api).sum("sluice_cost_dollars_total", "model", model)).isEqualTo(0.000068);
+        assertThat(Scrape.of(api).sum("sluice_cost_dollars_total", "model", model))
+                .isEqualTo(0.000068);
     }
 
     @Test
@@ -122,7 +129,8 @@ class CostTest extends HttpTest {
 
         api.complete(chat("unpriced"));
         assertThat(costsIn(usage())).containsExactly("null");
-        assertThat(Scrape.of(api).series("sluice_cost_dollars_total", "model", model)).isEmpty();
+        assertThat(Scrape.of(api).series("sluice_cost_dollars_total", "model", model))
+                .isEmpty();
 
         price(PLAIN).expect(200);
         api.complete(chat("priced"));
@@ -131,13 +139,15 @@ class CostTest extends HttpTest {
 
         assertThat(costsIn(usage())).containsExactly("0.000038");
         assertThat(usage().json().at("/items/0/requestsWithoutCost").asInt()).isEqualTo(2);
-        assertThat(Scrape.of(api).sum("sluice_requests_without_cost_total", "model", model)).isEqualTo(2);
+        assertThat(Scrape.of(api).sum("sluice_requests_without_cost_total", "model", model))
+                .isEqualTo(2);
     }
 
     @Test
     void aPriceWithNoOutputServesEmbeddingsAndDoesNotMakeAnswersFree() {
         price("{'input':0.02}").expect(200);
-        ObjectNode embedding = chat("vector").put("type", "embeddings").set("input", object("model", model, "input", "a"));
+        ObjectNode embedding =
+                chat("vector").put("type", "embeddings").set("input", object("model", model, "input", "a"));
 
         api.complete(embedding);
         api.complete(chat("text"));
@@ -157,17 +167,34 @@ class CostTest extends HttpTest {
         assertThat(costsIn(job.download("format=jsonl"))).containsExactly("0.000076", "0.000076");
         assertThat(job.download("format=csv").text()).endsWith("b,b,b!,completed,,0.000076\r\n");
         var reader = new JobClient(api, id("workbook"));
-        api.send("PUT", reader.path() + "/rows", "application/octet-stream", job.download("format=xlsx").body()).expect(200);
-        assertThat(reader.each("/row/sluice.cost")).map(BigDecimal::new).allMatch(cell -> cell.compareTo(new BigDecimal("0.000076")) == 0).hasSize(2);
+        api.send(
+                        "PUT",
+                        reader.path() + "/rows",
+                        "application/octet-stream",
+                        job.download("format=xlsx").body())
+                .expect(200);
+        assertThat(reader.each("/row/sluice.cost"))
+                .map(BigDecimal::new)
+                .allMatch(cell -> cell.compareTo(new BigDecimal("0.000076")) == 0)
+                .hasSize(2);
     }
 
     @Test
     void aBatchAndALiveCallHaveTheirCost() {
         price(PLAIN).expect(200);
-        String line = Bodies.text(object("custom_id", "a", "method", "POST", "url", "/v1/chat/completions", "body", chatInput(model, "Hi")));
-        String file = api.request().multiPart("purpose", "batch").multiPart("file", "in.jsonl", line.getBytes(UTF_8)).post("/v1/files").path("id");
-        String batch = api.post("/v1/batches", object("input_file_id", file, "endpoint", "/v1/chat/completions", "completion_window", "24h"))
-                .expect(200).path("id").asText();
+        String line = Bodies.text(object(
+                "custom_id", "a", "method", "POST", "url", "/v1/chat/completions", "body", chatInput(model, "Hi")));
+        String file = api.request()
+                .multiPart("purpose", "batch")
+                .multiPart("file", "in.jsonl", line.getBytes(UTF_8))
+                .post("/v1/files")
+                .path("id");
+        String batch = api.post(
+                        "/v1/batches",
+                        object("input_file_id", file, "endpoint", "/v1/chat/completions", "completion_window", "24h"))
+                .expect(200)
+                .path("id")
+                .asText();
         api.post("/v1/chat/completions", chatInput(model, "Hi")).expect(200);
 
         eventually(() -> assertThat(costsIn(api.get("/v1/batches/" + batch))).containsExactly("0.000038"));
@@ -180,9 +207,11 @@ class CostTest extends HttpTest {
         String asked = "/api/prices?model=" + model + "/v2";
         api.put(path, object("input", 1)).expect(200);
         api.put(path + "?provider=spare", object("input", 2)).expect(200);
-        JsonNode own = api.put(path + "?provider=default", object("input", 3, "output", 4)).expect(200);
+        JsonNode own = api.put(path + "?provider=default", object("input", 3, "output", 4))
+                .expect(200);
 
-        assertThat(((ObjectNode) own.deepCopy()).<JsonNode>without("asOf")).isEqualTo(parse(json("""
+        assertThat(((ObjectNode) own.deepCopy()).<JsonNode>without("asOf"))
+                .isEqualTo(parse(json("""
                 {'model':'%s/v2','provider':'default','source':'api','input':3,'cachedInput':3,'cacheWrite':3,
                  'cacheWrite1h':3,'output':4,'flex':1,'batch':1}""".formatted(model))));
         assertThat(api.get("/api/prices").expect(200).path("items")).contains(own);
@@ -222,7 +251,8 @@ class CostTest extends HttpTest {
     }
 
     private static Reply answerWith(String fields) {
-        return Reply.of(200, json("{'choices':[{'message':{'content':'Yes.'},'finish_reason':'stop'}]," + fields + "}")).withAmpleQuota();
+        return Reply.of(200, json("{'choices':[{'message':{'content':'Yes.'},'finish_reason':'stop'}]," + fields + "}"))
+                .withAmpleQuota();
     }
 
     private static String json(String singleQuoted) {
@@ -231,6 +261,10 @@ class CostTest extends HttpTest {
 
     /** As they are spelt, since parsing would hide a wrong last digit. */
     private static List<String> costsIn(Answer answer) {
-        return Pattern.compile("\"cost\":([^,}]+)").matcher(answer.text()).results().map(found -> found.group(1)).toList();
+        return Pattern.compile("\"cost\":([^,}]+)")
+                .matcher(answer.text())
+                .results()
+                .map(found -> found.group(1))
+                .toList();
     }
 }

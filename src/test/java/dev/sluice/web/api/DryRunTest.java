@@ -1,24 +1,5 @@
 package dev.sluice.web.api;
 
-import dev.sluice.testing.Bodies;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.testing.Call;
-import dev.sluice.testing.Client;
-import dev.sluice.testing.Echo;
-import dev.sluice.testing.HttpTest;
-import dev.sluice.testing.JobClient;
-import dev.sluice.testing.Reply;
-import dev.sluice.testing.UnevenRows;
-import io.quarkus.test.junit.QuarkusTest;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
-import java.util.function.ToLongFunction;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
 import static dev.sluice.testing.Bodies.lines;
 import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.Bodies.parse;
@@ -27,10 +8,29 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.testing.Answer;
+import dev.sluice.testing.Bodies;
+import dev.sluice.testing.Call;
+import dev.sluice.testing.Client;
+import dev.sluice.testing.Echo;
+import dev.sluice.testing.HttpTest;
+import dev.sluice.testing.JobClient;
+import dev.sluice.testing.Reply;
+import dev.sluice.testing.UnevenRows;
 import dev.sluice.testing.UnevenRows.Answers;
 import dev.sluice.testing.UnevenRows.Lengths;
+import io.quarkus.test.junit.QuarkusTest;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.Random;
+import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 @QuarkusTest
@@ -42,7 +42,8 @@ class DryRunTest extends HttpTest {
     @BeforeEach
     void setAPrice() {
         job = new JobClient(api, name);
-        api.put("/api/prices/" + model, object("input", 2, "output", 8, "flex", 0.5, "maxOutputTokens", 4000)).expect(200);
+        api.put("/api/prices/" + model, object("input", 2, "output", 8, "flex", 0.5, "maxOutputTokens", 4000))
+                .expect(200);
     }
 
     @Test
@@ -108,14 +109,25 @@ class DryRunTest extends HttpTest {
         provider.on(model, call -> {
             int words = wordsOf(call.prompt());
             return call.prompt().startsWith("List")
-                    ? answer(call, Bodies.text(object("urgent", words % 2 == 0, "topics", Collections.nCopies(words / 20, "one two three"))), words, words / 4)
+                    ? answer(
+                            call,
+                            Bodies.text(object(
+                                    "urgent",
+                                    words % 2 == 0,
+                                    "topics",
+                                    Collections.nCopies(words / 20, "one two three"))),
+                            words,
+                            words / 4)
                     : answer(call, "Fine.", words, 50);
         });
         var random = new Random(1);
         List<Integer> sizes = Lengths.LOG_NORMAL.draw(random, 120);
         // The trial's rows are shorter than the rest, and every other row is urgent.
-        job.rows(Stream.concat(Stream.of("text"), IntStream.range(0, sizes.size())
-                        .mapToObj(row -> UnevenRows.text(sizes.get(row) / (row < TRIAL ? 4 : 2) * 2 + 20 + row % 2, random)))
+        job.rows(Stream.concat(
+                        Stream.of("text"),
+                        IntStream.range(0, sizes.size())
+                                .mapToObj(row -> UnevenRows.text(
+                                        sizes.get(row) / (row < TRIAL ? 4 : 2) * 2 + 20 + row % 2, random)))
                 .toArray(String[]::new));
         job.steps(
                 step("list", model, "List {{text}}").set("schema", parse("""
@@ -130,7 +142,8 @@ class DryRunTest extends HttpTest {
         double real = job.run().at("/usage/cost").asDouble() - trial;
 
         assertThat(likely(estimate)).isCloseTo(real, withinPercentage(20));
-        assertThat(estimate.path("requests").asInt()).isCloseTo(provider.calls(model).size() - asked, withinPercentage(20));
+        assertThat(estimate.path("requests").asInt())
+                .isCloseTo(provider.calls(model).size() - asked, withinPercentage(20));
         assertThat(highest(estimate)).isGreaterThan(real);
     }
 
@@ -146,7 +159,8 @@ class DryRunTest extends HttpTest {
         provider.on(model, call -> answer(call, "Done.", wordsOf(call.prompt()), output.applyAsLong(call.prompt())));
         double real = texts.stream()
                 .skip(TRIAL)
-                .mapToDouble(text -> (2.0 * UnevenRows.inputTokens(wordsOf(text)) + 8.0 * output.applyAsLong(text)) / 1e6)
+                .mapToDouble(
+                        text -> (2.0 * UnevenRows.inputTokens(wordsOf(text)) + 8.0 * output.applyAsLong(text)) / 1e6)
                 .sum();
         job.rows(Stream.concat(Stream.of("text"), texts.stream()).toArray(String[]::new));
         job.steps(step("work", model, "{{text}}"));
@@ -179,7 +193,11 @@ class DryRunTest extends HttpTest {
 
         ObjectNode changed = chat("other").put("id", id(0));
         bulk(List.of(changed), "").expectProblem(409, "replace");
-        assertThat(bulk(List.of(changed), "&replace=true").expect(200).path("tasks").asInt()).isOne();
+        assertThat(bulk(List.of(changed), "&replace=true")
+                        .expect(200)
+                        .path("tasks")
+                        .asInt())
+                .isOne();
         tasks.add(chat("other").put("id", id(1)));
         bulk(tasks, "").expectProblem(409, "other content");
         bulk(List.of(chat(1).put("queue", id("none"))), "").expectProblem(400, "queue");
@@ -187,10 +205,20 @@ class DryRunTest extends HttpTest {
 
     @Test
     void pipelinesAndDigestsInAFileCountAllTheirRequests() {
-        ObjectNode pipeline = chat("steps").put("type", "pipeline")
-                .set("input", object("row", object("text", "a"), "steps", List.of(step("copy", model, "{{text}}"), step("again", model, "{{copy}}!"))));
-        ObjectNode digest = chat("digest").put("type", "digest")
-                .set("input", object("text", "Some words.", "collection", name, "chatModel", model, "embeddingModel", model));
+        ObjectNode pipeline = chat("steps")
+                .put("type", "pipeline")
+                .set(
+                        "input",
+                        object(
+                                "row",
+                                object("text", "a"),
+                                "steps",
+                                List.of(step("copy", model, "{{text}}"), step("again", model, "{{copy}}!"))));
+        ObjectNode digest = chat("digest")
+                .put("type", "digest")
+                .set(
+                        "input",
+                        object("text", "Some words.", "collection", name, "chatModel", model, "embeddingModel", model));
 
         JsonNode estimate = bulk(List.of(pipeline, digest), "").expect(200);
 
@@ -205,7 +233,9 @@ class DryRunTest extends HttpTest {
         assertThat(unknown.path("cost")).isEqualTo(object("likely", null, "highest", null));
         assertThat(unknown.path("unpricedModels")).map(JsonNode::asText).containsExactly(model);
 
-        provider.on(model, call -> Reply.of(200, Echo.chat(call, "Yes.").set("usage", object("total_tokens", 9, "cost", 0.25))));
+        provider.on(
+                model,
+                call -> Reply.of(200, Echo.chat(call, "Yes.").set("usage", object("total_tokens", 9, "cost", 0.25))));
         api.complete(chat(0));
 
         assertThat(bulk(chats(5), "").expect(200).path("cost")).isEqualTo(object("likely", 1, "highest", null));
@@ -213,10 +243,12 @@ class DryRunTest extends HttpTest {
 
     @Test
     void theTimeFollowsTheLearnedQuotaAndTheQueue() {
-        provider.on(model, call -> Reply.echo()
-                .header("x-ratelimit-limit-requests", 60)
-                .header("x-ratelimit-remaining-requests", 59)
-                .header("x-ratelimit-reset-requests", "1s"));
+        provider.on(
+                model,
+                call -> Reply.echo()
+                        .header("x-ratelimit-limit-requests", 60)
+                        .header("x-ratelimit-remaining-requests", 59)
+                        .header("x-ratelimit-reset-requests", "1s"));
         api.complete(chat(0));
 
         assertThat(bulk(chats(1000), "").expect(200).path("seconds").asInt()).isCloseTo(940, withinPercentage(10));
@@ -233,7 +265,9 @@ class DryRunTest extends HttpTest {
     }
 
     private static void assertCounts(JsonNode estimate, int rows, int rowsToAsk, int requests) {
-        assertThat(Stream.of("rows", "rowsToAsk", "requests").map(field -> estimate.path(field).asInt())).containsExactly(rows, rowsToAsk, requests);
+        assertThat(Stream.of("rows", "rowsToAsk", "requests")
+                        .map(field -> estimate.path(field).asInt()))
+                .containsExactly(rows, rowsToAsk, requests);
     }
 
     private static double likely(JsonNode estimate) {
