@@ -71,6 +71,23 @@ class DryRunTest extends HttpTest {
     }
 
     @Test
+    void theTierSetsTheLikelyCostAndATimeToLeaveItTheHighest() {
+        job.rows("text", "a", "b");
+        job.steps(step("copy", model, "{{text}}"));
+        JsonNode ordinary = dryRun("");
+
+        api.put(job.path(), object("tier", "flex")).expect(200);
+        assertThat(likely(dryRun(""))).isEqualTo(likely(ordinary) / 2);
+        assertThat(highest(dryRun(""))).isEqualTo(highest(ordinary) / 2);
+
+        JsonNode file = bulk(chats(2), "").expect(200);
+        JsonNode atFirst = bulk(chats(2), "&tier=flex&standardAfter=2999-01-01T00:00:00Z")
+                .expect(200);
+        assertThat(likely(atFirst)).isEqualTo(likely(file) / 2);
+        assertThat(highest(atFirst)).isEqualTo(highest(file));
+    }
+
+    @Test
     void keptAnswersAreFreeAndTheRealRunAgrees() {
         job.rows("text,more", "a,", "b,x", "c,x");
         job.steps(step("copy", model, "{{text}}"), step("again", model, "{{copy}}!"));
