@@ -22,6 +22,7 @@ tags:
   - {name: Providers, description: What was learned of quotas and what was spent.}
   - {name: Relay, description: Live calls that share the quota with the backlog.}
   - {name: Batch, description: "OpenAI's Files and Batch API. Lines are sent as ordinary requests, at the ordinary price."}
+  - {name: Tenants, description: "Teams that share one Sluice, each with its own data and keys."}
   - {name: Operations, description: "Health, metrics and this document."}
 
 paths:
@@ -113,7 +114,9 @@ components:
     key:
       type: http
       scheme: bearer
-      description: One of `SLUICE_API_KEYS`. Where none are set, Sluice listens on loopback and needs no key.
+      description: |
+        An operator's key from `SLUICE_API_KEYS`, or a tenant's. An operator acts in a tenant by naming it in the header
+        `Sluice-Tenant`. Where no keys are set, Sluice listens on loopback and needs none.
 
   # OperationDefaults matches these to a resource's parameters by name.
   parameters:
@@ -147,7 +150,7 @@ components:
     cancelTasks.running: {name: running, in: query, description: Aborts running tasks too., schema: {type: boolean, default: false}}
     retryTasks.all: {name: all, in: query, description: 'With no filter, covers every queue.', schema: {type: boolean, default: false}}
     retryTasks.status: {name: status, in: query, schema: {type: string, enum: [failed, cancelled], default: failed}}
-    getUsage.by: {name: by, in: query, description: What to split the sums by., explode: false, schema: {type: array, items: {type: string, enum: [key, model, provider, queue, group, day]}}, example: [model, day]}
+    getUsage.by: {name: by, in: query, description: What to split the sums by., explode: false, schema: {type: array, items: {type: string, enum: [tenant, key, model, provider, queue, group, day]}}, example: [model, day]}
     getUsage.order: {name: order, in: query, description: '`name` sorts by the labels and `newest` by day. The others put the largest first.', schema: {type: string, enum: [name, newest, requests, inputTokens, outputTokens, cost], default: name}}
     getUsage.limit: {name: limit, in: query, description: Every sum otherwise., schema: {type: integer, minimum: 1, maximum: 1000}}
     getUsage.from: {name: from, in: query, description: The first UTC day., schema: {type: string, format: date}}
@@ -262,6 +265,21 @@ components:
         application/json:
           schema: {$ref: '#/components/schemas/NewPrice'}
           example: {input: 2, cachedInput: 0.5, output: 8, flex: 0.5, batch: 0.5}
+    putTenant:
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/TenantSettings', unevaluatedProperties: false}
+          example: {weight: 3, models: [gpt-4o-mini, text-embedding-*], queues: [bulk]}
+    createKey:
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              name: {$ref: '#/components/schemas/Name', description: Stands for the key in usage.}
+              readOnly: {type: boolean, default: false}
+          example: {name: reports, readOnly: true}
     putQueue:
       content:
         application/json:
@@ -634,6 +652,14 @@ components:
           required: [above]
           properties:
             above: {type: integer, minimum: 1}
+    TenantSettings:
+      type: object
+      properties:
+        name: {type: string, description: Cannot be changed.}
+        weight: {type: integer, minimum: 1, maximum: 1000000, description: Its part of whatever tenants compete for.}
+        models: {type: [array, 'null'], items: {type: string}, description: 'The models that it may use, with `*` for any text. Null is all.'}
+        queues: {type: [array, 'null'], items: {type: string}, description: The queues that it may use. Null is all.}
+        callbackSecret: {type: [string, 'null'], description: 'Signs its callbacks. A new tenant, or null, gets a random one.'}
     QueueSettings:
       type: object
       description: A limit of null is no limit.

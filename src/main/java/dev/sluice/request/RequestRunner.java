@@ -1,12 +1,8 @@
 package dev.sluice.request;
 
-import dev.sluice.request.budget.Quote;
-import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Endpoint;
-import dev.sluice.support.ApiError;
-import dev.sluice.support.json.JsonMembers;
 import dev.sluice.model.FinishReason;
-import dev.sluice.model.Tier;
+import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Usage;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.transport.EndedRequest;
@@ -16,8 +12,10 @@ import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.quota.health.Blame;
 import dev.sluice.request.ProviderFailure.Exposure;
+import dev.sluice.request.budget.Quote;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
+import dev.sluice.support.ApiError;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
@@ -114,14 +112,11 @@ public final class RequestRunner {
                 onSent.run();
             };
             byte[] body = bodyFor(reserved, recorded.body());
- return exchange.send(
-                            quota.provider(),
-                            entry.model(), body, request.timeoutMs(),
-                            leaving,
-                            quota::headers)
+            return exchange.send(quota.provider(), entry.model(), body, request.timeoutMs(), leaving, quota::headers)
                     .map(answer -> settle(reserved, recorded, entry, checked(quota, body, answer)))
                     .plug(outcome -> request.endpoint() == Endpoint.RESPONSES
-                            ? outcome.call(ended -> quota.recordOrigin(request.endpoint(), ended.body()))
+                            ? outcome.call(ended -> quota.recordOrigin(
+                                    request.endpoint(), request.sender().tenant(), ended.body()))
                             : outcome);
         });
     }
@@ -162,7 +157,7 @@ public final class RequestRunner {
                         request.estimate().tier()),
                 verdict.requestId());
         long charged = chargeFor(reserved, answer);
-        
+
         if (exchange.begun()) {
             Request.Sender sender = request.sender();
             reserved.quota
@@ -191,8 +186,7 @@ public final class RequestRunner {
             return usage.total();
         }
         return Exposure.of(answer) == Exposure.MAYBE_BILLED
-                ? Math.min(
-                        reserved.tokens, mostUsed(request.estimate(), answer.body().length, answer.durationMs()))
+                ? Math.min(reserved.tokens, mostUsed(request.estimate(), answer.body().length, answer.durationMs()))
                 : 0;
     }
 

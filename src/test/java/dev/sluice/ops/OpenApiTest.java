@@ -153,7 +153,20 @@ class OpenApiTest extends HttpTest {
         searchNotes();
         SERVED_BY_QUARKUS.forEach(operation -> call(operation, 200, ""));
 
-        assertThat(contract.checked).containsExactlyElementsOf(contract.operations.keySet());
+        call("GET /api/me", 200, "");
+        call("GET /api/tenants", 200, "");
+        call("GET /api/tenants/{name}", 200, "", "default");
+        // This service has no keys, and so can have no tenants. TenantsIT holds these routes to the document.
+        contract.check("PUT /api/tenants/{name}", 409, api.put("/api/tenants/" + name, object()));
+
+        assertThat(contract.operations.keySet())
+                .filteredOn(operation -> !contract.checked.contains(operation))
+                .containsExactly(
+                        "DELETE /api/tenants/{name}",
+                        "DELETE /api/tenants/{name}/keys/{id}",
+                        "GET /api/tenants/{name}/keys",
+                        "POST /api/tenants/{name}/keys",
+                        "PUT /api/tenants/{name}");
     }
 
     private void searchNotes() {
@@ -196,7 +209,8 @@ class OpenApiTest extends HttpTest {
         List<ObjectNode> tasks = List.of(
                 chat(id("bad")),
                 chat("later").put("notBefore", "2100-01-01T00:00:00Z").put("timeout", 0.5));
-        contract.check("POST /api/tasks/bulk", 200, api.post("/api/tasks/bulk?dryRun=true", Client.JSON_LINES, lines(tasks)));
+        contract.check(
+                "POST /api/tasks/bulk", 200, api.post("/api/tasks/bulk?dryRun=true", Client.JSON_LINES, lines(tasks)));
         contract.check("POST /api/tasks/bulk", 202, api.post("/api/tasks/bulk", Client.JSON_LINES, lines(tasks)));
         contract.check("POST /api/tasks/bulk", 400, api.post("/api/tasks/bulk", Client.JSON_LINES, "{}\n"));
         api.awaitCount(inGroup, "failed", 1);
@@ -246,7 +260,9 @@ class OpenApiTest extends HttpTest {
         contract.check("POST /v1/embeddings", 400, api.post("/v1/embeddings", object()));
         call("GET /v1/models", 200, "");
         call("GET /v1/models/{id}", 200, "", model);
-        provider.on(call -> call.path().endsWith("/messages") && call.model().equals(model), call -> Reply.of(200, "{\"content\":[]}"));
+        provider.on(
+                call -> call.path().endsWith("/messages") && call.model().equals(model),
+                call -> Reply.of(200, "{\"content\":[]}"));
         for (String route : List.of("/v1/messages", "/v1/completions", "/v1/moderations")) {
             contract.check("POST " + route, 200, api.post(route, plain));
         }
@@ -359,7 +375,8 @@ class OpenApiTest extends HttpTest {
 
     private static String pathOf(Method method) {
         Path own = method.getAnnotation(Path.class);
-        return method.getDeclaringClass().getAnnotation(Path.class).value() + (own == null ? "" : own.value().replace(":.+", ""));
+        return method.getDeclaringClass().getAnnotation(Path.class).value()
+                + (own == null ? "" : own.value().replace(":.+", ""));
     }
 
     private static Set<String> queryOf(Method method) {

@@ -1,10 +1,9 @@
 package dev.sluice.provider.routing;
 
-import dev.sluice.model.Endpoint;
-import java.util.Objects;
-import java.util.Set;
 import dev.sluice.cluster.ReplicaBus;
+import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Waiting;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.quota.facts.Observation;
@@ -17,6 +16,8 @@ import io.smallrye.mutiny.subscription.UniEmitter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +29,7 @@ public final class LivePermits {
     static final long REMIND_MS = 1000;
 
     private final Providers providers;
- private final Origins origins;
+    private final Origins origins;
     private final Scheduler loop;
     private final ReplicaBus bus;
     private final Supplier<@Nullable QuotaLine> localLine;
@@ -40,13 +41,13 @@ public final class LivePermits {
     /** {@code localLine} gives null where another replica dispatches. */
     public LivePermits(
             Providers providers,
- Origins origins,
- Scheduler loop,
+            Origins origins,
+            Scheduler loop,
             ReplicaBus bus,
             long replica,
             Supplier<@Nullable QuotaLine> localLine) {
         this.providers = providers;
- this.origins = origins;
+        this.origins = origins;
         this.loop = loop;
         this.bus = bus;
         this.localLine = localLine;
@@ -59,15 +60,16 @@ public final class LivePermits {
 
     /** Fails with {@link Postponed} if the wait would be too long. It keeps away from the providers in {@code failedAt}.
      * Subscribe on the event loop. */
- public Uni<QuotaPermit> acquire(RequestEstimate target, Set<String> failedAt) {
+    public Uni<QuotaPermit> acquire(RequestEstimate target, Set<String> failedAt) {
         QuotaLine line = localLine.get();
         long call = ++calls;
-        Uni<QuotaPermit> remote =
-                Uni.createFrom().emitter(caller -> request(new RemotePermit(idPrefix + call, target, failedAt, caller)));
+        Uni<QuotaPermit> remote = Uni.createFrom()
+                .emitter(caller -> request(new RemotePermit(idPrefix + call, target, failedAt, caller)));
         // Tasks have positive numbers.
         return line == null
                 ? remote
-                : line.acquire(new Ticket(target, -call, Ticket.Turn.LIVE, failedAt)).<QuotaPermit>map(permit -> permit)
+                : line.acquire(new Ticket(target, -call, Ticket.Turn.LIVE, failedAt))
+                        .<QuotaPermit>map(permit -> permit)
                         .onFailure(failure -> bus.reachesOthers() && Postponed.isHandover(failure))
                         .recoverWithUni(remote);
     }
@@ -76,7 +78,7 @@ public final class LivePermits {
         remotePermits.put(permit.id, permit);
         permit.caller.onTermination(() -> {
             if (permit.grant == null) {
- permit.refund();
+                permit.refund();
             }
         });
         permit.sendStatus(null);
@@ -115,13 +117,13 @@ public final class LivePermits {
         final long askedAt = loop.now();
         final Set<String> failedAt;
 
- PermitMessages.@Nullable Reply grant;
+        PermitMessages.@Nullable Reply grant;
 
- @Nullable
- VectorWidth width;
+        @Nullable
+        VectorWidth width;
 
         RemotePermit(String id, RequestEstimate target, Set<String> failedAt, UniEmitter<? super QuotaPermit> caller) {
- this.failedAt = failedAt;
+            this.failedAt = failedAt;
             this.id = id;
             this.target = target;
             this.caller = caller;
@@ -131,8 +133,9 @@ public final class LivePermits {
             PermitMessages.Phase phase = !remotePermits.containsKey(id)
                     ? PermitMessages.Phase.OVER
                     : grant != null ? PermitMessages.Phase.IN_FLIGHT : PermitMessages.Phase.WAITING;
-            var status = new PermitMessages.Status(id, phase, target, ending, failedAt, grant == null ? null : grant.provider(), width);
- bus.post(PermitMessages.Status.TOPIC, status.toText());
+            var status = new PermitMessages.Status(
+                    id, phase, target, ending, failedAt, grant == null ? null : grant.provider(), width);
+            bus.post(PermitMessages.Status.TOPIC, status.toText());
         }
 
         @Override
@@ -143,8 +146,6 @@ public final class LivePermits {
         private Pool pool() {
             return providers.requirePool(target.model(), "model");
         }
-
-        
 
         @Override
         public boolean comparesWidths() {
@@ -158,8 +159,8 @@ public final class LivePermits {
         }
 
         @Override
-        public Uni<Void> recordOrigin(Endpoint endpoint, byte[] answer) {
-            return origins.record(endpoint, provider(), answer);
+        public Uni<Void> recordOrigin(Endpoint endpoint, Tenant tenant, byte[] answer) {
+            return origins.record(endpoint, provider(), tenant, answer);
         }
 
         @Override

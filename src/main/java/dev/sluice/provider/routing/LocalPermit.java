@@ -1,18 +1,20 @@
 package dev.sluice.provider.routing;
 
-import dev.sluice.quota.PackRoom;
 import dev.sluice.model.Endpoint;
+import dev.sluice.model.Tenant;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.quota.GovernorPermit;
+import dev.sluice.quota.PackRoom;
 import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.health.Blame;
 import dev.sluice.quota.health.Probe;
-import io.smallrye.mutiny.Uni;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
+import io.smallrye.mutiny.Uni;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+
 /** A permit from this replica's own {@link Router}. */
 final class LocalPermit implements QuotaPermit {
     private final Router router;
@@ -28,7 +30,12 @@ final class LocalPermit implements QuotaPermit {
         this.ticket = ticket;
         this.pool = pool;
         this.member = member;
-        this.permit = member.governor.take(member.nameFor(ticket.model()), ticket.target().demand(), ticket.key(), ticket.live(), router.loop.now());
+        this.permit = member.governor.take(
+                member.nameFor(ticket.model()),
+                ticket.target().demand(),
+                ticket.key(),
+                ticket.live(),
+                router.loop.now());
         if (ticket.turn() == Ticket.Turn.STEP) {
             permit.markLaterStep();
         }
@@ -39,19 +46,17 @@ final class LocalPermit implements QuotaPermit {
         return member.provider;
     }
 
-    
-
     @Override
     public @Nullable RateRecord rateRecord() {
         return Router.rateRecordOf(member.provider, permit.reservedTokens(), router.loop.now());
     }
 
     @Override
- public @Nullable PackRoom packRoom() {
- return member.provider.settings().pack() ? permit.packRoom() : null;
- }
+    public @Nullable PackRoom packRoom() {
+        return member.provider.settings().pack() ? permit.packRoom() : null;
+    }
 
- @Override
+    @Override
     public void sent() {
         permit.sent(router.loop.now());
     }
@@ -62,11 +67,10 @@ final class LocalPermit implements QuotaPermit {
         router.changed();
     }
 
-    
     @Override
     public boolean comparesWidths() {
         return pool.hasSeveral();
-}
+    }
 
     @Override
     public int usualWidth(VectorWidth seen) {
@@ -79,8 +83,8 @@ final class LocalPermit implements QuotaPermit {
     }
 
     @Override
-    public Uni<Void> recordOrigin(Endpoint endpoint, byte[] answer) {
-        return router.origins.record(endpoint, member.provider, answer);
+    public Uni<Void> recordOrigin(Endpoint endpoint, Tenant tenant, byte[] answer) {
+        return router.origins.record(endpoint, member.provider, tenant, answer);
     }
 
     @Override
@@ -98,7 +102,7 @@ final class LocalPermit implements QuotaPermit {
             router.widths.learn(ticket.model(), member.provider, width);
         }
         router.candidates.ended(ticket.model(), member, observation.kind());
- Failover.Ruling ruling = router.failover.rule(ticket, pool, member, observation.kind(), blame);
+        Failover.Ruling ruling = router.failover.rule(ticket, pool, member, observation.kind(), blame);
         if (ruling.testMember()) {
             permit.suspectProvider(observation, router.loop.now());
         }

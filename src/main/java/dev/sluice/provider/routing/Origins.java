@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.model.Binding;
 import dev.sluice.model.Endpoint;
+import dev.sluice.model.StoredReferences;
 import dev.sluice.model.Tenant;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.store.Store;
@@ -58,12 +59,15 @@ public final class Origins {
                         .transform((recorded, lost) -> (Void) null);
     }
 
-    public Uni<Void> record(Endpoint endpoint, Provider maker, byte[] json) {
-        return record(endpoint, maker, Tenant.DEFAULT, json);
-    }
-
     public boolean records(Endpoint endpoint, Tenant tenant) {
         return endpoint == Endpoint.RESPONSES && (providers.all().size() > 1 || !tenant.isDefault());
+    }
+
+    /** What {@link #requireOwn} must be asked before this request is sent. It parses the body only if there are tenants. */
+    public Set<String> referencesToCheck(Endpoint endpoint, byte[] request) {
+        return endpoint == Endpoint.RESPONSES && store.controls().tenants().any()
+                ? StoredReferences.in(request)
+                : Set.of();
     }
 
     /** Fails with a 404 for an id that is another tenant's. */

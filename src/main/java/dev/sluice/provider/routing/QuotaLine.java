@@ -1,23 +1,24 @@
 package dev.sluice.provider.routing;
 
 import dev.sluice.model.Endpoint;
-import dev.sluice.model.Tier;
-import dev.sluice.provider.transport.Provider;
-import dev.sluice.store.ledger.Ledger;
-import java.util.ArrayList;
-import java.util.stream.Stream;
 import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Tenant;
+import dev.sluice.model.Tier;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.Waiting.Reason;
+import dev.sluice.provider.transport.Provider;
+import dev.sluice.store.ledger.Ledger;
 import dev.sluice.support.Alarm;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.subscription.UniEmitter;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,7 +79,9 @@ public final class QuotaLine {
     /** See {@link Origins#record}. For an answer that came in a batch, long after its permit. */
     public Uni<Void> recordOrigin(Endpoint endpoint, Ledger.Entry request, byte[] answer) {
         Provider maker = router.providers.findNamed(request.provider());
-        return maker == null ? Uni.createFrom().voidItem() : router.origins.record(endpoint, maker, answer);
+        return maker == null
+                ? Uni.createFrom().voidItem()
+                : router.origins.record(endpoint, maker, Tenant.of(request.keyName()), answer);
     }
 
     Router router() {
@@ -106,7 +109,7 @@ public final class QuotaLine {
             } else {
                 long patientUntil = loop.now() + (live ? LIVE_PATIENCE_MS : STEP_PATIENCE_MS);
                 var waiter = new Waiter(ticket, patientUntil, emitter);
- Line line = lineFor(ticket);
+                Line line = lineFor(ticket);
                 Set<Waiter> waiters = live ? line.live : line.steps;
                 waiters.add(waiter);
                 emitter.onTermination(() -> waiters.remove(waiter));
@@ -173,8 +176,7 @@ public final class QuotaLine {
         if (!lines.isEmpty()) {
             List.copyOf(lines.values()).forEach(this::serve);
             // An empty line still counts turns for a waiting backlog, or calls that come singly would take them all.
-            lines.values()
-                    .removeIf(line -> line.isEmpty() && (line.liveTurns == 0 || !line.backlogAsked));
+            lines.values().removeIf(line -> line.isEmpty() && (line.liveTurns == 0 || !line.backlogAsked));
         }
     }
 
@@ -227,12 +229,13 @@ public final class QuotaLine {
     public void close() {
         closed = true;
         alarm.cancel();
-        for (Line line : Stream.concat(narrowLines.stream(), lines.values().stream()).toList()) {
- List.copyOf(line.live).forEach(waiter -> waiter.emitter.fail(handedOver()));
+        for (Line line :
+                Stream.concat(narrowLines.stream(), lines.values().stream()).toList()) {
+            List.copyOf(line.live).forEach(waiter -> waiter.emitter.fail(handedOver()));
             List.copyOf(line.steps).forEach(waiter -> waiter.emitter.fail(handedOver()));
         }
         lines.clear();
- narrowLines.clear();
+        narrowLines.clear();
     }
 
     private Postponed handedOver() {

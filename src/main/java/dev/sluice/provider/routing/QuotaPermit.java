@@ -1,13 +1,14 @@
 package dev.sluice.provider.routing;
 
-import dev.sluice.quota.PackRoom;
 import dev.sluice.model.Endpoint;
-import io.smallrye.mutiny.Uni;
+import dev.sluice.model.Tenant;
 import dev.sluice.provider.transport.Provider;
+import dev.sluice.quota.PackRoom;
 import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.health.Blame;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
+import io.smallrye.mutiny.Uni;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,18 +16,16 @@ import org.jspecify.annotations.Nullable;
 public interface QuotaPermit {
     Provider provider();
 
-    
-
     /** What to store with the ledger row, if the provider has a ceiling that must outlast a restart. */
     @Nullable
     RateRecord rateRecord();
 
     /** Null if no other task's inputs may join the request. */
- default @Nullable PackRoom packRoom() {
- return null;
- }
+    default @Nullable PackRoom packRoom() {
+        return null;
+    }
 
- /** The request is leaving. */
+    /** The request is leaving. */
     default void sent() {}
 
     /** The headers of an answer whose body will take a while. */
@@ -43,7 +42,7 @@ public interface QuotaPermit {
     }
 
     /** See {@link Origins#record}. */
-    default Uni<Void> recordOrigin(Endpoint endpoint, byte[] answer) {
+    default Uni<Void> recordOrigin(Endpoint endpoint, Tenant tenant, byte[] answer) {
         return Uni.createFrom().voidItem();
     }
 
@@ -64,8 +63,6 @@ public interface QuotaPermit {
             public Provider provider() {
                 return provider;
             }
-
-            
 
             @Override
             public @Nullable RateRecord rateRecord() {

@@ -1,32 +1,23 @@
 package dev.sluice.web.openai;
 
-import java.util.LinkedHashMap;
-import java.util.stream.Stream;
 import dev.sluice.intake.RequestLine;
-import dev.sluice.model.RequestShape;
-import dev.sluice.provider.transport.CallerParts;
-import java.util.Objects;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.intake.TaskParser;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.RequestShape;
 import dev.sluice.model.TokenDemand;
+import dev.sluice.provider.routing.Origins;
 import dev.sluice.provider.routing.Providers;
-import dev.sluice.provider.routing.QuotaPermit;
+import dev.sluice.provider.transport.CallerParts;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.provider.wire.Fault;
 import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.request.Outcome;
 import dev.sluice.request.ProviderFailure;
-import dev.sluice.request.Request;
-import dev.sluice.request.StandaloneRequest;
-import dev.sluice.store.Store;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
-import dev.sluice.support.json.Json;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.LargeBodies;
 import dev.sluice.web.http.LiveCalls;
 import dev.sluice.web.http.RequestBody;
@@ -37,9 +28,9 @@ import io.vertx.core.http.HttpServerRequest;
 import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.inject.Singleton;
-import java.time.Duration;
-import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -50,51 +41,49 @@ public final class Relay {
             "(x-)?request-id|retry-after(-ms)?|x-should-retry|(x|anthropic)-ratelimit-.*|openai-processing-ms",
             Pattern.CASE_INSENSITIVE);
 
-    
-
     /** OpenAI's choice for a request that names no model. */
     private static final String MODERATION_MODEL = "omni-moderation-latest";
 
     /** A gateway that decodes a path would follow these to another of the provider's routes. */
     private static final Pattern DOT_SEGMENT = Pattern.compile("(^|[/\\\\])\\.{1,2}($|[/\\\\;])|%");
 
-    private record Relayed(LiveCalls.Call call, @Nullable UsageQuestion question) {}
+    private record Relayed(LiveCalls.Call call, @Nullable UsageQuestion question, Set<String> references) {}
 
-    
-
-    
     private final Providers providers;
+    private final Origins origins;
     private final LiveCalls calls;
     private final LargeBodies largeBodies;
     private final UsageQuestion.Experience experience;
 
-    Relay(
-            Scheduler loop, Providers providers,
-            LiveCalls calls,
-            LargeBodies largeBodies) {
+    Relay(Scheduler loop, Providers providers, Origins origins, LiveCalls calls, LargeBodies largeBodies) {
+        this.origins = origins;
         this.largeBodies = largeBodies;
-        
+
         this.providers = providers;
         this.calls = calls;
         this.experience = new UsageQuestion.Experience(loop);
     }
 
     Uni<Void> relay(Endpoint endpoint, RoutingContext context) {
-        return RequestBody.parse(
-                        context.request(), TaskParser.MAX_BYTES, "A request", body -> read(endpoint, body))
+        return RequestBody.parse(context.request(), TaskParser.MAX_BYTES, "A request", body -> read(endpoint, body))
+                .call(relayed -> origins.requireOwn(Caller.of(context).tenant(), relayed.references()))
                 .chain(relayed -> send(relayed.call(), relayed.question(), context));
     }
 
     private Relayed read(Endpoint endpoint, byte[] body) {
-        RequestShape shape = RequestShape.of(endpoint == Endpoint.MODERATIONS ? RequestLine.withModel(body, MODERATION_MODEL) : body);
+        RequestShape shape = RequestShape.of(
+                endpoint == Endpoint.MODERATIONS ? RequestLine.withModel(body, MODERATION_MODEL) : body);
         var call = new LiveCalls.Call(endpoint, shape.target(endpoint, body.length, "model"), body);
         providers.require(call.estimate().model(), "model");
-        return new Relayed(call, shape.stream() ? UsageQuestion.of(call, experience) : null);
+        return new Relayed(
+                call,
+                shape.stream() ? UsageQuestion.of(call, experience) : null,
+                origins.referencesToCheck(endpoint, body));
     }
 
     private Uni<Void> send(LiveCalls.Call call, @Nullable UsageQuestion question, RoutingContext context) {
         var parts = new CallerParts("", "", context.request().headers());
-        var stream = new RelayStream(call.endpoint(), parts, question, context.response());
+        var stream = new RelayStream(call.endpoint(), parts, question, origins, context);
         return calls.send(call, stream, context, (outcome, answerMemory) -> {
             ProviderFailure failure = outcome.failure();
             return question != null && failure != null && question.withdrawAfter(failure)
@@ -110,16 +99,22 @@ public final class Relay {
         }
         HttpServerRequest caller = context.request();
         var parts = new CallerParts(id, Objects.requireNonNullElse(caller.query(), ""), caller.headers());
-        var stream = new RelayStream(endpoint, parts, null, context.response());
+        var stream = new RelayStream(endpoint, parts, null, origins, context);
         var call = new LiveCalls.Call(endpoint, unmetered(label), new byte[0]);
-        return calls.sendTo(provider, call, stream, context, (outcome, answerMemory) -> finish(stream, outcome, context, answerMemory));
+        return calls.sendTo(
+                provider,
+                call,
+                stream,
+                context,
+                (outcome, answerMemory) -> finish(stream, outcome, context, answerMemory));
     }
 
     static RequestEstimate unmetered(String label) {
         return new RequestEstimate(label, new TokenDemand(0, 0), 0);
     }
 
-    private Uni<Void> finish(RelayStream stream, Outcome outcome, RoutingContext context, MemoryBudget.Claim answerMemory) {
+    private Uni<Void> finish(
+            RelayStream stream, Outcome outcome, RoutingContext context, MemoryBudget.Claim answerMemory) {
         if (!stream.endedInOrder()) {
             return answer(outcome, context.request(), answerMemory);
         }

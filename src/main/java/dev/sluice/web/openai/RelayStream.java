@@ -1,24 +1,30 @@
 package dev.sluice.web.openai;
 
-import dev.sluice.model.Endpoint;
-import dev.sluice.provider.transport.CallerParts;
-import dev.sluice.provider.wire.WireFormat;
 import static dev.sluice.provider.transport.StreamedAnswer.endsLine;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.Tenant;
+import dev.sluice.provider.routing.Origins;
+import dev.sluice.provider.transport.CallerParts;
 import dev.sluice.provider.transport.Exchange;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.provider.transport.StreamedAnswer;
 import dev.sluice.provider.wire.Verdict;
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.quota.facts.Meter;
-import dev.sluice.quota.facts.Observation;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.Streams;
+import io.smallrye.mutiny.Uni;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpServerResponse;
+import io.vertx.ext.web.RoutingContext;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Passes a streamed answer on line by line, no faster than the caller reads. */
@@ -28,15 +34,24 @@ final class RelayStream implements Exchange.Streamer {
     private final Endpoint endpoint;
     private final CallerParts parts;
     private final @Nullable UsageQuestion question;
+    private final Origins origins;
+    private final Tenant tenant;
     private final HttpServerResponse caller;
     private final Promise<Verdict> end = Promise.promise();
     private Buffer unfinishedLine = Buffer.buffer();
 
-    RelayStream(Endpoint endpoint, CallerParts parts, @Nullable UsageQuestion question, HttpServerResponse caller) {
+    RelayStream(
+            Endpoint endpoint,
+            CallerParts parts,
+            @Nullable UsageQuestion question,
+            Origins origins,
+            RoutingContext call) {
         this.endpoint = endpoint;
         this.parts = parts;
         this.question = question;
-        this.caller = caller;
+        this.origins = origins;
+        this.tenant = Caller.of(call).tenant();
+        this.caller = call.response();
     }
 
     @Override
@@ -64,7 +79,7 @@ final class RelayStream implements Exchange.Streamer {
                 provider.secrets(),
                 WireFormat.of(endpoint),
                 chunk -> question != null && question.asked() && UsageQuestion.isOnlyUsage(chunk));
-        answer.handler(part -> forward(answer, events, part));
+        answer.handler(part -> forward(provider, answer, events, part));
         answer.endHandler(finished -> finish(answer, events, meters));
         return end.future();
     }
@@ -81,7 +96,7 @@ final class RelayStream implements Exchange.Streamer {
         }
     }
 
-    private void forward(HttpClientResponse answer, StreamedAnswer events, Buffer part) {
+    private void forward(Provider provider, HttpClientResponse answer, StreamedAnswer events, Buffer part) {
         int whole = part.length();
         while (whole > 0 && !endsLine(part.getByte(whole - 1))) {
             whole--;
@@ -90,16 +105,34 @@ final class RelayStream implements Exchange.Streamer {
             byte[] lines = unfinishedLine.appendBuffer(part, 0, whole).getBytes();
             unfinishedLine = Buffer.buffer();
             answer.pause();
-            pass(events, lines).onSuccess(written -> answer.resume());
+            if (origins.records(endpoint, tenant)) {
+                record(provider, lines)
+                        .subscribe()
+                        .with(recorded -> pass(events, lines).onSuccess(written -> answer.resume()));
+            } else {
+                pass(events, lines).onSuccess(written -> answer.resume());
+            }
         }
         if (unfinishedLine.appendBuffer(part, whole, part.length() - whole).length() > LONGEST_LINE) {
             end.tryFail("a line of its stream is longer than " + (LONGEST_LINE >> 20) + " MB");
         }
     }
 
+    /** The data of these events, as a sequence of JSON values. */
+    private Uni<Void> record(Provider provider, byte[] lines) {
+        String data = new String(lines, UTF_8)
+                .lines()
+                .filter(line -> line.startsWith("data:"))
+                .map(line -> line.substring("data:".length()))
+                .collect(Collectors.joining("\n"));
+        return origins.record(endpoint, provider, tenant, data.getBytes(UTF_8));
+    }
+
     private Future<Void> pass(StreamedAnswer events, byte[] lines) {
         Buffer clean = events.read(lines);
-        return clean.length() == 0 || caller.closed() || caller.ended() ? Future.succeededFuture() : caller.write(clean);
+        return clean.length() == 0 || caller.closed() || caller.ended()
+                ? Future.succeededFuture()
+                : caller.write(clean);
     }
 
     /** Whether the provider ended its stream in good order, even if with an error event. */

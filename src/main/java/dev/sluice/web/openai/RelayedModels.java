@@ -1,23 +1,13 @@
 package dev.sluice.web.openai;
 
-import java.util.LinkedHashMap;
-import java.util.stream.Stream;
-import dev.sluice.intake.RequestLine;
-import dev.sluice.model.RequestShape;
-import dev.sluice.provider.transport.CallerParts;
-import java.util.Objects;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.intake.TaskParser;
 import dev.sluice.model.Endpoint;
-import dev.sluice.model.RequestEstimate;
-import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Tenant;
+import dev.sluice.model.TenantSettings;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.transport.Provider;
-import dev.sluice.provider.wire.Fault;
-import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.request.Outcome;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.request.Request;
@@ -27,20 +17,16 @@ import dev.sluice.support.ApiError;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
 import dev.sluice.support.json.Json;
-import dev.sluice.web.http.LargeBodies;
+import dev.sluice.web.http.Access;
 import dev.sluice.web.http.LiveCalls;
-import dev.sluice.web.http.RequestBody;
 import io.smallrye.mutiny.Uni;
-import io.vertx.core.MultiMap;
-import io.vertx.core.http.HttpHeaders;
-import io.vertx.core.http.HttpServerRequest;
-import io.vertx.core.http.HttpServerResponse;
 import io.vertx.ext.web.RoutingContext;
 import jakarta.inject.Singleton;
 import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells callers of the providers' models. */
@@ -70,7 +56,7 @@ public final class RelayedModels {
 
     Uni<Void> lookUp(String model, RoutingContext context) {
         Provider provider = providers.find(model);
-        if (provider == null) {
+        if (provider == null || !grantedTo(Access.keyName(context)).mayUseModel(model)) {
             throw new ApiError(404, "\"" + model + "\" is not among any provider's models.").coded("model_not_found");
         }
         return relay.relayTo(provider, Endpoint.MODEL, provider.settings().nameFor(model), LABEL, context);
@@ -78,11 +64,15 @@ public final class RelayedModels {
 
     /** Of each provider that answers in time, the models that Sluice would send to it. */
     Uni<byte[]> list(String keyName) {
-        var request =
-                Request.standalone(Endpoint.MODELS, Relay.unmetered(LABEL), LiveCalls.TIMEOUT, Request.Sender.withKey(keyName, null));
+        var request = Request.standalone(
+                Endpoint.MODELS, Relay.unmetered(LABEL), LiveCalls.TIMEOUT, Request.Sender.withKey(keyName, null));
         List<Uni<Listing>> asked =
                 providers.all().stream().map(provider -> ask(provider, request)).toList();
-        return Uni.join().all(asked).andFailFast().map(RelayedModels::merge);
+        return Uni.join().all(asked).andFailFast().map(listings -> merge(listings, grantedTo(keyName)));
+    }
+
+    private TenantSettings grantedTo(String keyName) {
+        return store.controls().tenants().require(Tenant.of(keyName));
     }
 
     private Uni<Listing> ask(Provider provider, Request request) {
@@ -115,18 +105,21 @@ public final class RelayedModels {
                 ? Stream.empty()
                 : provider.settings()
                         .modelsNamed(model.path("id").asText())
-                        .filter(name -> providers.pool(name) != null && providers.requirePool(name, "id").members().contains(provider))
+                        .filter(name -> providers.pool(name) != null
+                                && providers.requirePool(name, "id").members().contains(provider))
                         .map(name -> fields.deepCopy().put("id", name));
     }
 
-    private static byte[] merge(List<Listing> listings) {
+    private static byte[] merge(List<Listing> listings, TenantSettings granted) {
         ApiError first = listings.get(0).failure();
         if (first != null && listings.stream().allMatch(listing -> listing.failure() != null)) {
             throw first;
         }
         ObjectNode list = Json.MAPPER.createObjectNode().put("object", "list");
         Map<String, JsonNode> byName = new LinkedHashMap<>();
-        listings.forEach(listing -> listing.models().forEach(model -> byName.putIfAbsent(model.path("id").asText(), model)));
+        listings.forEach(listing -> listing.models()
+                .forEach(model -> byName.putIfAbsent(model.path("id").asText(), model)));
+        byName.keySet().removeIf(name -> !granted.mayUseModel(name));
         list.putArray("data").addAll(byName.values());
         return Json.bytes(list);
     }
