@@ -1,30 +1,47 @@
-import { html, render, useEffect, useErrorBoundary, useRef } from "./core/lib.js";
+import { html, render, useErrorBoundary, useLayoutEffect, useRef } from "./core/lib.js";
 import { useCell } from "./core/cell.js";
+import { guardDoubleClicks, keepFocus } from "./core/controls.js";
 import { connection, connect, overview } from "./core/live.js";
+import { keepPlaces, returning } from "./core/place.js";
+import { isOperator } from "./core/roles.js";
 import { route } from "./core/router.js";
+import { JobPage } from "./job/page.js";
 import { DialogHost } from "./parts/dialog.js";
-import { Header } from "./parts/header.js";
+import { Header, TenantBanner } from "./parts/header.js";
 import { Notice } from "./parts/notice.js";
 import { Toasts } from "./parts/toasts.js";
 import { GroupsPage } from "./pages/groups.js";
+import { JobsPage } from "./pages/jobs.js";
 import { KeyPage } from "./pages/key.js";
+import { NotesPage } from "./pages/notes.js";
 import { OverviewPage } from "./pages/overview.js";
+import { PricesPage } from "./pages/prices.js";
 import { TaskPage } from "./pages/task.js";
 import { TasksPage } from "./pages/tasks.js";
+import { TenantsPage } from "./pages/tenants.js";
 import { UsagePage } from "./pages/usage.js";
 
 const PAGES = new Map([
+  ["jobs", JobsPage],
+  ["job", JobPage],
   ["groups", GroupsPage],
   ["tasks", TasksPage],
   ["task", TaskPage],
+  ["notes", NotesPage],
   ["usage", UsagePage],
+]);
+
+const OPERATORS_PAGES = new Map([
+  ["prices", PricesPage],
+  ["tenants", TenantsPage],
 ]);
 
 function Page({ name, params, now }) {
   const [fault] = useErrorBoundary();
+  const view = PAGES.get(name) ?? (isOperator() ? OPERATORS_PAGES.get(name) : null) ?? OverviewPage;
   return fault
     ? html`<${Notice} tone="bad" title="This page could not be shown">${fault.message}<//>`
-    : html`<${PAGES.get(name) ?? OverviewPage} params=${params} now=${now} />`;
+    : html`<${view} params=${params} now=${now} />`;
 }
 
 function App() {
@@ -32,14 +49,14 @@ function App() {
   const { state, detail } = useCell(connection);
   const now = useCell(overview);
   const main = useRef();
-  const place = `${page} ${params.id}`;
+  const place = JSON.stringify([page, params.tenant, params.id, params.name]);
   const lastPlace = useRef(place);
 
   // The link that was followed is gone, so the keyboard goes on from the top of the new page.
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (lastPlace.current !== place) {
       main.current?.focus({ preventScroll: true });
-      scrollTo(0, 0);
+      requestAnimationFrame(() => returning() || scrollTo(0, 0));
     }
     lastPlace.current = place;
   }, [place]);
@@ -57,11 +74,15 @@ function App() {
           ${detail} ${now && "The figures below are the last it sent."}
         <//>`
       }
+      <${TenantBanner} tenant=${params.tenant} />
       ${now && html`<div class="page"><${Page} key=${place} name=${page} params=${params} now=${now} /></div>`}
     </main>
     <${DialogHost} />
     <${Toasts} />`;
 }
 
+keepPlaces();
+keepFocus();
+guardDoubleClicks();
 connect();
 render(html`<${App} />`, document.getElementById("app"));

@@ -14,90 +14,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.microsoft.playwright.Download;
 import com.microsoft.playwright.Locator;
-import com.microsoft.playwright.Page;
 import dev.sluice.testing.Bodies;
-import dev.sluice.testing.Client;
 import dev.sluice.testing.Latch;
-import dev.sluice.testing.MockProvider;
 import dev.sluice.testing.Reply;
-import dev.sluice.testing.SluiceProcess;
-import dev.sluice.testing.StoreKind;
 import java.io.IOException;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.util.List;
-import java.util.UUID;
-import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** The dashboard of a service that needs a key. Each test has a queue, a group and a model of its own. */
-class DashboardIT {
-    @RegisterExtension
-    static final Chromium CHROMIUM = new Chromium();
-
+/** Watching and steering tasks. */
+class DashboardIT extends BrowserTest {
     private static final String MARKUP = "<img src=x onerror=alert(1)></b><script>alert(2)</script>&amp;";
-
-    private static MockProvider provider;
-    private static SluiceProcess sluice;
-
-    private final String name = "t" + UUID.randomUUID().toString().substring(0, 8);
-    private final String inGroup = "group=" + name;
-    private final Client api = sluice.client().withKey(Chromium.KEY);
-    private final Page page = CHROMIUM.newTab(api.uri("/"));
-    private final Screen screen = new Screen(page);
-
-    @BeforeAll
-    static void start() {
-        provider = new MockProvider();
-        sluice = SluiceProcess.on(StoreKind.selected(), provider)
-                .with("SLUICE_API_KEYS", "ops:" + Chromium.KEY)
-                .start();
-    }
-
-    @AfterAll
-    static void stop() {
-        sluice.close();
-        provider.close();
-    }
-
-    @BeforeEach
-    void createQueue() {
-        api.setQueue(name);
-    }
-
-    @AfterEach
-    void cancelWhatIsLeft() {
-        api.post("/api/queue/cancel?running=true&queue=" + name).expect(200);
-    }
-
-    private void open(String place) {
-        page.navigate("/#/" + place);
-        screen.enterKey(Chromium.KEY);
-        screen.sees("Live");
-    }
-
-    /** Its summary loads by itself and pushes the table down, which would lose a click that had begun. */
-    private void awaitGroupPage(String group) {
-        assertThat(screen.find(HEADING, group)).isVisible();
-        assertThat(screen.region("Progress")).isVisible();
-    }
-
-    private ObjectNode line(int number) {
-        return Bodies.chatTask(name, "prompt " + number).put("id", name + "-" + number);
-    }
-
-    private ObjectNode chat(int number) {
-        return line(number).put("queue", name).put("group", name);
-    }
-
-    private void submit(int count) {
-        api.submitAll(IntStream.range(0, count).mapToObj(this::chat).toList());
-    }
 
     @Test
     void asksForTheKeyAndRefusesAWrongOne() {
@@ -316,6 +244,7 @@ class DashboardIT {
         api.submit(Bodies.chatTask(model, "prompt").put("queue", name).put("group", name));
         open("");
         assertThat(page.getByRole(ALERT)).containsText("Add credit at the provider.");
+        assertThat(page.getByRole(ALERT)).containsText("HTTP 429: No credit is left.");
         assertThat(screen.find(LISTITEM, "Model " + model)).containsText("Out of credit");
 
         provider.answer(model, Reply.echo().withAmpleQuota());
@@ -330,7 +259,7 @@ class DashboardIT {
         submit(2);
         api.awaitCount(inGroup, "completed", 2);
         open("usage");
-        assertThat(screen.find(ROW, name + " 2 14 6")).isVisible();
+        assertThat(screen.find(ROW, name + " 2 14 0 6 Unknown")).isVisible();
 
         screen.find(COMBOBOX, "By").selectOption("Key");
         assertThat(page.locator("tbody")).containsText("ops");
@@ -363,9 +292,7 @@ class DashboardIT {
     private void seesOnlyText(String text) {
         screen.sees(text);
         assertThat(page.locator("main img, main script")).hasCount(0);
-        assertThat(page.evaluate("document.documentElement.scrollWidth - innerWidth"))
-                .as("overflow")
-                .isEqualTo(0);
+        fitsItsWindow();
     }
 
     @Test

@@ -7,6 +7,7 @@ import com.microsoft.playwright.Locator;
 import com.microsoft.playwright.Page;
 import com.microsoft.playwright.options.AriaRole;
 import com.microsoft.playwright.options.FilePayload;
+import java.util.List;
 
 /** The dashboard by the roles and names that a reader sees. */
 record Screen(Page page) {
@@ -48,6 +49,31 @@ record Screen(Page page) {
     }
 
     void chooseFile(String name, String content) {
-        page.getByLabel("JSON Lines file").setInputFiles(new FilePayload(name, "text/plain", content.getBytes(UTF_8)));
+        chooseFile(name, content.getBytes(UTF_8));
+    }
+
+    void chooseFile(String name, byte[] content) {
+        fileField().setInputFiles(new FilePayload(name, "text/plain", content));
+    }
+
+    /** That of the open dialog, which comes after the page's own. */
+    Locator fileField() {
+        return page.locator("input[type=file]").last();
+    }
+
+    void dropFile(String name, String content) {
+        assertThat(fileField()).isAttached();
+        page.evaluate("""
+                ([name, content]) => {
+                  const dataTransfer = new DataTransfer();
+                  dataTransfer.items.add(new File([content], name));
+                  document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
+                }""", List.of(name, content));
+    }
+
+    void type(String label, String text) {
+        page.getByLabel(label, new Page.GetByLabelOptions().setExact(true))
+                .last()
+                .fill(text);
     }
 }

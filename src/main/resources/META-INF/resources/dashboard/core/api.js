@@ -1,3 +1,6 @@
+import { namedTenant } from "./roles.js";
+import { withQuery } from "./router.js";
+
 const KEY = "sluice.key";
 
 /** The key lasts as long as the tab, and travels only in a header. */
@@ -7,7 +10,13 @@ export const apiKey = {
   forget: () => sessionStorage.removeItem(KEY),
 };
 
-export const authorization = () => (apiKey.get() ? { Authorization: `Bearer ${apiKey.get()}` } : {});
+export function credentials() {
+  const tenant = namedTenant();
+  return {
+    ...(apiKey.get() && { Authorization: `Bearer ${apiKey.get()}` }),
+    ...(tenant && { "Sluice-Tenant": tenant }),
+  };
+}
 
 /** A call that failed. Its status is 0 if no answer came. */
 export class Problem extends Error {
@@ -16,11 +25,6 @@ export class Problem extends Error {
     this.status = status;
     this.faults = body?.errors ?? [];
   }
-}
-
-export function withQuery(path, params = {}) {
-  const query = String(new URLSearchParams(Object.entries(params).filter(([, value]) => (value ?? "") !== "")));
-  return query ? `${path}?${query}` : path;
 }
 
 /** A name as one segment of a path. */
@@ -35,7 +39,7 @@ export function segment(name) {
 export async function request(path, { query, headers, ...options } = {}) {
   const response = await fetch(withQuery(`api/${path}`, query), {
     cache: "no-store",
-    headers: { ...authorization(), ...headers },
+    headers: { ...credentials(), ...headers },
     ...options,
   }).catch(() => {
     throw new Problem(0);
@@ -49,12 +53,13 @@ export async function request(path, { query, headers, ...options } = {}) {
 const json = (response) => response.json();
 
 export const get = (path, query, signal) => request(path, { query, signal }).then(json);
-export const post = (path, query) => request(path, { method: "POST", query }).then(json);
 export const remove = (path, query) => request(path, { method: "DELETE", query });
+export const put = (path, body, query) => send("PUT", path, { body, query });
+export const post = (path, query, body, signal) => send("POST", path, { query, body, signal });
 
-export const putQueue = (name, settings) =>
-  request(`queues/${segment(name)}`, {
-    method: "PUT",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(settings),
-  });
+const send = (method, path, { body, ...options }) =>
+  request(path, {
+    method,
+    ...(body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } }),
+    ...options,
+  }).then(json);

@@ -9,13 +9,13 @@ async function saveWhole(stream, name) {
 }
 
 /**
- * Saves the matching tasks as JSON Lines. A link cannot carry the key, so the export is fetched: straight into a file
+ * Saves what a route exports. A link cannot carry the key, so the export is fetched: straight into a file
  * where the browser lets a page write one, and otherwise into the browser's own storage first. Neither way saves an
  * export that was cut off.
  */
-export async function download(query, name, { onProgress, signal }) {
+export async function download({ path, query, headers }, name, { onProgress, signal }) {
   const file = await globalThis.showSaveFilePicker?.({ suggestedName: name });
-  const response = await request("tasks", { query, signal, headers: { Accept: "application/x-ndjson" } });
+  const response = await request(path, { query, headers, signal });
   let received = 0;
   const meter = new TransformStream({
     transform(piece, next) {

@@ -30,9 +30,9 @@ export function duration(ms) {
   return ms < 10_000 ? `${brief(ms / 1000)} s` : span(ms / 1000);
 }
 
-export function rate(perSecond) {
+export function rate(perSecond, noun) {
   const [amount, unit] = perSecond >= 1 ? [perSecond, "s"] : [perSecond * 60, "min"];
-  return `${amount >= 100 ? number(amount) : brief(amount)} tasks/${unit}`;
+  return `${amount >= 100 ? number(amount) : brief(amount)} ${noun}s/${unit}`;
 }
 
 /** A time in the reader's zone, with its date unless that is today. */
@@ -41,3 +41,23 @@ export function moment(time, timeStyle = "medium") {
   const today = date.toDateString() === new Date().toDateString();
   return date.toLocaleString(undefined, today ? { timeStyle } : { dateStyle: "medium", timeStyle });
 }
+
+const cents = formatter({ style: "currency", currency: "USD" });
+const fractions = formatter({ style: "currency", currency: "USD", maximumSignificantDigits: 2 });
+
+/** No amount but zero reads as zero, and null reads as unknown. */
+export function dollars(amount) {
+  if (amount === null || amount === undefined) return "Unknown";
+  return amount > 0 && amount < 0.01 ? fractions(amount) : cents(amount);
+}
+
+/** A price or a budget, with all the digits that it was given. */
+export const exactDollars = formatter({ style: "currency", currency: "USD", maximumFractionDigits: 12 });
+
+/** The cost of a `usage`, which is only a part of the whole if some requests had no price. */
+export function costOf({ cost, requestsWithoutCost }) {
+  if (!requestsWithoutCost) return dollars(cost);
+  return cost ? `${dollars(cost)}+` : "Unknown";
+}
+
+export const tokensOf = (usage) => usage.inputTokens + usage.outputTokens;

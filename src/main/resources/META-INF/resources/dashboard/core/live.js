@@ -1,6 +1,8 @@
 // The page's one lasting connection. It is read with fetch because an EventSource cannot send a key.
-import { Problem, request } from "./api.js";
+import { apiKey, get, Problem, request } from "./api.js";
 import { cell } from "./cell.js";
+import { caller, namedTenant } from "./roles.js";
+import { route } from "./router.js";
 import { record } from "./traffic.js";
 
 const SILENCE_MS = 10_000;
@@ -13,6 +15,9 @@ export const overview = cell(null);
 export const connection = cell({ state: "connecting" });
 
 let hangUp = () => {};
+
+/** The tenant whose overview is being followed. */
+let followed;
 
 async function* events(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -28,6 +33,8 @@ async function listen(call) {
   const watch = () => setTimeout(() => call.abort(), SILENCE_MS);
   let watchdog = watch();
   try {
+    caller.set(await get("me", {}, call.signal));
+    followed = namedTenant();
     for await (const event of events(await request("overview", { signal: call.signal }))) {
       clearTimeout(watchdog);
       watchdog = watch();
@@ -57,8 +64,7 @@ export async function connect() {
     return;
   }
   if (failure?.status === 401) {
-    overview.set(null);
-    connection.set({ state: "locked" });
+    showLocked();
   } else {
     connection.set({ state: "lost", detail: failure instanceof Problem && failure.status ? failure.message : "" });
     const retry = setTimeout(connect, RETRY_MS);
@@ -66,4 +72,23 @@ export async function connect() {
   }
 }
 
-document.addEventListener("visibilitychange", connect);
+function showLocked() {
+  caller.set(null);
+  overview.set(null);
+  connection.set({ state: "locked" });
+}
+
+/** Forgets the key and all that it showed, without needing the server. */
+export function lock() {
+  hangUp();
+  apiKey.forget();
+  showLocked();
+}
+
+route.follow(() => {
+  if (caller.get() && followed !== namedTenant()) {
+    connect();
+  }
+});
+
+document.addEventListener("visibilitychange", () => connection.get().state === "locked" || connect());

@@ -1,5 +1,9 @@
 import { cell } from "./cell.js";
-import { withQuery } from "./api.js";
+
+export function withQuery(path, params = {}) {
+  const query = String(new URLSearchParams(Object.entries(params).filter(([, value]) => (value ?? "") !== "")));
+  return query ? `${path}?${query}` : path;
+}
 
 function current() {
   const [, page, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/);
@@ -9,8 +13,15 @@ function current() {
 export const route = cell(current());
 addEventListener("hashchange", () => route.set(current()));
 
-export const link = (page, params) => withQuery(`#/${page}`, params);
+/** A link stays in the tenant that an operator is looking at, unless it names another. */
+export const link = (page, params) => withQuery(`#/${page}`, { tenant: route.get().params.tenant, ...params });
 
 export function go(page, params) {
   location.hash = link(page, params);
+}
+
+/** Changes some of this page's parameters. Any other than the trail of pages leads back to the first page. */
+export function refine(changes) {
+  const { page, params } = route.get();
+  go(page, { ...params, trail: null, ...changes });
 }

@@ -3,6 +3,7 @@ export const KEPT_SECONDS = 300;
 const SMOOTHED_SECONDS = 10;
 const GAP_SECONDS = 15;
 const MINUTE_MS = 60_000;
+const HANGING_MS = 15_000;
 
 const histories = new Map();
 const nameOf = (provider, model) => JSON.stringify([provider.name, model.model]);
@@ -44,3 +45,14 @@ export function record(overview) {
     }
   }
 }
+
+const usualName = ({ aliases = {} }, { model }) =>
+  Object.keys(aliases).find((name) => aliases[name] === model) ?? model;
+
+/** Each model at each provider, with the `name` that callers know it by. */
+export const modelsOf = (now) =>
+  now.providers.flatMap((provider) =>
+    provider.models.map((model) => ({ name: usualName(provider, model), provider, model })),
+  );
+
+export const isHanging = (model) => model.silentFor >= HANGING_MS;

@@ -1,39 +1,31 @@
-import { authorization, Problem, withQuery } from "./api.js";
+import { credentials, Problem } from "./api.js";
+import { withQuery } from "./router.js";
 
-/** Sends tasks to the bulk route. It uses XMLHttpRequest because fetch does not report an upload's progress. */
-export function upload(file, query, { onProgress, signal } = {}) {
+/** A browser refuses to read a file that has changed since it was chosen, and reports that as a network failure. */
+async function requireReadable(file) {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw Object.assign(new Error(`${file.name} has changed since you chose it. Choose it again.`), { stale: true });
+  }
+}
+
+/** Sends a file as a call's body. It uses XMLHttpRequest because fetch does not report an upload's progress. */
+export async function upload(method, path, file, query, { onProgress, signal } = {}) {
+  await requireReadable(file);
   return new Promise((resolve, reject) => {
     const call = new XMLHttpRequest();
-    call.open("POST", withQuery("api/tasks/bulk", query));
-    Object.entries({ ...authorization(), "Content-Type": "application/x-ndjson" }).forEach(([name, value]) =>
+    call.open(method, withQuery(`api/${path}`, query));
+    Object.entries({ ...credentials(), "Content-Type": "application/octet-stream" }).forEach(([name, value]) =>
       call.setRequestHeader(name, value),
     );
     call.responseType = "json";
     call.upload.onprogress = (event) => onProgress?.(event.loaded);
     call.onloadend = () =>
-      call.status === 202 ? resolve(call.response) : reject(new Problem(call.status, call.response));
+      call.status >= 200 && call.status < 300
+        ? resolve(call.response)
+        : reject(new Problem(call.status, call.response));
     signal?.addEventListener("abort", () => call.abort());
     call.send(file);
   });
-}
-
-/** The lines that hold something, counted a piece at a time. Null for a JSON array, whose lines are not its tasks. */
-export async function countLines(file, signal) {
-  const reader = file.stream().pipeThrough(new TextDecoderStream(), { signal }).getReader();
-  let lines = 0;
-  let counted = false;
-  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
-    if (lines === 0 && piece.value.trimStart().startsWith("[")) {
-      await reader.cancel();
-      return null;
-    }
-    piece.value.split("\n").forEach((part, index) => {
-      counted &&= index === 0;
-      if (!counted && part.trim()) {
-        counted = true;
-        lines++;
-      }
-    });
-  }
-  return lines;
 }

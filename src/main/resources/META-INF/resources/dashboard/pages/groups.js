@@ -1,38 +1,41 @@
 import { get } from "../core/api.js";
 import { html } from "../core/lib.js";
 import { useLoad } from "../core/load.js";
-import { go } from "../core/router.js";
-import { groupKey, GroupRow } from "../parts/group-row.js";
+import { refine } from "../core/router.js";
+import { queueChoices, Select } from "../parts/fields.js";
+import { GroupRows } from "../parts/group-row.js";
+import { Heading } from "../parts/heading.js";
 import { LoadError } from "../parts/notice.js";
-import { Pager, usePages } from "../parts/pager.js";
-import { queueChoices, Select } from "../parts/select.js";
+import { cursorOf, Pager, Search } from "../parts/pager.js";
+import { Empty } from "../parts/table.js";
 
-const PAGE_SIZE = 25;
+const HAVING = [
+  ["", "All"],
+  ["active", "Unfinished"],
+  ["failed", "With failures"],
+];
 
-/** The server lists them by their last change, which would reshuffle the active ones every second. */
-const activeByName = (a, b) => (a.active && b.active ? a.group.localeCompare(b.group) : 0);
-
-export function GroupsPage({ params: { queue }, now }) {
-  const pages = usePages(queue ?? "");
-  const query = { queue, limit: PAGE_SIZE, after: pages.after };
-  const { data, error } = useLoad(query, (signal) => get("groups", query, signal));
-  const followed = new Map(now.groups.map((group) => [groupKey(group), group.progress]));
-  const row = (group) => html`
-    <${GroupRow} key=${groupKey(group)} ...${group} progress=${followed.get(groupKey(group)) ?? group} />`;
+export function GroupsPage({ params, now }) {
+  const { queue, having, search } = params;
+  const query = { queue, having, search, after: cursorOf(params) };
+  const load = useLoad(query, (signal) => get("overview/groups", query, signal));
   return html`
-    <h1>Groups</h1>
-    <${LoadError} error=${error} />
+    <${Heading} title="Groups" />
+    <${LoadError} error=${load.error} />
     <section class="card">
       <div class="filters">
-        <${Select} label="Queue" value=${queue} choices=${[["", "All"], ...queueChoices(now)]}
-          onChoose=${(chosen) => go("groups", { queue: chosen })} />
+        <${Select} label="Show" value=${having} choices=${HAVING} onChoose=${(chosen) => refine({ having: chosen })} />
+        <${Select} label="Queue" value=${queue} choices=${[["", "All"], ...queueChoices(now)]} onChoose=${(chosen) => refine({ queue: chosen })} />
+        <${Search} params=${params} />
       </div>
-      <ul>${data?.items.toSorted(activeByName).map(row)}</ul>
-      ${
-        data?.items.length === 0 &&
-        html`
-        <p class="empty">No groups yet. Give tasks a <code>group</code> to watch, cancel and download them together.</p>`
-      }
-      <${Pager} pages=${pages} next=${data?.next} />
+      <${GroupRows} groups=${load.data?.items ?? []} />
+      <${Empty} load=${load}>
+        ${
+          Object.values(query).some(Boolean)
+            ? "No group matches."
+            : html`No groups yet. Give tasks a <code>group</code> to watch, cancel and download them together.`
+        }
+      <//>
+      <${Pager} params=${params} next=${load.data?.next} />
     </section>`;
 }

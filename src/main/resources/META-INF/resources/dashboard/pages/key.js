@@ -2,11 +2,13 @@ import { apiKey } from "../core/api.js";
 import { html, useLayoutEffect, useRef, useState } from "../core/lib.js";
 import { connect } from "../core/live.js";
 import { Brand } from "../parts/header.js";
+import { useTitle } from "../parts/heading.js";
 import { Notice } from "../parts/notice.js";
 
 export function KeyPage() {
   const field = useRef();
   const [checking, setChecking] = useState(false);
+  useTitle("Locked");
   useLayoutEffect(() => field.current.focus(), []);
 
   async function onSubmit(event) {
@@ -27,7 +29,7 @@ export function KeyPage() {
         </label>
         ${apiKey.get() && !checking && html`<${Notice} tone="bad" title="That key was not accepted." />`}
         <button class="primary">Unlock</button>
-        <p class="muted">Any key from <code>SLUICE_API_KEYS</code>, without its name. It is kept for this tab only.</p>
+        <p class="muted">Your team's key, or one from <code>SLUICE_API_KEYS</code> without its name. It is kept for this tab only.</p>
       </form>
     </main>`;
 }

@@ -1,38 +1,42 @@
 import { get, post, segment } from "../core/api.js";
-import { duration, moment, number, plainWords } from "../core/format.js";
+import { costOf, duration, moment, number, plainWords } from "../core/format.js";
+import { groupLink, jobOf } from "../core/jobs.js";
 import { html } from "../core/lib.js";
-import { useLoad } from "../core/load.js";
-import { explain } from "../core/reasons.js";
+import { ONCE, useLoad } from "../core/load.js";
+import { CUT_SHORT, explain, explainFailure } from "../core/reasons.js";
+import { mayWrite } from "../core/roles.js";
 import { link } from "../core/router.js";
 import { openDeleteTask } from "../dialogs/confirm.js";
 import { Answer, Input, RawJson } from "../parts/bodies.js";
+import { Heading, Panel } from "../parts/heading.js";
 import { Note } from "../parts/note.js";
 import { LoadError, Notice } from "../parts/notice.js";
 import { Status } from "../parts/progress.js";
 import { Timeline } from "../parts/timeline.js";
 import { act } from "../parts/toasts.js";
 
-const CUT_SHORT = { length: "It reached the output cap.", content_filter: "A content filter stopped it." };
-
 const isActive = (task) => task.status === "queued" || task.status === "processing";
 
+const pathOf = (id) => `tasks/${segment(id)}`;
+
 async function read(id, signal) {
-  const path = `tasks/${segment(id)}`;
-  const task = await get(path, {}, signal);
-  return { task, requests: (await get(`${path}/requests`, {}, signal)).items };
+  const task = await get(pathOf(id), { bodies: false }, signal);
+  return { task, requests: (await get(`${pathOf(id)}/requests`, {}, signal)).items };
 }
 
-const change = (task, verb, report) => act(async () => report(await post(`tasks/${segment(task.id)}/${verb}`)));
+/** Bodies may have many megabytes, so they are read again only when the task has ended or begun anew. */
+const useBodies = ({ id, addedAt, finishedAt }) =>
+  useLoad([id, addedAt, finishedAt], (signal) => get(pathOf(id), {}, signal), { everyMs: ONCE, keep: true });
+
+const change = (task, verb, report) => act(async () => report(await post(`${pathOf(task.id)}/${verb}`)));
 
 function Actions({ task }) {
-  if (isActive(task)) {
-    const report = ({ status }) => (status === "cancelled" ? "Cancelled the task." : "The task had already finished.");
-    return html`<button onClick=${() => change(task, "cancel", report)}>Cancel task</button>`;
-  }
+  const report = ({ status }) => (status === "cancelled" ? "Cancelled the task." : "The task had already finished.");
   const retry = () => change(task, "retry", () => "Queued the task again.");
   return html`
-    ${task.status !== "completed" && html`<button onClick=${retry}>Retry task</button>`}
-    <button onClick=${() => openDeleteTask(task)}>Delete task</button>`;
+    ${isActive(task) && html`<button onClick=${() => change(task, "cancel", report)}>Cancel task</button>`}
+    ${!isActive(task) && task.status !== "completed" && html`<button onClick=${retry}>Retry task</button>`}
+    <button onClick=${() => openDeleteTask(task, isActive(task))}>Delete task</button>`;
 }
 
 function Trouble({ task }) {
@@ -41,18 +45,20 @@ function Trouble({ task }) {
   const until = wait?.tone === "calm" && task.waiting.until && ` until ${moment(task.waiting.until)}`;
   return html`
     ${wait && html`<${Notice} tone=${wait.tone} title=${wait.title}>${wait.detail}${until}. ${wait.advice}<//>`}
-    ${cut && html`<${Notice} tone="warn" title="Incomplete answer">${cut}<//>`}
-    ${task.error && html`<${Notice} tone=${task.status === "failed" ? "bad" : "warn"} title=${plainWords(task.errorCode)}>${task.error}<//>`}`;
+    ${cut && html`<${Notice} tone="warn" title="Incomplete answer">${cut.words}<//>`}
+    ${task.error && html`<${Notice} tone=${task.status === "failed" ? "bad" : "warn"} title=${explainFailure(task.errorCode).title}>${task.error}<//>`}`;
 }
 
-function Facts({ task }) {
-  const { queue, group, usage, input } = task;
+function Facts({ task, input }) {
+  const { queue, group, usage } = task;
   const time = (value) => value && moment(value);
   const facts = [
     ["Type", task.type],
-    ["Model", input.model ?? input.chatModel],
+    ["Model", input?.model ?? input?.chatModel],
+    ["Answered by", task.provider],
+    ["Tier", task.tier !== "standard" && task.tier],
     ["Queue", html`<a href=${link("tasks", { queue })}>${queue}</a>`],
-    ["Group", group && html`<a href=${link("tasks", { group })}>${group}</a>`],
+    [jobOf(group) ? "Job" : "Group", group && html`<a href=${groupLink(group)}>${jobOf(group) ?? group}</a>`],
     ["Priority", task.priority],
     ["Added", time(task.addedAt)],
     ["Not before", time(task.notBefore)],
@@ -60,6 +66,7 @@ function Facts({ task }) {
     ["Finished", time(task.finishedAt)],
     ["Took", task.duration !== null && duration(task.duration)],
     ["Tokens in / out", task.attempts && `${number(usage.inputTokens)} / ${number(usage.outputTokens)}`],
+    ["Cost", task.attempts && task.status !== "processing" && costOf(usage)],
     ["Callback", task.callback && [plainWords(task.callback.status), task.callback.error].filter(Boolean).join(": ")],
   ];
   return html`
@@ -68,40 +75,37 @@ function Facts({ task }) {
     </dl>`;
 }
 
-const Panel = ({ title, children }) => html`
-  <section class="card" aria-label=${title}><header><h2>${title}</h2></header>${children}</section>`;
-
-const Result = ({ task }) =>
+const Result = ({ task, loading }) =>
   task.result === null
-    ? html`<p class="empty">${isActive(task) ? "No result yet." : "No result."}</p>`
+    ? html`<p class="empty">${loading ? "Loading…" : isActive(task) ? "No result yet." : "No result."}</p>`
     : html`
       <div class="body">
-        <${task.type === "digest" ? Note : Answer} type=${task.type} result=${task.result} />
+        ${task.type === "digest" ? html`<${Note} result=${task.result} />` : html`<${Answer} task=${task} />`}
         <${RawJson} value=${task.result} />
       </div>`;
 
-export function TaskPage({ params: { id = "" }, now }) {
-  const { data, error } = useLoad(id, (signal) => read(id, signal));
-  if (!data) {
-    return html`<${LoadError} error=${error} />`;
-  }
-  const { task, requests } = data;
+function Task({ task, requests, now }) {
+  const { data: whole, error, stale } = useBodies(task);
   return html`
-    <div class="heading">
-      <div>
-        <span class="eyebrow">Task</span> <code class="muted">${task.id}</code>
-        <h1 dir="auto">${task.title}</h1>
-      </div>
-      <div class="line"><${Status} status=${task.status} /><${Actions} task=${task} /></div>
-    </div>
+    <${Heading} kind=${html`Task <code>${task.id}</code>`} title=${task.title}>
+      <${Status} status=${task.status} finishReason=${task.finishReason} />
+      ${mayWrite() && html`<${Actions} task=${task} />`}
+    <//>
     <${LoadError} error=${error} />
     <${Trouble} task=${task} />
-    <${Facts} task=${task} />
-    <div class="columns">
-      <${Panel} title="Input">
-        <div class="body"><${Input} input=${task.input} /><${RawJson} value=${task.input} /></div>
-      <//>
-      <${Panel} title="Result"><${Result} task=${task} /><//>
-    </div>
+    <${Facts} task=${task} input=${whole?.input} />
+    ${
+      whole &&
+      html`
+      <div class="columns">
+        <${Panel} title="Input"><div class="body"><${Input} task=${whole} /><${RawJson} value=${whole.input} /></div><//>
+        <${Panel} title="Result"><${Result} task=${whole} loading=${stale} /><//>
+      </div>`
+    }
     <${Panel} title="Requests"><${Timeline} task=${task} requests=${requests} now=${now} /><//>`;
+}
+
+export function TaskPage({ params: { id = "" }, now }) {
+  const { data, error } = useLoad(id, (signal) => read(id, signal));
+  return html`<${LoadError} error=${error} />${data && html`<${Task} ...${data} now=${now} />`}`;
 }

@@ -1,72 +1,73 @@
 // A task's input and result, readable where their shape is known and as JSON in any case.
 import { count, number } from "../core/format.js";
-import { html, useState } from "../core/lib.js";
+import { html, useMemo, useState } from "../core/lib.js";
+import { answered, asked, pretty } from "../core/messages.js";
 
 const SHOWN_CHARACTERS = 6000;
-const SHOWN_MESSAGES = 50;
 
-const pretty = (value) => JSON.stringify(value, null, 2);
-const listOf = (value) => [value ?? []].flat();
+/** What comes before the last message is kept short, so that the last stays in sight. */
+const EARLIER_CHARACTERS = 400;
+const LAST_MESSAGES = 4;
+const UNFOLDED_AT_ONCE = 100;
 
-export function Text({ text, code }) {
+export function Text({ text, code, most = SHOWN_CHARACTERS }) {
   const [whole, setWhole] = useState(false);
-  const cut = !whole && text.length > SHOWN_CHARACTERS;
+  const cut = !whole && text.length > most;
   return html`
-    <div class=${code ? "text code" : "text"} dir="auto">${cut ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text}</div>
-    ${cut && html`<button onClick=${() => setWhole(true)}>Show all ${number(text.length)} characters</button>`}`;
+    <div class=${code ? "text code" : "text"} dir="auto">${cut ? `${text.slice(0, most)}…` : text}</div>
+    ${cut && html`<button class="plain more" onClick=${() => setWhole(true)}>Show all ${number(text.length)} characters</button>`}`;
 }
 
-export function RawJson({ value }) {
+/** Its content is made only when it is opened. */
+function Fold({ title, content }) {
   const [open, setOpen] = useState(false);
+  return html`<details onToggle=${(event) => setOpen(event.target.open)}><summary>${title}</summary>${open && content()}</details>`;
+}
+
+export const RawJson = ({ value }) =>
+  html`<${Fold} title="JSON" content=${() => html`<${Text} code text=${pretty(value)} />`} />`;
+
+function Part({ part: { label, text, image, code, folded }, most }) {
+  const content = () =>
+    image
+      ? html`<img src=${image} alt="The image in this message" />`
+      : html`<${Text} text=${text} code=${code} most=${label ? EARLIER_CHARACTERS : most} />`;
+  return folded
+    ? html`<${Fold} title=${label} content=${content} />`
+    : html`${label && html`<span class="muted">${label}</span>`}${content()}`;
+}
+
+/** The first message and the last few. Those between come on request. */
+function Messages({ messages }) {
+  const [tail, setTail] = useState(LAST_MESSAGES);
+  const hidden = Math.max(0, messages.length - 1 - tail);
+  const show = (from, to) =>
+    messages.slice(from, to).map(({ role, parts }, index) => {
+      const most = from + index < messages.length - 1 ? EARLIER_CHARACTERS : SHOWN_CHARACTERS;
+      return html`
+        <div key=${from + index} class="message">
+          ${role && html`<span class="eyebrow">${role}</span>`}
+          ${parts.map((part) => html`<${Part} part=${part} most=${most} />`)}
+        </div>`;
+    });
   return html`
-    <details onToggle=${(event) => setOpen(event.target.open)}>
-      <summary>JSON</summary>
-      ${open && html`<${Text} code text=${pretty(value)} />`}
-    </details>`;
+    ${show(0, 1)}
+    ${
+      hidden > 0 &&
+      html`
+      <button onClick=${() => setTail(tail + UNFOLDED_AT_ONCE)}>Show ${count(Math.min(hidden, UNFOLDED_AT_ONCE), "earlier message")}</button>`
+    }
+    ${show(1 + hidden)}`;
 }
 
-/** Bodies are the caller's and the provider's, so any part may have any shape. */
-function textOf(part) {
-  const text = part?.text ?? part?.refusal ?? part;
-  return typeof text === "string" ? text : pretty(text);
-}
+export const Input = ({ task }) => html`<${Messages} messages=${useMemo(() => asked(task), [task])} />`;
 
-function Message({ message }) {
-  const parts = [...listOf(message?.content ?? message?.refusal), ...listOf(message?.tool_calls)];
-  return html`
-    <div class="message">
-      ${typeof message?.role === "string" && html`<span class="eyebrow">${message.role}</span>`}
-      <${Text} text=${(parts.length ? parts : [message]).map(textOf).join("\n")} />
-    </div>`;
-}
-
-const Messages = ({ messages }) => html`
-  ${messages.slice(0, SHOWN_MESSAGES).map((message) => html`<${Message} message=${message} />`)}
-  ${
-    messages.length > SHOWN_MESSAGES &&
-    html`
-    <p class="muted">${number(messages.length - SHOWN_MESSAGES)} more are in the JSON.</p>`
-  }`;
-
-export function Input({ input }) {
-  const instructions = listOf(input.instructions).map((content) => ({ role: "instructions", content }));
-  return html`<${Messages} messages=${[...instructions, ...listOf(input.messages ?? input.input ?? input.text)]} />`;
-}
-
-export function Answer({ type, result }) {
-  if (type === "pipeline") {
-    const outputs = Object.entries(result).map(([step, output]) => ({
-      role: step,
-      content: typeof output === "string" ? output : JSON.stringify(output),
-    }));
-    return html`<${Messages} messages=${outputs} />`;
-  }
-  if (type === "embeddings") {
-    const vectors = listOf(result.data);
+export function Answer({ task }) {
+  const messages = useMemo(() => task.type === "embeddings" || answered(task), [task]);
+  if (task.type === "embeddings") {
+    const vectors = [task.result.data ?? []].flat();
     const first = vectors[0]?.embedding;
     return html`<p>${count(vectors.length, "vector")}${Array.isArray(first) && ` of ${count(first.length, "dimension")}`}</p>`;
   }
-  const messages =
-    type === "chat" ? listOf(result.choices).map((choice) => choice?.message ?? null) : listOf(result.output);
   return html`<${Messages} messages=${messages} />`;
 }

@@ -1,19 +1,23 @@
+import { costOf } from "../core/format.js";
 import { html } from "../core/lib.js";
-import { link } from "../core/router.js";
+import { groupLink, jobOf } from "../core/jobs.js";
 import { Activity, Bar, Figures } from "./progress.js";
 
-/** `progress` is a snapshot or, for a group that is not followed live, its counts alone. */
-export const GroupRow = ({ group, queue, queues = [queue], progress }) => html`
-  <li class="row">
-    <div class="line">
-      <span class="clipped">
-        <a class="name" href=${link("tasks", { group })}>${group}</a> <span class="muted">in ${queues.join(", ")}</span>
+export const GroupRow = ({ group, tenant, queues, progress }) => html`
+  <li class="row" aria-label="Group ${group}">
+    <div class="line wrapped">
+      <span class="push">
+        <a class="name" href=${groupLink(group, tenant)}>${jobOf(group) ?? group}</a>
+        <span class="muted">
+          ${jobOf(group) && " job"} in ${queues.join(" and ")}${tenant && tenant !== "default" && `, of ${tenant}`}
+          ${progress.usage && ` · ${costOf(progress.usage)}`}
+        </span>
       </span>
-      <span class="push" />
-      ${(progress.active === 0 || "waiting" in progress) && html`<${Activity} progress=${progress} />`}
+      <${Activity} progress=${progress} />
     </div>
     <${Bar} counts=${progress} label=${group} />
-    <${Figures} progress=${progress} />
+    <${Figures} progress=${progress} noun=${jobOf(group) ? "row" : "task"} />
   </li>`;
 
-export const groupKey = ({ group, queue }) => JSON.stringify([group, queue]);
+export const GroupRows = ({ groups }) => html`
+  <ul>${groups.map((group) => html`<${GroupRow} key=${JSON.stringify([group.tenant, group.group])} ...${group} />`)}</ul>`;

@@ -1,24 +1,34 @@
 import { apiKey } from "../core/api.js";
 import { html } from "../core/lib.js";
-import { connect } from "../core/live.js";
+import { lock } from "../core/live.js";
+import { caller, isOperator, mayWrite } from "../core/roles.js";
 import { link } from "../core/router.js";
 import { openUpload } from "../dialogs/upload.js";
+import { Notice } from "./notice.js";
 
-const SECTIONS = [
-  ["Overview", ""],
-  ["Groups", "groups"],
-  ["Tasks", "tasks", "task"],
-  ["Usage", "usage"],
-];
+const sections = () =>
+  [
+    ["Overview", ""],
+    ["Jobs", "jobs", "job"],
+    ["Groups", "groups"],
+    ["Tasks", "tasks", "task"],
+    ["Notes", "notes"],
+    ["Usage", "usage"],
+    isOperator() && ["Prices", "prices"],
+    // Without keys there can be no tenants.
+    isOperator() && apiKey.get() && ["Tenants", "tenants"],
+  ].filter(Boolean);
 
 const STATES = { connecting: ["idle", "Connecting"], live: ["good", "Live"], lost: ["bad", "Offline"] };
 
-function forgetKey() {
-  apiKey.forget();
-  connect();
-}
-
 export const Brand = () => html`<img src="dashboard/icon.svg" alt="" width="26" height="26" />Sluice`;
+
+export const TenantBanner = ({ tenant }) =>
+  tenant &&
+  html`
+    <${Notice} tone="calm" title="You are in the tenant ${tenant}." action=${html`<a href=${link("", { tenant: null })}>Leave</a>`}>
+      What you see and add is theirs.
+    <//>`;
 
 export function Header({ page, state, now }) {
   const [tone, words] = STATES[state];
@@ -26,9 +36,9 @@ export function Header({ page, state, now }) {
     <header class="top">
       <a class="brand" href=${link("")}><${Brand} /></a>
       <nav aria-label="Sections">
-        ${SECTIONS.map(
+        ${sections().map(
           ([name, ...pages]) => html`
-          <a href=${link(pages[0])} aria-current=${pages.includes(page) ? "page" : null}>${name}</a>`,
+          <a key=${name} href=${link(pages[0])} aria-current=${pages.includes(page) ? "page" : null}>${name}</a>`,
         )}
       </nav>
       <div class="standing">
@@ -37,9 +47,10 @@ export function Header({ page, state, now }) {
           html`
           <span class="pill warn" title="Answers are made up, and nothing is spent.">Simulated</span>`
         }
+        ${now && !isOperator() && html`<span class="pill idle">${caller.get().tenant}${mayWrite() || ", read only"}</span>`}
         <span class="dot ${tone}" role="status">${words}</span>
-        ${apiKey.get() && html`<button class="quiet" onClick=${forgetKey}>Lock</button>`}
-        <button class="primary" disabled=${!now} onClick=${openUpload}>Upload</button>
+        ${apiKey.get() && html`<button class="quiet" onClick=${lock}>Lock</button>`}
+        ${mayWrite() && html`<button class="primary" disabled=${!now} onClick=${openUpload}>Upload</button>`}
       </div>
     </header>`;
 }

@@ -1,37 +1,15 @@
-import { post, segment } from "../core/api.js";
 import { compact, count, number, span } from "../core/format.js";
 import { html, useState } from "../core/lib.js";
-import { explain } from "../core/reasons.js";
-import { limitPerMinute, setsPace, trafficOf } from "../core/traffic.js";
-import { Notice } from "./notice.js";
+import { isHanging, limitPerMinute, modelsOf, setsPace, trafficOf } from "../core/traffic.js";
+import { Panel } from "./heading.js";
 import { Plot } from "./plot.js";
 import { Reason } from "./progress.js";
-import { act } from "./toasts.js";
 
 const SHOWN_AT_FIRST = 6;
 
-export const modelsOf = (now) =>
-  now.providers.flatMap((provider) => provider.models.map((model) => ({ provider, model })));
-
-const resume = (provider) =>
-  act(async () => {
-    await post(`providers/${segment(provider.name)}/resume`);
-    return `Trying ${provider.name} again.`;
-  });
-
-/** One notice for each trouble at each provider, however many models share it. */
-export function Holds({ now }) {
-  const held = modelsOf(now).filter(({ model }) => model.hold);
-  const troubles = new Map(held.map((entry) => [`${entry.model.hold.reason} ${entry.provider.name}`, entry]));
-  return [...troubles].map(([key, { provider, model }]) => {
-    const { tone, title, detail, advice } = explain(model.hold);
-    const action = html`<button onClick=${() => resume(provider)}>Try now</button>`;
-    return html`<${Notice} key=${key} tone=${tone} title=${title} action=${action}>${detail}. ${advice}<//>`;
-  });
-}
-
 function factsOf(model) {
   const facts = [
+    `${compact(Math.round(model.pace))} answers a minute`,
     `${number(model.inFlight)} in flight${model.concurrencyLimit ? ` of ${number(model.concurrencyLimit)}` : ""}`,
     count(model.refusals, "refusal"),
     ...model.limits
@@ -41,48 +19,72 @@ function factsOf(model) {
   return facts.join(" · ");
 }
 
-function Model({ provider, model }) {
+function State({ model }) {
+  if (model.hold) return html`<${Reason} waiting=${model.hold} />`;
+  if (isHanging(model)) return html`<span class="pill warn">No answer for ${span(model.silentFor / 1000)}</span>`;
+  if (model.state === "standby") return html`<span class="pill idle">Standing by</span>`;
+  return html`<span class="pill calm">${model.limits.length > 0 ? `${number(model.shareInUse * 100)}% of quota` : "Available"}</span>`;
+}
+
+/** A model at one provider. In a pool it goes by the provider's name. */
+function Member({ name, provider, model, pooled }) {
   const plot = (title, unit) => html`
     <${Plot} title=${title} unit=${unit} samples=${trafficOf(provider, model)} limit=${limitPerMinute(provider, model, unit)} />`;
+  const notes = [
+    !pooled && provider.name,
+    provider.simulated && "(simulated)",
+    provider.standby && "standby",
+    model.model !== name && `as ${model.model}`,
+  ];
   return html`
-    <li class="row model" aria-label="Model ${model.model}">
+    <li class="row model" aria-label=${pooled ? `Member ${provider.name}` : `Model ${name}`}>
       <div class="about">
-        <h3>${model.model}</h3>
-        <span class="muted">${provider.name}${provider.simulated && " (simulated)"}</span>
-        ${
-          model.hold
-            ? html`<${Reason} waiting=${model.hold} />`
-            : model.limits.length > 0 &&
-              html`<span class="pill calm">${number(model.shareInUse * 100)}% of quota</span>`
-        }
+        <h3>${pooled ? provider.name : name}</h3>
+        <span class="muted">${notes.filter(Boolean).join(" ")}</span>
+        <${State} model=${model} />
         <span class="figures">${factsOf(model)}</span>
       </div>
       ${plot("Requests a minute", "requests")} ${plot("Tokens a minute", "tokens")}
     </li>`;
 }
 
+function Pool({ name, members }) {
+  const pace = members.reduce((sum, { model }) => sum + model.pace, 0);
+  const held = members.filter(({ model }) => model.hold).length;
+  return html`
+    <li class="pool" aria-label="Pool ${name}">
+      <div class="row figures">
+        <h3>${name}</h3>
+        <span>A pool of ${members.length}${held > 0 && `, ${held} held`} · <b>${compact(Math.round(pace))}</b> answers a minute</span>
+      </div>
+      <ul>${members.map((member) => html`<${Member} key=${member.provider.name} ...${member} pooled />`)}</ul>
+    </li>`;
+}
+
+const Legend = () => html`
+  <div class="legend" aria-hidden="true">
+    <span class="key limit">Limit</span><span class="dot bad">Refusal</span><span class="key held">Hold</span>
+  </div>`;
+
 export function Models({ now }) {
   const [all, setAll] = useState(false);
-  const models = modelsOf(now);
-  const busy = ({ model }) => Number(model.hold !== null || model.inFlight > 0 || model.shareInUse > 0);
+  const pools = [...Map.groupBy(modelsOf(now), ({ name }) => name)];
+  const busy = ([, members]) =>
+    Number(members.some(({ model }) => model.hold || model.inFlight > 0 || model.shareInUse > 0));
   const shown =
-    all || models.length <= SHOWN_AT_FIRST ? models : models.sort((a, b) => busy(b) - busy(a)).slice(0, SHOWN_AT_FIRST);
+    all || pools.length <= SHOWN_AT_FIRST ? pools : pools.sort((a, b) => busy(b) - busy(a)).slice(0, SHOWN_AT_FIRST);
+  const show = ([name, members]) =>
+    members.length > 1
+      ? html`<${Pool} key=${name} name=${name} members=${members} />`
+      : html`<${Member} key=${name} ...${members[0]} />`;
   return html`
-    <section class="card">
-      <header>
-        <h2>Models</h2>
-        <div class="legend" aria-hidden="true">
-          <span class="key limit">Limit</span><span class="dot bad">Refusal</span><span class="key held">Hold</span>
-        </div>
-      </header>
-      <ul>
-        ${shown.map((entry) => html`<${Model} key="${entry.provider.name} ${entry.model.model}" ...${entry} />`)}
-      </ul>
-      ${models.length === 0 && html`<p class="empty">A model appears here with its first request.</p>`}
+    <${Panel} title="Models" aside=${html`<${Legend} />`}>
+      <ul>${shown.map(show)}</ul>
+      ${pools.length === 0 && html`<p class="empty">A model appears here with its first request.</p>`}
       ${
-        shown.length < models.length &&
+        shown.length < pools.length &&
         html`
-        <footer><button onClick=${() => setAll(true)}>Show all ${models.length} models</button></footer>`
+        <footer><button onClick=${() => setAll(true)}>Show all ${pools.length} models</button></footer>`
       }
-    </section>`;
+    <//>`;
 }

@@ -3,12 +3,14 @@ import { html } from "../core/lib.js";
 import { link } from "../core/router.js";
 import { togglePause } from "../dialogs/confirm.js";
 import { openLimits } from "../dialogs/limits.js";
+import { budgetWords } from "./budget.js";
 import { Activity, Bar, Figures } from "./progress.js";
 
 function limitsOf(queue) {
   const limits = [
     queue.concurrency && `${number(queue.concurrency)} at a time`,
     queue.intervalCap && queue.interval && `${count(queue.intervalCap, "start")} per ${duration(queue.interval)}`,
+    queue.budget && budgetWords(queue.budget),
     queue.tokenBudget !== null && `${compact(queue.tokensUsed)} of its ${compact(queue.tokenBudget)} token budget`,
     queue.tokenBudget !== null && queue.tokensReserved > 0 && `${compact(queue.tokensReserved)} reserved`,
   ];
@@ -23,15 +25,14 @@ export function QueueRow({ queue }) {
   const { name, paused, progress } = queue;
   return html`
     <li class="row" aria-label="Queue ${name}">
-      <div class="line">
+      <div class="line wrapped">
         <a class="name" href=${link("tasks", { queue: name })}>${name}</a>
         ${
           progress
             ? html`<${Activity} progress=${progress} />`
             : html`<span class="pill ${paused ? "warn" : "idle"}">${paused ? "Paused" : "Idle"}</span>`
         }
-        <span class="push" />
-        <${QueueButtons} queue=${queue} />
+        <span class="line push last"><${QueueButtons} queue=${queue} /></span>
       </div>
       ${progress && html`<${Bar} counts=${progress} label=${name} /><${Figures} progress=${progress} />`}
       <div class="figures">${limitsOf(queue)}</div>

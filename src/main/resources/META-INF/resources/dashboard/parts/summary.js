@@ -1,9 +1,12 @@
 import { get } from "../core/api.js";
-import { compact, count, moment, number, percent, rate, span } from "../core/format.js";
+import { compact, costOf, count, moment, number, percent, rate, span, tokensOf } from "../core/format.js";
 import { html } from "../core/lib.js";
 import { useLoad } from "../core/load.js";
 import { explain } from "../core/reasons.js";
-import { Bar, finished, Legend } from "./progress.js";
+import { isOperator } from "../core/roles.js";
+import { link } from "../core/router.js";
+import { BudgetMeter } from "./budget.js";
+import { Bar, done, Legend, outcomeOf } from "./progress.js";
 
 export const Tile = ({ label, value, tone, children }) => html`
   <div class="tile">
@@ -12,48 +15,61 @@ export const Tile = ({ label, value, tone, children }) => html`
     <dd class="muted">${children}</dd>
   </div>`;
 
-function TimeLeft({ progress: { active, etaSeconds, tasksPerSecond, waiting } }) {
+function TimeLeft({ progress, noun }) {
+  const { active, etaSeconds, tasksPerSecond, waiting } = progress;
   if (!active) {
-    return html`<${Tile} label="Time left" value="Finished">Nothing is queued<//>`;
+    const [tone, words] = outcomeOf(progress);
+    return html`<${Tile} label="Outcome" value=${words} tone=${tone}>Nothing is queued<//>`;
   }
-  if (etaSeconds === null) {
+  if (!Number.isFinite(etaSeconds)) {
     const held = waiting && explain(waiting).tone !== "calm";
     return html`<${Tile} label="Time left" value="Unknown">${held ? "Work is held back" : "Too early to tell"}<//>`;
   }
   return html`
     <${Tile} label="Time left" value=${span(etaSeconds)}>
-      ${rate(tasksPerSecond)} · ends about ${moment(Date.now() + etaSeconds * 1000, "short")}
+      ${rate(tasksPerSecond, noun)} · ends about ${moment(Date.now() + etaSeconds * 1000, "short")}
     <//>`;
 }
 
-function Wait({ progress: { active, waiting } }) {
+function Wait({ progress: { active, waiting }, noun }) {
   if (!waiting) {
-    return html`<${Tile} label="Held back by" value="Nothing" tone="words">${active > 0 && "Tasks start as they come"}<//>`;
+    return html`<${Tile} label="Held back by" value="Nothing" tone="words">${active > 0 && `Each ${noun} starts in its turn`}<//>`;
   }
-  const { tone, title, detail } = explain(waiting);
-  return html`<${Tile} label="Held back by" value=${title} tone="words ${tone}">${detail}<//>`;
+  const { tone, title, detail, advice } = explain(waiting);
+  return html`
+    <${Tile} label="Held back by" value=${title} tone="words ${tone}">${detail}${tone !== "calm" && `. ${advice}`}<//>`;
+}
+
+/** Says so where a cost leaves requests out, and leads to the cure. */
+export function Unpriced({ usage, active }) {
+  const words = `${count(usage.requestsWithoutCost, "request")} ${active ? "in flight or " : ""}of unknown cost`;
+  return (
+    usage.requestsWithoutCost > 0 &&
+    html`<div>${isOperator() ? html`<a href=${link("prices")}>${words}</a>` : words}</div>`
+  );
 }
 
 /** From the ledger, since a queue's `tokensUsed` also counts lost requests at all that they reserved. */
-function Cost({ scope = {} }) {
+function Cost({ scope, active }) {
   const usage = useLoad(scope, (signal) => get("usage", scope, signal)).data?.items[0];
   return html`
-    <${Tile} label="Tokens used" value=${usage ? compact(usage.inputTokens + usage.outputTokens) : "–"}>
-      ${usage && `In ${count(usage.requests, "request")}, all time`}
+    <${Tile} label="Spent, all time" value=${usage ? costOf(usage) : "–"}>
+      ${usage && html`${compact(tokensOf(usage))} tokens in ${count(usage.requests, "request")}<${Unpriced} usage=${usage} active=${active} />`}
     <//>`;
 }
 
 /** How far the work is, when it will end, why it waits and what it has cost. */
-export const Summary = ({ progress, scope }) => html`
+export const Summary = ({ progress, scope = {}, budget, noun = "task", linkTo }) => html`
   <section class="card summary" aria-label="Progress">
     <dl class="tiles">
-      <${Tile} label="Progress" value=${percent(finished(progress), progress.total)}>
-        ${number(finished(progress))} of ${count(progress.total, "task")}
+      <${Tile} label=${progress.active ? "Progress" : "Completed"} value=${percent(done(progress), progress.total)}>
+        ${number(done(progress))} of ${count(progress.total, noun)}
       <//>
-      <${TimeLeft} progress=${progress} />
-      <${Wait} progress=${progress} />
-      <${Cost} scope=${scope} />
+      <${TimeLeft} progress=${progress} noun=${noun} />
+      <${Wait} progress=${progress} noun=${noun} />
+      <${Cost} scope=${scope} active=${progress.active > 0} />
     </dl>
-    <${Bar} counts=${progress} label="All tasks" />
-    <${Legend} counts=${progress} scope=${scope} />
+    <${Bar} counts=${progress} label="All ${noun}s" />
+    <${Legend} counts=${progress} linkTo=${linkTo ?? ((status) => link("tasks", { ...scope, status }))} />
+    ${budget && html`<${BudgetMeter} budget=${budget} />`}
   </section>`;

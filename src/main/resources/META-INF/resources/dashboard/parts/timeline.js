@@ -1,5 +1,6 @@
-import { duration, moment, number, plainWords } from "../core/format.js";
+import { dollars, duration, moment, number, plainWords } from "../core/format.js";
 import { html } from "../core/lib.js";
+import { Table } from "./table.js";
 
 const SHOWN = 200;
 
@@ -10,6 +11,11 @@ function outcomeOf(request, task) {
   const words = request.outcome === "ok" ? "OK" : plainWords(request.outcome);
   return [request.outcome === "ok" ? "completed" : "failed", [request.status, words].filter(Boolean).join(" ")];
 }
+
+const Outcome = ({ request }) => html`
+  <span class="pill ${request.tone}">${request.words}</span>
+  <div class="muted small">${request.providerRequestId}</div>
+  ${request.error && html`<div class="muted small" dir="auto">${request.error}</div>`}`;
 
 /** A task's requests on one time axis, so that the waits between them show. */
 export function Timeline({ task, requests, now }) {
@@ -25,37 +31,25 @@ export function Timeline({ task, requests, now }) {
   const start = shown[0].from;
   const whole = Math.max(1, ...shown.map(({ from, length }) => from + length - start));
   const share = (ms) => `${(ms * 100) / whole}%`;
+  const track = ({ tone, from, length }) => html`
+    <div class="track"><span class=${tone} style=${{ left: share(from - start), width: share(length) }} /></div>`;
+  const columns = [
+    {
+      name: "Step",
+      show: (request) => html`${request.step}<div class="muted small">${request.provider}/${request.model}</div>`,
+    },
+    { name: "Sent", kind: "wide muted", show: (request) => moment(request.sentAt) },
+    { name: "Outcome", kind: "prose", show: (request) => html`<${Outcome} request=${request} />` },
+    { name: `Over ${duration(whole)}`, kind: "axis wide", show: track },
+    { name: "Took", kind: "amount", show: (request) => (request.duration === null ? "–" : duration(request.duration)) },
+    {
+      name: "Tokens in / out",
+      kind: "amount",
+      show: ({ usage }) => (usage ? `${number(usage.inputTokens)} / ${number(usage.outputTokens)}` : "–"),
+    },
+    { name: "Cost", kind: "amount", show: (request) => (request.tone === "processing" ? "–" : dollars(request.cost)) },
+  ];
   return html`
     ${requests.length > SHOWN && html`<p class="empty">The latest ${SHOWN} of ${number(requests.length)} requests.</p>`}
-    <table class="timeline">
-      <thead>
-        <tr>
-          <th>Step</th><th class="wide">Sent</th><th>Outcome</th><th class="axis wide">Over ${duration(whole)}</th>
-          <th class="amount">Took</th><th class="amount wide">Tokens in / out</th>
-        </tr>
-      </thead>
-      <tbody>
-        ${shown.map(
-          (request) => html`
-          <tr>
-            <td>${request.step}<div class="muted small">${request.provider}/${request.model}</div></td>
-            <td class="wide muted">${moment(request.sentAt)}</td>
-            <td>
-              <span class="pill ${request.tone}">${request.words}</span>
-              <div class="muted small">${request.providerRequestId}</div>
-              ${request.error && html`<div class="muted small" dir="auto">${request.error}</div>`}
-            </td>
-            <td class="wide">
-              <div class="track">
-                <span class=${request.tone} style=${{ left: share(request.from - start), width: share(request.length) }} />
-              </div>
-            </td>
-            <td class="amount">${request.duration === null ? "–" : duration(request.duration)}</td>
-            <td class="amount wide">
-              ${request.usage ? `${number(request.usage.inputTokens)} / ${number(request.usage.outputTokens)}` : "–"}
-            </td>
-          </tr>`,
-        )}
-      </tbody>
-    </table>`;
+    <${Table} kind="stacked" columns=${columns} rows=${shown} />`;
 }
