@@ -659,6 +659,7 @@ components:
         weight: {type: integer, minimum: 1, maximum: 1000000, description: Its part of whatever tenants compete for.}
         models: {type: [array, 'null'], items: {type: string}, description: 'The models that it may use, with `*` for any text. Null is all.'}
         queues: {type: [array, 'null'], items: {type: string}, description: The queues that it may use. Null is all.}
+        budget: {$ref: '#/components/schemas/BudgetSetting'}
         callbackSecret: {type: [string, 'null'], description: 'Signs its callbacks. A new tenant, or null, gets a random one.'}
     QueueSettings:
       type: object

@@ -1,5 +1,6 @@
 package dev.sluice.lifecycle;
 
+import dev.sluice.model.BudgetScope;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
@@ -33,6 +34,7 @@ public final class TenantPatch {
     private @Nullable List<String> models;
     private @Nullable List<String> queues;
     private @Nullable String callbackSecret;
+    private @Nullable BudgetSetting budget;
 
     public TenantPatch(Tenant tenant, byte[] body) {
         this.tenant = tenant;
@@ -53,6 +55,7 @@ public final class TenantPatch {
         sent.add(field);
         switch (field) {
             case "weight" -> weight = JsonFields.whole(json, 1, LARGEST_WEIGHT);
+            case BudgetSetting.FIELD -> budget = new BudgetSetting(json);
             case "models" -> models = given ? names(field, json) : null;
             case "queues" -> queues = given ? names(field, json) : null;
             case "callbackSecret" ->
@@ -94,6 +97,9 @@ public final class TenantPatch {
                         : before.callbackSecret(),
                 false);
         TenantTable.save(tx, after);
+        if (budget != null) {
+            budget.apply(tx, BudgetScope.of(tenant));
+        }
         return after;
     }
 }

@@ -1,5 +1,6 @@
 package dev.sluice.request;
 
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.FinishReason;
 import dev.sluice.model.RequestEstimate;
@@ -156,7 +157,7 @@ public final class RequestRunner {
                         answer,
                         request.estimate().tier()),
                 verdict.requestId());
-        long charged = chargeFor(reserved, answer);
+        long charged = chargeFor(reserved, recorded.body(), answer);
 
         if (exchange.begun()) {
             Request.Sender sender = request.sender();
@@ -180,14 +181,17 @@ public final class RequestRunner {
     }
 
     /** Without a count from the provider, a request that it may have billed costs the most that it could have. */
-    private long chargeFor(Reservation reserved, Exchange.Answer answer) {
+    private long chargeFor(Reservation reserved, byte[] body, Exchange.Answer answer) {
         Usage usage = answer.verdict().observation().usage();
         if (usage != null) {
             return usage.total();
         }
-        return Exposure.of(answer) == Exposure.MAYBE_BILLED
-                ? Math.min(reserved.tokens, mostUsed(request.estimate(), answer.body().length, answer.durationMs()))
-                : 0;
+        if (Exposure.of(answer) != Exposure.MAYBE_BILLED) {
+            return 0;
+        }
+        return WireFormat.of(request.endpoint()).runsInBackground(request.endpoint(), body)
+                ? reserved.tokens
+                : Math.min(reserved.tokens, mostUsed(request.estimate(), answer.body().length, answer.durationMs()));
     }
 
     /** An uncapped request that ends without a count cannot have written more than its time and its answer allow. */

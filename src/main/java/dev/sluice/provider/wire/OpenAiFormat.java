@@ -29,9 +29,14 @@ public final class OpenAiFormat implements WireFormat {
 
     @Override
     public void checkForTask(Endpoint endpoint, byte[] request, String fieldPrefix) {
-        if (endpoint == Endpoint.RESPONSES && new SentRequest(request).isTrue("background")) {
+        if (runsInBackground(endpoint, request)) {
             throw ApiError.badField(fieldPrefix + "background", "cannot be true: a task waits for its answer itself");
         }
+    }
+
+    @Override
+    public boolean runsInBackground(Endpoint endpoint, byte[] request) {
+        return endpoint == Endpoint.RESPONSES && new SentRequest(request).isTrue("background");
     }
 
     @Override

@@ -38,6 +38,11 @@ public interface WireFormat {
     /** Refuses a request that no task could complete. The refusal names its field after {@code fieldPrefix}. */
     void checkForTask(Endpoint endpoint, byte[] request, String fieldPrefix);
 
+    /** Whether the provider goes on with this request after its connection has ended. */
+    default boolean runsInBackground(Endpoint endpoint, byte[] request) {
+        return false;
+    }
+
     /** The limits that an answer's headers announce. */
     List<Meter> meters(MultiMap headers, long now);
 

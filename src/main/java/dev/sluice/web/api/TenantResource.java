@@ -1,5 +1,7 @@
 package dev.sluice.web.api;
 
+import dev.sluice.model.BudgetScope;
+import dev.sluice.support.Scheduler;
 import dev.sluice.config.Settings;
 import dev.sluice.lifecycle.TenantPatch;
 import dev.sluice.model.Tenant;
@@ -41,11 +43,13 @@ public class TenantResource {
     private static final long LONGEST_ERASURE_MS = Duration.ofHours(1).toMillis();
 
     private final Store store;
+    private final Scheduler loop;
     private final Waiters waiters;
     private final boolean hasKeys;
 
-    TenantResource(Store store, Waiters waiters, Settings settings) {
+    TenantResource(Store store, Scheduler loop, Waiters waiters, Settings settings) {
         this.store = store;
+        this.loop = loop;
         this.waiters = waiters;
         this.hasKeys = !settings.apiKeys().isEmpty();
     }
@@ -59,13 +63,13 @@ public class TenantResource {
         Caller caller = Caller.of(request);
         TenantSettings own = store.controls().tenants().require(caller.tenant());
         String key = Tenant.shown(caller.keyName());
-        return Uni.createFrom()
-                .item(new CallerView(
+        return store.query(sql -> new CallerView(
                         own.tenant().name(),
                         caller.role(),
                         key.isEmpty() ? null : key,
                         own.models(),
                         own.queues(),
+                        BudgetView.of(sql, BudgetScope.of(own.tenant()), loop.now()),
                         caller.role().equals(Caller.READER) ? null : own.callbackSecret()));
     }
 
@@ -76,7 +80,7 @@ public class TenantResource {
         Params.only(request);
         return store.query(sql -> new TenantList(latest(sql).settings().values().stream()
                 .filter(tenant -> !tenant.deleted())
-                .map(TenantView::of)
+                .map(tenant -> view(sql, tenant))
                 .toList()));
     }
 
@@ -86,7 +90,7 @@ public class TenantResource {
     public Uni<TenantView> getTenant(@RestPath String name, HttpServerRequest request) {
         Params.only(request);
         Tenant tenant = Tenant.named("name", name);
-        return store.query(sql -> TenantView.of(latest(sql).require(tenant)));
+        return store.query(sql -> view(sql, latest(sql).require(tenant)));
     }
 
     @PUT
@@ -103,7 +107,7 @@ public class TenantResource {
             throw new ApiError(409, "Without SLUICE_API_KEYS every caller is an operator, so there can be no tenants.");
         }
         return RequestBody.parse(request, MAX_BYTES, "A tenant", body -> new TenantPatch(tenant, body))
-                .chain(patch -> store.write(tx -> TenantView.of(patch.apply(tx))));
+                .chain(patch -> store.write(tx -> view(tx.sql(), patch.apply(tx))));
     }
 
     @DELETE
@@ -136,6 +140,16 @@ public class TenantResource {
                 });
     }
 
+    private TenantView view(Sql sql, TenantSettings tenant) {
+        return new TenantView(
+                tenant.tenant().name(),
+                tenant.weight(),
+                tenant.models(),
+                tenant.queues(),
+                BudgetView.of(sql, BudgetScope.of(tenant.tenant()), loop.now()),
+                tenant.callbackSecret());
+    }
+
     private static boolean isBeingErased(Controls controls, Tenant tenant) {
         TenantSettings settings = controls.tenants().settings().get(tenant);
         return settings != null && settings.deleted();
@@ -162,6 +176,8 @@ public class TenantResource {
             @Schema(description = "Those that the tenant may use, or null for all.") @Nullable
             List<String> queues,
 
+            @Nullable BudgetView budget,
+
             @Schema(description = "Null for a read-only key, and in `default`.") @Nullable
             String callbackSecret) {}
 
@@ -172,13 +188,8 @@ public class TenantResource {
             long weight,
             @Nullable List<String> models,
             @Nullable List<String> queues,
-            @Nullable String callbackSecret) {
-
-        static TenantView of(TenantSettings tenant) {
-            return new TenantView(
-                    tenant.tenant().name(), tenant.weight(), tenant.models(), tenant.queues(), tenant.callbackSecret());
-        }
-    }
+            @Nullable BudgetView budget,
+            @Nullable String callbackSecret) {}
 
     @RegisterForReflection
     public record TenantList(List<TenantView> items) implements ListView {}
