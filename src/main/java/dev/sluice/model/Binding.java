@@ -45,7 +45,8 @@ public final class Binding {
             case "previous_response_id" -> tie(section, Tie.RESPONSE, keyOf(json, strings));
             case "encrypted_content" -> tie(section, Tie.ENCRYPTED, keyOf(json, strings));
             case "container", "container_id" -> tie(section, Tie.ITEM, keyOf(json, strings));
-            case "file_id", "file_ids", "vector_store_ids", "conversation" -> tie(section, Tie.UPLOAD, json.getTextLength() == 0 ? NONE : MADE_ELSEWHERE);
+            case "file_id", "file_ids", "vector_store_ids", "conversation" ->
+                tie(section, Tie.UPLOAD, json.getTextLength() == 0 ? NONE : MADE_ELSEWHERE);
             case "id" -> readId(section, json);
             case "type" ->
                 itemIsReference |= section.equals("input") && json.getText().equals("item_reference");

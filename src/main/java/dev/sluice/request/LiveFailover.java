@@ -7,6 +7,7 @@ import dev.sluice.provider.wire.Fault;
 import java.util.HashSet;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+
 /** Says whether one live call goes on to another member of its pool. Each member's fault is met at most once. */
 public final class LiveFailover {
     /** A gateway gave up waiting, and the model behind it may have gone on. */

@@ -4,7 +4,6 @@ import dev.sluice.provider.transport.Exchange;
 import dev.sluice.provider.wire.Fault;
 import dev.sluice.provider.wire.Verdict;
 import dev.sluice.quota.facts.Observation;
-import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.quota.health.Blame;
 import org.jspecify.annotations.Nullable;
 
@@ -58,7 +57,10 @@ public final class ProviderFailure extends RuntimeException {
         }
         Observation seen = verdict.observation();
         var grounds = new Grounds(
-                blame, seen.kind().retryable(), Exposure.of(answer), movesOn ? Observation.NO_HINT : seen.retryAfterMs());
+                blame,
+                seen.kind().retryable(),
+                Exposure.of(answer),
+                movesOn ? Observation.NO_HINT : seen.retryAfterMs());
         return new ProviderFailure(
                 code, verdict.fault(), String.valueOf(verdict.message()), answer.status(), answer.body(), grounds);
     }

@@ -6,6 +6,7 @@ import dev.sluice.provider.transport.Exchange;
 import dev.sluice.provider.wire.Fault;
 import dev.sluice.provider.wire.Verdict;
 import dev.sluice.quota.facts.Observation;
+
 /** Keeps a pool from passing on the vectors of two different models, as far as their width can tell. */
 final class SameVectors {
     private SameVectors() {}

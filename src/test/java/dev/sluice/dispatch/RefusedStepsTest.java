@@ -1,13 +1,18 @@
 package dev.sluice.dispatch;
 
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.RequestShape;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Waiting.Reason;
 import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.support.json.Json;
+import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Reply;
 import io.smallrye.mutiny.Uni;
 import java.util.Map;
@@ -15,11 +20,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import static java.time.Duration.ofSeconds;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.sluice.model.Waiting.Reason;
-import dev.sluice.testing.Bodies;
 
 /** An account that still pays for a task's first step, and not for its second. */
 class RefusedStepsTest {

@@ -1,15 +1,18 @@
 package dev.sluice.model;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
 
 class BindingTest {
     private static long keyOf(String fields) {
         byte[] body = ("{'model':'m'," + fields + "}").replace('\'', '"').getBytes(UTF_8);
-        return RequestShape.of(body).target(Endpoint.RESPONSES, body.length, "model").boundTo();
+        return RequestShape.of(body)
+                .target(Endpoint.RESPONSES, body.length, "model")
+                .boundTo();
     }
 
     @ParameterizedTest
@@ -43,6 +46,7 @@ class BindingTest {
     void aLongTextThatIsReadInSlicesHasTheSameKey() {
         String sealed = "gAAAA/é".repeat(20_000);
 
-        assertThat(keyOf("'input':[{'encrypted_content':'" + sealed.replace("/", "\\/") + "'}]")).isEqualTo(Binding.keyOf(sealed));
+        assertThat(keyOf("'input':[{'encrypted_content':'" + sealed.replace("/", "\\/") + "'}]"))
+                .isEqualTo(Binding.keyOf(sealed));
     }
 }

@@ -1,5 +1,7 @@
 package dev.sluice.quota;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.sluice.cluster.ReplicaBus;
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.dispatch.attempt.FailedRequest;
@@ -13,6 +15,7 @@ import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.routing.Router;
 import dev.sluice.provider.transport.Network;
 import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.quota.health.Blame;
 import dev.sluice.quota.health.Probe;
 import dev.sluice.request.ProviderFailure;
@@ -31,8 +34,6 @@ import java.util.TreeSet;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import dev.sluice.quota.facts.Observation.Kind;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** A backlog and live calls around the real router, quota line and retry policy, with a simulated provider for each member. */
 final class PoolSimulation {
@@ -172,16 +173,19 @@ final class PoolSimulation {
     }
 
     private void call(Job job, Set<String> failedAt) {
-        livePermits.acquire(estimateOf(job), Set.copyOf(failedAt)).subscribe().with(permit -> send(job, permit, ending -> {
-            permit.settle(ending);
-            failedAt.add(permit.provider().name());
-            if (ending.kind() != Kind.ANSWERED && liveCallsMoveOn && failedAt.size() < members.size()) {
-                call(job, failedAt);
-            } else {
-                failedLiveCalls += ending.kind() == Kind.ANSWERED ? 0 : 1;
-                unfinished--;
-            }
-        }));
+        livePermits
+                .acquire(estimateOf(job), Set.copyOf(failedAt))
+                .subscribe()
+                .with(permit -> send(job, permit, ending -> {
+                    permit.settle(ending);
+                    failedAt.add(permit.provider().name());
+                    if (ending.kind() != Kind.ANSWERED && liveCallsMoveOn && failedAt.size() < members.size()) {
+                        call(job, failedAt);
+                    } else {
+                        failedLiveCalls += ending.kind() == Kind.ANSWERED ? 0 : 1;
+                        unfinished--;
+                    }
+                }));
     }
 
     private void send(Job job, QuotaPermit permit, Consumer<Observation> onEnd) {

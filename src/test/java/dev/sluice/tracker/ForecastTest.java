@@ -1,6 +1,5 @@
 package dev.sluice.tracker;
 
-import dev.sluice.model.Tier;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
@@ -9,6 +8,7 @@ import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tier;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.Waiting.Reason;
 import dev.sluice.quota.facts.Allowance;

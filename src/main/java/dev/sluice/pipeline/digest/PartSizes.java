@@ -1,7 +1,6 @@
 package dev.sluice.pipeline.digest;
 
 import dev.sluice.support.Caches;
-import java.util.LinkedHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 

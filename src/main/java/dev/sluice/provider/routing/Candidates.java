@@ -1,12 +1,12 @@
 package dev.sluice.provider.routing;
 
-import dev.sluice.support.Caches;
 import dev.sluice.model.Binding;
 import dev.sluice.model.Waiting;
 import dev.sluice.provider.routing.TriedMembers.Mark;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.quota.health.Standing;
+import dev.sluice.support.Caches;
 import dev.sluice.support.Scheduler;
 import java.util.List;
 import java.util.Map;
@@ -77,22 +77,28 @@ final class Candidates {
         if (marks.isEmpty()) {
             return serving;
         }
-        List<Member> unproven = preferring(serving, member -> marks.get(member) != Mark.TURNED_AWAY_AND_PROBED || member.standing(ticket.model()) == Standing.ON_TRIAL);
- List<Member> left = preferring(unproven, member -> !Mark.isFinal(marks.get(member)));
+        List<Member> unproven = preferring(
+                serving,
+                member -> marks.get(member) != Mark.TURNED_AWAY_AND_PROBED
+                        || member.standing(ticket.model()) == Standing.ON_TRIAL);
+        List<Member> left = preferring(unproven, member -> !Mark.isFinal(marks.get(member)));
         List<Member> hopeful = preferring(
                 left, member -> !marks.containsKey(member) || member.standing(ticket.model()) == Standing.WORKING);
         return hopeful.stream().anyMatch(member -> worthWaitingFor(member, ticket)) ? hopeful : left;
     }
 
     /** All but the standbys and the spare keys of an account, unless those are needed. */
- List<Member> serving(String model, Pool pool, List<Member> admitted) {
+    List<Member> serving(String model, Pool pool, List<Member> admitted) {
         List<Member> regular = preferring(admitted, member -> !pool.isStandby(member.provider));
-        return regular.stream().allMatch(member -> member.standing(model) == Standing.HELD) ? admitted : withoutResting(model, regular);
+        return regular.stream().allMatch(member -> member.standing(model) == Standing.HELD)
+                ? admitted
+                : withoutResting(model, regular);
     }
 
     private List<Member> withoutResting(String model, List<Member> members) {
         SharedKeys shared = sharedKeys.get(model);
-        List<Member> awake = shared == null ? members : preferring(members, member -> !shared.rests(member, loop.now()));
+        List<Member> awake =
+                shared == null ? members : preferring(members, member -> !shared.rests(member, loop.now()));
         return awake.stream().anyMatch(member -> member.standing(model) == Standing.HELD) ? members : awake;
     }
 

@@ -51,9 +51,9 @@ final class MemberChoice {
             (!ticket.live() && member.standing(ticket.model()) == Standing.HELD ? ofHeld : ofWorking).add(wait);
         }
         if (!peek) {
- candidates.workWaited(ticket.model());
-}
- return combined(ticket.model(), ofWorking, ofHeld);
+            candidates.workWaited(ticket.model());
+        }
+        return combined(ticket.model(), ofWorking, ofHeld);
     }
 
     /** A pool waits for a hold only if it has nothing else, and then for the one most likely to end by itself. */
@@ -126,7 +126,8 @@ final class MemberChoice {
             chosen = Collections.min(
                     Candidates.preferring(open(ticket, pool), member -> member.check(ticket, loop.now()) == null),
                     Comparator.<Member, Boolean>comparing(member -> !member.equals(probed))
-                            .thenComparing(member -> !ticket.live() && member.standing(model).takesOnlyProbes())
+                            .thenComparing(member ->
+                                    !ticket.live() && member.standing(model).takesOnlyProbes())
                             .thenComparing(failed::containsKey)
                             .thenComparingInt(member -> member.governor.inFlight(member.nameFor(model)))
                             .thenComparingLong(member -> member.lastTurn));

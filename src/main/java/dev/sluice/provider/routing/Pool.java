@@ -1,11 +1,11 @@
 package dev.sluice.provider.routing;
 
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.provider.transport.Provider;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The providers that serve one model.

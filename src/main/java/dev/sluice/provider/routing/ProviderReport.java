@@ -1,9 +1,6 @@
 package dev.sluice.provider.routing;
 
 import dev.sluice.config.ModelAlias;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.Collectors;
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.model.WaitingView;
 import dev.sluice.quota.facts.Meter;
@@ -11,6 +8,9 @@ import dev.sluice.quota.facts.ModelReport;
 import dev.sluice.support.json.Json;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -37,7 +37,6 @@ public record ProviderReport(List<ProviderView> items) {
             @Schema(description = "Its own names for models, by the names that callers use.")
             Map<String, String> aliases,
 
-
             @Nullable Long rpm,
             @Nullable Long tpm,
             @Nullable Long maxConcurrency,
@@ -47,12 +46,14 @@ public record ProviderReport(List<ProviderView> items) {
 
             List<ModelView> models) {
         static ProviderView of(ProviderSettings provider, List<ModelView> models) {
- return new ProviderView(
+            return new ProviderView(
                     provider.name(),
                     provider.simulated(),
- provider.standby(),
- provider.hasBatchApi(),
- provider.aliases().orElse(List.of()).stream().collect(Collectors.toMap(ModelAlias::model, ModelAlias::name, (one, same) -> one, TreeMap::new)),
+                    provider.standby(),
+                    provider.hasBatchApi(),
+                    provider.aliases().orElse(List.of()).stream()
+                            .collect(Collectors.toMap(
+                                    ModelAlias::model, ModelAlias::name, (one, same) -> one, TreeMap::new)),
                     ifSet(provider.rpm()),
                     ifSet(provider.tpm()),
                     ifSet(provider.maxConcurrency()),
@@ -117,7 +118,11 @@ public record ProviderReport(List<ProviderView> items) {
         return Json.bytes(new ProviderReport(providers.all().stream()
                 .map(provider -> ProviderView.of(
                         provider.settings(),
-                        router == null ? List.of() : router.governor(provider).report(now).stream().map(model -> ModelView.of(model, router.standsBy(provider, model.model()))).toList()))
+                        router == null
+                                ? List.of()
+                                : router.governor(provider).report(now).stream()
+                                        .map(model -> ModelView.of(model, router.standsBy(provider, model.model())))
+                                        .toList()))
                 .toList()));
     }
 

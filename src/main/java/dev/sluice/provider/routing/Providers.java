@@ -1,17 +1,17 @@
 package dev.sluice.provider.routing;
 
-import dev.sluice.model.Endpoint;
-import dev.sluice.model.Tier;
-import dev.sluice.model.ModelPattern;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import dev.sluice.config.ProviderSettings;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.ModelPattern;
+import dev.sluice.model.Tier;
 import dev.sluice.provider.transport.Network;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.support.ApiError;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the providers of a model. Any thread may ask. */
@@ -101,6 +101,9 @@ public final class Providers {
     }
 
     public @Nullable Provider findNamed(@Nullable String name) {
-        return all.stream().filter(provider -> provider.name().equals(name)).findFirst().orElse(null);
+        return all.stream()
+                .filter(provider -> provider.name().equals(name))
+                .findFirst()
+                .orElse(null);
     }
 }

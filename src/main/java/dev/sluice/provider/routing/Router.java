@@ -1,10 +1,8 @@
 package dev.sluice.provider.routing;
 
-import dev.sluice.model.Tier;
-import dev.sluice.quota.health.Standing;
-import java.util.function.BiPredicate;
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Tier;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.Waiting.Reason;
@@ -12,11 +10,9 @@ import dev.sluice.provider.transport.Provider;
 import dev.sluice.quota.Governor;
 import dev.sluice.quota.GovernorPermit;
 import dev.sluice.quota.ceilings.Ceilings;
-import dev.sluice.quota.facts.Meter;
-import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.facts.Outlook;
-import dev.sluice.quota.health.Blame;
 import dev.sluice.quota.health.Probe;
+import dev.sluice.quota.health.Standing;
 import dev.sluice.store.SavedState;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.ledger.RateRecords;
@@ -26,6 +22,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -38,12 +35,12 @@ public final class Router {
     final Origins origins;
     final KnownWidths widths = new KnownWidths();
     final Candidates candidates;
- final Failover failover;
+    final Failover failover;
 
     final BatchRoutes batches;
     final Providers providers;
     private final Map<Provider, Member> members = new HashMap<>();
-    
+
     private final MemberChoice choice;
     private Runnable onChange = () -> {};
     private boolean unsaved;
@@ -54,7 +51,7 @@ public final class Router {
         this.origins = origins;
         this.loop = loop;
         var tried = new TriedMembers();
- var bound = new BoundRoutes(origins, () -> onChange.run());
+        var bound = new BoundRoutes(origins, () -> onChange.run());
         this.batches = new BatchRoutes(providers, bound);
         this.candidates = new Candidates(members, bound, tried, widths, loop);
         this.choice = new MemberChoice(candidates, tried, loop);
@@ -168,14 +165,17 @@ public final class Router {
         List<String> names = candidates.of(ticket, pool).stream()
                 .map(member -> member.provider.name())
                 .toList();
-        return names.isEmpty() ? null : List.of(target.model(), target.demand().flex(), names).toString();
+        return names.isEmpty()
+                ? null
+                : List.of(target.model(), target.demand().flex(), names).toString();
     }
 
     /** Ends the holds that have had no task behind them for a while. Returns whether any hold is left. */
     public boolean lapseHolds(Predicate<String> hasTasks) {
         for (Member member : members.values()) {
             ProviderSettings settings = member.provider.settings();
-            unsaved |= member.governor.lapseHolds(name -> settings.modelsNamed(name).anyMatch(hasTasks), loop.now());
+            unsaved |= member.governor.lapseHolds(
+                    name -> settings.modelsNamed(name).anyMatch(hasTasks), loop.now());
         }
         return members.values().stream().anyMatch(member -> member.governor.holdsAny());
     }
@@ -232,22 +232,26 @@ public final class Router {
 
     /** Of the members that work on the model's backlog. */
     public @Nullable Outlook outlook(String model, List<TokenDemand> upcoming) {
-        return Outlook.ofPool(Candidates.preferring(serving(model), member -> member.standing(model) != Standing.HELD).stream()
-                .map(member -> member.governor.outlook(member.nameFor(model), upcoming, loop.now()))
-                .filter(Objects::nonNull)
-                .toList());
+        return Outlook.ofPool(
+                Candidates.preferring(serving(model), member -> member.standing(model) != Standing.HELD).stream()
+                        .map(member -> member.governor.outlook(member.nameFor(model), upcoming, loop.now()))
+                        .filter(Objects::nonNull)
+                        .toList());
     }
 
     /** Whether the provider stands by for this model, by its name there, and takes none of its backlog now. */
     boolean standsBy(Provider provider, String name) {
-        return provider.settings().modelsNamed(name).noneMatch(model -> serving(model).contains(member(provider)));
+        return provider.settings()
+                .modelsNamed(name)
+                .noneMatch(model -> serving(model).contains(member(provider)));
     }
 
     private List<Member> serving(String model) {
         Pool pool = providers.pool(model);
         return pool == null
                 ? List.of()
-                : candidates.serving(model, pool, pool.members().stream().map(this::member).toList());
+                : candidates.serving(
+                        model, pool, pool.members().stream().map(this::member).toList());
     }
 
     public void resume(Provider provider) {

@@ -1,14 +1,12 @@
 package dev.sluice.provider.routing;
 
+import dev.sluice.quota.facts.Observation.Kind;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
-import java.util.Set;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import dev.sluice.quota.facts.Observation.Kind;
+import java.util.Set;
 
 /**
  * Finds the members of one model's pool that are keys of one account, where their governors fail to divide its quota
@@ -29,7 +27,7 @@ final class SharedKeys {
     private static final int REQUESTS_A_ROUND = 100;
     private static final double REFUSED_IN_A_STORM = 0.1;
     private static final double PACE_IN_A_STORM = 0.8;
- private static final int ROUNDS_OF_A_TRIAL = 4;
+    private static final int ROUNDS_OF_A_TRIAL = 4;
     private static final double PACE_KEPT = 0.9;
     private static final long VERDICT_MS = 3_600_000;
 
@@ -39,7 +37,7 @@ final class SharedKeys {
     private long roundBegan;
     private long verdictUntil;
     private int roundsLeftOnTrial;
- private boolean workWaited;
+    private boolean workWaited;
 
     /** Answers a millisecond, fading over a few rounds; 0 while it is unknown. */
     private double usualPace;
@@ -53,10 +51,10 @@ final class SharedKeys {
     }
 
     void workWaited() {
- workWaited = true;
-}
+        workWaited = true;
+    }
 
- void forget(Member member) {
+    void forget(Member member) {
         resting.remove(member);
     }
 
@@ -68,7 +66,7 @@ final class SharedKeys {
             endRound(now);
             answers.clear();
             refusals.clear();
- workWaited = false;
+            workWaited = false;
             roundBegan = now;
         }
     }
@@ -88,12 +86,11 @@ final class SharedKeys {
         } else if (refusals.size() > 1 && usualPace > 0 && pace >= PACE_IN_A_STORM * usualPace && now >= verdictUntil) {
             resting.clear();
             resting.addAll(refusals.keySet());
-            resting.remove(
-                    Collections.max(refusals.keySet(), Comparator.comparing(member -> answers.getOrDefault(member, 0))));
+            resting.remove(Collections.max(
+                    refusals.keySet(), Comparator.comparing(member -> answers.getOrDefault(member, 0))));
             verdictUntil = now + VERDICT_MS;
             roundsLeftOnTrial = ROUNDS_OF_A_TRIAL;
         }
-        
     }
 
     private static int total(Map<Member, Integer> byMember) {

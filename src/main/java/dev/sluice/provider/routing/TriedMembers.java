@@ -1,9 +1,9 @@
 package dev.sluice.provider.routing;
 
-import org.jspecify.annotations.Nullable;
 import dev.sluice.support.Caches;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The members that have failed each task since its last answer. Forgetting one costs at most another request there. */
 final class TriedMembers {

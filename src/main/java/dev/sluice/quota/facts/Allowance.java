@@ -31,11 +31,11 @@ public record Allowance(double left, double perWindow, long windowMs, long reset
     }
 
     /** Counted in tasks, where so many share a request. */
- public Allowance times(double tasks) {
- return new Allowance(left * tasks, perWindow * tasks, windowMs, resetsAt);
- }
+    public Allowance times(double tasks) {
+        return new Allowance(left * tasks, perWindow * tasks, windowMs, resetsAt);
+    }
 
- public double perSecond() {
+    public double perSecond() {
         return 1000 * perWindow / windowMs;
     }
 }

@@ -1,10 +1,10 @@
 package dev.sluice.quota.facts;
 
+import java.util.List;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import java.util.List;
 
 /**
  * What a model's quota has in store for its backlog.

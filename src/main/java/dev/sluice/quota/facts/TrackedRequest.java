@@ -11,7 +11,7 @@ public final class TrackedRequest {
     public final long ordinal;
 
     public final long taskKey;
-    
+
     public final boolean live;
 
     /** How many of the model's other requests were in flight when this one got its permit. */
@@ -32,9 +32,9 @@ public final class TrackedRequest {
     public boolean probe;
 
     /** Whether its task was already running when it asked. */
- public boolean laterStep;
+    public boolean laterStep;
 
- public boolean refused;
+    public boolean refused;
     public boolean refunded;
 
     public TrackedRequest(

@@ -48,8 +48,8 @@ public final class Health {
 
     private @Nullable Hold hold;
     private long newestAnswered;
- private int liveFailuresInARow;
- private long newestLiveFailure;
+    private int liveFailuresInARow;
+    private long newestLiveFailure;
 
     /** Whether the backlog's latest answer was to a real task, and not to a minimal request. */
     private boolean tasksWereServed;
@@ -149,7 +149,7 @@ public final class Health {
     private void answered(TrackedRequest request) {
         newestAnswered = Math.max(newestAnswered, request.ordinal);
         liveFailuresInARow = request.ordinal > newestLiveFailure ? 0 : liveFailuresInARow;
- tasksWereServed = request.live ? tasksWereServed : !request.minimal();
+        tasksWereServed = request.live ? tasksWereServed : !request.minimal();
         if (!evidence.isEmpty()) {
             evidence.forEach((trouble, gathered) -> {
                 if (refutes(request, trouble)) {
@@ -179,7 +179,8 @@ public final class Health {
         if (trouble == Trouble.OTHER_VECTORS) {
             // One answer is proof, whoever asked.
             long since = hold != null && hold.trouble() == trouble ? hold.since : now;
-            start(new Hold(owner, trouble, observation.words(), since, now), log.newest()).probeLater(now);
+            start(new Hold(owner, trouble, observation.words(), since, now), log.newest())
+                    .probeLater(now);
             return Blame.FREE;
         } else if (request.minimal() && observation.kind() == Kind.REJECTED) {
             // The provider read the request, which is all that it was sent to find out.
@@ -206,7 +207,7 @@ public final class Health {
             return;
         }
         newestLiveFailure = request.live ? request.ordinal : newestLiveFailure;
- boolean enough = request.live ? ++liveFailuresInARow >= LIVE_CALLS_OF_A_FAULT : inFlight == 0;
+        boolean enough = request.live ? ++liveFailuresInARow >= LIVE_CALLS_OF_A_FAULT : inFlight == 0;
         if (hold == null && enough && request.ordinal > heldThrough) {
             start(new Hold(owner, trouble, observation.words(), now, now), log.newest());
         } else if (hold != null && request.live) {
@@ -270,7 +271,7 @@ public final class Health {
     }
 
     private boolean outranksHold(Trouble trouble) {
-        return hold == null || (trouble.ofAccount() && hold.trouble() != trouble );
+        return hold == null || (trouble.ofAccount() && hold.trouble() != trouble);
     }
 
     private Evidence evidenceOf(Trouble trouble) {

@@ -39,14 +39,14 @@ public final class Hold {
     private long probeAt;
     private long lastProbe;
     private long neededAt;
- private long liveFailedAt;
+    private long liveFailedAt;
 
     /** Whether later steps of tasks were refused, so that the answer to a first step proves nothing. */
     boolean refusesLaterSteps;
 
     private @Nullable TrackedRequest answeredStep;
 
- /** @param quote the provider's own words, or the empty string */
+    /** @param quote the provider's own words, or the empty string */
     Hold(String owner, Trouble trouble, String quote, long since, long now) {
         this.owner = owner;
         this.trouble = trouble;
@@ -96,10 +96,10 @@ public final class Hold {
 
     public void check(Obstacle obstacle) {
         obstacle.add(confirmed() ? cause : experiment, probeAt);
-}
+    }
 
- /** Whether a request that finds out is billed, and fails all the same. Only a probe may risk that. */
- private boolean costlyToTest() {
+    /** Whether a request that finds out is billed, and fails all the same. Only a probe may risk that. */
+    private boolean costlyToTest() {
         return trouble == Trouble.OTHER_VECTORS;
     }
 
@@ -114,7 +114,7 @@ public final class Hold {
 
     public void probeSent(TrackedRequest request) {
         request.probe = true;
- answeredStep = null;
+        answeredStep = null;
         lastProbe = request.ordinal;
         probeAt = request.sentAt + Math.max(PROBE_WAIT_MS, intervalMs(request.sentAt));
     }
@@ -156,10 +156,10 @@ public final class Hold {
     }
 
     void probeLater(long now) {
- probeAt = now + intervalMs(now);
-}
+        probeAt = now + intervalMs(now);
+    }
 
- public void probeNow() {
+    public void probeNow() {
         probeAt = 0;
     }
 

@@ -38,10 +38,10 @@ final class Suspects {
     }
 
     boolean includes(long taskKey) {
- return byTask.containsKey(taskKey);
-}
+        return byTask.containsKey(taskKey);
+    }
 
- Suspect failed(TrackedRequest request, String words, long newest) {
+    Suspect failed(TrackedRequest request, String words, long newest) {
         Suspect before = byTask.remove(request.taskKey);
         Suspect suspect = before == null || newestAnswered > before.newest
                 ? new Suspect(newest, 1, before != null)

@@ -13,7 +13,7 @@ public enum Trouble {
     UNKNOWN_MODEL(Reason.UNKNOWN_MODEL, "the provider does not know this model", 1),
     FORBIDDEN(Reason.BAD_KEY, "the provider forbids these requests", 1),
     UNEXPLAINED(Reason.REJECTED, "the provider rejects even a minimal request", 1),
-    
+
     OTHER_VECTORS(Reason.UNKNOWN_MODEL, "its vectors are not as wide as the pool's", 0);
 
     /** The time between probes of trouble that a person has to put right. */
@@ -40,7 +40,7 @@ public enum Trouble {
             case UNKNOWN_MODEL -> UNKNOWN_MODEL;
             case FORBIDDEN -> FORBIDDEN;
             case UNEXPLAINED -> UNEXPLAINED;
- case OTHER_VECTORS -> OTHER_VECTORS;
+            case OTHER_VECTORS -> OTHER_VECTORS;
             case ANSWERED, REJECTED, NO_FLEX_CAPACITY, ABANDONED -> null;
         };
     }
@@ -60,8 +60,8 @@ public enum Trouble {
                 Math.max(Math.max(1_000, Math.min(5_000, lastedMs / 4)), Math.min(60_000, lastedMs / 20));
             case FORBIDDEN, UNEXPLAINED -> Math.max(2_000, Math.min(PATIENT_MS, lastedMs));
             case BAD_KEY, NO_CREDIT, UNKNOWN_MODEL -> PATIENT_MS;
- // These probes are paid for, and cost their task a retry.
- case OTHER_VECTORS -> Math.max(PATIENT_MS, Math.min(3_600_000, lastedMs));
+            // These probes are paid for, and cost their task a retry.
+            case OTHER_VECTORS -> Math.max(PATIENT_MS, Math.min(3_600_000, lastedMs));
         };
     }
 }

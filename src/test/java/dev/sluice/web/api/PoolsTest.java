@@ -1,7 +1,14 @@
 package dev.sluice.web.api;
 
+import static dev.sluice.testing.Bodies.chatInput;
+import static dev.sluice.testing.Bodies.each;
+import static dev.sluice.testing.Bodies.object;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.testing.Answer;
+import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Call;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.HttpTest;
@@ -18,13 +25,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static dev.sluice.testing.Bodies.chatInput;
-import static dev.sluice.testing.Bodies.each;
-import static dev.sluice.testing.Bodies.object;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.sluice.testing.Answer;
-import dev.sluice.testing.Bodies;
 
 /** The shared service's pool: east and west, with reserve as their standby. */
 @QuarkusTest
@@ -36,8 +36,9 @@ class PoolsTest extends HttpTest {
 
     @AfterEach
     void resume() {
- cancelWhatIsLeft();
-        SharedService.POOL.forEach(member -> api.post("/api/providers/" + member + "/resume").expect(200));
+        cancelWhatIsLeft();
+        SharedService.POOL.forEach(
+                member -> api.post("/api/providers/" + member + "/resume").expect(200));
     }
 
     private static String memberOf(Call call) {
@@ -49,14 +50,19 @@ class PoolsTest extends HttpTest {
     }
 
     private JsonNode reportOf(String member) {
-        return api.get("/api/providers").expect(200).path("items").valueStream()
+        return api.get("/api/providers")
+                .expect(200)
+                .path("items")
+                .valueStream()
                 .filter(item -> item.path("name").asText().equals(member))
                 .findAny()
                 .orElseThrow();
     }
 
     private JsonNode modelAt(String member) {
-        return reportOf(member).path("models").valueStream()
+        return reportOf(member)
+                .path("models")
+                .valueStream()
                 .filter(each -> each.path("model").asText().equals(pooled))
                 .findAny()
                 .orElseThrow();
@@ -64,14 +70,19 @@ class PoolsTest extends HttpTest {
 
     @Test
     void tasksAndStepsAreSpreadAndSayWhoAnswered() {
-        JsonNode steps = object("steps", List.of(object("name", "only", "model", pooled, "prompt", "step")), "row", object());
+        JsonNode steps =
+                object("steps", List.of(object("name", "only", "model", pooled, "prompt", "step")), "row", object());
         List<JsonNode> done = List.of(
                 api.complete(chat(pooled, "one")),
                 api.complete(object("type", "pipeline", "queue", name, "group", name, "input", steps)));
 
-        assertThat(each(done, "provider")).containsExactlyInAnyOrder("east", "west").isEqualTo(membersAsked());
-        assertThat(api.requests(id("one")).findValuesAsText("provider")).containsExactly(membersAsked().get(0));
-        JsonNode usage = api.get("/api/usage?by=provider&" + inGroup).expect(200).path("items");
+        assertThat(each(done, "provider"))
+                .containsExactlyInAnyOrder("east", "west")
+                .isEqualTo(membersAsked());
+        assertThat(api.requests(id("one")).findValuesAsText("provider"))
+                .containsExactly(membersAsked().get(0));
+        JsonNode usage =
+                api.get("/api/usage?by=provider&" + inGroup).expect(200).path("items");
         assertThat(each(usage, "provider")).containsExactly("east", "west");
         assertThat(each(usage, "inputTokens")).containsExactly("7", "7");
         assertThat(modelAt("east").path("state").asText()).isEqualTo("active");
@@ -80,7 +91,9 @@ class PoolsTest extends HttpTest {
 
     @Test
     void anAliasChangesTheModelsNameAndNothingElse() {
-        String body = "{\"seed\": 1.10, \"metadata\": {\"model\": \"pooled-chat\"}, \"model\": \"pooled-chat\", \"user\": \"" + name + "\"}";
+        String body =
+                "{\"seed\": 1.10, \"metadata\": {\"model\": \"pooled-chat\"}, \"model\": \"pooled-chat\", \"user\": \""
+                        + name + "\"}";
 
         api.post(CHAT, Client.JSON, body).expect(200);
         api.post(CHAT, Client.JSON, body).expect(200);
@@ -108,9 +121,12 @@ class PoolsTest extends HttpTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"401, 200, 3", "402, 200, 3", "404, 200, 3", "503, 200, 3", "429, 429, 2", "400, 400, 1", "504, 504, 1"})
+    @CsvSource({"401, 200, 3", "402, 200, 3", "404, 200, 3", "503, 200, 3", "429, 429, 2", "400, 400, 1", "504, 504, 1"
+    })
     void aLiveCallMovesOnOnlyForAMembersFaultThatWasNotBilled(int status, int answered, int requests) {
-        provider.on(pooled, call -> memberOf(call).equals("reserve") ? Reply.echo() : Reply.error(status, "e", "Not today."));
+        provider.on(
+                pooled,
+                call -> memberOf(call).equals("reserve") ? Reply.echo() : Reply.error(status, "e", "Not today."));
 
         assertThat(api.post(CHAT, chatInput(pooled, "hello")).status()).isEqualTo(answered);
 
@@ -119,10 +135,13 @@ class PoolsTest extends HttpTest {
 
     @Test
     void aLiveCallThatMayHaveBeenBilledOrHasBegunStays() {
-        provider.answer(pooled, Reply.reset(), Reply.events(List.of("{\"error\":{\"code\":429,\"message\":\"Busy.\"}}")));
+        provider.answer(
+                pooled, Reply.reset(), Reply.events(List.of("{\"error\":{\"code\":429,\"message\":\"Busy.\"}}")));
 
         assertThat(api.post(CHAT, chatInput(pooled, "hello")).status()).isEqualTo(502);
-        assertThat(api.post(CHAT, chatInput(pooled, "hello").put("stream", true)).text()).contains("Busy.");
+        assertThat(api.post(CHAT, chatInput(pooled, "hello").put("stream", true))
+                        .text())
+                .contains("Busy.");
 
         assertThat(membersAsked()).hasSize(2);
     }
@@ -142,29 +161,45 @@ class PoolsTest extends HttpTest {
     }
 
     @ParameterizedTest(name = "streamed: {0}")
-    @ValueSource(booleans = false)
+    @ValueSource(booleans = {false, true})
     void whatAMemberMadeGoesBackToIt(boolean streamed) {
         provider.on(pooled, call -> {
             String made = name + memberOf(call);
             JsonNode reasoning = object("type", "reasoning", "id", "rs_" + made, "encrypted_content", "sealed" + made);
-            JsonNode message = object("type", "message", "content", List.of(object("type", "output_text", "text", "Hi.")));
-            JsonNode response = object("id", "resp_" + made, "object", "response", "status", "completed", "output", List.of(reasoning, message));
+            JsonNode message =
+                    object("type", "message", "content", List.of(object("type", "output_text", "text", "Hi.")));
+            JsonNode response = object(
+                    "id",
+                    "resp_" + made,
+                    "object",
+                    "response",
+                    "status",
+                    "completed",
+                    "output",
+                    List.of(reasoning, message));
             return call.json().path("stream").asBoolean()
                     ? Reply.events(List.of(Bodies.text(object("type", "response.completed", "response", response))))
                     : Reply.of(200, response);
         });
         for (int i = 0; i < 2; i++) {
-            assertThat(api.post(RESPONSES, object("model", pooled, "input", "hi", "stream", streamed)).status()).isEqualTo(200);
+            assertThat(api.post(RESPONSES, object("model", pooled, "input", "hi", "stream", streamed))
+                            .status())
+                    .isEqualTo(200);
         }
 
         ObjectNode follows = object("model", pooled, "input", "and?", "previous_response_id", "resp_" + name + "west");
-        ObjectNode replays = object("model", pooled, "input", List.of(object("type", "reasoning", "encrypted_content", "sealed" + name + "west")));
+        ObjectNode replays = object(
+                "model",
+                pooled,
+                "input",
+                List.of(object("type", "reasoning", "encrypted_content", "sealed" + name + "west")));
         for (JsonNode input : List.of(follows, replays)) {
             api.post(RESPONSES, input).expect(200);
             api.complete(object("type", "responses", "queue", name, "input", input));
         }
         for (int i = 0; i < 2; i++) {
-            api.post(RESPONSES, follows.put("previous_response_id", "resp_unheard_of")).expect(200);
+            api.post(RESPONSES, follows.put("previous_response_id", "resp_unheard_of"))
+                    .expect(200);
         }
 
         assertThat(membersAsked().subList(2, 8)).containsExactly("west", "west", "west", "west", "east", "east");
@@ -174,7 +209,9 @@ class PoolsTest extends HttpTest {
     void aBoundLiveCallDoesNotMoveOn() {
         provider.answer(pooled, Reply.error(503, "e", "Not today."));
 
-        assertThat(api.post(RESPONSES, object("model", pooled, "input", "hi", "conversation", "conv_1")).status()).isEqualTo(503);
+        assertThat(api.post(RESPONSES, object("model", pooled, "input", "hi", "conversation", "conv_1"))
+                        .status())
+                .isEqualTo(503);
 
         assertThat(membersAsked()).containsExactly("east");
     }
@@ -193,10 +230,16 @@ class PoolsTest extends HttpTest {
 
     @Test
     void vectorsOfAnotherWidthReachNoLiveCaller() {
-        provider.on(pooled, call -> memberOf(call).equals("east") ? Reply.echo() : Reply.of(200, "{\"data\":[{\"embedding\":\"AACAPw==\"}]}"));
+        provider.on(
+                pooled,
+                call -> memberOf(call).equals("east")
+                        ? Reply.echo()
+                        : Reply.of(200, "{\"data\":[{\"embedding\":\"AACAPw==\"}]}"));
         JsonNode input = object("model", pooled, "input", "text", "encoding_format", "base64");
 
-        List<Answer> answers = Stream.generate(() -> api.post("/v1/embeddings", input)).limit(4).toList();
+        List<Answer> answers = Stream.generate(() -> api.post("/v1/embeddings", input))
+                .limit(4)
+                .toList();
 
         assertThat(answers).extracting(Answer::status).containsExactly(200, 502, 200, 200);
         assertThat(answers.get(1).text()).contains("have 1 dimensions").doesNotContain("AACAPw");

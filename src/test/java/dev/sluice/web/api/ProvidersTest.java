@@ -94,7 +94,14 @@ class ProvidersTest extends HttpTest {
         Answer answer = api.get("/api/providers");
 
         assertThat(each(answer.expect(200).path("items"), "name"))
-                .containsExactlyInAnyOrder("default", SharedService.SPARE, SharedService.NARROW, SharedService.AZURE, "east", "west", "reserve");
+                .containsExactlyInAnyOrder(
+                        "default",
+                        SharedService.SPARE,
+                        SharedService.NARROW,
+                        SharedService.AZURE,
+                        "east",
+                        "west",
+                        "reserve");
         assertThat(answer.json().findParents("inFlight"))
                 .filteredOn(entry -> entry.path("model").asText().equals(model))
                 .singleElement()
