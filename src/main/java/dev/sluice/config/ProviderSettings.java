@@ -89,7 +89,7 @@ public interface ProviderSettings {
     }
 
     static ProviderSettings demo(URI baseUrl) {
-        return of("demo", Map.of("base-url", baseUrl.toString(), "simulated", "true"));
+        return of("demo", Map.of("base-url", baseUrl.toString(), "simulated", "true", "batch", "true", "batch-poll", "2s"));
     }
 
     /** A provider that does not come from the operator's settings. */

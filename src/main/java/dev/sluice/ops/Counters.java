@@ -29,7 +29,7 @@ final class Counters {
         50, 100, 250, 500, 1000, 2500, 5000, 10_000, 30_000, 60_000, 180_000, 600_000
     };
 
-    private record RequestKind(String provider, String model, boolean relayed) {}
+    private record RequestKind(String provider, String model, String source) {}
 
     private final MeterRegistry registry;
     private final Labels queueNames;
@@ -51,7 +51,7 @@ final class Counters {
 
     void onRequest(EndedRequest request) {
         var kind = new RequestKind(
-                request.entry().provider(), modelNames.of(request.entry().model()), request.taskId() == null);
+                request.entry().provider(), modelNames.of(request.entry().model()), request.source());
         requestMeters.computeIfAbsent(kind, RequestMeters::new).count(request);
     }
 
@@ -128,7 +128,7 @@ final class Counters {
         private volatile @Nullable Money cost;
 
         RequestMeters(RequestKind kind) {
-            tags = Tags.of("provider", kind.provider, "model", kind.model, "source", kind.relayed ? "relay" : "task");
+            tags = Tags.of("provider", kind.provider, "model", kind.model, "source", kind.source);
             duration = histogram(
                     "sluice.request.duration", "From sending a request to its whole answer.", tags, REQUEST_BUCKETS_MS);
             inputTokens = tokens("input");

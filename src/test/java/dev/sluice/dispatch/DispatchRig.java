@@ -87,11 +87,15 @@ final class DispatchRig implements AutoCloseable {
     final List<Arrival> arrivals = new CopyOnWriteArrayList<>();
     final Store store;
 
+    /** Unless it is zero, the clock moves by this much at a time, and not to its next action. Days then take moments too. */
+    Duration stride = Duration.ZERO;
+
     /** How long the provider takes over each call. */
     volatile ToLongFunction<Call> latencyMs = call -> 200;
 
     private final SteppedStore clock;
     private final long start;
+    private final boolean answersAtOnce;
     private final MockProvider provider = new MockProvider();
     private final Set<Call> beingAnswered = ConcurrentHashMap.newKeySet();
     private final Providers providers;
@@ -111,6 +115,16 @@ final class DispatchRig implements AutoCloseable {
 
     /** A pool whose members are paths of the mock. One that is named {@code standby} is. */
     DispatchRig(Map<TaskType, Pipeline> withSteps, List<String> members) {
+        this(withSteps, members, null);
+    }
+
+    /** With another provider than the mock, which answers at once. */
+    DispatchRig(ProviderSettings other) {
+        this(Map.of(), List.of(), other);
+    }
+
+    private DispatchRig(Map<TaskType, Pipeline> withSteps, List<String> members, @Nullable ProviderSettings other) {
+        answersAtOnce = other != null;
         try {
             clock = new SteppedStore(StoreKind.selected());
         } catch (IOException e) {
@@ -120,7 +134,7 @@ final class DispatchRig implements AutoCloseable {
         store = clock.store;
         provider.on(call -> true, this::answer);
         providers =
-                new Providers(members.isEmpty() ? List.of(ProviderSettings.demo(URI.create(provider.url()))) : members.stream().map(this::member).toList(), Network.direct(clock.vertx));
+                new Providers(other != null ? List.of(other) : members.isEmpty() ? List.of(ProviderSettings.demo(URI.create(provider.url()))) : members.stream().map(this::member).toList(), Network.direct(clock.vertx));
         new PriceBook(store, null).serve(providers.all());
         pipelines = new Pipelines(providers, withSteps);
         bus = new ReplicaBus(store, clock);
@@ -237,8 +251,16 @@ final class DispatchRig implements AutoCloseable {
     void runFor(Duration time) {
         long end = clock.now() + time.toMillis();
         while (clock.now() < end) {
-            clock.step(end);
+            step(end);
             settle();
+        }
+    }
+
+    private void step(long end) {
+        if (stride.isZero()) {
+            clock.step(end);
+        } else {
+            clock.advance(Duration.ofMillis(Math.min(stride.toMillis(), end - clock.now())));
         }
     }
 
@@ -249,7 +271,7 @@ final class DispatchRig implements AutoCloseable {
             assertThat(clock.now())
                     .as("still waiting, with %s and %s", counts(), waits())
                     .isLessThan(end);
-            clock.step(end);
+            step(end);
             settle();
         }
     }
@@ -333,13 +355,17 @@ final class DispatchRig implements AutoCloseable {
             clock.run(() -> {});
             int inFlight = reports().stream().mapToInt(ModelReport::inFlight).sum();
             beingAnswered.removeIf(Call::closedEarly);
-            if (inFlight == beingAnswered.size() && clock.actionsRun() - before <= 3) {
+            if (inFlight == beingAnswered.size() && !awaitsOtherProvider() && clock.actionsRun() - before <= 3) {
                 return;
             }
             assertThat(System.nanoTime())
                     .as("%d in flight, %d at the provider", inFlight, beingAnswered.size())
                     .isLessThan(giveUpAt);
         }
+    }
+
+    private boolean awaitsOtherProvider() {
+        return answersAtOnce && (counts().processing() > 0 || clock.call(dispatch::sendingBatches).await().indefinitely());
     }
 
     @Override

@@ -26,7 +26,14 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
     /** The secret of the published Standard Webhooks test vector. Any port of 127.0.0.1 may be called back. */
     public static final String CALLBACK_SECRET = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw";
 
+    /** A provider with a Batch API, which is not the mock but a {@link SimulatedBatches}. */
+    public static final String BATCHING = "batching";
+
+    /** A model that it knows as {@code its-own-name}. */
+    public static final String BATCHING_ALIAS = BATCHING + "-alias";
+
     private MockProvider provider;
+    private SimulatedBatches batches;
 
     public static String keyOf(String provider) {
         return "sk-" + provider + "-0123456789abcdefghijklmn";
@@ -51,6 +58,12 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
         settings.put("sluice.providers.reserve.standby", "true");
         settings.put("sluice.providers.reserve.aliases", "pooled-vectors=other-vectors");
  settings.put("sluice.providers.narrow.pack", "false");
+        batches = new SimulatedBatches();
+        addProvider(settings, BATCHING, "");
+        settings.put("sluice.providers.batching.base-url", batches.url());
+        settings.put("sluice.providers.batching.batch", "true");
+        settings.put("sluice.providers.batching.batch-poll", "25ms");
+        settings.put("sluice.providers.batching.aliases", BATCHING_ALIAS + "=its-own-name");
         settings.put("sluice.callback-hosts", "127.0.0.1");
         settings.put("sluice.callback-secret", CALLBACK_SECRET);
         // Tests leave requests that are never answered.
@@ -61,11 +74,13 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
     @Override
     public void inject(TestInjector injector) {
         injector.injectIntoFields(provider, new TestInjector.MatchesType(MockProvider.class));
+ injector.injectIntoFields(batches, new TestInjector.MatchesType(SimulatedBatches.class));
     }
 
     @Override
     public void stop() {
         provider.close();
+ batches.close();
     }
 
     private void addProvider(Map<String, String> settings, String name, String path) {

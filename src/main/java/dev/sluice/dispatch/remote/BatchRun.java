@@ -197,7 +197,7 @@ final class BatchRun {
     private Uni<Void> clearAway() {
         Uni<List<String>> files = batch.inputFile() != null
                 ? Uni.createFrom().item(batch.files())
-                : api.findFile(batch.fileName(), batch.createdAt()).map(file -> file == null ? List.of() : List.of(file));
+                : api.findFile(batch.fileName(), batch.createdAt()).onFailure(BatchRefusal::isGone).recoverWithNull().map(file -> file == null ? List.of() : List.of(file));
         return Chunks.untilDone(service.closeLines((tx, parked) -> parked.release(batch.id())))
                 .chain(() -> files.onItem()
                         .transformToMulti(Multi.createFrom()::iterable)

@@ -36,8 +36,15 @@ public final class DemoProvider {
 
     static Future<HttpServer> start(Vertx vertx, LongSupplier millis) {
         var provider = new DemoProvider(vertx, millis);
+        var batches = new DemoBatches(vertx, millis, DemoProvider::responseTo);
         return vertx.createHttpServer()
-                .requestHandler(request -> request.body().onSuccess(body -> provider.serve(request, body)))
+                .requestHandler(request -> {
+                    if (DemoBatches.serves(request)) {
+                        batches.receive(request);
+                    } else {
+                        request.body().onSuccess(body -> provider.serve(request, body));
+                    }
+                })
                 .listen(0, "127.0.0.1");
     }
 
@@ -74,6 +81,24 @@ public final class DemoProvider {
         }
     }
 
+    /** A line of a batch draws on no quota. */
+    private static JsonNode responseTo(JsonNode line) {
+        JsonNode request = line.path("body");
+        DemoAnswers.Author author = switch (line.path("url").asText()) {
+            case "/v1/embeddings" -> DemoAnswers::embeddings;
+            case "/v1/responses" -> DemoAnswers::response;
+            default -> DemoAnswers::chat;
+        };
+        int tokens = DemoText.tokens(DemoText.of(request.path(request.has("messages") ? "messages" : "input")));
+        ObjectNode response = Json.MAPPER.createObjectNode();
+        try {
+            return response.put("status_code", 200).set("body", author.answer(request, tokens).whole());
+        } catch (IllegalArgumentException refused) {
+            response.put("status_code", 400).putObject("body").putObject("error").put("message", refused.getMessage());
+            return response;
+        }
+    }
+
     private static @Nullable JsonNode parse(Buffer body) {
         try {
             return Json.MAPPER.readTree(body.getBytes());
@@ -100,7 +125,7 @@ public final class DemoProvider {
         }
     }
 
-    private static void refuse(HttpServerResponse response, int status, String code, String message) {
+    static void refuse(HttpServerResponse response, int status, String code, String message) {
         // With the outer type, it is in Anthropic's shape as well as OpenAI's.
         ObjectNode body = Json.MAPPER.createObjectNode().put("type", "error");
         body.putObject("error")
@@ -110,7 +135,7 @@ public final class DemoProvider {
         send(response, status, body);
     }
 
-    private static void send(HttpServerResponse response, int status, JsonNode body) {
+    static void send(HttpServerResponse response, int status, JsonNode body) {
         response.setStatusCode(status)
                 .putHeader("content-type", "application/json")
                 .end(Buffer.buffer(Json.bytes(body)));

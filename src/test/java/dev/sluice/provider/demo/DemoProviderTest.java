@@ -1,5 +1,8 @@
 package dev.sluice.provider.demo;
 
+import dev.sluice.model.Endpoint;
+import dev.sluice.provider.wire.BatchFormat;
+import java.nio.charset.StandardCharsets;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.Bodies.parse;
@@ -14,6 +17,7 @@ import com.openai.models.embeddings.EmbeddingCreateParams;
 import com.openai.models.responses.ResponseCreateParams;
 import dev.sluice.testing.Answer;
 import dev.sluice.testing.AnthropicSdk;
+import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.Latch;
 import io.vertx.core.Vertx;
@@ -41,6 +45,23 @@ class DemoProviderTest {
             .baseUrl(client.uri("/v1").toString())
             .apiKey("unused")
             .build();
+
+    @Test
+    void aBatchIsAnsweredAfterAWhile() {
+        String line = BatchFormat.lineStart(7, Endpoint.CHAT) + Bodies.text(Bodies.chatInput("any", "Hello")) + BatchFormat.LINE_END;
+        String file = client.request().multiPart("file", "in.jsonl", line.getBytes(StandardCharsets.UTF_8)).post("/v1/files").path("id");
+        String batch = client.send("POST", "/v1/batches", Client.JSON, BatchFormat.creation(file, Endpoint.CHAT, "mark")).expect(200).path("id").asText();
+        assertThat(new BatchFormat.Status(client.get("/v1/batches/" + batch).expect(200)).isFinal()).isFalse();
+
+        clock.addAndGet(5000);
+        var status = new BatchFormat.Status(client.get("/v1/batches/" + batch).expect(200));
+        assertThat(status.isFinal()).isTrue();
+        assertThat(BatchFormat.results(client.get("/v1/files/" + status.outputFile() + "/content").body()))
+                .singleElement()
+                .satisfies(result -> assertThat(BatchFormat.judge(Endpoint.CHAT, new byte[0], result, 0).errorCode()).isNull());
+        client.delete("/v1/files/" + file).expect(200);
+        client.get("/v1/batches/" + batch).expect(404);
+    }
 
     @Test
     void chatSaysItIsSimulatedWholeOrStreamed() {
