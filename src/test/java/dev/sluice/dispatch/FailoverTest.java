@@ -1,8 +1,16 @@
 package dev.sluice.dispatch;
 
-import dev.sluice.model.Status;
+import static dev.sluice.dispatch.DispatchRig.chat;
+import static dev.sluice.dispatch.DispatchRig.chats;
+import static dev.sluice.dispatch.DispatchRig.ok;
+import static dev.sluice.testing.Bodies.object;
+import static java.time.Duration.ofSeconds;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.model.Status;
 import dev.sluice.model.Waiting;
+import dev.sluice.model.Waiting.Reason;
 import dev.sluice.testing.Call;
 import dev.sluice.testing.Reply;
 import java.util.List;
@@ -14,14 +22,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import static dev.sluice.dispatch.DispatchRig.chat;
-import static dev.sluice.dispatch.DispatchRig.chats;
-import static dev.sluice.dispatch.DispatchRig.ok;
-import static dev.sluice.testing.Bodies.object;
-import static java.time.Duration.ofSeconds;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.sluice.model.Waiting.Reason;
 
 /** Where a pool sends tasks while its members fail, in wordings that are in no list. */
 class FailoverTest {
@@ -45,11 +45,15 @@ class FailoverTest {
     }
 
     private List<String> membersAsked(String prompt) {
-        return rig.arrivals(prompt).stream().map(arrival -> memberOf(arrival.call())).toList();
+        return rig.arrivals(prompt).stream()
+                .map(arrival -> memberOf(arrival.call()))
+                .toList();
     }
 
     private long requestsAt(String member) {
-        return rig.arrivals.stream().filter(arrival -> memberOf(arrival.call()).equals(member)).count();
+        return rig.arrivals.stream()
+                .filter(arrival -> memberOf(arrival.call()).equals(member))
+                .count();
     }
 
     @ParameterizedTest
@@ -152,7 +156,13 @@ class FailoverTest {
         List<ObjectNode> bound = chats("bound", 5);
         bound.forEach(task -> task.withObject("input")
                 .withArray("messages")
-                .insert(0, object("role", "user", "content", List.of(object("type", "file", "file", object("file_id", "file-1"))))));
+                .insert(
+                        0,
+                        object(
+                                "role",
+                                "user",
+                                "content",
+                                List.of(object("type", "file", "file", object("file_id", "file-1"))))));
         rig.add(Stream.concat(bound.stream(), chats("t", 20).stream()).toList());
 
         rig.runUntil(ofSeconds(3), () -> rig.counts().completed() == 20);
@@ -171,7 +181,7 @@ class FailoverTest {
     void aMemberWithOtherVectorsIsHeldUntilAProbeFindsThemRight() {
         begin("a", "b");
         rig.setQueue("bulk", "concurrency", 1);
-        rig.answer(call -> memberOf(call).equals("a") ? ok() : Reply.of(200, "{\"data\":[{\"index\":0,\"embedding\":[1,0]}]}"));
+        rig.answer(call -> memberOf(call).equals("a") ? ok() : narrowVectors(call));
         IntStream.range(0, 4).forEach(this::embed);
         assertThat(requestsAt("b")).isOne();
         assertThat(rig.hold().detail()).contains("have 2 dimensions", "had 8");
@@ -180,7 +190,8 @@ class FailoverTest {
         embed(4);
         assertThat(requestsAt("b")).isEqualTo(2);
         assertThat(rig.hold()).isNotNull();
-        assertThat(IntStream.range(0, 5).mapToObj(i -> rig.task("e" + i).attemptCounts().provider()))
+        assertThat(IntStream.range(0, 5)
+                        .mapToObj(i -> rig.task("e" + i).attemptCounts().provider()))
                 .containsOnly("a");
 
         rig.answer(call -> ok());
@@ -190,9 +201,45 @@ class FailoverTest {
         assertThat(rig.task("e5").attemptCounts().provider()).isEqualTo("b");
     }
 
+    @ParameterizedTest
+    @CsvSource({"a, 401", "a, 402", "a, 404", "a, 503", "b, 403", "b, 200"})
+    void packedEmbeddingsMoveOnTogether(String faulty, int status) {
+        begin("a", "b");
+        rig.setQueue("bulk", "concurrency", 10);
+        rig.answer(call -> !memberOf(call).equals(faulty)
+                ? ok()
+                : status == 200 ? narrowVectors(call) : Reply.error(status, "e", "Shop's shut."));
+        rig.add(IntStream.range(0, 40).mapToObj(FailoverTest::embeddings).toList());
+
+        rig.finishWithin(ofSeconds(10));
+
+        assertThat(rig.counts().completed()).isEqualTo(40);
+        assertThat(rig.arrivals.stream()
+                        .map(DispatchRig.Arrival::call)
+                        .filter(call -> call.json().path("input").size() > 1)
+                        .map(FailoverTest::memberOf))
+                .contains("a", "b");
+        assertThat(IntStream.range(0, 40)
+                        .mapToObj(i -> rig.task("e" + i).attemptCounts().provider()))
+                .doesNotContain(faulty);
+    }
+
+    private static Reply narrowVectors(Call call) {
+        List<ObjectNode> data = IntStream.range(
+                        0, Math.max(1, call.json().path("input").size()))
+                .mapToObj(index -> object("index", index, "embedding", List.of(1, 0)))
+                .toList();
+        return Reply.of(200, object("data", data));
+    }
+
+    private static ObjectNode embeddings(int number) {
+        return object(
+                "id", "e" + number, "type", "embeddings", "input", object("model", DispatchRig.MODEL, "input", "text"));
+    }
+
     private void embed(int number) {
-        rig.add(List.of(object("id", "e" + number, "type", "embeddings", "input", object("model", DispatchRig.MODEL, "input", "text"))));
+        rig.add(List.of(embeddings(number)));
         rig.finishWithin(ofSeconds(5));
- assertThat(rig.task("e" + number).status()).isEqualTo(Status.COMPLETED);
-}
+        assertThat(rig.task("e" + number).status()).isEqualTo(Status.COMPLETED);
+    }
 }

@@ -135,7 +135,7 @@ final class Candidates {
     /** The first answer sets the width for all, so it must not be whichever member is quickest. */
     private static List<Member> upToFirstWorking(List<Member> chosen, Ticket ticket) {
         for (int i = 0; i < chosen.size(); i++) {
-            if (chosen.get(i).standing(ticket.model()) != Standing.HELD) {
+            if (chosen.get(i).standing(ticket.model()) == Standing.WORKING) {
                 return chosen.subList(0, i + 1);
             }
         }
