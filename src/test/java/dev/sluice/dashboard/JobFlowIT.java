@@ -77,8 +77,11 @@ class JobFlowIT extends BrowserTest {
         screen.confirm("Price of " + name, "Save");
         assertThat(screen.region("Run")).containsText(Pattern.compile("Likely cost\\s*\\$0\\.\\d\\d"));
         page.getByLabel("Flex").check();
-        screen.type("Budget in dollars", "500");
+        screen.type("Budget in dollars", "0.01");
         screen.press("Run 10 rows");
+        screen.press("Raise the budget");
+        screen.type("Budget in dollars", "500");
+        screen.confirm("of $0.01", "Save");
 
         assertThat(screen.region("Why rows failed")).containsText("Not today.");
         provider.answer(name, answer);
@@ -128,10 +131,12 @@ class JobFlowIT extends BrowserTest {
 
     @Test
     void aTenantsKeyShowsItsOwnWorkAlone() {
+        api.put("/api/prices/" + name, object("input", 1, "output", 1)).expect(200);
         api.complete(chat(0));
         open("tenants");
         screen.press("Add a tenant");
         screen.type("Name", name);
+        screen.type("Budget in dollars", "40");
         screen.confirm("Add a tenant", "Save");
         screen.find(LISTITEM, "Tenant " + name).getByText("Keys").click();
         screen.type("Name of a new key", "laptop");
@@ -144,8 +149,11 @@ class JobFlowIT extends BrowserTest {
         assertThat(screen.region("Groups").getByRole(LISTITEM)).hasText(Pattern.compile("theirs"));
 
         Page theirs = CHROMIUM.newTab(api.uri("/"));
-        theirs.navigate("/#/tasks");
-        new Screen(theirs).enterKey(key);
+        var theirScreen = new Screen(theirs);
+        theirs.navigate("/");
+        theirScreen.enterKey(key);
+        assertThat(theirScreen.region("Progress")).containsText("of $40.00");
+        theirScreen.follow("theirs");
         assertThat(theirs.locator("tbody tr")).hasText(Pattern.compile(name + "-1"));
         assertThat(theirs.locator("nav")).not().containsText(Pattern.compile("Tenants|Prices"));
 

@@ -60,4 +60,7 @@ export function costOf({ cost, requestsWithoutCost }) {
   return cost ? `${dollars(cost)}+` : "Unknown";
 }
 
+/** For a place with no heading that says what it is. */
+export const costInWords = (usage) => costOf(usage).replace("Unknown", "cost unknown");
+
 export const tokensOf = (usage) => usage.inputTokens + usage.outputTokens;

@@ -1,4 +1,5 @@
 import { segment } from "./api.js";
+import { foreign } from "./roles.js";
 import { link } from "./router.js";
 
 export const jobPath = (name) => `jobs/${segment(name)}`;
@@ -7,6 +8,6 @@ export const jobPath = (name) => `jobs/${segment(name)}`;
 export const jobOf = (group) => group?.match(/^(.*)@job-\d+$/s)?.[1];
 
 export function groupLink(group, tenant) {
-  const owner = tenant && tenant !== "default" && { tenant };
+  const owner = foreign(tenant) && { tenant };
   return jobOf(group) ? link("job", { name: jobOf(group), ...owner }) : link("tasks", { group, ...owner });
 }

@@ -15,5 +15,8 @@ export const mayWrite = () => caller.get()?.role !== "reader";
  */
 export function namedTenant() {
   const { page, params } = route.get();
-  return params.tenant ?? (page === "tasks" && isOperator() ? "default" : undefined);
+  return isOperator() ? (params.tenant ?? (page === "tasks" ? "default" : null)) : null;
 }
+
+/** An item's tenant, if an operator has to enter it to open the item. */
+export const foreign = (tenant) => (isOperator() && tenant !== "default" && tenant) || null;

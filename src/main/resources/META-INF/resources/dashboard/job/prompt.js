@@ -3,7 +3,7 @@ import { count } from "../core/format.js";
 import { jobPath } from "../core/jobs.js";
 import { html, useState } from "../core/lib.js";
 import { reload } from "../core/load.js";
-import { mayWrite } from "../core/roles.js";
+import { caller, mayWrite } from "../core/roles.js";
 import { refine } from "../core/router.js";
 import { Dialog, openDialog } from "../parts/dialog.js";
 import { Panel } from "../parts/heading.js";
@@ -26,6 +26,12 @@ function confirmChange(answered, verb, change) {
   openDialog(Dialog, { title: `Run ${count(answered, "row")} again?`, verb, words: STEP_WORDS, submit, children });
 }
 
+/** A tenant may be confined to other queues than the one that a job starts in. */
+function grantedQueue({ queue }) {
+  const granted = caller.get().queues;
+  return granted?.includes(queue) ? null : granted?.[0];
+}
+
 function Actions({ job, draft, edit, changed, fault, onTry }) {
   const [{ busy, refusal, of }, setState] = useState({});
   const error = fault ?? (of === JSON.stringify(draft) && refusal);
@@ -35,7 +41,7 @@ function Actions({ job, draft, edit, changed, fault, onTry }) {
   const blocked = Boolean(busy || job.running || lacking || fault);
 
   async function save(more) {
-    await put(jobPath(job.name), { steps: stepsOf(draft), ...more });
+    await put(jobPath(job.name), { steps: stepsOf(draft), queue: grantedQueue(job), ...more });
   }
 
   async function tryOut() {

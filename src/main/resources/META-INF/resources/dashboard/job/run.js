@@ -37,7 +37,7 @@ function Estimate({ estimate, tier }) {
         ${rowsToAsk < rows && `. ${number(rows - rowsToAsk)} have their answers kept`}
       <//>
       <${Tile} label="Likely cost" value=${dollars(cost.likely)}>
-        ${cost.likely !== null && `${basis}${cost.highest === null ? "" : `. At most ${dollars(cost.highest)}`}`}
+        ${cost.likely !== null && `${basis}${cost.highest === null ? "" : `. At most ${dollars(cost.highest)}, if every answer were as long as it may be`}`}
       <//>
       <${Time} estimate=${estimate} tier=${tier} />
     </dl>`;

@@ -1,5 +1,5 @@
 import { get } from "../core/api.js";
-import { costOf, moment } from "../core/format.js";
+import { costInWords, moment } from "../core/format.js";
 import { html } from "../core/lib.js";
 import { useLoad } from "../core/load.js";
 import { link } from "../core/router.js";
@@ -17,7 +17,7 @@ const JobRow = ({ job: { name, counts, usage, budget, createdAt } }) => html`
     <div class="line wrapped">
       <span class="push">
         <a class="name" href=${link("job", { name })}>${name}</a>
-        <span class="muted"> ${moment(createdAt, "short")} · ${budget ? budgetWords(budget) : costOf(usage)}</span>
+        <span class="muted"> ${moment(createdAt, "short")} · ${budget ? budgetWords(budget) : costInWords(usage)}</span>
       </span>
       <${Activity} progress=${counts} />
     </div>

@@ -16,7 +16,7 @@ const Found = ({ id, score, note }) => html`
   <li class="row">
     <div class="line">
       <a class="name push" dir="auto" href=${link("task", { id })}>${note.title}</a>
-      <span class="muted" title="The cosine of the two vectors">${number(score * 100)}% alike</span>
+      <span class="pill idle" title="The cosine of the two vectors">${number(score * 100)}% alike</span>
     </div>
     <${Text} text=${note.summary} most=${SUMMARY_CHARACTERS} />
     <div class="line wrapped">${note.tags.map((tag) => html`<span class="pill idle">${tag}</span>`)}</div>

@@ -1,6 +1,7 @@
-import { apiKey } from "../core/api.js";
+import { apiKey, get } from "../core/api.js";
 import { count } from "../core/format.js";
 import { html, useState } from "../core/lib.js";
+import { useLoad } from "../core/load.js";
 import { mayWrite } from "../core/roles.js";
 import { link } from "../core/router.js";
 import { sampleBacklog } from "../core/sample.js";
@@ -18,6 +19,7 @@ import { act } from "../parts/toasts.js";
 import { Troubles } from "../parts/troubles.js";
 
 const QUEUES_AT_FIRST = 5;
+const BUDGET_MS = 3000;
 
 const keyOption = () => (apiKey.get() ? "-H 'Authorization: Bearer KEY' " : "");
 
@@ -73,6 +75,7 @@ function Queues({ queues }) {
 
 export function OverviewPage({ now }) {
   const progress = now.progress.total > 0 ? now.progress : now.counts;
+  const budget = useLoad("me", (signal) => get("me", {}, signal), { everyMs: BUDGET_MS }).data?.budget;
   useTitle([standingOf(progress), "Overview"].filter(Boolean).join(" · "));
   return html`
     <${Troubles} now=${now} />
@@ -81,7 +84,7 @@ export function OverviewPage({ now }) {
         ? html`<${Welcome} simulated=${now.providers.length > 0 && now.providers.every((provider) => provider.simulated)} />`
         : html`
         <h1 class="unseen">Overview</h1>
-        <${Summary} progress=${progress} />`
+        <${Summary} progress=${progress} budget=${budget} />`
     }
     ${!progress.active && html`<${Failures} counts=${now.counts} href=${link("tasks", { status: "failed" })} />`}
     <div class="columns">

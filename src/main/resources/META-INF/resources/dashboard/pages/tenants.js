@@ -36,10 +36,10 @@ function TenantRow({ tenant }) {
     <li class="row" aria-label="Tenant ${name}">
       <div class="line wrapped">
         <a class="name" href=${link("", { tenant: own ? name : null })}>${name}</a>
-        ${!own && html`<span class="muted">the operators' own</span>`}
+        ${!own && html`<span class="muted">the operators, whose keys are a setting</span>`}
         <span class="line push last">
           <button onClick=${() => openTenant({ tenant })}>Edit</button>
-          <button onClick=${() => openKeys(name)}>Keys</button>
+          ${own && html`<button onClick=${() => openKeys(name)}>Keys</button>`}
           ${own && html`<button onClick=${() => openErase(name)}>Delete</button>`}
         </span>
       </div>

@@ -3,7 +3,7 @@ import { compact, costOf, number, plainWords } from "../core/format.js";
 import { groupLink, jobOf } from "../core/jobs.js";
 import { html } from "../core/lib.js";
 import { useLoad } from "../core/load.js";
-import { isOperator } from "../core/roles.js";
+import { foreign, isOperator } from "../core/roles.js";
 import { link, refine } from "../core/router.js";
 import { dayBefore, Days } from "../parts/days.js";
 import { Select } from "../parts/fields.js";
@@ -30,7 +30,7 @@ function Name({ by, item, days }) {
   if (!name) {
     return html`<span class="muted">No ${by}</span>`;
   }
-  const tenant = item.tenant && item.tenant !== "default" && { tenant: item.tenant };
+  const tenant = foreign(item.tenant) && { tenant: item.tenant };
   const href = { group: groupLink(name, item.tenant), queue: link("tasks", { queue: name }) }[by];
   return href
     ? html`

@@ -28,7 +28,7 @@ function Bars({ title, days, heightOf, tone, unsure, words, scale, pointed, onPo
       </div>
       <div class="figures">
         <span>${shortDate(days[0].day)}</span>
-        ${unsure && days.some(unsure) && html`<span>Hatched: some cost is unknown</span>`}
+        ${unsure && days.some(unsure) && html`<span>Hatched: partly unknown</span>`}
         <span>${shortDate(days.at(-1).day)}</span>
       </div>
     </figure>`;

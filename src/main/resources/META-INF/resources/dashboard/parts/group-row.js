@@ -1,6 +1,7 @@
-import { costOf } from "../core/format.js";
+import { costInWords } from "../core/format.js";
 import { html } from "../core/lib.js";
 import { groupLink, jobOf } from "../core/jobs.js";
+import { foreign } from "../core/roles.js";
 import { Activity, Bar, Figures } from "./progress.js";
 
 export const GroupRow = ({ group, tenant, queues, progress }) => html`
@@ -9,8 +10,8 @@ export const GroupRow = ({ group, tenant, queues, progress }) => html`
       <span class="push">
         <a class="name" href=${groupLink(group, tenant)}>${jobOf(group) ?? group}</a>
         <span class="muted">
-          ${jobOf(group) && " job"} in ${queues.join(" and ")}${tenant && tenant !== "default" && `, of ${tenant}`}
-          ${progress.usage && ` · ${costOf(progress.usage)}`}
+          ${jobOf(group) && " job"} in ${queues.join(" and ")}${foreign(tenant) && `, of ${tenant}`}
+          ${progress.usage && ` · ${costInWords(progress.usage)}`}
         </span>
       </span>
       <${Activity} progress=${progress} />

@@ -25,6 +25,7 @@ export const Brand = () => html`<img src="dashboard/icon.svg" alt="" width="26" 
 
 export const TenantBanner = ({ tenant }) =>
   tenant &&
+  isOperator() &&
   html`
     <${Notice} tone="calm" title="You are in the tenant ${tenant}." action=${html`<a href=${link("", { tenant: null })}>Leave</a>`}>
       What you see and add is theirs.

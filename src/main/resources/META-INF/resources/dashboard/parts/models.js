@@ -9,7 +9,6 @@ const SHOWN_AT_FIRST = 6;
 
 function factsOf(model) {
   const facts = [
-    `${compact(Math.round(model.pace))} answers a minute`,
     `${number(model.inFlight)} in flight${model.concurrencyLimit ? ` of ${number(model.concurrencyLimit)}` : ""}`,
     count(model.refusals, "refusal"),
     ...model.limits
@@ -42,6 +41,7 @@ function Member({ name, provider, model, pooled }) {
         <h3>${pooled ? provider.name : name}</h3>
         <span class="muted">${notes.filter(Boolean).join(" ")}</span>
         <${State} model=${model} />
+        ${pooled && html`<span class="figures">${compact(Math.round(model.pace))} answers a minute</span>`}
         <span class="figures">${factsOf(model)}</span>
       </div>
       ${plot("Requests a minute", "requests")} ${plot("Tokens a minute", "tokens")}

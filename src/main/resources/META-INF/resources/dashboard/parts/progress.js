@@ -68,7 +68,9 @@ export function Activity({ progress }) {
   if (progress.waiting) {
     return html`<${Reason} waiting=${progress.waiting} />`;
   }
-  const [tone, word] = progress.active ? ["processing", "Running"] : outcomeOf(progress);
+  // Counts alone do not tell whether the work is moving.
+  const going = "waiting" in progress ? "Running" : "Unfinished";
+  const [tone, word] = progress.active ? ["processing", going] : outcomeOf(progress);
   return html`<span class="pill ${tone}">${word}</span>`;
 }
 

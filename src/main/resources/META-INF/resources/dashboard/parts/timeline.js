@@ -6,7 +6,8 @@ const SHOWN = 200;
 
 function outcomeOf(request, task) {
   if (request.outcome === "unknown") {
-    return task.status === "processing" ? ["processing", "No answer yet"] : ["cancelled", "Outcome unknown"];
+    const underWay = task.status === "processing" || task.waiting?.reason === "provider_batch";
+    return underWay ? ["processing", "No answer yet"] : ["cancelled", "Outcome unknown"];
   }
   const words = request.outcome === "ok" ? "OK" : plainWords(request.outcome);
   return [request.outcome === "ok" ? "completed" : "failed", [request.status, words].filter(Boolean).join(" ")];
@@ -15,6 +16,7 @@ function outcomeOf(request, task) {
 const Outcome = ({ request }) => html`
   <span class="pill ${request.tone}">${request.words}</span>
   <div class="muted small">${request.providerRequestId}</div>
+  ${request.sharedBy > 1 && html`<div class="muted small">Shared by ${number(request.sharedBy)} tasks</div>`}
   ${request.error && html`<div class="muted small" dir="auto">${request.error}</div>`}`;
 
 /** A task's requests on one time axis, so that the waits between them show. */
