@@ -1,32 +1,45 @@
 package dev.sluice.store;
 
-import dev.sluice.model.Tier;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.model.Failure;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
+import dev.sluice.model.Tier;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.events.EventTable;
 import dev.sluice.store.ledger.LastRequests;
 import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.UsageTable;
+import dev.sluice.store.ledger.UsageTable.Dimension;
+import dev.sluice.store.queues.CountTable;
+import dev.sluice.store.queues.GroupList;
 import dev.sluice.store.queues.QueueTable;
 import dev.sluice.store.tasks.Backlog;
 import dev.sluice.store.tasks.Backlog.LaneKey;
 import dev.sluice.store.tasks.Backlog.Position;
 import dev.sluice.store.tasks.Bodies;
+import dev.sluice.store.tasks.FailureCounts;
 import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskPages;
+import dev.sluice.store.tasks.TaskPages.Order;
 import dev.sluice.store.tasks.TaskTable;
 import dev.sluice.store.write.Tx;
 import dev.sluice.store.write.Tx.Move;
 import dev.sluice.testing.SteppedStore;
 import dev.sluice.testing.StoreKind;
 import java.io.IOException;
+import java.time.LocalDate;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -97,6 +110,63 @@ class QueryPlansTest {
             assertThat(rowsRead(world, tx -> Expiry.ledger(tx, relayed.subList(0, ACTIVE))))
                     .isLessThan(HISTORY / 10);
         }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"NONE", "CURRENT"})
+    void aTenantsReadsPassOverNobodyElsesRows(Statistics statistics) throws IOException {
+        try (var world = new SteppedStore(StoreKind.POSTGRES)) {
+            List<Tenant> quiet = List.of(Tenant.DEFAULT, world.write(tx -> SteppedStore.addTenant(tx, "quiet")));
+            Tenant busy = world.write(tx -> SteppedStore.addTenant(tx, "busy"));
+            quiet.forEach(tenant -> world.write(tx -> inGroupsOfTheirOwn(tx, tenant, ACTIVE)));
+            world.write(tx -> inGroupsOfTheirOwn(tx, busy, HISTORY));
+            for (int chunk = 0; chunk < HISTORY / 500; chunk++) {
+                world.write(UsageTable::fileChunk);
+            }
+
+            if (statistics == Statistics.CURRENT) {
+                world.write(tx -> tx.sql().update("ANALYZE"));
+            }
+
+            var softly = new SoftAssertions();
+            for (Tenant tenant : quiet) {
+                listsOf(tenant)
+                        .forEach((name, list) -> softly.assertThat(rowsRead(world, tx -> list.accept(tx.sql())))
+                                .as("%s of %s", name, tenant)
+                                .isLessThan(HISTORY / 10));
+            }
+            softly.assertAll();
+        }
+    }
+
+    /** Half of them have failed, and each has a request under a key of its own. */
+    private static List<Task> inGroupsOfTheirOwn(Tx tx, Tenant tenant, int count) {
+        List<Task> tasks = IntStream.range(0, count)
+                .mapToObj(i -> SteppedStore.add(tx, tenant.stored("g" + i), "text", null))
+                .toList();
+        for (Task task : tasks) {
+            String name = task.spec().group();
+            tx.ledger().openAlone(new Ledger.Entry("chat", "p", "m", name, "bulk", name, tx.now(), 1, null));
+        }
+        return move(tx, tasks.subList(0, count / 2), task -> task.failed(Failure.EXPIRED, tx.now()));
+    }
+
+    private static Map<String, Consumer<Sql>> listsOf(Tenant tenant) {
+        Scope all = Scope.of(tenant);
+        Map<String, Consumer<Sql>> lists = new LinkedHashMap<>();
+        for (Order order : Order.values()) {
+            lists.put("tasks by " + order, sql -> TaskPages.page(sql, all, Status.ALL, order, order.start(), 100));
+        }
+        lists.put("lanes", sql -> Backlog.lanes(sql, all, 50));
+        lists.put("counts", sql -> CountTable.byQueue(sql, all));
+        lists.put("groups", sql -> CountTable.listed(sql, all, CountTable.Place.START, 100));
+        lists.put("groups by name", sql -> GroupList.page(sql, all, GroupList.Having.ANY, "", tenant.prefix(), 100));
+        lists.put("failures", sql -> FailureCounts.of(sql, all));
+        lists.put("events", sql -> EventTable.after(sql, all, 0));
+        for (Dimension by : List.of(Dimension.KEY, Dimension.GROUP)) {
+            lists.put("usage by " + by, sql -> UsageTable.totals(sql, Set.of(by), all, LocalDate.MIN, LocalDate.MAX));
+        }
+        return lists;
     }
 
     private static Map<String, Consumer<Tx>> questions(List<Task> finished, List<Task> running) {

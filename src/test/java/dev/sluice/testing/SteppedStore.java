@@ -4,12 +4,15 @@ import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
+import dev.sluice.model.TenantSettings;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.PostgresDatabase;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.db.SqliteDatabase;
 import dev.sluice.store.tasks.Bodies;
+import dev.sluice.store.tenants.TenantTable;
 import dev.sluice.store.write.Tx;
 import dev.sluice.support.Scheduler;
 import dev.sluice.support.json.Json;
@@ -54,12 +57,32 @@ public final class SteppedStore implements Scheduler, AutoCloseable {
     /** Stores a queued task of the bulk queue, whose title and input hold the text. */
     public static Task add(Tx tx, String group, String text, @Nullable String callbackUrl) {
         long seq = tx.nextSeq();
+        Tenant tenant = Tenant.of(group);
         byte[] input = Json.write(json -> json.writeString(text));
         var spec = new TaskSpec(
-                "task-" + seq, TaskType.CHAT, text, "bulk", group, 0, 0, 1, 0, 0, callbackUrl, "", input.length, null);
+                tenant.stored("task-" + seq),
+                TaskType.CHAT,
+                text,
+                "bulk",
+                group,
+                0,
+                0,
+                1,
+                0,
+                0,
+                callbackUrl,
+                tenant.prefix(),
+                input.length,
+                null);
         Bodies.saveInputs(tx.sql(), List.of(new Bodies.Input(seq, input, null)));
         return tx.add(List.of(Task.added(seq, 0, spec, new RequestEstimate("m", new TokenDemand(1, 1), 1), tx.now())))
                 .get(0);
+    }
+
+    public static Tenant addTenant(Tx tx, String name) {
+        var tenant = new Tenant(name);
+        TenantTable.save(tx, TenantSettings.open(tenant));
+        return tenant;
     }
 
     public static Task complete(Tx tx, Task task) {

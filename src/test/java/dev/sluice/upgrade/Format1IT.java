@@ -45,10 +45,23 @@ class Format1IT {
             assertThat(Reads.differences(Reads.EVENTS, events, Reads.events(api, events.size())))
                     .isEmpty();
 
-            api.put("/api/prices/m-chat", Bodies.object("input", 2, "output", 8)).expect(200);
+            api.put("/api/prices/m-chat", Bodies.object("input", 2, "output", 8))
+                    .expect(200);
             JsonNode earlier = api.get("/api/usage").expect(200).at("/items/0");
             assertThat(earlier.path("cost").isNull()).isTrue();
             assertThat(earlier.path("requestsWithoutCost").asInt()).isPositive();
+
+            // It is all default's, and stays as it is once there is another tenant.
+            api.put("/api/tenants/newcomer", Bodies.object()).expect(200);
+            assertThat(differences(api.with("Sluice-Tenant", "default"), answers))
+                    .isEmpty();
+            Client newcomer = api.with("Sluice-Tenant", "newcomer");
+            newcomer.get("/api/tasks/undelivered").expectProblem(404);
+            for (String list : List.of("/api/tasks", "/api/groups", "/api/usage?by=day", "/v1/files", "/v1/batches")) {
+                assertThat(newcomer.get(list).expect(200).required(list.startsWith("/v1") ? "data" : "items"))
+                        .as(list)
+                        .isEmpty();
+            }
 
             receiverBack.release();
             JsonNode finished = RemainingWork.finish(api, provider);
