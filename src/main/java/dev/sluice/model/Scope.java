@@ -19,6 +19,11 @@ public record Scope(
         return new Scope(tenant, null, null);
     }
 
+    /** A text that sorts after every stored name of its tenant, or of all. */
+    public String end() {
+        return tenant == null ? Tenant.MARK + Tenant.MARK : tenant.end();
+    }
+
     public boolean overlaps(Scope other) {
         return (tenant == null || other.tenant == null || tenant.equals(other.tenant))
                 && (queue == null || other.queue == null || queue.equals(other.queue))

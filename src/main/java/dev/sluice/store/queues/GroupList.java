@@ -31,7 +31,7 @@ public final class GroupList {
                         + having.count + " > 0 AND " + sql.contains("substr(grp, ?)") + " ORDER BY grp LIMIT ?",
                 row -> row.getString(1),
                 after,
-                tenant == null ? Tenant.MARK + Tenant.MARK : tenant.end(),
+                scope.end(),
                 scope.queue(),
                 1 + prefix.codePointCount(0, prefix.length()),
                 part,

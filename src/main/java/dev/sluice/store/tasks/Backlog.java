@@ -1,15 +1,15 @@
 package dev.sluice.store.tasks;
 
-import java.util.stream.LongStream;
-import dev.sluice.model.Tier;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tier;
 import dev.sluice.model.Waiting;
 import dev.sluice.store.db.Sql;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -19,11 +19,7 @@ public final class Backlog {
     public record LaneKey(String queue, String group, String model, Tier tier) {
         public static LaneKey of(Task task) {
             RequestEstimate next = task.next();
-            return new LaneKey(
-                    task.spec().queue(),
-                    task.spec().group(),
-                    next.model(),
-                    next.tier());
+            return new LaneKey(task.spec().queue(), task.spec().group(), next.model(), next.tier());
         }
 
         /** The arguments of {@link #IN_LANE}, followed by these. */
@@ -60,7 +56,8 @@ public final class Backlog {
     private static final String IN_LANE = READY + " AND grp = ? AND model = ? AND tier = ?";
 
     /** The condition of the index {@code tasks_turning_standard}. */
-    private static final String ON_A_CHEAPER_TIER = " WHERE standard_after > 0 AND tier > 0 AND status = 0 AND request_bytes > 0";
+    private static final String ON_A_CHEAPER_TIER =
+            " WHERE standard_after > 0 AND tier > 0 AND status = 0 AND request_bytes > 0";
 
     private Backlog() {}
 
@@ -87,9 +84,9 @@ public final class Backlog {
     private static LanePage lanesFrom(Sql sql, String queue, String firstGroup, int enough, Scope within) {
         List<LaneHead> lanes = new ArrayList<>();
         String group = firstGroup;
-        while (group != null && lanes.size() < enough && within.covers(queue, group)) {
+        while (group != null && lanes.size() < enough) {
             addLanes(sql, queue, group, lanes);
-            group = nextGroup(sql, queue, group);
+            group = nextGroup(sql, queue, group, within.end());
         }
         return new LanePage(lanes, group);
     }
@@ -102,12 +99,13 @@ public final class Backlog {
         }
     }
 
-    private static @Nullable String nextGroup(Sql sql, String queue, String after) {
+    private static @Nullable String nextGroup(Sql sql, String queue, String after, String end) {
         return sql.first(
-                "SELECT grp FROM tasks" + READY + " AND grp > ? ORDER BY grp, model LIMIT 1",
+                "SELECT grp FROM tasks" + READY + " AND grp > ? AND grp < ? ORDER BY grp, model LIMIT 1",
                 row -> row.getString(1),
                 queue,
-                after);
+                after,
+                end);
     }
 
     private static @Nullable LaneHead nextLane(Sql sql, LaneKey after) {
@@ -115,7 +113,8 @@ public final class Backlog {
                 "SELECT model, tier, priority FROM tasks" + READY
                         + " AND grp = ? AND (model, tier) >= (?, ?) ORDER BY model, tier, priority DESC LIMIT 1",
                 row -> new LaneHead(
-                        new LaneKey(after.queue(), after.group(), row.getString(1), Tier.ofCode(row.getInt(2))), row.getLong(3)),
+                        new LaneKey(after.queue(), after.group(), row.getString(1), Tier.ofCode(row.getInt(2))),
+                        row.getLong(3)),
                 after.queue(),
                 after.group(),
                 after.model(),

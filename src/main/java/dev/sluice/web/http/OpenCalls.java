@@ -8,15 +8,15 @@ import dev.sluice.support.ApiError;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
-/** The unanswered calls of tenants' keys, so that a revocation ends streams and waits too. Lives on the event loop. */
+/** The unanswered calls of tenants' keys, so that a revocation ends streams and waits too.  A call may end on any thread. */
 final class OpenCalls {
     /** Each holds a connection, and a process has only so many for everyone. */
     static final int MOST_FOR_A_TENANT = 4096;
 
-    private final Map<HttpServerRequest, TenantKey> calls = new IdentityHashMap<>();
+    private final Map<HttpServerRequest, TenantKey> calls = new ConcurrentHashMap<>();
     private final Map<Tenant, Integer> counts = new HashMap<>();
     private long revision;
 
