@@ -1,11 +1,9 @@
 package dev.sluice.dispatch;
 
-import dev.sluice.model.Budget;
-import dev.sluice.model.BudgetScope;
-import java.util.HashSet;
-import org.jspecify.annotations.Nullable;
 import dev.sluice.dispatch.lanes.Lane;
 import dev.sluice.dispatch.lanes.Lanes;
+import dev.sluice.model.Budget;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
 import dev.sluice.request.budget.Balances;
@@ -14,10 +12,10 @@ import dev.sluice.support.Alarm;
 import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.Waits;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The tasks that wait for a budget. Those that only a larger budget, a new period or a price can start are left to the

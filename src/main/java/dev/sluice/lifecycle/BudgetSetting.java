@@ -2,7 +2,7 @@ package dev.sluice.lifecycle;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import dev.sluice.model.Budget.Key;
+import dev.sluice.model.Budget;
 import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Money;
 import dev.sluice.model.Renewal;
@@ -73,9 +73,9 @@ public final class BudgetSetting {
 
     public void apply(Tx tx, BudgetScope scope) {
         if (limit == null) {
-            BudgetTable.remove(tx, Key.money(scope));
+            BudgetTable.remove(tx, Budget.Key.money(scope));
         } else {
-            BudgetTable.set(tx, Key.money(scope), limit.ceilPicos(), renewal);
+            BudgetTable.set(tx, Budget.Key.money(scope), limit.ceilPicos(), renewal);
         }
     }
 

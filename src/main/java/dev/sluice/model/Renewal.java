@@ -39,6 +39,8 @@ public enum Renewal {
     public long end(long firstDay) {
         LocalDate first = LocalDate.ofEpochDay(firstDay);
         LocalDate next = this == DAILY ? first.plusDays(1) : first.plusMonths(1);
-        return this == NEVER ? Scheduler.NEVER : Duration.ofDays(next.toEpochDay()).toMillis();
+        return this == NEVER
+                ? Scheduler.NEVER
+                : Duration.ofDays(next.toEpochDay()).toMillis();
     }
 }

@@ -1,15 +1,15 @@
 package dev.sluice.tracker;
 
-import dev.sluice.model.BudgetScope;
-import dev.sluice.store.tasks.Backlog.LaneKey;
-import dev.sluice.support.StoredNames;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.Waiting.Reason;
 import dev.sluice.store.SavedState;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.tasks.Backlog.LaneKey;
+import dev.sluice.support.StoredNames;
 import dev.sluice.support.json.Json;
 import java.util.HashMap;
 import java.util.Map;
@@ -19,13 +19,13 @@ import org.jspecify.annotations.Nullable;
 public record Waits(Map<Key, Waiting> reasons) {
     public static final Waits NONE = new Waits(Map.of());
 
-    private static final Waiting AT_THE_PROVIDER =
-            new Waiting(Reason.PROVIDER_BATCH, Waiting.INDEFINITELY, "waiting for the provider's Batch API, which may take a day");
+    private static final Waiting AT_THE_PROVIDER = new Waiting(
+            Reason.PROVIDER_BATCH, Waiting.INDEFINITELY, "waiting for the provider's Batch API, which may take a day");
 
     /** Where the dispatcher leaves it for the other replicas. */
     public static final String SAVED_AS = "waits";
 
-    /** @param budget if it is set, the reason is this budget's, and so concerns only the tasks under it */
+    /** With a {@code budget}, the reason is that budget's, and so concerns only the tasks under it. */
     public record Key(String queue, String model, @Nullable BudgetScope budget) {
         public Key(String queue, String model) {
             this(queue, model, null);
@@ -92,7 +92,8 @@ public record Waits(Map<Key, Waiting> reasons) {
             BudgetScope budget = StoredNames.read(BudgetScope.Kind.values(), entry.path(3))
                     .map(kind -> new BudgetScope(kind, entry.path(4).asText()))
                     .orElse(null);
-            reasons.put(new Key(entry.path(0).asText(), entry.path(1).asText(), budget), Waiting.fromTree(entry.path(2)));
+            reasons.put(
+                    new Key(entry.path(0).asText(), entry.path(1).asText(), budget), Waiting.fromTree(entry.path(2)));
         }
         return new Waits(reasons);
     }

@@ -70,7 +70,9 @@ class BudgetWaitsTest {
         rig.finishWithin(ofSeconds(1));
         rig.latencyMs = call -> call.prompt().contains("tight") ? 60_000 : 200;
         rig.setBudget(BudgetScope.ofGroup("tight"), new BigDecimal("0.01"), null);
-        rig.add(inGroup("tight", 3).stream().map(task -> task.put("priority", 5)).toList());
+        rig.add(inGroup("tight", 3).stream()
+                .map(task -> task.put("priority", 5))
+                .toList());
         rig.add(inGroup("free", 10));
 
         rig.runFor(ofSeconds(5));

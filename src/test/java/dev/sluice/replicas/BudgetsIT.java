@@ -1,10 +1,5 @@
 package dev.sluice.replicas;
 
-import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
-import java.sql.SQLException;
-import dev.sluice.testing.Postgres;
 import static dev.sluice.testing.Background.inBackground;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.chatTask;
@@ -18,14 +13,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.testing.Answer;
-import dev.sluice.testing.Call;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.Latch;
 import dev.sluice.testing.MeteredModel;
 import dev.sluice.testing.MockProvider;
+import dev.sluice.testing.Postgres;
 import dev.sluice.testing.Reply;
 import dev.sluice.testing.SluiceProcess;
 import java.math.BigDecimal;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Random;
 import java.util.UUID;
@@ -99,11 +98,18 @@ class BudgetsIT {
             assertThat(refused.header("x-should-retry")).isEqualTo("false");
         }
         assertThat(provider.calls(name)).hasSize(2);
-        assertThat(on(standby).post(CHAT, chatInput("unpriced", "Hello")).expect(403).at("/error/code").asText())
+        assertThat(on(standby)
+                        .post(CHAT, chatInput("unpriced", "Hello"))
+                        .expect(403)
+                        .at("/error/code")
+                        .asText())
                 .isEqualTo("no_price");
         on(standby).get("/v1/models").expect(200);
         String waiting = on(standby).submit(task(10, "waits"));
-        assertThat(on(standby).awaitWaiting("queue=bulk", "budget").path("detail").asText())
+        assertThat(on(standby)
+                        .awaitWaiting("queue=bulk", "budget")
+                        .path("detail")
+                        .asText())
                 .contains("tenant " + name);
         operator.complete(task(10, "another's"));
         operator.post(CHAT, asking(10, "another's")).expect(200);
@@ -122,8 +128,7 @@ class BudgetsIT {
         provider.awaitCalls(name, 1);
 
         CompletableFuture<Answer> live = inBackground(() -> on(standby).post(CHAT, asking(10, "live")));
-        eventually(() -> assertThat(wantedUntil())
-                .isPositive());
+        eventually(() -> assertThat(wantedUntil()).isPositive());
         latch.release();
 
         live.join().expect(200);
@@ -133,9 +138,11 @@ class BudgetsIT {
 
     @Test
     void aCallWhoseCapIsRefusedIsSentWithTheOtherField() {
-        provider.on(name, call -> call.json().has("max_tokens")
-                ? Reply.error(400, "unsupported_parameter", "Unsupported parameter: 'max_tokens'.")
-                : MeteredModel.answer(call));
+        provider.on(
+                name,
+                call -> call.json().has("max_tokens")
+                        ? Reply.error(400, "unsupported_parameter", "Unsupported parameter: 'max_tokens'.")
+                        : MeteredModel.answer(call));
         setBudget("0.01");
 
         on(standby).post(CHAT, asking(10, "live")).expect(200);
@@ -175,7 +182,9 @@ class BudgetsIT {
             setBudget("0.7");
             return on(dispatcher).post(CHAT, asking(3000, "lost"));
         });
-        eventually(() -> assertThat(provider.prompts(name)).hasSizeGreaterThan(before + 1).contains(prompt(3000, "lost")));
+        eventually(() -> assertThat(provider.prompts(name))
+                .hasSizeGreaterThan(before + 1)
+                .contains(prompt(3000, "lost")));
         dispatcher.kill();
         spendItAll(List.of(standby));
 
@@ -219,7 +228,8 @@ class BudgetsIT {
 
     private long wantedUntil() throws SQLException {
         try (Connection connection = Postgres.connect(pair.store.get("SLUICE_DATABASE_URL"));
-                PreparedStatement query = connection.prepareStatement("SELECT wanted_until FROM budgets WHERE name = ?")) {
+                PreparedStatement query =
+                        connection.prepareStatement("SELECT wanted_until FROM budgets WHERE name = ?")) {
             query.setString(1, name);
             try (ResultSet row = query.executeQuery()) {
                 return row.next() ? row.getLong(1) : 0;

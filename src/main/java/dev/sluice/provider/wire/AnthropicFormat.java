@@ -37,6 +37,11 @@ final class AnthropicFormat implements WireFormat {
     }
 
     @Override
+    public boolean runsInBackground(Endpoint endpoint, byte[] request) {
+        return false;
+    }
+
+    @Override
     public List<Meter> meters(MultiMap headers, long now) {
         return RateHeaders.meters(headers, now);
     }

@@ -39,9 +39,7 @@ public interface WireFormat {
     void checkForTask(Endpoint endpoint, byte[] request, String fieldPrefix);
 
     /** Whether the provider goes on with this request after its connection has ended. */
-    default boolean runsInBackground(Endpoint endpoint, byte[] request) {
-        return false;
-    }
+    boolean runsInBackground(Endpoint endpoint, byte[] request);
 
     /** The limits that an answer's headers announce. */
     List<Meter> meters(MultiMap headers, long now);

@@ -1,15 +1,13 @@
 package dev.sluice.request.budget;
 
+import dev.sluice.model.Budget;
+import dev.sluice.model.Renewal;
+import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Task;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.request.Outcome;
 import dev.sluice.store.ledger.Ledger;
-import dev.sluice.model.Budget;
-import dev.sluice.model.Budget.Key;
-import dev.sluice.model.Renewal;
-import dev.sluice.model.RequestEstimate;
-import dev.sluice.model.Task;
-import dev.sluice.store.write.Controls;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
 import java.util.ArrayList;
@@ -27,12 +25,11 @@ public final class Balances {
     private final Scheduler loop;
     private final Quotes quotes;
     private final long replica;
-    private final Map<Key, Budget> committed = new HashMap<>();
-    private final Map<Key, Long> uncommitted = new HashMap<>();
+    private final Map<Budget.Key, Budget> committed = new HashMap<>();
+    private final Map<Budget.Key, Long> uncommitted = new HashMap<>();
     private List<Runnable> waiters = new ArrayList<>();
     private final Runnable onChange;
     private boolean changing;
-    
 
     /** {@code onChange} is run whenever a request that had to wait might now go. */
     public Balances(Scheduler loop, Quotes quotes, long replica, Runnable onChange) {
@@ -47,7 +44,7 @@ public final class Balances {
     }
 
     /** Takes in the budgets that were set and removed. */
-    public void follow(Map<Key, Budget> all) {
+    public void follow(Map<Budget.Key, Budget> all) {
         committed.keySet().retainAll(all.keySet());
         all.forEach(committed::putIfAbsent);
         update(all.values());
@@ -88,7 +85,7 @@ public final class Balances {
                 ? List.of()
                 : Budget.over(task.spec().queue(), task.spec().group(), this::current);
         return budgets.isEmpty()
-                ? Fit.FREE
+                ? Fit.Free.INSTANCE
                 : Fit.of(budgets, quotes.of(request), task.attemptCounts().leastCap());
     }
 
@@ -138,7 +135,7 @@ public final class Balances {
     }
 
     /** As it stands now. While a live call waits for room, none is free. */
-    private @Nullable Budget current(Key key) {
+    private @Nullable Budget current(Budget.Key key) {
         Budget budget = committed.get(key);
         if (budget == null) {
             return null;

@@ -12,13 +12,13 @@ import org.jspecify.annotations.Nullable;
 
 /** What the budgets over a request say to it. */
 public sealed interface Fit {
-    /** No budget applies. */
-    Fit FREE = new Free();
-
     /** The smallest cap that the Responses API takes, for each answer. */
     int SMALLEST_CAP = 16;
 
-    record Free() implements Fit {}
+    /** No budget applies. */
+    enum Free implements Fit {
+        INSTANCE
+    }
 
     /** It may go with this much output, which is less than the quote's longest if it needs a cap of Sluice's. */
     record Admitted(List<Budget> budgets, Quote quote, long output) implements Fit {
@@ -33,7 +33,7 @@ public sealed interface Fit {
         }
     }
 
-    /** @param forNow whether requests in flight are all that is in its way */
+    /** It must wait: {@code forNow} if requests in flight are all that is in its way. */
     record Blocked(Budget budget, Quote quote, boolean forNow) implements Fit {
         @Override
         public Waiting waiting() {
@@ -43,7 +43,8 @@ public sealed interface Fit {
                 return new Waiting(
                         Reason.NO_PRICE,
                         Waiting.INDEFINITELY,
-                        owner + " has a budget, and " + model + " has no price; give it one with PUT /api/prices/{model}");
+                        owner + " has a budget, and " + model
+                                + " has no price; give it one with PUT /api/prices/{model}");
             }
             boolean tokens = budget.unit() == Unit.TOKENS;
             return new Waiting(

@@ -63,12 +63,12 @@ public final class LiveBudgets {
         Uni<T> attempt() {
             return store.controls().budgets().containsKey(key)
                     ? store.query(sql -> fit(BudgetTable.find(sql, key))).chain(this::proceed)
-                    : proceed(Fit.FREE);
+                    : proceed(Fit.Free.INSTANCE);
         }
 
         private Fit fit(@Nullable Budget budget) {
             return budget == null
-                    ? Fit.FREE
+                    ? Fit.Free.INSTANCE
                     : Fit.of(List.of(budget.on(Renewal.dayOf(loop.now()))), quotes.of(request), leastCap);
         }
 

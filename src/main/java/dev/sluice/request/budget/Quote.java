@@ -19,7 +19,10 @@ import org.jspecify.annotations.Nullable;
  * @param prices one for each provider that could serve it, or null if any has none
  */
 public record Quote(
-        RequestEstimate estimate, long longestOutput, long largestCap, @Nullable List<Price> prices) {
+        RequestEstimate estimate,
+        long longestOutput,
+        long largestCap,
+        @Nullable List<Price> prices) {
     /** No tokenizer makes more than one token of a byte. Only linked images can cost more than the body's size. */
     public static long mostInput(RequestEstimate estimate) {
         return Math.max(estimate.bytes(), estimate.demand().promptTokens());
@@ -35,8 +38,10 @@ public record Quote(
         }
         long dearest = 0;
         for (Price price : prices) {
-            BigDecimal ordinary = Objects.requireNonNull(price.most(input, output, Tier.STANDARD)).decimal();
-            dearest = Math.max(dearest, Money.of(ordinary.multiply(dearestFactor(price))).ceilPicos());
+            BigDecimal ordinary = Objects.requireNonNull(price.most(input, output, Tier.STANDARD))
+                    .decimal();
+            dearest = Math.max(
+                    dearest, Money.of(ordinary.multiply(dearestFactor(price))).ceilPicos());
         }
         return dearest;
     }

@@ -1,9 +1,9 @@
 package dev.sluice.request.budget;
 
-import dev.sluice.provider.routing.Pool;
 import dev.sluice.model.Price;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TokenDemand;
+import dev.sluice.provider.routing.Pool;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.transport.Provider;
 import java.util.ArrayList;
@@ -31,7 +31,9 @@ public final class Quotes {
         Pool pool = providers.pool(model);
         List<Provider> members = pool == null
                 ? List.of()
-                : pool.members().stream().filter(member -> pool.admits(member, request)).toList();
+                : pool.members().stream()
+                        .filter(member -> pool.admits(member, request))
+                        .toList();
         for (Provider member : members) {
             Price price = member.priceOf(member.settings().nameFor(model));
             if (price == null || (price.rates().output() == null && demand.outputCap() != 0)) {

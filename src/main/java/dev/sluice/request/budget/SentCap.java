@@ -1,15 +1,11 @@
 package dev.sluice.request.budget;
 
-import java.util.Map;
-import java.util.HashMap;
-import java.util.Collections;
-import dev.sluice.support.ApiError;
-import com.fasterxml.jackson.databind.node.LongNode;
 import static dev.sluice.request.budget.OutputCaps.MAX_COMPLETION_TOKENS;
 import static dev.sluice.request.budget.OutputCaps.MAX_OUTPUT_TOKENS;
 import static dev.sluice.request.budget.OutputCaps.MAX_TOKENS;
 
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.databind.node.LongNode;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.FinishReason;
 import dev.sluice.model.RequestEstimate;
@@ -18,11 +14,13 @@ import dev.sluice.provider.transport.Provider;
 import dev.sluice.provider.wire.Fault;
 import dev.sluice.request.Outcome;
 import dev.sluice.request.ProviderFailure;
+import dev.sluice.support.ApiError;
 import dev.sluice.support.json.JsonMembers;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** An output cap that Sluice has written into a request so that it fits a budget, and what came of that. */
@@ -42,7 +40,8 @@ public final class SentCap {
     private static final Setback ASK_AGAIN = new Setback(false, 0);
     private static final Setback ONLY_WHOLE = new Setback(false, Integer.MAX_VALUE);
 
-    private static final Pattern NAMES_A_CAP = Pattern.compile("(?i)max(imum)?[ _]?(completion|output|new)?[ _]?tokens");
+    private static final Pattern NAMES_A_CAP =
+            Pattern.compile("(?i)max(imum)?[ _]?(completion|output|new)?[ _]?tokens");
     private static final Pattern UNKNOWN_FIELD =
             Pattern.compile("(?i)unsupported|not supported|unrecogni[sz]ed|unknown|unexpected|extra[ _]|not permitted");
 
@@ -56,7 +55,13 @@ public final class SentCap {
     private long perAnswer;
 
     /** {@code model} is the model's name at the provider, and {@code output} is for all the answers together. */
-    SentCap(OutputCaps caps, RequestEstimate estimate, Endpoint endpoint, Provider provider, String model, long output) {
+    SentCap(
+            OutputCaps caps,
+            RequestEstimate estimate,
+            Endpoint endpoint,
+            Provider provider,
+            String model,
+            long output) {
         this.caps = caps;
         this.estimate = estimate;
         this.endpoint = endpoint;
@@ -75,7 +80,8 @@ public final class SentCap {
                 own.put(field, cap.longValue());
             }
         }
-        long answers = Math.max(1, estimate.demand().mostOutput(1) / (own.isEmpty() ? 1 : Collections.max(own.values())));
+        long answers =
+                Math.max(1, estimate.demand().mostOutput(1) / (own.isEmpty() ? 1 : Collections.max(own.values())));
         perAnswer = output / answers;
         if (perAnswer == 0) {
             throw new ApiError(400, "The request asks for more answers than there are tokens left.");
@@ -83,7 +89,8 @@ public final class SentCap {
         fields = own.isEmpty() ? List.of(caps.fieldFor(endpoint, provider, model)) : List.copyOf(own.keySet());
         byte[] capped = body;
         for (String field : fields) {
-            capped = members(capped).with(field, LongNode.valueOf(Math.min(perAnswer, own.getOrDefault(field, perAnswer))));
+            capped = members(capped)
+                    .with(field, LongNode.valueOf(Math.min(perAnswer, own.getOrDefault(field, perAnswer))));
         }
         return capped;
     }

@@ -2,11 +2,10 @@ package dev.sluice.store.budgets;
 
 import dev.sluice.model.Budget;
 import dev.sluice.model.Budget.Amounts;
-import dev.sluice.model.Budget.Key;
 import dev.sluice.model.Earmark;
 import dev.sluice.model.Renewal;
 import dev.sluice.model.Tenant;
-import dev.sluice.store.budgets.ReservationTable.Id;
+import dev.sluice.store.budgets.ReservationTable.ReservationId;
 import dev.sluice.store.budgets.ReservationTable.Row;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.write.Tx;
@@ -25,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class BudgetBook {
     private final Tx tx;
-    private final Map<Key, Budget> balances = new HashMap<>();
+    private final Map<Budget.Key, Budget> balances = new HashMap<>();
     private final List<Row> reserved = new ArrayList<>(0);
     private final List<Ledger.Settlement> unsettled = new ArrayList<>(0);
     private final List<Budget> written = new ArrayList<>(0);
@@ -46,7 +45,7 @@ public final class BudgetBook {
 
     /** The same for the shares of a pack, which go all or none. */
     public boolean admitsTogether(List<Ledger.Entry> shares) {
-        Map<Key, Long> wanted = new HashMap<>();
+        Map<Budget.Key, Long> wanted = new HashMap<>();
         for (Ledger.Entry share : shares) {
             if (!admits(share)) {
                 return false;
@@ -74,14 +73,20 @@ public final class BudgetBook {
             // Another replica's clock may have begun the period already.
             day = Math.max(day, budget.since());
         }
-        reserved.add(
-                new Row(new Id(request, earmark.task()), entry.queue(), groupOf(entry), day, amounts, earmark.holder()));
+        reserved.add(new Row(
+                new ReservationId(request, earmark.task()),
+                entry.queue(),
+                groupOf(entry),
+                day,
+                amounts,
+                earmark.holder()));
     }
 
     public void close(Ledger.Settlement settlement) {
         Earmark earmark = settlement.entry().earmark();
         // One that left before its budget was set has reserved nothing, and still counts.
-        if (earmark != null && !(earmark.equals(Earmark.NONE) && tx.controls().budgets().isEmpty())) {
+        if (earmark != null
+                && !(earmark.equals(Earmark.NONE) && tx.controls().budgets().isEmpty())) {
             unsettled.add(settlement);
         }
     }
@@ -94,7 +99,7 @@ public final class BudgetBook {
     }
 
     /** Has tasks stand back from the budget until then. */
-    public void want(Key key, long until) {
+    public void want(Budget.Key key, long until) {
         Budget budget = load(key);
         if (budget != null) {
             balances.put(key, budget.wanted(until));
@@ -132,12 +137,13 @@ public final class BudgetBook {
                 .filter(settlement -> !Earmark.NONE.equals(settlement.entry().earmark()))
                 .map(Ledger.Settlement::id)
                 .toList();
-        Map<Id, Row> rows = ReservationTable.ofRequests(tx.sql(), requests).stream()
+        Map<ReservationId, Row> rows = ReservationTable.ofRequests(tx.sql(), requests).stream()
                 .collect(Collectors.toMap(Row::id, Function.identity()));
-        List<Id> settled = new ArrayList<>();
+        List<ReservationId> settled = new ArrayList<>();
         for (Ledger.Settlement settlement : unsettled) {
             Ledger.Entry entry = settlement.entry();
-            var id = new Id(settlement.id(), Objects.requireNonNull(entry.earmark()).task());
+            var id = new ReservationId(
+                    settlement.id(), Objects.requireNonNull(entry.earmark()).task());
             Row row = rows.get(id);
             if (row == null) {
                 // Its queue has counted its estimate as used, and so has a token budget that was set since.
@@ -185,10 +191,12 @@ public final class BudgetBook {
         return Budget.over(queue, group, this::load);
     }
 
-    private @Nullable Budget load(Key key) {
+    private @Nullable Budget load(Budget.Key key) {
         return tx.controls().budgets().containsKey(key)
-                ? balances.computeIfAbsent(key, first -> Objects.requireNonNull(BudgetTable.find(tx.sql(), key))
-                        .on(Renewal.dayOf(tx.now())))
+                ? balances.computeIfAbsent(
+                        key,
+                        first -> Objects.requireNonNull(BudgetTable.find(tx.sql(), key))
+                                .on(Renewal.dayOf(tx.now())))
                 : null;
     }
 

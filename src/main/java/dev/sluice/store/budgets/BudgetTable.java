@@ -1,7 +1,6 @@
 package dev.sluice.store.budgets;
 
 import dev.sluice.model.Budget;
-import dev.sluice.model.Budget.Key;
 import dev.sluice.model.Budget.Unit;
 import dev.sluice.model.BudgetScope;
 import dev.sluice.model.BudgetScope.Kind;
@@ -29,7 +28,7 @@ public final class BudgetTable {
 
     private BudgetTable() {}
 
-    public static Map<Key, Budget> all(Sql sql) {
+    public static Map<Budget.Key, Budget> all(Sql sql) {
         return changedAfter(sql, -1).stream().collect(Collectors.toMap(Budget::key, Function.identity()));
     }
 
@@ -43,13 +42,13 @@ public final class BudgetTable {
         return sql.list(SELECT + " WHERE version > ?", BudgetTable::read, version);
     }
 
-    public static @Nullable Budget find(Sql sql, Key key) {
+    public static @Nullable Budget find(Sql sql, Budget.Key key) {
         return sql.first(SELECT + BY_KEY, BudgetTable::read, columnsOf(key));
     }
 
     /** Refuses a new budget for which there is no room. Call it before the first write. */
     public static void requireRoom(Tx tx, BudgetScope scope) {
-        if (scope.kind() != Kind.GROUP || tx.controls().budgets().containsKey(Key.money(scope))) {
+        if (scope.kind() != Kind.GROUP || tx.controls().budgets().containsKey(Budget.Key.money(scope))) {
             return;
         }
         Tenant owner = Tenant.of(scope.name());
@@ -61,7 +60,7 @@ public final class BudgetTable {
     }
 
     /** Sets a limit. What the scope has used in the period counts, whether or not it had a budget then. */
-    public static void set(Tx tx, Key key, long limit, Renewal renewal) {
+    public static void set(Tx tx, Budget.Key key, long limit, Renewal renewal) {
         Budget known = tx.controls().budgets().get(key);
         if (known != null && known.limit() == limit && known.renewal() == renewal) {
             return;
@@ -78,7 +77,7 @@ public final class BudgetTable {
         tx.controlsChanged();
     }
 
-    public static void remove(Tx tx, Key key) {
+    public static void remove(Tx tx, Budget.Key key) {
         if (tx.controls().budgets().containsKey(key)) {
             tx.ledger().write();
             tx.sql().run("DELETE FROM budgets" + BY_KEY, columnsOf(key));
@@ -89,8 +88,12 @@ public final class BudgetTable {
     /** The tenant's own budget, and those of its groups. */
     public static void removeAllOf(Tx tx, Tenant tenant) {
         tx.ledger().write();
-        tx.sql().run("DELETE FROM budgets WHERE kind = 'GROUP' AND name >= ? AND name < ?", tenant.prefix(), tenant.end());
-        tx.sql().run("DELETE FROM budgets" + BY_KEY, columnsOf(Key.money(BudgetScope.of(tenant))));
+        tx.sql()
+                .run(
+                        "DELETE FROM budgets WHERE kind = 'GROUP' AND name >= ? AND name < ?",
+                        tenant.prefix(),
+                        tenant.end());
+        tx.sql().run("DELETE FROM budgets" + BY_KEY, columnsOf(Budget.Key.money(BudgetScope.of(tenant))));
         tx.controlsChanged();
     }
 
@@ -114,14 +117,16 @@ public final class BudgetTable {
                 budget.version());
     }
 
-    private static Object[] columnsOf(Key key) {
-        return new Object[] {key.scope().kind().name(), key.scope().name(), key.unit().name()};
+    private static Object[] columnsOf(Budget.Key key) {
+        return new Object[] {
+            key.scope().kind().name(), key.scope().name(), key.unit().name()
+        };
     }
 
     private static Budget read(ResultSet row) throws SQLException {
         var scope = new BudgetScope(Kind.valueOf(row.getString(1)), row.getString(2));
         return new Budget(
-                new Key(scope, Unit.valueOf(row.getString(3))),
+                new Budget.Key(scope, Unit.valueOf(row.getString(3))),
                 row.getLong(4),
                 Renewal.valueOf(row.getString(5)),
                 row.getLong(6),

@@ -44,7 +44,8 @@ final class PastSpending {
         if (empty.unit() == Unit.TOKENS) {
             long reserved = scope.sum(sql, "tokens", open, since);
             long counted = sql.number(
-                    "SELECT tokens_used FROM queues WHERE name = ?", empty.scope().name());
+                    "SELECT tokens_used FROM queues WHERE name = ?",
+                    empty.scope().name());
             return empty.plus(counted - reserved, reserved);
         }
         long known = UsageTable.totals(sql, Set.of(), scope.usage(), LocalDate.ofEpochDay(since), LocalDate.MAX)

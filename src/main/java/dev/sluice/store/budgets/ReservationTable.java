@@ -13,11 +13,12 @@ public final class ReservationTable {
     /** The holder of a reservation whose replica has died. It counts as spent, unless an answer is reported after all. */
     static final long WRITTEN_OFF = -1;
 
-    record Id(long request, long task) {}
+    record ReservationId(long request, long task) {}
 
-    record Row(Id id, String queue, String group, long day, Amounts amounts, long holder) {}
+    record Row(ReservationId id, String queue, String group, long day, Amounts amounts, long holder) {}
 
-    private static final String SELECT = "SELECT request, task, queue, grp, day, tokens, money, holder FROM reservations";
+    private static final String SELECT =
+            "SELECT request, task, queue, grp, day, tokens, money, holder FROM reservations";
     private static final KeyedStatement<Long> OF_REQUESTS = KeyedStatement.byNumber(SELECT + " WHERE request %s");
 
     private static final BulkStatement<Row> INSERT = BulkStatement.<Row>of()
@@ -31,9 +32,9 @@ public final class ReservationTable {
             .number("holder", Row::holder)
             .insertInto("reservations");
 
-    private static final BulkStatement<Id> DELETE = BulkStatement.<Id>of()
-            .number("request", Id::request)
-            .number("task", Id::task)
+    private static final BulkStatement<ReservationId> DELETE = BulkStatement.<ReservationId>of()
+            .number("request", ReservationId::request)
+            .number("task", ReservationId::task)
             .statement("DELETE FROM reservations WHERE request = ? AND task = ?", """
                     DELETE FROM reservations USING unnest(?::bigint[], ?::bigint[]) AS given(old_request, old_task)
                     WHERE request = ANY(ARRAY[old_request]) AND task = ANY(ARRAY[old_task])""");
@@ -53,7 +54,7 @@ public final class ReservationTable {
         return sql.lookUp(OF_REQUESTS, requests, ReservationTable::read);
     }
 
-    static void delete(Sql sql, List<Id> ids) {
+    static void delete(Sql sql, List<ReservationId> ids) {
         sql.each(DELETE, ids);
     }
 
@@ -67,7 +68,7 @@ public final class ReservationTable {
 
     private static Row read(ResultSet row) throws SQLException {
         return new Row(
-                new Id(row.getLong(1), row.getLong(2)),
+                new ReservationId(row.getLong(1), row.getLong(2)),
                 row.getString(3),
                 row.getString(4),
                 row.getLong(5),

@@ -1,21 +1,20 @@
 package dev.sluice.web.api;
 
-import dev.sluice.web.http.Caller;
-import jakarta.annotation.security.RolesAllowed;
 import dev.sluice.lifecycle.BudgetSetting;
 import dev.sluice.model.BudgetScope;
 import dev.sluice.model.JobNames;
-
 import dev.sluice.model.Tenant;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.Sql;
 import dev.sluice.support.Scheduler;
 import dev.sluice.support.json.JsonFields;
+import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.RequestBody;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import io.smallrye.mutiny.Uni;
 import io.vertx.core.http.HttpServerRequest;
+import jakarta.annotation.security.RolesAllowed;
 import jakarta.ws.rs.GET;
 import jakarta.ws.rs.PUT;
 import jakarta.ws.rs.Path;

@@ -32,7 +32,15 @@ class QuotesTest {
                     ProviderSettings.of("main", Map.of("base-url", "http://127.0.0.1:9/v1", "models", "m")),
                     ProviderSettings.of(
                             "spare",
-                            Map.of("base-url", "http://127.0.0.1:9/v1", "models", "m", "aliases", "m=big", "standby", "true"))),
+                            Map.of(
+                                    "base-url",
+                                    "http://127.0.0.1:9/v1",
+                                    "models",
+                                    "m",
+                                    "aliases",
+                                    "m=big",
+                                    "standby",
+                                    "true"))),
             Network.direct(vertx));
     private final Quotes quotes = new Quotes(pool);
 
@@ -58,7 +66,8 @@ class QuotesTest {
     void oneMemberWithoutAPriceLeavesThePoolWithout() {
         price("main", "m", "{\"input\": 1, \"output\": 1}");
 
-        assertThat(quotes.of(new RequestEstimate("m", new TokenDemand(25, 10), 100)).prices())
+        assertThat(quotes.of(new RequestEstimate("m", new TokenDemand(25, 10), 100))
+                        .prices())
                 .isNull();
     }
 

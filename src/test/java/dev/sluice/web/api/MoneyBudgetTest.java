@@ -20,7 +20,6 @@ import dev.sluice.testing.MeteredModel;
 import dev.sluice.testing.Reply;
 import io.quarkus.test.junit.QuarkusTest;
 import java.math.BigDecimal;
-import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -77,7 +76,11 @@ class MoneyBudgetTest extends HttpTest {
         assertBalance(api.put(group, budget(2)).expect(200), spent, BigDecimal.ZERO);
         JsonNode monthly = object("budget", object("usd", 2, "per", "month"));
         assertBalance(api.put(group, monthly).expect(200), spent, BigDecimal.ZERO);
-        assertThat(api.put(group, object("budget", null)).expect(200).path("budget").isNull()).isTrue();
+        assertThat(api.put(group, object("budget", null))
+                        .expect(200)
+                        .path("budget")
+                        .isNull())
+                .isTrue();
         assertBalance(api.put(group, budget(3)).expect(200), spent, BigDecimal.ZERO);
     }
 
@@ -129,7 +132,11 @@ class MoneyBudgetTest extends HttpTest {
 
         api.put(group, budget(1)).expect(200);
         assertThat(api.await(id(1), "completed").path("finishReason").asText()).isEqualTo("stop");
-        assertThat(provider.calls(capped)).hasSize(2).last().extracting(Call::json).isEqualTo(input);
+        assertThat(provider.calls(capped))
+                .hasSize(2)
+                .last()
+                .extracting(Call::json)
+                .isEqualTo(input);
     }
 
     @Test
@@ -170,7 +177,9 @@ class MoneyBudgetTest extends HttpTest {
         JsonNode done = job.awaitEnd();
         assertThat(done.at("/counts/completed").asInt()).isEqualTo(5);
         assertBalance(done, billed(), BigDecimal.ZERO);
-        assertThat(provider.calls(model)).filteredOn(call -> !MeteredModel.cuts(call)).hasSize(10);
+        assertThat(provider.calls(model))
+                .filteredOn(call -> !MeteredModel.cuts(call))
+                .hasSize(10);
     }
 
     @ParameterizedTest
