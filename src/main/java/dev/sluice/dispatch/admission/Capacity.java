@@ -1,5 +1,7 @@
 package dev.sluice.dispatch.admission;
 
+import java.util.Map;
+import dev.sluice.support.Caches;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
 import dev.sluice.support.MemoryBudget;
@@ -18,7 +20,11 @@ public final class Capacity {
 
     private static final int COPIES_WITH_STEPS = 8;
     private static final long BYTES_WITH_STEPS = 128 * 1024;
-    private static final int MOST_TASKS = 8192;
+    /** Rows that begin by embedding start many at once, so until one has shown its size each is taken for a long document. */
+ private static final long OUTPUTS_OF_AN_UNKNOWN_ROW = 24 << 20;
+
+ private static final int MOST_JOBS = 256;
+ private static final int MOST_TASKS = 8192;
     private static final int LARGEST_ANSWERS_UNDER_WAY = 4;
     /** While a claim has waited this long for the store, more would only pile up and then leave in a burst. */
     private static final long STALLED_MS = 100;
@@ -39,8 +45,8 @@ public final class Capacity {
     /** Embeddings can be a thousand times the size of their input, and grow with it. */
     private double embeddingBytesAnInputByte;
 
-    /** What the latest task with steps was to gather of vectors. The next is likely to be a row of the same table. */
- private long outputsOfARow;
+    /** By job, what its latest row was to gather of vectors. All pipelines count as one job. */
+ private final Map<String, Long> outputsOfARow = Caches.leastRecentlyUsed(MOST_JOBS);
 
  private long expectedAnswerBytes;
     private long bytes;
@@ -109,15 +115,26 @@ public final class Capacity {
 
     private long weightOf(Task task) {
  long input = task.spec().inputBytes();
- return task.spec().type().hasSteps() ? BYTES_WITH_STEPS + COPIES_WITH_STEPS * input + outputsOfARow
-                : BYTES_A_TASK + COPIES * input;
+ return task.spec().type().hasSteps() ? BYTES_WITH_STEPS + COPIES_WITH_STEPS * input + expectedOutputsOf(task) : BYTES_A_TASK + COPIES * input;
+    }
+
+    private long expectedOutputsOf(Task task) {
+        boolean embeds = task.next().embeds() && task.next().bytes() > 0;
+        return task.spec().type().hasSteps()
+                ? outputsOfARow.getOrDefault(jobOf(task), embeds ? OUTPUTS_OF_AN_UNKNOWN_ROW : 0)
+                : 0;
+    }
+
+    private static String jobOf(Task task) {
+        return task.spec().type() == TaskType.JOB ? task.spec().group() : task.spec().type().wireName();
     }
 
     final class Share {
         private final TaskType type;
         private final long inputBytes;
         private long weight;
- private long outputsCounted = outputsOfARow;
+ private final String job;
+ private long outputsCounted;
  private long outputs;
         private final long expectedAnswer;
         private final long takenAt;
@@ -126,6 +143,8 @@ public final class Capacity {
             this.type = task.spec().type();
             this.inputBytes = task.spec().inputBytes();
             this.weight = weightOf(task);
+ this.job = jobOf(task);
+ this.outputsCounted = expectedOutputsOf(task);
             this.expectedAnswer = expectedAnswerOf(task);
             this.takenAt = loop.now();
         }
@@ -141,7 +160,7 @@ public final class Capacity {
 
         void expectOutput(long size) {
             outputs += size;
-            outputsOfARow = outputs;
+            outputsOfARow.put(job, outputs);
             long more = outputs - outputsCounted;
             outputsCounted = outputs;
             weight += more;
@@ -162,7 +181,10 @@ public final class Capacity {
 
         void release() {
             claimed();
-            outputsOfARow = type.hasSteps() ? outputs : outputsOfARow;
+            if (type.hasSteps()) {
+ // It may have been stopped before it knew its size.
+ outputsOfARow.merge(job, outputs, (before, now) -> Math.max(now, before / 2));
+ }
  expectedAnswerBytes -= expectedAnswer;
             bytes -= weight;
             claim.set(bytes);

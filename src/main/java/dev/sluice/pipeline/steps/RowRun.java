@@ -33,8 +33,8 @@ final class RowRun {
     private static final int MAX_SIDE_BY_SIDE = 32;
     private static final int MAX_CHARACTERS_UNDER_WAY = 1 << 20;
     private static final long MAX_OUTPUT_CHARACTERS = 64_000_000;
- /** 1,536 numbers as text, and again in the row's result. */
- private static final long BYTES_A_VECTOR = 40 << 10;
+ /** 1,536 numbers as text, and the copies of them in the row's result and its commit. */
+ private static final long BYTES_A_VECTOR = 80 << 10;
 
     /** The outputs of a step's items, as they come. */
     private static final class Items {
