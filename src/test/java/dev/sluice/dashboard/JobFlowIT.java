@@ -88,7 +88,8 @@ class JobFlowIT extends BrowserTest {
         screen.press("Retry failed");
         screen.confirm("Retry 1 failed row?", "Retry rows");
         screen.press("Next");
-        assertThat(screen.find(ROW, "21 021 Help, number 21 billing Yes Completed $0.01")).isVisible();
+        assertThat(screen.find(ROW, "21 021 Help, number 21 billing Yes Completed $0.01"))
+                .isVisible();
         screen.press("Download the table");
         screen.find(COMBOBOX, "Format").selectOption("CSV");
         Download download = page.waitForDownload(() -> screen.confirm("Download 30 rows", "Download"));
