@@ -349,13 +349,14 @@ final class DispatchRig implements AutoCloseable {
         long giveUpAt = System.nanoTime() + Patience.LIMIT.toNanos();
         while (true) {
             clock.run(() -> {});
+            boolean awaiting = awaitsOtherProvider();
             long before = clock.actionsRun();
             // It changes nothing, and so is answered as soon as the writes before it are.
             clock.write(tx -> 0);
             clock.run(() -> {});
             int inFlight = reports().stream().mapToInt(ModelReport::inFlight).sum();
             beingAnswered.removeIf(Call::closedEarly);
-            if (inFlight == beingAnswered.size() && !awaitsOtherProvider() && clock.actionsRun() - before <= 3) {
+            if (inFlight == beingAnswered.size() && !awaiting && clock.actionsRun() - before <= 3) {
                 return;
             }
             assertThat(System.nanoTime())
