@@ -1,7 +1,5 @@
 package dev.sluice;
 
-import dev.sluice.intake.dryrun.DryRuns;
-import dev.sluice.provider.routing.Origins;
 import dev.sluice.callback.CallbackSender;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.cluster.ReplicaBus;
@@ -11,6 +9,7 @@ import dev.sluice.config.Source;
 import dev.sluice.dispatch.DispatchService;
 import dev.sluice.dispatch.TaskRunner;
 import dev.sluice.intake.TaskParser;
+import dev.sluice.intake.dryrun.DryRuns;
 import dev.sluice.job.JobChanges;
 import dev.sluice.job.JobPlans;
 import dev.sluice.job.RowPipeline;
@@ -27,6 +26,7 @@ import dev.sluice.pipeline.digest.DigestSettings;
 import dev.sluice.pipeline.steps.StepsPipeline;
 import dev.sluice.provider.demo.DemoProvider;
 import dev.sluice.provider.routing.LivePermits;
+import dev.sluice.provider.routing.Origins;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.transport.Network;
 import dev.sluice.request.prices.PriceBook;
@@ -210,7 +210,13 @@ final class Wiring {
     }
 
     @Singleton
- LivePermits liveQuota(Store store, Scheduler loop, Providers providers, Origins origins, ReplicaBus bus, DispatchService dispatch) {
+    LivePermits liveQuota(
+            Store store,
+            Scheduler loop,
+            Providers providers,
+            Origins origins,
+            ReplicaBus bus,
+            DispatchService dispatch) {
         return new LivePermits(providers, origins, loop, bus, store.replica(), dispatch::line);
     }
 

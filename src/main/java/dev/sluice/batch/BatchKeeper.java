@@ -1,6 +1,5 @@
 package dev.sluice.batch;
 
-import dev.sluice.store.remote.RemoteLineTable;
 import dev.sluice.cluster.Chore;
 import dev.sluice.model.Event;
 import dev.sluice.model.Status;
@@ -11,6 +10,7 @@ import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.batches.FileTable;
 import dev.sluice.store.batches.StoredBatch;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.remote.RemoteLineTable;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.store.write.Commit;
 import dev.sluice.store.write.Tx;
@@ -150,9 +150,8 @@ public final class BatchKeeper extends Chore {
     /** One batch at a time, which keeps the commit short. */
     private static int expire(Tx tx) {
         for (StoredBatch batch : BatchTable.overdue(tx.sql(), tx.now(), 1)) {
-            long renewed = batch.spec().window().equals(BatchSpecParser.USUAL_WINDOW)
-                    ? renewedUntil(tx.sql(), batch)
-                    : 0;
+            long renewed =
+                    batch.spec().window().equals(BatchSpecParser.USUAL_WINDOW) ? renewedUntil(tx.sql(), batch) : 0;
             if (renewed > tx.now()) {
                 BatchTable.extend(tx, batch.id(), renewed);
             } else {

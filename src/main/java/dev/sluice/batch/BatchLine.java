@@ -1,16 +1,16 @@
 package dev.sluice.batch;
 
-import dev.sluice.model.RequestEstimate;
-import dev.sluice.model.Tier;
-import dev.sluice.model.TierChoice;
 import dev.sluice.intake.RecordReader;
 import dev.sluice.intake.RequestLine;
 import dev.sluice.model.QueueSettings;
+import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Submission;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.store.batches.StoredBatch;
 import dev.sluice.support.ApiError;
@@ -52,9 +52,10 @@ final class BatchLine {
                 batch.spec().keyName(),
                 Submission.storedBytes(line.body(), metadata),
                 batch.spec().traceparent(),
- tier);
+                tier);
         var place = new Scope(spec.queue(), spec.group());
-        return new Submission(spec, tier.applyTo(request, batch.createdAt()), line.body(), metadata, place, slice.line());
+        return new Submission(
+                spec, tier.applyTo(request, batch.createdAt()), line.body(), metadata, place, slice.line());
     }
 
     /** A bare request that has none is named after its place in the file. */

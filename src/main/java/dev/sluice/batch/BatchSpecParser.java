@@ -1,12 +1,12 @@
 package dev.sluice.batch;
 
-import dev.sluice.model.Tier;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.Names;
 import dev.sluice.model.TaskType;
 import dev.sluice.model.Tenant;
+import dev.sluice.model.Tier;
 import dev.sluice.store.batches.StoredBatch;
 import dev.sluice.support.ApiError;
 import dev.sluice.support.WholeNumbers;

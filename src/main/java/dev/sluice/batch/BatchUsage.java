@@ -1,18 +1,15 @@
 package dev.sluice.batch;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.model.UsageView;
-import java.math.BigDecimal;
-import org.jspecify.annotations.Nullable;
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.Usage;
-import dev.sluice.store.tasks.Bodies;
+import dev.sluice.model.UsageView;
 import dev.sluice.support.json.Json;
-import dev.sluice.support.json.JsonFields;
 import io.quarkus.runtime.annotations.RegisterForReflection;
+import java.math.BigDecimal;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
+import org.jspecify.annotations.Nullable;
 
 /** Sums a batch's tokens and cost. */
 @RegisterForReflection
@@ -26,7 +23,8 @@ public final class BatchUsage {
             OutputDetails outputTokensDetails,
             long totalTokens,
 
-            @Schema(description = "Exact dollars, of the requests whose cost is known. Null if it is unknown.") @Nullable
+            @Schema(description = "Exact dollars, of the requests whose cost is known. Null if it is unknown.")
+            @Nullable
             BigDecimal cost,
 
             long requestsWithoutCost) {}
@@ -59,6 +57,8 @@ public final class BatchUsage {
                 new InputDetails(usage.cachedTokens()),
                 usage.outputTokens(),
                 new OutputDetails(usage.reasoningTokens()),
-                usage.total(), sum.cost(), sum.requestsWithoutCost()));
+                usage.total(),
+                sum.cost(),
+                sum.requestsWithoutCost()));
     }
 }

@@ -1,12 +1,11 @@
 package dev.sluice.batch;
 
-import dev.sluice.model.Tier;
-import dev.sluice.support.json.Json;
 import dev.sluice.intake.Staging;
 import dev.sluice.intake.TaskLoader;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.Tenant;
+import dev.sluice.model.Tier;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.store.Store;
 import dev.sluice.store.batches.BatchTable;
@@ -19,6 +18,7 @@ import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.store.write.Tx;
 import dev.sluice.support.ApiError;
+import dev.sluice.support.json.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Function;
@@ -105,7 +105,7 @@ final class BatchWork {
         var source = new FileSource(
                 store.read(sql -> FileTable.require(sql, batch.spec().inputFile())));
         Tier tier = BatchSpecParser.tierIn(Json.tree(batch.spec().metadata()));
- int total = TaskLoader.stageUnique(
+        int total = TaskLoader.stageUnique(
                 store, staging, source.stream(store), line -> BatchLine.parse(line, batch, tier, providers));
         if (total == 0) {
             throw new ApiError(400, "The input file holds no requests.").coded("empty_file");
@@ -158,7 +158,8 @@ final class BatchWork {
 
     private Page page(long after, int limit) {
         return store.read(sql -> {
-            List<Task> tasks = UncollectedAnswers.within(sql, PAGE_BYTES, Bodies.within(sql, PAGE_BYTES, tasksAfter(sql, after, limit)));
+            List<Task> tasks = UncollectedAnswers.within(
+                    sql, PAGE_BYTES, Bodies.within(sql, PAGE_BYTES, tasksAfter(sql, after, limit)));
             return new Page(tasks, ResultLine.load(sql, tasks));
         });
     }

@@ -62,7 +62,8 @@ record ResultLine(
             String customId = BatchLine.customIdOf(task);
             UncollectedAnswers.Answer paid = uncollected.get(task.seq());
             if (customId != null && paid != null) {
-                lines.add(new ResultLine(paid.completed(), customId, metadata.get(task.seq()), paid.result(), paid.requestId()));
+                lines.add(new ResultLine(
+                        paid.completed(), customId, metadata.get(task.seq()), paid.result(), paid.requestId()));
             } else if (customId != null) {
                 lines.add(of(
                         task, customId, metadata.get(task.seq()), results.get(task.seq()), requests.get(task.seq())));

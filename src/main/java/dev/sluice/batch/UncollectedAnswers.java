@@ -17,14 +17,15 @@ import org.jspecify.annotations.Nullable;
 /** What a provider's batch answered to tasks that were cancelled meanwhile. It is paid for, so the output file has it. */
 final class UncollectedAnswers {
     /** {@code completed} is the task as it would be had it taken the answer. */
-    record Answer(Task completed, Bodies.Result result, @Nullable String requestId) {}
+    record Answer(
+            Task completed, Bodies.Result result, @Nullable String requestId) {}
 
     private UncollectedAnswers() {}
 
     /** The first of these tasks, up to and including the one whose answer fills {@code bytes}. */
     static List<Task> within(Sql sql, long bytes, List<Task> tasks) {
-        Map<Long, Integer> sizes =
-                linesOf(sql, tasks).stream().collect(Collectors.toMap(RemoteLine::task, RemoteLine::bytes, Integer::sum));
+        Map<Long, Integer> sizes = linesOf(sql, tasks).stream()
+                .collect(Collectors.toMap(RemoteLine::task, RemoteLine::bytes, Integer::sum));
         return Chunks.within(bytes, tasks, task -> sizes.getOrDefault(task.seq(), 0));
     }
 
@@ -39,10 +40,14 @@ final class UncollectedAnswers {
             Task task = bySeq.get(line.task());
             byte[] body = bodies.get(line.id());
             if (task != null && body != null && ending.outcome().equals(Ledger.Ending.OK)) {
-                Task completed = task.withAttemptCounts(task.attemptCounts().used(ending.spent())).completed(task.finishedAt());
+                Task completed = task.withAttemptCounts(task.attemptCounts().used(ending.spent()))
+                        .completed(task.finishedAt());
                 answers.put(
                         task.seq(),
-                        new Answer(completed, new Bodies.Result(task.seq(), Bodies.Result.OK, body), ending.providerRequestId()));
+                        new Answer(
+                                completed,
+                                new Bodies.Result(task.seq(), Bodies.Result.OK, body),
+                                ending.providerRequestId()));
             }
         }
         return answers;
@@ -53,6 +58,8 @@ final class UncollectedAnswers {
                 .filter(task -> task.status() == Status.CANCELLED)
                 .map(Task::seq)
                 .toList();
-        return RemoteLineTable.ofTasks(sql, cancelled).stream().filter(RemoteLine::answered).toList();
+        return RemoteLineTable.ofTasks(sql, cancelled).stream()
+                .filter(RemoteLine::answered)
+                .toList();
     }
 }

@@ -1,15 +1,15 @@
 package dev.sluice.config;
 
-import java.time.Duration;
-import java.util.stream.Stream;
 import io.smallrye.config.WithConverter;
 import io.smallrye.config.WithDefault;
 import java.net.URI;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** One provider: each method is a setting under {@code sluice.providers.NAME}. A ceiling that is not set is 0. */
 public interface ProviderSettings {
@@ -38,10 +38,10 @@ public interface ProviderSettings {
     @WithConverter(Forms.Flag.class)
     boolean standby();
 
- /** Whether embeddings tasks share requests. */
- @WithDefault("true")
- @WithConverter(Forms.Flag.class)
- boolean pack();
+    /** Whether embeddings tasks share requests. */
+    @WithDefault("true")
+    @WithConverter(Forms.Flag.class)
+    boolean pack();
 
     Optional<@WithConverter(Forms.Flag.class) Boolean> batch();
 
@@ -64,7 +64,8 @@ public interface ProviderSettings {
 
     /** Whether it has OpenAI's Batch API. Azure has it only for deployments of a special kind. */
     default boolean hasBatchApi() {
-        return batch().orElseGet(() -> baseUrl().getRawAuthority().matches("(?i)((\\w+\\.)?api\\.openai|api\\.groq)\\.com(:443)?"));
+        return batch().orElseGet(() ->
+                baseUrl().getRawAuthority().matches("(?i)((\\w+\\.)?api\\.openai|api\\.groq)\\.com(:443)?"));
     }
 
     /** What this provider calls the model. */
@@ -83,13 +84,16 @@ public interface ProviderSettings {
 
     /** The names by which callers reach what this provider calls {@code name}. */
     default Stream<String> modelsNamed(String name) {
-        return Stream.concat(Stream.of(name), aliases().orElse(List.of()).stream().map(ModelAlias::model))
+        return Stream.concat(
+                        Stream.of(name), aliases().orElse(List.of()).stream().map(ModelAlias::model))
                 .distinct()
                 .filter(model -> nameFor(model).equals(name));
     }
 
     static ProviderSettings demo(URI baseUrl) {
-        return of("demo", Map.of("base-url", baseUrl.toString(), "simulated", "true", "batch", "true", "batch-poll", "2s"));
+        return of(
+                "demo",
+                Map.of("base-url", baseUrl.toString(), "simulated", "true", "batch", "true", "batch-poll", "2s"));
     }
 
     /** A provider that does not come from the operator's settings. */

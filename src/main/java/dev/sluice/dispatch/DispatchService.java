@@ -1,13 +1,12 @@
 package dev.sluice.dispatch;
 
 import dev.sluice.cluster.Chore;
-import java.util.function.Function;
-import dev.sluice.provider.routing.Origins;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.cluster.ReplicaBus;
 import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
 import dev.sluice.pipeline.Pipelines;
+import dev.sluice.provider.routing.Origins;
 import dev.sluice.provider.routing.ProviderReport;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.routing.QuotaLine;
@@ -25,6 +24,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Dispatches while this replica leads, and answers for the dispatcher wherever that is. */
@@ -73,7 +73,7 @@ public final class DispatchService implements Leadership.Duty {
     public void begin(long newEpoch) {
         epoch = newEpoch;
         var origins = new Origins(store, loop, services.providers());
- store.writeUntilCommitted(tx -> RecoveredState.take(tx, services.providers(), origins, loop))
+        store.writeUntilCommitted(tx -> RecoveredState.take(tx, services.providers(), origins, loop))
                 .subscribe()
                 .with(recovered -> {
                     if (epoch == newEpoch) {
@@ -139,7 +139,8 @@ public final class DispatchService implements Leadership.Duty {
         return loop.<@Nullable T>call(() -> session == null ? null : question.apply(session.router))
                 .onItem()
                 .ifNull()
-                .switchTo(() -> store.query(sql -> question.apply(new Router(providers, new Origins(store, loop, providers), loop, sql))));
+                .switchTo(() -> store.query(
+                        sql -> question.apply(new Router(providers, new Origins(store, loop, providers), loop, sql))));
     }
 
     /** Ends the provider's holds. */

@@ -1,14 +1,10 @@
 package dev.sluice.dispatch;
 
-import dev.sluice.dispatch.remote.BatchCourier;
-import dev.sluice.dispatch.packing.Packer;
-import dev.sluice.request.PackedRequest;
-import java.util.function.BooleanSupplier;
-import dev.sluice.request.budget.Balances;
-import dev.sluice.request.budget.Quotes;
 import dev.sluice.cluster.Chore;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.dispatch.attempt.AttemptContext;
+import dev.sluice.dispatch.packing.Packer;
+import dev.sluice.dispatch.remote.BatchCourier;
 import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
 import dev.sluice.pipeline.Pipelines;
@@ -17,6 +13,9 @@ import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.routing.QuotaLine;
 import dev.sluice.provider.routing.Router;
 import dev.sluice.quota.facts.Outlook;
+import dev.sluice.request.PackedRequest;
+import dev.sluice.request.budget.Balances;
+import dev.sluice.request.budget.Quotes;
 import dev.sluice.store.SavedState;
 import dev.sluice.store.Store;
 import dev.sluice.store.db.StoreFaults;
@@ -32,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** One replica's time as the dispatcher, and everything that lives only that long. */
@@ -74,17 +74,17 @@ final class DispatchSession {
         this.providers = services.providers();
         this.router = recovered.router();
         this.tick = new Alarm(loop, this::onTick);
-        this.line = new QuotaLine(router, loop, this::wake);
+        this.line = new QuotaLine(router, loop, () -> store.controls().tenants(), this::wake);
         var timekeeper = new Timekeeper(store, loop, this::offer);
         BooleanSupplier holdsLease = () -> leadership.holds(epoch);
- var context = new AttemptContext(
+        var context = new AttemptContext(
                 store,
                 loop,
                 services.memory(),
                 epoch,
                 holdsLease,
- line,
- new Packer(new PackedRequest.Context(store, loop, services.memory(), epoch, holdsLease), line),
+                line,
+                new Packer(new PackedRequest.Context(store, loop, services.memory(), epoch, holdsLease), line),
                 new Balances(loop, new Quotes(providers), store.replica(), this::wake),
                 services.pipelines(),
                 new SplittableRandom());
@@ -93,7 +93,11 @@ final class DispatchSession {
         this.couriers = providers.all().stream()
                 .map(provider -> new BatchCourier(provider, store, loop, services.memory(), epoch, this::offer))
                 .toList();
-        this.chores = List.of(timekeeper, new MassCanceller(store, loop), rescuer, new BudgetKeeper(store, loop, leadership, dispatcher::onBalances));
+        this.chores = List.of(
+                timekeeper,
+                new MassCanceller(store, loop),
+                rescuer,
+                new BudgetKeeper(store, loop, leadership, dispatcher::onBalances));
         this.stopListening = List.of(store.listen(this::onCommit), store.listenToBudgets(dispatcher::onBalances));
         router.onChange(this::wake);
         chores.forEach(chore -> chore.begin(epoch));
@@ -126,7 +130,8 @@ final class DispatchSession {
 
     Waits waits() {
         Waits waits = dispatcher.waits();
-        couriers.forEach(courier -> courier.troubles().forEach((model, trouble) -> waits.reasons().put(Waits.Key.ofBatches(model), trouble)));
+        couriers.forEach(courier -> courier.troubles()
+                .forEach((model, trouble) -> waits.reasons().put(Waits.Key.ofBatches(model), trouble)));
         return waits;
     }
 
@@ -152,7 +157,7 @@ final class DispatchSession {
             states.put(Waits.SAVED_AS, waits().toJson());
             states.put(Outlooks.SAVED_AS, outlooks().toJson());
             states.put(ProviderReport.SAVED_AS, providerReport());
-            
+
             wake();
         }
         save(states);

@@ -1,17 +1,16 @@
 package dev.sluice.dispatch;
 
-import dev.sluice.dispatch.packing.Packer;
-import dev.sluice.provider.routing.QuotaPermit;
-import dev.sluice.model.Budget;
-import java.util.stream.Stream;
 import dev.sluice.dispatch.admission.Admission;
 import dev.sluice.dispatch.admission.Capacity;
 import dev.sluice.dispatch.admission.Gate;
 import dev.sluice.dispatch.attempt.AttemptContext;
 import dev.sluice.dispatch.attempt.FailedRequest;
-import dev.sluice.dispatch.lanes.Lane;
+import dev.sluice.dispatch.lanes.LaneOrder;
 import dev.sluice.dispatch.lanes.Lanes;
 import dev.sluice.dispatch.lanes.ModelLanes;
+import dev.sluice.dispatch.lanes.Precedence;
+import dev.sluice.dispatch.packing.Packer;
+import dev.sluice.model.Budget;
 import dev.sluice.model.Event;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
@@ -20,11 +19,10 @@ import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.Waiting.Reason;
 import dev.sluice.provider.routing.QuotaLine;
+import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.routing.Router;
 import dev.sluice.request.Stopped;
-import dev.sluice.store.db.StoreFaults;
 import dev.sluice.store.ledger.Ledger;
-import dev.sluice.store.queues.QueueTable;
 import dev.sluice.store.write.Commit;
 import dev.sluice.store.write.Controls;
 import dev.sluice.support.Logs;
@@ -36,11 +34,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Consumer;
-import java.util.function.LongConsumer;
-import java.util.function.LongPredicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jboss.logging.Logger;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +57,7 @@ final class Dispatcher {
     private final Lanes lanes;
     private final Prober prober;
     private final SidelinedTasks sidelined;
- private final BudgetWaits budgets;
+    private final BudgetWaits budgets;
     private final StartOrder order;
     private long revision = -1;
     /** The queue to whose gate a task is being sent at this moment. */
@@ -85,11 +81,13 @@ final class Dispatcher {
         this.runner = runner;
         this.watchTime = watchTime;
         this.capacity = new Capacity(loop, context.memory(), this::wake);
-        this.lanes = new Lanes(context.store(), recovered.controls(), this::attempting, this::wake);
+        var precedence = new Precedence(line.shares());
+        this.lanes = new Lanes(context.store(), recovered.controls(), precedence, this::attempting, this::wake);
         this.prober = new Prober(context, router, line, this::attempting, this::wake);
         this.budgets = new BudgetWaits(context.balances(), lanes, loop, this::wake);
         this.sidelined = new SidelinedTasks(router, line);
- this.order = new StartOrder(lanes, queues, router, line, prober, sidelined, budgets, context.packer());
+        this.order =
+                new StartOrder(lanes, precedence, queues, router, line, prober, sidelined, budgets, context.packer());
         follow(recovered.controls());
         recovered.starts().forEach((queue, starts) -> queue(queue).gate.recall(starts));
     }
@@ -114,7 +112,7 @@ final class Dispatcher {
             }
             lanes.withdraw(event.taskSeq(), event.id());
             prober.withdraw(event);
- sidelined.withdraw(event);
+            sidelined.withdraw(event);
             Task task = change.task();
             if (task != null && task.status() == Status.QUEUED && !stopped) {
                 watchTime.accept(task);
@@ -143,8 +141,9 @@ final class Dispatcher {
 
     /** Ends the holds that no task is behind. Returns whether any is left. */
     boolean lapseHolds() {
-        Set<String> inHand =
-                Stream.concat(runs.values().stream().map(TaskRun::task), sidelined.all()).map(task -> task.next().model()).collect(Collectors.toSet());
+        Set<String> inHand = Stream.concat(runs.values().stream().map(TaskRun::task), sidelined.all())
+                .map(task -> task.next().model())
+                .collect(Collectors.toSet());
         return router.lapseHolds(model -> inHand.contains(model) || lanes.hasTasksFor(model));
     }
 
@@ -214,21 +213,21 @@ final class Dispatcher {
     private void dispatch() {
         woken = false;
         if (stopped) {
- context.packer().closeGatherings(false, model -> false);
+            context.packer().closeGatherings(false, model -> false);
             if (capacity.tasks() == 0) {
                 onIdle.run();
             }
             return;
         }
         line.serve();
- sidelined.release(this::offer);
+        sidelined.release(this::offer);
         order.beginRound();
         for (Task task = next(); task != null; task = next()) {
             starting = queue(task.spec().queue());
             start(task, starting);
         }
         starting = null;
- context.packer().closeGatherings(capacity.behind(), this::startUnderWay);
+        context.packer().closeGatherings(capacity.behind(), this::startUnderWay);
     }
 
     /** Fault tolerance takes a turn of the event loop to bring a task to its gate. */
@@ -254,7 +253,7 @@ final class Dispatcher {
     private void start(Task task, QueueState queue) {
         TaskRun retrying = runs.remove(task.seq());
         queue.taskAtGate = true;
- queue.modelAtOpenGate = queue.gate.isOpen() ? task.next().model() : null;
+        queue.modelAtOpenGate = queue.gate.isOpen() ? task.next().model() : null;
         if (retrying != null) {
             if (retrying.takeTurn(task)) {
                 return;
@@ -275,7 +274,7 @@ final class Dispatcher {
     /** Gives a task that has its permit all else that it needs. After a wait at the gate it must still be the next. */
     Uni<Admission> admit(TaskRun run, Gate.Permit permit) {
         QueueState queue = queue(run.task().spec().queue());
-if (queue.equals(starting)) {
+        if (queue.equals(starting)) {
             queue.taskAtGate = false;
             return Uni.createFrom().item(admission(run, permit));
         }
@@ -288,7 +287,7 @@ if (queue.equals(starting)) {
                     if (next == null
                             || next.seq() != run.task().seq()
                             || next.version() != run.task().version()
- || next.next().tier() != run.task().next().tier()) {
+                            || next.next().tier() != run.task().next().tier()) {
                         throw Stopped.INSTANCE;
                     }
                     return admission(run, permit);
@@ -308,7 +307,10 @@ if (queue.equals(starting)) {
         Packer packer = context.packer();
         return packer.hasPlaceFor(task)
                 ? packer.takePlace(task)
-                : packer.share(task, line.takeStart(task.next(), task.seq()), () -> lanes.hasTasksFor(task.next().model()));
+                : packer.share(
+                        task,
+                        line.takeStart(task.next(), task.seq(), task.spec().tenant()),
+                        () -> lanes.hasTasksFor(task.next().model()));
     }
 
     /** By model, a sample of the requests that wait. */
@@ -321,7 +323,7 @@ if (queue.equals(starting)) {
         Map<Waits.Key, Waiting> reasons = new HashMap<>();
         budgets.explain(reasons);
         for (ModelLanes model : lanes.byModel()) {
-            for (TreeSet<Lane> turns : model.byQueue.values()) {
+            for (LaneOrder turns : model.byQueue.values()) {
                 Task head = turns.first().head();
                 if (head != null) {
                     reasons.compute(
@@ -330,7 +332,10 @@ if (queue.equals(starting)) {
                 }
             }
         }
-        sidelined.all().forEach(task -> reasons.computeIfAbsent(new Waits.Key(task.spec().queue(), task.next().model()), key -> limitOn(task)));
+        sidelined
+                .all()
+                .forEach(task -> reasons.computeIfAbsent(
+                        new Waits.Key(task.spec().queue(), task.next().model()), key -> limitOn(task)));
         return new Waits(reasons);
     }
 
@@ -344,7 +349,8 @@ if (queue.equals(starting)) {
 
     /** What holds back all of the queue's tasks for that model, whatever their budgets. */
     private @Nullable Waiting limitOn(Task task) {
-        Waiting reason = Waiting.graver(queue(task.spec().queue()).gate.whyClosed(), router.peek(task.next(), task.seq()));
+        Waiting reason =
+                Waiting.graver(queue(task.spec().queue()).gate.whyClosed(), router.peek(task.next(), task.seq()));
         return reason != null || capacity.fits(task)
                 ? reason
                 : new Waiting(Reason.CAPACITY, Waiting.INDEFINITELY, "Sluice runs as many tasks as its memory allows");

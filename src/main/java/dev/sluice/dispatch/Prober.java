@@ -1,6 +1,7 @@
 package dev.sluice.dispatch;
 
 import dev.sluice.dispatch.attempt.AttemptContext;
+import dev.sluice.dispatch.lanes.LaneOrder;
 import dev.sluice.dispatch.lanes.ModelLanes;
 import dev.sluice.model.Event;
 import dev.sluice.model.Task;
@@ -17,7 +18,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
@@ -113,7 +113,7 @@ final class Prober {
         }
         double place = 1 - search.begun++ * GOLDEN_SECTION % 1;
         List<LaneKey> lanes = model.byQueue.values().stream()
-                .flatMap(Set::stream)
+                .flatMap(LaneOrder::stream)
                 .map(lane -> lane.key)
                 .collect(Collectors.toCollection(ArrayList::new));
         Collections.rotate(lanes, -(int) Math.round(place * (lanes.size() - 1)));
@@ -135,7 +135,8 @@ final class Prober {
 
     private void sendMinimal(Task like) {
         var request = MinimalRequest.like(like);
-        QuotaPermit pass = line.takeStart(request.target(), Probe.MINIMAL_KEY);
+        QuotaPermit pass =
+                line.takeStart(request.target(), Probe.MINIMAL_KEY, like.spec().tenant());
         request.send(context.store(), context.loop(), context.memory(), pass)
                 .subscribe()
                 .with(outcome -> {}, StoreFaults.logUnlessOutage("A probe"));

@@ -1,14 +1,13 @@
 package dev.sluice.dispatch;
 
-import dev.sluice.provider.routing.Origins;
 import dev.sluice.dispatch.admission.Gate;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Task;
+import dev.sluice.provider.routing.Origins;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.routing.Router;
 import dev.sluice.store.ledger.RateRecords;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
-import dev.sluice.store.queues.QueueTable;
 import dev.sluice.store.write.Controls;
 import dev.sluice.store.write.Tx;
 import dev.sluice.support.Scheduler;
@@ -22,12 +21,7 @@ import java.util.Map;
  * @param starts by queue, the starts that still count against its interval
  * @param running the tasks that living replicas still run
  */
-record RecoveredState(
-        Controls controls,
-        
-        Map<String, List<RateRecord>> starts,
-        List<Task> running,
-        Router router) {
+record RecoveredState(Controls controls, Map<String, List<RateRecord>> starts, List<Task> running, Router router) {
 
     /** Also queues again what dead replicas were running. */
     static RecoveredState take(Tx tx, Providers providers, Origins origins, Scheduler loop) {
@@ -40,10 +34,6 @@ record RecoveredState(
             }
         }
         return new RecoveredState(
-                tx.controls(),
-                
-                starts,
-                TaskRescuer.rescue(tx),
-                new Router(providers, origins, loop, tx.sql()));
+                tx.controls(), starts, TaskRescuer.rescue(tx), new Router(providers, origins, loop, tx.sql()));
     }
 }

@@ -4,13 +4,14 @@ import dev.sluice.model.Event;
 import dev.sluice.model.Task;
 import dev.sluice.provider.routing.QuotaLine;
 import dev.sluice.provider.routing.Router;
-import java.util.HashMap;
 import dev.sluice.store.tasks.Backlog.Position;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+
 /**
  * Tasks that wait for particular members of a pool while others have room. They stand outside their lanes meanwhile, so
  * that a task bound to an account which is down does not hold up the backlog behind it.
@@ -50,7 +51,7 @@ final class SidelinedTasks {
         }
         for (TreeMap<Position, Task> waiting : List.copyOf(byRoute.values())) {
             Task first = waiting.firstEntry().getValue();
-            if (line.checkStart(first.next(), first.seq()) == null) {
+            if (line.checkStart(first) == null) {
                 remove(first.seq());
                 toLane.accept(first);
             }

@@ -1,44 +1,53 @@
 package dev.sluice.dispatch;
 
-import dev.sluice.dispatch.packing.Packer;
-import dev.sluice.model.BudgetScope;
-import dev.sluice.model.Tenant;
-import java.util.Set;
-import java.util.HashSet;
-import java.util.ArrayList;
-import java.util.List;
 import dev.sluice.dispatch.lanes.Lane;
+import dev.sluice.dispatch.lanes.LaneOrder;
 import dev.sluice.dispatch.lanes.Lanes;
 import dev.sluice.dispatch.lanes.ModelLanes;
+import dev.sluice.dispatch.lanes.Precedence;
+import dev.sluice.dispatch.packing.Packer;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Task;
 import dev.sluice.provider.routing.QuotaLine;
 import dev.sluice.provider.routing.Router;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Which task starts next: the best of those at the head of a model's line whose budget and quota allow it. */
 final class StartOrder {
     private final Lanes lanes;
+    private final Precedence precedence;
     private final Map<String, QueueState> queues;
     private final Router router;
     private final QuotaLine line;
     private final Prober prober;
- private final Packer packer;
+    private final Packer packer;
     private final BudgetWaits budgets;
     private final SidelinedTasks sidelined;
- private final List<Task> inTheWay = new ArrayList<>();
- private long round;
+    private final List<Task> inTheWay = new ArrayList<>();
+    private long round;
 
-    StartOrder(Lanes lanes, Map<String, QueueState> queues, Router router, QuotaLine line, Prober prober, SidelinedTasks sidelined, BudgetWaits budgets, Packer packer) {
- this.sidelined = sidelined;
+    StartOrder(
+            Lanes lanes,
+            Precedence precedence,
+            Map<String, QueueState> queues,
+            Router router,
+            QuotaLine line,
+            Prober prober,
+            SidelinedTasks sidelined,
+            BudgetWaits budgets,
+            Packer packer) {
+        this.sidelined = sidelined;
         this.lanes = lanes;
+        this.precedence = precedence;
         this.queues = queues;
         this.router = router;
         this.line = line;
         this.prober = prober;
- this.packer = packer;
+        this.packer = packer;
         this.budgets = budgets;
     }
 
@@ -65,7 +74,7 @@ final class StartOrder {
         Task bestTask = null;
         for (ModelLanes model : lanes.byModel()) {
             // Comparing is far cheaper than asking budget and quota, which counts when models are many.
-            if (model.stuckInRound == round || (best != null && !model.hasLaneAheadOf(best))) {
+            if (model.stuckInRound == round || (best != null && !model.hasLaneAheadOf(best, precedence))) {
                 continue;
             }
             Lane lane = firstInLine(model);
@@ -74,7 +83,7 @@ final class StartOrder {
             Task task = head == null || budgets.fit(head).hopeless() ? head : allowed(head, model);
             if (lane == null || (head != null && task == null)) {
                 model.stuckInRound = round;
-            } else if (best == null || Lane.ACROSS_MODELS.compare(lane, best) < 0) {
+            } else if (best == null || precedence.acrossModels(lane, best)) {
                 best = lane;
                 bestTask = task;
             }
@@ -84,17 +93,17 @@ final class StartOrder {
 
     /** The head of the line or, on a held model, the task that is to probe it. Null if the quota allows neither. */
     private @Nullable Task allowed(Task head, ModelLanes model) {
- if (packer.hasPlaceFor(head)) {
- return head;
- }
-        if (line.checkStart(head.next(), head.seq()) != null) {
+        if (packer.hasPlaceFor(head)) {
+            return head;
+        }
+        if (line.checkStart(head) != null) {
             if (sidelined.take(head)) {
                 inTheWay.add(head);
             }
             return null;
         }
         Task task = prober.inPlaceOf(head, model, this::mayProbe);
-        return task == null || task.seq() == head.seq() || line.checkStart(task.next(), task.seq()) == null ? task : null;
+        return task == null || task.seq() == head.seq() || line.checkStart(task) == null ? task : null;
     }
 
     private boolean mayProbe(Task task) {
@@ -104,37 +113,34 @@ final class StartOrder {
 
     private @Nullable Lane firstInLine(ModelLanes model) {
         Lane first = null;
-        for (TreeSet<Lane> order : model.byQueue.values()) {
+        for (LaneOrder order : model.byQueue.values()) {
             Lane lane = order.first();
             QueueState queue = queueOf(lane.key.queue());
-            if ((first == null || Lane.TURNS.compare(lane, first) < 0)
+            if ((first == null || precedence.withinModel(lane, first))
                     && queue.takesTask()
                     && lanes.inOrder(lane.key.queue())) {
                 Lane ready = firstWithinBudget(order);
-                first = ready != null && (first == null || Lane.TURNS.compare(ready, first) < 0) ? ready : first;
+                first = ready != null && (first == null || precedence.withinModel(ready, first)) ? ready : first;
             }
         }
         return first;
     }
 
     /** A lane that waits for a budget holds back only the lanes that share it, so that they cannot starve its request. */
-    private @Nullable Lane firstWithinBudget(TreeSet<Lane> order) {
-        Set<BudgetScope> crowded = Set.of();
-        for (Lane lane : order) {
-            if (!crowded.isEmpty() && crowded.contains(BudgetScope.of(Tenant.of(lane.key.group())))) {
-                continue;
-            }
-            Task task = candidateOf(lane);
-            BudgetScope budget = task == null ? null : budgets.crowding(task);
-            if (budget == null) {
-                if (task != null || lane.keepsItsPlace()) {
-                    return lane;
+    private @Nullable Lane firstWithinBudget(LaneOrder order) {
+        for (LaneOrder.TenantLanes tenant : order.tenants()) {
+            for (Lane lane : tenant.lanes) {
+                Task task = candidateOf(lane);
+                BudgetScope budget = task == null ? null : budgets.crowding(task);
+                if (budget == null) {
+                    if (task != null || lane.keepsItsPlace()) {
+                        return lane;
+                    }
+                } else if (budget.kind() == BudgetScope.Kind.QUEUE) {
+                    return null;
+                } else if (budget.kind() == BudgetScope.Kind.TENANT) {
+                    break;
                 }
-            } else if (budget.kind() == BudgetScope.Kind.QUEUE) {
-                return null;
-            } else {
-                crowded = crowded.isEmpty() ? new HashSet<>() : crowded;
-                crowded.add(budget);
             }
         }
         return null;

@@ -1,13 +1,13 @@
 package dev.sluice.dispatch;
 
-import dev.sluice.dispatch.attempt.RetryPolicy;
-import dev.sluice.model.Tier;
 import dev.sluice.cluster.Chore;
 import dev.sluice.cluster.Leadership;
+import dev.sluice.dispatch.attempt.RetryPolicy;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tier;
 import dev.sluice.store.Replicas;
 import dev.sluice.store.Store;
 import dev.sluice.store.tasks.TaskPages;
@@ -66,9 +66,13 @@ final class TaskRescuer extends Chore {
         for (Task task : TaskPages.withStatus(tx.sql(), Scope.ALL, Status.PROCESSING, 0, Integer.MAX_VALUE)) {
             if (living.contains(task.owner())) {
                 running.add(task);
-            } else if (task.spec().tier().at(tx.now()) == Tier.BATCH && task.attemptCounts().freeRetries() < RetryPolicy.FREE_RETRIES) {
+            } else if (task.spec().tier().at(tx.now()) == Tier.BATCH
+                    && task.attemptCounts().freeRetries() < RetryPolicy.FREE_RETRIES) {
                 // It had no request in flight, so nothing was lost.
-                moves.add(new Move(task, task.withAttemptCounts(task.attemptCounts().retriedFree()).queued(0, null)));
+                moves.add(new Move(
+                        task,
+                        task.withAttemptCounts(task.attemptCounts().retriedFree())
+                                .queued(0, null)));
             } else if (task.attemptCounts().retries() < task.spec().maxRetries()) {
                 moves.add(new Move(
                         task,

@@ -1,16 +1,16 @@
 package dev.sluice.dispatch;
 
-import dev.sluice.model.Tier;
-import java.util.ArrayList;
 import dev.sluice.cluster.Chore;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tier;
 import dev.sluice.store.Store;
 import dev.sluice.store.tasks.Backlog;
 import dev.sluice.store.write.Tx;
 import dev.sluice.store.write.Tx.Move;
 import dev.sluice.support.Scheduler;
 import io.smallrye.mutiny.Uni;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -34,7 +34,9 @@ final class Timekeeper extends Chore {
         if (task.dueAt() > 0) {
             wakeBy(task.dueAt());
         }
-        if (task.spec().tier().standardAfter() > 0 && task.next().tier() != Tier.STANDARD && !task.next().collects()) {
+        if (task.spec().tier().standardAfter() > 0
+                && task.next().tier() != Tier.STANDARD
+                && !task.next().collects()) {
             wakeBy(task.spec().tier().standardAfter());
         }
         if (task.spec().deadline() > 0) {
@@ -60,8 +62,10 @@ final class Timekeeper extends Chore {
         }
         long now = tx.now();
         move(tx, Backlog.expired(tx.sql(), now, CHUNK), task -> task.failed(Failure.EXPIRED, now));
-        List<@Nullable Task> ready = new ArrayList<>(
-                move(tx, Backlog.turningStandard(tx.sql(), now, CHUNK), task -> task.withNext(task.next().on(Tier.STANDARD))));
+        List<@Nullable Task> ready = new ArrayList<>(move(
+                tx,
+                Backlog.turningStandard(tx.sql(), now, CHUNK),
+                task -> task.withNext(task.next().on(Tier.STANDARD))));
         ready.addAll(move(tx, Backlog.due(tx.sql(), now, CHUNK), task -> task.queued(0, task.failure())));
         return new Round(ready, Backlog.nextDueOrDeadline(tx.sql()));
     }

@@ -1,12 +1,11 @@
 package dev.sluice.intake;
 
-import dev.sluice.model.Task;
-import dev.sluice.store.tasks.TaskTable;
-import java.util.function.BiConsumer;
 import dev.sluice.intake.KnownIds.Decision;
 import dev.sluice.intake.KnownIds.Rule;
 import dev.sluice.model.Submission;
+import dev.sluice.model.Task;
 import dev.sluice.store.Store;
+import dev.sluice.store.tasks.TaskTable;
 import dev.sluice.support.ApiError;
 import io.smallrye.mutiny.Uni;
 import java.io.BufferedInputStream;
@@ -14,6 +13,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -88,7 +88,11 @@ public final class TaskLoader {
      * ones that the rest repeat.
      */
     public static Loaded rehearse(
-            Store store, InputStream file, Parser parser, boolean replace, BiConsumer<List<Submission>, List<Task>> wouldRun)
+            Store store,
+            InputStream file,
+            Parser parser,
+            boolean replace,
+            BiConsumer<List<Submission>, List<Task>> wouldRun)
             throws IOException {
         var loader = new TaskLoader(store, new Staging(store), replace ? Rule.REPLACE : Rule.ORDINARY);
         var seen = new SeenIds();
@@ -100,7 +104,8 @@ public final class TaskLoader {
     private void rehearseChunk(SeenIds seen, BiConsumer<List<Submission>, List<Task>> wouldRun) {
         List<Submission> tasks = takeChunk();
         Function<Comparisons, Uni<Decision>> decide = comparisons -> Uni.createFrom()
-                .item(() -> store.read(sql -> new KnownIds(sql, store.controls(), tasks, repeated::contains).decide(tasks, rule, comparisons)));
+                .item(() -> store.read(sql -> new KnownIds(sql, store.controls(), tasks, repeated::contains)
+                        .decide(tasks, rule, comparisons)));
         Decision decision = untilCompared(decide.apply(Comparisons.NONE), decide, Decision::uncompared);
         count(decision);
         List<Submission> fresh = new ArrayList<>();

@@ -1,7 +1,5 @@
 package dev.sluice.intake;
 
-import dev.sluice.model.Tier;
-import dev.sluice.model.TierChoice;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.config.CallbackSettings;
@@ -16,6 +14,8 @@ import dev.sluice.model.TaskType;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.TenantSettings;
 import dev.sluice.model.Tenants;
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.support.ApiError;
@@ -55,7 +55,13 @@ public final class TaskParser {
             @Nullable String traceparent,
             TierChoice tier) {
 
-        public Defaults(String usualQueue, Scope named, @Nullable String model, @Nullable TaskType type, String keyName, @Nullable String traceparent) {
+        public Defaults(
+                String usualQueue,
+                Scope named,
+                @Nullable String model,
+                @Nullable TaskType type,
+                String keyName,
+                @Nullable String traceparent) {
             this(usualQueue, named, model, type, keyName, traceparent, TierChoice.STANDARD);
         }
     }
@@ -190,16 +196,22 @@ public final class TaskParser {
                 draft.priority,
                 draft.maxRetries,
                 draft.timeoutMs > 0 ? draft.timeoutMs : TaskSpec.defaultTimeoutMs(tier.tier()),
- draft.notBefore,
+                draft.notBefore,
                 draft.deadline,
                 draft.callbackUrl == null ? null : callbacks.check(draft.callbackUrl),
                 defaults.keyName(),
                 Submission.storedBytes(draft.input, draft.metadata),
                 defaults.traceparent(),
- tier);
+                tier);
         JobNames.refuseReserved("id", spec.id());
         JobNames.refuseReserved("group", spec.group());
-        return new Submission(spec, tier.applyTo(first, loop.now()), draft.input, draft.metadata, new Scope(draft.queue, draft.group), line);
+        return new Submission(
+                spec,
+                tier.applyTo(first, loop.now()),
+                draft.input,
+                draft.metadata,
+                new Scope(draft.queue, draft.group),
+                line);
     }
 
     private static void read(Draft draft, String field, JsonParser json, byte[] bytes, int offset) throws IOException {

@@ -1,11 +1,11 @@
 package dev.sluice.job;
 
-import dev.sluice.model.TierChoice;
 import dev.sluice.lifecycle.BudgetSetting;
 import dev.sluice.model.BudgetScope;
 import dev.sluice.model.JobNames;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.TenantSettings;
+import dev.sluice.model.TierChoice;
 import dev.sluice.store.Store;
 import dev.sluice.store.jobs.JobCleanup;
 import dev.sluice.store.jobs.JobTable;
@@ -31,7 +31,7 @@ public final class JobChanges {
                 .chain(() -> store.query(sql -> {
                     StoredJob job = JobTable.named(sql, name);
                     definition.checkTier(sql, job);
- if (steps != null && job != null && job.content() != 0) {
+                    if (steps != null && job != null && job.content() != 0) {
                         TableColumns.of(sql, job).requireFor(steps.plan());
                     }
                     return steps == null ? new byte[0] : Json.bytes(steps.source());
@@ -61,7 +61,7 @@ public final class JobChanges {
             budget.requireRoom(tx, BudgetScope.ofGroup(job == null ? JobNames.group(name, 0) : job.group()));
         }
         TierChoice tier = definition.tierOf(job);
- job = job == null ? JobTable.create(tx, name) : job;
+        job = job == null ? JobTable.create(tx, name) : job;
         if (steps != null && !Arrays.equals(source, JobTable.document(tx.sql(), job.plan()))) {
             JobTable.requireIdle(tx, job);
             JobTable.setSteps(tx, job, source, steps.askOnce());

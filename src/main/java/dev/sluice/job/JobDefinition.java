@@ -1,17 +1,17 @@
 package dev.sluice.job;
 
-import dev.sluice.model.Tier;
-import dev.sluice.model.TierChoice;
-import dev.sluice.store.db.Sql;
-import dev.sluice.store.jobs.JobTable;
-import dev.sluice.store.jobs.StoredJob;
-import dev.sluice.lifecycle.BudgetSetting;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.sluice.lifecycle.BudgetSetting;
 import dev.sluice.model.Names;
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
 import dev.sluice.pipeline.steps.Plan;
 import dev.sluice.pipeline.steps.Step;
 import dev.sluice.pipeline.steps.StepsPipeline;
+import dev.sluice.store.db.Sql;
+import dev.sluice.store.jobs.JobTable;
+import dev.sluice.store.jobs.StoredJob;
 import dev.sluice.support.json.Json;
 import dev.sluice.support.json.JsonFields;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.sluice.job;
 
-import java.math.BigDecimal;
 import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.sluice.job.table.TableWriter;
 import dev.sluice.pipeline.steps.Plan.ResultColumn;
 import dev.sluice.support.json.Json;
@@ -9,6 +9,7 @@ import dev.sluice.support.json.JsonMembers;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;

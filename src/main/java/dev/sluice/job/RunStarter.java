@@ -1,9 +1,7 @@
 package dev.sluice.job;
 
-import dev.sluice.store.remote.ParkedTasks;
-import java.util.function.Consumer;
-import dev.sluice.intake.dryrun.DryRuns;
 import dev.sluice.intake.Intake;
+import dev.sluice.intake.dryrun.DryRuns;
 import dev.sluice.job.JobDryRun.RunEstimate;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Status;
@@ -22,6 +20,7 @@ import dev.sluice.store.jobs.JobRows;
 import dev.sluice.store.jobs.JobRows.Entry;
 import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.jobs.StoredJob;
+import dev.sluice.store.remote.ParkedTasks;
 import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.tasks.TaskEraser;
 import dev.sluice.store.tasks.TaskTable;
@@ -34,6 +33,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -97,7 +97,7 @@ public final class RunStarter {
         }
         TableColumns.of(sql, job).requireFor(plan);
         runtime.checkModels(plan);
- runtime.checkTier(plan, job.tier().tier());
+        runtime.checkTier(plan, job.tier().tier());
         TenantSettings granted = store.controls().tenants().require(job.tenant());
         granted.requireQueue(job.queue());
         plan.models().keySet().forEach(granted::requireModel);
@@ -136,7 +136,12 @@ public final class RunStarter {
             byte[] values = read.of(Objects.requireNonNull(cells.get(row.slot())));
             byte[] input = RowInput.write(job.plan(), job.hasSpares() || known.containsKey(taskId), values);
             tasks.add(new Submission(
-                    specOf(job, taskId, input), firstRequest(plan, values).on(job.tier().tier()), input, null, job.scope(), 0));
+                    specOf(job, taskId, input),
+                    firstRequest(plan, values).on(job.tier().tier()),
+                    input,
+                    null,
+                    job.scope(),
+                    0));
         }
         return new Chunk(job, tasks, rows.get(rows.size() - 1).place(), job.runLeft() - rows.size());
     }
@@ -178,7 +183,9 @@ public final class RunStarter {
                 0,
                 null,
                 job.keyName(),
-                input.length, null, job.tier());
+                input.length,
+                null,
+                job.tier());
     }
 
     /** A failed or cancelled task is replaced and not retried, since the job may have another queue or key by now. */
@@ -189,10 +196,12 @@ public final class RunStarter {
         }
         Map<String, Task> known = TaskTable.current(
                 tx, chunk.tasks().stream().map(task -> task.spec().id()).toList());
-        List<Task> replaced = known.values().stream().filter(RunStarter::lacksResult).toList();
+        List<Task> replaced =
+                known.values().stream().filter(RunStarter::lacksResult).toList();
         Consumer<List<Task>> inheritLines = ParkedTasks.bequeath(tx, replaced);
         TaskEraser.eraseKeepingRows(tx, replaced);
-        List<Task> added = Intake.add(tx,
+        List<Task> added = Intake.add(
+                tx,
                 chunk.tasks().stream()
                         .filter(task -> {
                             Task earlier = known.get(task.spec().id());
@@ -200,7 +209,7 @@ public final class RunStarter {
                         })
                         .toList());
         inheritLines.accept(added);
- JobTable.advanceRun(tx, job, chunk.through(), chunk.left());
+        JobTable.advanceRun(tx, job, chunk.through(), chunk.left());
         return chunk.left() > 0;
     }
 }

@@ -1,9 +1,8 @@
 package dev.sluice.lifecycle;
 
-import dev.sluice.model.BudgetScope;
-import org.jspecify.annotations.Nullable;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Names;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.store.queues.QueueTable;
@@ -14,6 +13,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /** The fields that a caller sent for a queue. Those left out keep their values. */
 public final class QueuePatch {

@@ -1,10 +1,10 @@
 package dev.sluice.lifecycle;
 
-import dev.sluice.model.BudgetScope;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.config.CallbackSettings;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Names;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.TenantSettings;

@@ -1,6 +1,7 @@
 package dev.sluice.model;
 
 import org.jspecify.annotations.Nullable;
+
 /**
  * What a task has spent.
  *
@@ -10,7 +11,13 @@ import org.jspecify.annotations.Nullable;
  * @param provider where its latest request went, or null before the first
  * @param leastCap the least output that a budget must pay for, since a smaller cap has been tried in vain
  */
-public record AttemptCounts(int attempts, int retries, int freeRetries, Usage usage, @Nullable String provider, int leastCap) {
+public record AttemptCounts(
+        int attempts,
+        int retries,
+        int freeRetries,
+        Usage usage,
+        @Nullable String provider,
+        int leastCap) {
     public static final AttemptCounts NONE = new AttemptCounts(0, 0, 0, Usage.NONE, null, 0);
 
     public AttemptCounts sent(String to) {

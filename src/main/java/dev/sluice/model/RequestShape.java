@@ -18,7 +18,7 @@ public final class RequestShape {
     private static final int QUARTERS = 4;
 
     private final JsonStrings strings;
- private final Binding binding;
+    private final Binding binding;
     private @Nullable String model;
     private boolean stream;
     private boolean flex;
@@ -32,13 +32,13 @@ public final class RequestShape {
     private long media;
 
     private RequestShape(JsonStrings strings, Binding binding) {
- this.strings = strings;
- this.binding = binding;
+        this.strings = strings;
+        this.binding = binding;
     }
 
     public static RequestShape of(byte[] body) {
         var strings = new JsonStrings(body, 0);
- var shape = new RequestShape(strings, new Binding(strings));
+        var shape = new RequestShape(strings, new Binding(strings));
         JsonFields.readObject(body, 0, body.length, "The body", shape::readField);
         return shape;
     }
@@ -85,11 +85,11 @@ public final class RequestShape {
     }
 
     private void weigh(String section, JsonParser json, boolean nested) throws IOException {
- int depth = 0;
- long beforeObject = 0;
- // Anthropic marks a medium by the type of the object that holds it, which may come after the data.
- boolean inMedium = false;
- String field = section;
+        int depth = 0;
+        long beforeObject = 0;
+        // Anthropic marks a medium by the type of the object that holds it, which may come after the data.
+        boolean inMedium = false;
+        String field = section;
         boolean listsPrompts = section.equals("prompt");
         for (JsonToken token = json.currentToken(); ; token = json.nextToken()) {
             if (listsPrompts && depth == 1 && (token == JsonToken.VALUE_STRING || token == JsonToken.START_ARRAY)) {
@@ -97,30 +97,30 @@ public final class RequestShape {
             }
             switch (token) {
                 case START_ARRAY -> depth++;
- case START_OBJECT -> {
- depth++;
- beforeObject = quarterTokens;
- }
+                case START_OBJECT -> {
+                    depth++;
+                    beforeObject = quarterTokens;
+                }
                 case END_ARRAY -> depth--;
                 case END_OBJECT -> {
                     depth--;
                     binding.endObject();
- if (inMedium) {
- quarterTokens = beforeObject;
- media++;
- inMedium = false;
- }
+                    if (inMedium) {
+                        quarterTokens = beforeObject;
+                        media++;
+                        inMedium = false;
+                    }
                 }
                 case VALUE_STRING -> {
                     strings.read(json, this::weighText);
                     binding.read(section, field, json);
- inMedium |= field.equals("type") && json.getText().equals("base64");
+                    inMedium |= field.equals("type") && json.getText().equals("base64");
                 }
                 // A number in an array is a token that the caller has already encoded.
                 case VALUE_NUMBER_INT -> quarterTokens += nested ? QUARTERS : 0;
                 case FIELD_NAME -> {
                     field = json.currentName();
- if (MEDIA_FIELDS.contains(field)) {
+                    if (MEDIA_FIELDS.contains(field)) {
                         media++;
                         json.nextToken();
                         json.skipChildren();
@@ -159,7 +159,10 @@ public final class RequestShape {
         long mediaTokens = media * TOKENS_PER_MEDIUM;
         long answers = endpoint == Endpoint.COMPLETIONS ? clamp(choices * Math.max(1, prompts)) : choices;
         long cap = endpoint == Endpoint.EMBEDDINGS || endpoint == Endpoint.MODERATIONS ? 0 : outputCap * answers;
-        var demand = new TokenDemand(clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens), clamp(cap), flex ? Tier.FLEX : Tier.STANDARD);
+        var demand = new TokenDemand(
+                clamp((quarterTokens + QUARTERS - 1) / QUARTERS + mediaTokens),
+                clamp(cap),
+                flex ? Tier.FLEX : Tier.STANDARD);
         return new RequestEstimate(Names.check(modelField, model), demand, bytes, binding.key());
     }
 

@@ -18,11 +18,11 @@ public record Slice(long from, long to, long whole, int sharedBy) {
     }
 
     /** The same part in whole tokens of so many, so that a task pays for just the tokens that it is given. */
- public Slice inTokens(long tokens) {
- return tokens == 0 ? this : new Slice(tokens * from / whole, tokens * to / whole, tokens, sharedBy);
- }
+    public Slice inTokens(long tokens) {
+        return tokens == 0 ? this : new Slice(tokens * from / whole, tokens * to / whole, tokens, sharedBy);
+    }
 
- public Money of(Money amount) {
+    public Money of(Money amount) {
         return amount.part(to, whole).minus(amount.part(from, whole));
     }
 }

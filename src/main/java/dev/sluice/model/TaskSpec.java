@@ -30,8 +30,37 @@ public record TaskSpec(
     private static final long FLEX_TIMEOUT_MS = 900_000;
 
     /** On the standard tier. */
-    public TaskSpec(String id, TaskType type, @Nullable String title, String queue, String group, int priority, int maxRetries, long timeoutMs, long notBefore, long deadline, @Nullable String callbackUrl, String keyName, int inputBytes, @Nullable String traceparent) {
-        this(id, type, title, queue, group, priority, maxRetries, timeoutMs, notBefore, deadline, callbackUrl, keyName, inputBytes, traceparent, TierChoice.STANDARD);
+    public TaskSpec(
+            String id,
+            TaskType type,
+            @Nullable String title,
+            String queue,
+            String group,
+            int priority,
+            int maxRetries,
+            long timeoutMs,
+            long notBefore,
+            long deadline,
+            @Nullable String callbackUrl,
+            String keyName,
+            int inputBytes,
+            @Nullable String traceparent) {
+        this(
+                id,
+                type,
+                title,
+                queue,
+                group,
+                priority,
+                maxRetries,
+                timeoutMs,
+                notBefore,
+                deadline,
+                callbackUrl,
+                keyName,
+                inputBytes,
+                traceparent,
+                TierChoice.STANDARD);
     }
 
     public static long defaultTimeoutMs(Tier tier) {

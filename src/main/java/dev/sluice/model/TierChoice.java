@@ -1,7 +1,7 @@
 package dev.sluice.model;
 
-import org.jspecify.annotations.Nullable;
 import dev.sluice.support.ApiError;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The tier that a caller asked for.

@@ -45,7 +45,7 @@ public record Waiting(Reason reason, long until, String detail) {
                     case RATE_LIMIT -> "the model's quota is used up for now";
                     case PROVIDER_CONCURRENCY -> "the provider has as many requests as it takes at once";
                     case PROVIDER_BATCH -> "waiting for the provider's Batch API, which may take a day";
- default -> detail;
+                    default -> detail;
                 });
     }
 

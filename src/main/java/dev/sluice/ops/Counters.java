@@ -1,10 +1,8 @@
 package dev.sluice.ops;
 
 import dev.sluice.model.AttemptCounts;
-import dev.sluice.model.Money;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import dev.sluice.model.Failure;
+import dev.sluice.model.Money;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.Usage;
@@ -18,7 +16,9 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /** Counts what this replica does, so that a sum over replicas counts everything once. Lives on the event loop. */
 final class Counters {
@@ -110,7 +110,10 @@ final class Counters {
         /** A task with steps or in a pack is claimed before it has a request. Any other is claimed together with its first. */
         private static boolean isFirstStart(Task task) {
             AttemptCounts counts = task.attemptCounts();
- return counts.attempts() == 0 || (counts.attempts() == 1 && !task.spec().type().hasSteps() && counts.retries() + counts.freeRetries() == 0);
+            return counts.attempts() == 0
+                    || (counts.attempts() == 1
+                            && !task.spec().type().hasSteps()
+                            && counts.retries() + counts.freeRetries() == 0);
         }
     }
 
@@ -171,7 +174,12 @@ final class Counters {
             Money before = cost;
             cost = before == null ? spent : before.plus(spent);
             if (before == null) {
-                FunctionCounter.builder("sluice.cost.dollars", this, meters -> Objects.requireNonNull(meters.cost).decimal().doubleValue())
+                FunctionCounter.builder(
+                                "sluice.cost.dollars",
+                                this,
+                                meters -> Objects.requireNonNull(meters.cost)
+                                        .decimal()
+                                        .doubleValue())
                         .description("What the requests of known cost have cost.")
                         .tags(tags)
                         .register(registry);

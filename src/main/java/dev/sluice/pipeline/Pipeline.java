@@ -1,9 +1,9 @@
 package dev.sluice.pipeline;
 
-import dev.sluice.pipeline.estimate.Estimator;
 import dev.sluice.model.FinishReason;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.RequestShape;
+import dev.sluice.pipeline.estimate.Estimator;
 import io.smallrye.mutiny.Uni;
 import java.util.Collection;
 import java.util.List;

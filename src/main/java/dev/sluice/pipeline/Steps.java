@@ -73,9 +73,9 @@ public interface Steps {
     }
 
     /** The task is going to hold about so many more bytes of outputs, which leaves less memory for starting others. */
- void expectOutput(long bytes);
+    void expectOutput(long bytes);
 
- /** Has a job's answer stored with the task's next write, which is that of the answer it was read from. */
+    /** Has a job's answer stored with the task's next write, which is that of the answer it was read from. */
     void keep(JobAnswers.Answer answer);
 
     /** Saves the result so far, which the task shows if it never completes. */

@@ -1,6 +1,5 @@
 package dev.sluice.quota;
 
-import dev.sluice.quota.health.Standing;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.TokenDemand;
@@ -16,6 +15,7 @@ import dev.sluice.quota.facts.TrackedRequest;
 import dev.sluice.quota.health.Blame;
 import dev.sluice.quota.health.Hold;
 import dev.sluice.quota.health.Probe;
+import dev.sluice.quota.health.Standing;
 import dev.sluice.support.json.Json;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -71,6 +71,7 @@ public final class Governor {
         if (!obstacle.found()) {
             ceilings.check(quota.habits.upperBound(demand), live, time, obstacle);
         }
+        quota.tokenPressure.note(obstacle);
         return obstacle.toWaiting();
     }
 
@@ -89,7 +90,10 @@ public final class Governor {
         ceilings.enter();
         TrackedRequest request = quota.take(demand, taskKey, live, time);
         return new GovernorPermit(
-                this, quota, new GovernorPermit.LocalRequest(request, ceilings.reserve(tokens, time)));
+                this,
+                quota,
+                new GovernorPermit.LocalRequest(
+                        request, ceilings.reserve(tokens, time), quota.tokenPressure.bindingLimit(time)));
     }
 
     /** Counts a request that another replica has in flight, for concurrency only, until the permit is refunded. */

@@ -4,15 +4,20 @@ import dev.sluice.model.Usage;
 import dev.sluice.quota.ceilings.ProviderCeilings;
 import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.Observation;
+import dev.sluice.quota.facts.TokenCount;
 import dev.sluice.quota.facts.TrackedRequest;
 import dev.sluice.quota.health.Blame;
 import java.util.List;
+import java.util.OptionalDouble;
 import org.jspecify.annotations.Nullable;
 
 /** Permission to send one request. It ends with exactly one of {@link #refund} and {@link #settle}. */
 public final class GovernorPermit {
     /** What this process reserved for its own request. A permit adopted from another replica has none. */
-    record LocalRequest(TrackedRequest request, ProviderCeilings.Reservation reservation) {}
+    record LocalRequest(
+            TrackedRequest request,
+            ProviderCeilings.Reservation reservation,
+            @Nullable TokenCount bindingLimit) {}
 
     private final Governor governor;
     private final ModelQuota quota;
@@ -29,6 +34,13 @@ public final class GovernorPermit {
     /** What the request counts against a configured token ceiling, for {@link Governor#recall}. */
     public long reservedTokens() {
         return local == null ? 0 : quota.habits.upperBound(local.request.demand);
+    }
+
+    /** What the request counts against the limit on tokens that set the pace when it was taken. Empty if none did. */
+    public OptionalDouble bindingTokens(@Nullable Usage usage) {
+        return local == null || local.bindingLimit == null
+                ? OptionalDouble.empty()
+                : OptionalDouble.of(local.bindingLimit.of(local.request.demand, usage));
     }
 
     /** Null for a probe, which goes alone. */
@@ -78,10 +90,7 @@ public final class GovernorPermit {
         long time = governor.clock.read(now);
         Usage usage = observation.usage();
         if (usage != null && usage.total() > 0) {
-            // A provider may charge the usage, an estimate of the prompt, or the output cap, so the largest counts.
-            var demand = local.request.demand;
-            local.reservation.correctTokens(
-                    Math.max(usage.total(), Math.max(demand.promptTokens(), demand.outputCap())), time);
+            local.reservation.correctTokens(ProviderCeilings.tokensOf(local.request.demand, usage), time);
         }
         return governor.settle(quota, local.request, observation, time);
     }

@@ -1,6 +1,5 @@
 package dev.sluice.quota;
 
-import dev.sluice.quota.packing.PackLimits;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.TokenDemand;
@@ -18,6 +17,7 @@ import dev.sluice.quota.facts.Obstacle;
 import dev.sluice.quota.facts.RequestLog;
 import dev.sluice.quota.facts.SteadyClock;
 import dev.sluice.quota.facts.TokenHabits;
+import dev.sluice.quota.facts.TokenPressure;
 import dev.sluice.quota.facts.TrackedRequest;
 import dev.sluice.quota.health.Blame;
 import dev.sluice.quota.health.Health;
@@ -25,6 +25,7 @@ import dev.sluice.quota.health.Hold;
 import dev.sluice.quota.health.Trouble;
 import dev.sluice.quota.inferred.FlexCapacity;
 import dev.sluice.quota.inferred.HiddenLimits;
+import dev.sluice.quota.packing.PackLimits;
 import dev.sluice.support.StoredNames;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,11 +39,12 @@ final class ModelQuota {
     final String model;
     final Health health;
     final TokenHabits habits = new TokenHabits();
- final PackLimits packLimits = new PackLimits();
- final AnnouncedLimits announced;
+    final TokenPressure tokenPressure = new TokenPressure();
+    final PackLimits packLimits = new PackLimits();
+    final AnnouncedLimits announced;
 
     private final RequestLog log = new RequestLog();
-    
+
     private final HiddenLimits hidden;
     private final FlexCapacity flex;
     private final FirstContact firstContact = new FirstContact();
@@ -230,9 +232,9 @@ final class ModelQuota {
         read(observation.meters(), request, now);
         health.answered(request, now);
         hidden.answered(request, now);
- if (request.probe) {
- packLimits.excuseFailedTrials();
- }
+        if (request.probe) {
+            packLimits.excuseFailedTrials();
+        }
     }
 
     private double fadedAnswers(long now) {
@@ -250,10 +252,10 @@ final class ModelQuota {
     }
 
     int inFlight() {
- return inFlight;
-}
+        return inFlight;
+    }
 
- boolean idle() {
+    boolean idle() {
         return inFlight == 0;
     }
 
@@ -271,9 +273,11 @@ final class ModelQuota {
     }
 
     List<Allowance> allowances(List<TokenDemand> upcoming, double share, SteadyClock clock, long now) {
-        List<Allowance> allowances = new ArrayList<>(announced.allowances(upcoming, packLimits.tasksARequest(), clock, now));
+        List<Allowance> allowances =
+                new ArrayList<>(announced.allowances(upcoming, packLimits.tasksARequest(), clock, now));
         if (Double.isFinite(hidden.rateLimit())) {
-            allowances.add(new Allowance(0, share * hidden.rateLimit(), 1000, Allowance.EVENLY).times(packLimits.tasksARequest()));
+            allowances.add(new Allowance(0, share * hidden.rateLimit(), 1000, Allowance.EVENLY)
+                    .times(packLimits.tasksARequest()));
         }
         return allowances;
     }
@@ -297,7 +301,7 @@ final class ModelQuota {
         return new ModelReport(
                 model,
                 List.copyOf(limits),
- perSecond,
+                perSecond,
                 Math.min(1, slots > 0 ? Math.max(inUse, (double) inFlight / slots) : inUse),
                 slots > 0 ? slots : pacedByHeaders ? 0 : throughput.limit(),
                 inFlight,
@@ -318,7 +322,7 @@ final class ModelQuota {
         hidden.save(saved, now);
         throughput.save(saved);
         habits.save(saved);
- packLimits.save(saved);
+        packLimits.save(saved);
     }
 
     void restore(JsonNode saved, long savedAt, long now) {
@@ -327,7 +331,7 @@ final class ModelQuota {
                 .ifPresent(trouble -> health.restore(
                         trouble, savedAt - saved.path("heldForMs").asLong(), now));
         habits.restore(saved);
- packLimits.restore(saved);
+        packLimits.restore(saved);
         announced.restore(saved.path("limits"), savedAt, now);
         hidden.restore(saved, savedAt, now);
         throughput.restore(saved);

@@ -23,7 +23,8 @@ import org.jspecify.annotations.Nullable;
 /** The answer to a line of a provider's batch. It is settled when it arrives, and becomes an outcome when its task runs. */
 public record LineAnswer(RemoteLine line, Verdict verdict, ParkedTasks.Result result) {
     /** Stands for a request that has been erased, whose answer is judged only for its cost. */
-    private static final byte[] ERASED = Json.bytes(Json.MAPPER.createObjectNode().put("model", "erased"));
+    private static final byte[] ERASED =
+            Json.bytes(Json.MAPPER.createObjectNode().put("model", "erased"));
 
     public static LineAnswer judge(
             Provider provider, RemoteLine line, byte @Nullable [] request, BatchFormat.Result sent, long now) {
@@ -41,7 +42,9 @@ public record LineAnswer(RemoteLine line, Verdict verdict, ParkedTasks.Result re
                 Math.max(0, now - entry.sentAt()),
                 sent.status(),
                 usage,
-                usage != null ? Billing.costOf(provider, entry.model(), usage, Tier.BATCH) : refused ? Money.ZERO : null,
+                usage != null
+                        ? Billing.costOf(provider, entry.model(), usage, Tier.BATCH)
+                        : refused ? Money.ZERO : null,
                 verdict.requestId());
         long charged = usage != null ? usage.total() : refused ? 0 : entry.reserved();
         var answer = new RemoteLineTable.Answer(line.id(), sent.status(), body);
@@ -51,7 +54,13 @@ public record LineAnswer(RemoteLine line, Verdict verdict, ParkedTasks.Result re
     public EndedRequest ended() {
         RemoteLine.Content asked = line.content();
         return new EndedRequest(
-                asked.endpoint(), asked.entry(), asked.attempt(), result.ending(), asked.entry().sentAt(), null, null);
+                asked.endpoint(),
+                asked.entry(),
+                asked.attempt(),
+                result.ending(),
+                asked.entry().sentAt(),
+                null,
+                null);
     }
 
     /** The ledger has its settlement already, which ended so. */

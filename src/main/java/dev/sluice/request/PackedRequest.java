@@ -1,20 +1,19 @@
 package dev.sluice.request;
 
-import java.util.Objects;
-import dev.sluice.request.budget.BudgetHold;
-import dev.sluice.model.Waiting;
-import dev.sluice.provider.routing.Postponed;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.Failure;
 import dev.sluice.model.FinishReason;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Slice;
 import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Waiting;
+import dev.sluice.provider.routing.Postponed;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.wire.EmbeddingsAnswer;
 import dev.sluice.provider.wire.EmbeddingsRequest;
 import dev.sluice.provider.wire.MalformedAnswer;
 import dev.sluice.request.ProviderFailure.Exposure;
+import dev.sluice.request.budget.BudgetHold;
 import dev.sluice.store.Store;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.ledger.PackShares;
@@ -27,6 +26,7 @@ import io.smallrye.mutiny.infrastructure.Infrastructure;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -73,7 +73,6 @@ public final class PackedRequest {
     /** Gives each part's outcome, whose settlement is on its way to the store. Fails only if nothing was sent. */
     public Uni<List<Outcome>> send(QuotaPermit permit, Runnable onSent) {
         return runner.run(new Reservation(permit, estimate, BudgetHold.EXEMPT), this::open, onSent)
-                
                 .chain(this::divide);
     }
 
@@ -102,13 +101,13 @@ public final class PackedRequest {
                     return tx.ledger().openPack(shares);
                 })
                 .onTermination()
-.invoke(() -> parts.forEach(part -> part.reservation.release()))
-.map(id -> {
+                .invoke(() -> parts.forEach(part -> part.reservation.release()))
+                .map(id -> {
                     if (id == null) {
                         throw Stopped.INSTANCE;
                     } else if (id == Ledger.OVER_BUDGET) {
- throw new Postponed(new Waiting(Waiting.Reason.BUDGET, Waiting.INDEFINITELY, ""));
- } else if (!context.holdsLease.getAsBoolean()) {
+                        throw new Postponed(new Waiting(Waiting.Reason.BUDGET, Waiting.INDEFINITELY, ""));
+                    } else if (!context.holdsLease.getAsBoolean()) {
                         abort(Failure.INTERRUPTED.code());
                     }
                     return new RequestRunner.Recorded(id, parts.get(0).share.attempt(), body);
@@ -126,7 +125,7 @@ public final class PackedRequest {
                 sender.group(),
                 whole.sentAt(),
                 part.reservation.tokens,
- Objects.requireNonNull(part.reservation.budgets.earmark()).atPlace(place));
+                Objects.requireNonNull(part.reservation.budgets.earmark()).atPlace(place));
     }
 
     private Uni<List<Outcome>> divide(Outcome whole) {
@@ -151,8 +150,10 @@ public final class PackedRequest {
     }
 
     private List<byte[]> cut(Outcome whole) {
- long tokens = whole.settlement().ending().spent().total();
- var answer = new EmbeddingsAnswer(whole.body(), parts.stream().mapToInt(part -> part.body.inputs()).sum());
+        long tokens = whole.settlement().ending().spent().total();
+        var answer = new EmbeddingsAnswer(
+                whole.body(),
+                parts.stream().mapToInt(part -> part.body.inputs()).sum());
         List<byte[]> answers = new ArrayList<>(parts.size());
         for (int i = 0, first = 0; i < parts.size(); i++) {
             int inputs = parts.get(i).body.inputs();
@@ -175,7 +176,7 @@ public final class PackedRequest {
             Reservation reservation = parts.get(i).reservation;
             Ledger.Ending ending = settled.ending().part(shares.get(i).slice());
             long charged = ending.usage() != null ? ending.usage().total() : maybeBilled ? reservation.tokens : 0;
-            
+
             var own = new Ledger.Settlement(settled.id(), shares.get(i).entry(), ending, charged);
             outcomes.add(new Outcome(answers.get(i), whole.headers(), failure, own, FinishReason.NONE));
         }

@@ -1,6 +1,5 @@
 package dev.sluice.request;
 
-import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.FinishReason;
 import dev.sluice.model.RequestEstimate;
@@ -9,6 +8,7 @@ import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.transport.EndedRequest;
 import dev.sluice.provider.transport.Exchange;
 import dev.sluice.provider.wire.Verdict;
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.facts.Observation.Kind;
 import dev.sluice.quota.health.Blame;

@@ -1,13 +1,12 @@
 package dev.sluice.request;
 
-import dev.sluice.store.ledger.Ledger;
-import dev.sluice.support.ApiError;
-import dev.sluice.support.json.JsonMembers;
-import dev.sluice.request.budget.BudgetHold;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.provider.routing.QuotaPermit;
-import org.jspecify.annotations.Nullable;
+import dev.sluice.request.budget.BudgetHold;
+import dev.sluice.store.ledger.Ledger;
+import dev.sluice.support.ApiError;
+import dev.sluice.support.json.JsonMembers;
 
 /** What a routed request holds until it ends: a provider's quota, and its part of its budgets. */
 public final class Reservation {
@@ -34,7 +33,7 @@ public final class Reservation {
         TokenDemand wanted = other.demand();
         return estimate.model().equals(other.model())
                 && other.boundTo() == estimate.boundTo()
- && other.bytes() <= estimate.bytes()
+                && other.bytes() <= estimate.bytes()
                 && wanted.promptTokens() <= held.promptTokens()
                 && wanted.outputCap() == held.outputCap()
                 && wanted.tier() == held.tier();

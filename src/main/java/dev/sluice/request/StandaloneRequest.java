@@ -1,9 +1,9 @@
 package dev.sluice.request;
 
-import dev.sluice.request.budget.BudgetHold;
-import dev.sluice.request.budget.OverBudget;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.transport.Exchange;
+import dev.sluice.request.budget.BudgetHold;
+import dev.sluice.request.budget.OverBudget;
 import dev.sluice.store.Store;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.ledger.RateRecords;

@@ -1,8 +1,8 @@
 package dev.sluice.store;
 
-import dev.sluice.store.ledger.PackShares;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.ledger.PackShares;
 import dev.sluice.store.write.Tx;
 import java.util.List;
 
@@ -58,7 +58,7 @@ public final class Expiry {
     /** Deletes those requests, but for packs that others still share, and returns the last of the tasks. Their sums by day stay. */
     public static long ledger(Tx tx, List<Long> tasks) {
         PackShares.countOff(tx.sql(), tasks);
- tx.sql().each(DELETE_REQUEST, tx.sql().lookUp(REQUESTS_OF_TASK, tasks, row -> row.getLong(1)));
+        tx.sql().each(DELETE_REQUEST, tx.sql().lookUp(REQUESTS_OF_TASK, tasks, row -> row.getLong(1)));
         tx.sql().each(DELETE_SHARES, tasks);
         return tasks.get(tasks.size() - 1);
     }

@@ -218,7 +218,7 @@ public final class MemoryBudget {
         private long waitingSince;
         private @Nullable Deque<Claim> line;
         private Runnable onGranted = () -> {};
- private volatile @Nullable Runnable onRelease;
+        private volatile @Nullable Runnable onRelease;
 
         private Claim(List<Pool> smallAndLarge) {
             this.smallAndLarge = smallAndLarge;

@@ -67,7 +67,7 @@ public final class Forecast {
     }
 
     /** The seconds that a limit needs to let so many requests go, and the lanes that draw on it. */
- private record Limit(DoubleUnaryOperator secondsFor, Predicate<Lane> covers) {}
+    private record Limit(DoubleUnaryOperator secondsFor, Predicate<Lane> covers) {}
 
     private final long now;
     private final List<Queue> queues;
@@ -79,11 +79,7 @@ public final class Forecast {
         for (Queue queue : queues) {
             for (Size size : queue.lanes()) {
                 String model = size.lane().model();
-                lanes.add(new Lane(
-                        queue,
-                        size,
-                        outlooks.byModel().get(model),
-                        waits.of(size.lane())));
+                lanes.add(new Lane(queue, size, outlooks.byModel().get(model), waits.of(size.lane())));
             }
         }
     }
@@ -138,9 +134,7 @@ public final class Forecast {
             return !settings.carryoverIntervalCount();
         }
         // A lane has no reason for waiting at the moment its next request may go, even if its quota is used up.
-        boolean spent = lane.waiting == null
-                && lane.outlook != null
-                && lane.outlook.spent();
+        boolean spent = lane.waiting == null && lane.outlook != null && lane.outlook.spent();
         return (spent || lane.heldBy(Reason.RATE_LIMIT)) && !lane.size.type().hasSteps();
     }
 
@@ -157,7 +151,8 @@ public final class Forecast {
         Outlook outlook = lane.outlook;
         if (outlook != null) {
             Predicate<Lane> ofModel = rival -> rival.model().equals(lane.model());
-            Predicate<Lane> ofProvider = rival -> rival.outlook != null && rival.outlook.provider().equals(outlook.provider());
+            Predicate<Lane> ofProvider =
+                    rival -> rival.outlook != null && rival.outlook.provider().equals(outlook.provider());
             outlook.own().forEach(own -> limits.add(limit(own, ofModel)));
             outlook.ceilings().forEach(ceiling -> limits.add(limit(ceiling, ofProvider)));
             if (!outlook.members().isEmpty()) {

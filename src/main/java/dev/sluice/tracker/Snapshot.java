@@ -1,6 +1,5 @@
 package dev.sluice.tracker;
 
-import dev.sluice.model.UsageView;
 import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_NULL;
 
 import com.fasterxml.jackson.annotation.JsonIgnore;
@@ -11,6 +10,7 @@ import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.Tenant;
+import dev.sluice.model.UsageView;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.WaitingView;
 import io.quarkus.runtime.annotations.RegisterForReflection;
@@ -58,11 +58,17 @@ public record Snapshot(
     }
 
     static Snapshot of(
-            long at, Counts counts, UsageView usage, double pace, OptionalDouble eta, @Nullable Waiting waiting, List<Task> tasks) {
+            long at,
+            Counts counts,
+            UsageView usage,
+            double pace,
+            OptionalDouble eta,
+            @Nullable Waiting waiting,
+            List<Task> tasks) {
         return new Snapshot(
                 at,
                 CountsView.of(counts),
- usage,
+                usage,
                 counts.total() == 0 ? 0 : Math.round(pace * 1000) / 1000.0,
                 etaSeconds(at, counts, eta, waiting),
                 WaitingView.of(waiting),
@@ -73,7 +79,9 @@ public record Snapshot(
         if (counts.active() == 0) {
             return 0L;
         }
-        if (eta.isEmpty() || (waiting != null && (waiting.reason().needsAttention() || waiting.reason() == Waiting.Reason.PROVIDER_BATCH))) {
+        if (eta.isEmpty()
+                || (waiting != null
+                        && (waiting.reason().needsAttention() || waiting.reason() == Waiting.Reason.PROVIDER_BATCH))) {
             return null;
         }
         long wait = waiting == null || waiting.until() == Waiting.INDEFINITELY ? 0 : waiting.until() - at;

@@ -1,6 +1,5 @@
 package dev.sluice.tracker;
 
-import dev.sluice.model.Tier;
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
 import dev.sluice.model.Delivery;
 import dev.sluice.model.Failure;
@@ -9,6 +8,7 @@ import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
 import dev.sluice.model.Tenant;
+import dev.sluice.model.Tier;
 import dev.sluice.model.UsageView;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.WaitingView;
@@ -31,8 +31,8 @@ public record TaskView(
         @Schema(description = "Seconds.") Number timeout,
         @Nullable Instant notBefore,
         @Nullable Instant deadline,
- Tier tier,
- @Nullable Instant standardAfter,
+        Tier tier,
+        @Nullable Instant standardAfter,
         @Nullable String callbackUrl,
         Status status,
         @Schema(ref = "FinishReason") @Nullable String finishReason,
@@ -91,8 +91,8 @@ public record TaskView(
                 seconds(spec.timeoutMs()),
                 Views.time(spec.notBefore()),
                 Views.time(spec.deadline()),
- spec.tier().tier(),
- Views.time(spec.tier().standardAfter()),
+                spec.tier().tier(),
+                Views.time(spec.tier().standardAfter()),
                 spec.callbackUrl(),
                 task.status(),
                 task.finishReason().wireName(),
@@ -101,7 +101,7 @@ public record TaskView(
                 Views.time(task.finishedAt()),
                 task.duration(),
                 task.attemptCounts().attempts(),
- task.attemptCounts().provider(),
+                task.attemptCounts().provider(),
                 UsageView.of(task.attemptCounts()),
                 failure == null ? null : failure.message(),
                 failure == null ? null : failure.code(),

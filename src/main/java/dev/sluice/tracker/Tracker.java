@@ -156,7 +156,13 @@ public final class Tracker {
                 .map(seconds -> Math.max(seconds, delay))
                 .findAny();
         return Snapshot.of(
-                now, counts, CountTable.usageOf(sql, scope, run), pace.perSecond(), eta, waiting == null ? null : waiting.shownTo(scope.tenant()), tasks);
+                now,
+                counts,
+                CountTable.usageOf(sql, scope, run),
+                pace.perSecond(),
+                eta,
+                waiting == null ? null : waiting.shownTo(scope.tenant()),
+                tasks);
     }
 
     /** The index of due times is everyone's, so a tenant goes by its first tasks. */

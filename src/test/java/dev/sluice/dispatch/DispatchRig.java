@@ -1,44 +1,50 @@
 package dev.sluice.dispatch;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.sluice.store.ledger.PriceTable;
-import dev.sluice.model.PriceParser;
-import dev.sluice.model.BudgetScope;
-import dev.sluice.model.Budget;
-import dev.sluice.model.Money;
-import java.math.BigDecimal;
-import dev.sluice.support.json.JsonFields;
-import dev.sluice.lifecycle.BudgetSetting;
-import dev.sluice.store.budgets.BudgetTable;
-import dev.sluice.store.write.Tx;
-import dev.sluice.request.prices.PriceBook;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.cluster.Leadership;
 import dev.sluice.cluster.ReplicaBus;
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.intake.TaskLoader;
 import dev.sluice.intake.TaskParser;
+import dev.sluice.lifecycle.BudgetSetting;
 import dev.sluice.lifecycle.QueuePatch;
 import dev.sluice.lifecycle.TaskCommands;
+import dev.sluice.model.Budget;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Counts;
+import dev.sluice.model.Endpoint;
+import dev.sluice.model.Money;
+import dev.sluice.model.PriceParser;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Tenants;
 import dev.sluice.model.Waiting;
 import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Pipelines;
+import dev.sluice.provider.routing.LivePermits;
+import dev.sluice.provider.routing.Origins;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.transport.Network;
+import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.quota.facts.ModelReport;
+import dev.sluice.request.Request;
+import dev.sluice.request.StandaloneRequest;
+import dev.sluice.request.prices.PriceBook;
 import dev.sluice.store.Store;
+import dev.sluice.store.budgets.BudgetTable;
+import dev.sluice.store.ledger.PriceTable;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.tasks.TaskTable;
+import dev.sluice.store.write.Tx;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.json.Json;
+import dev.sluice.support.json.JsonFields;
 import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Call;
 import dev.sluice.testing.Latch;
@@ -56,6 +62,7 @@ import io.smallrye.mutiny.Uni;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.math.BigDecimal;
 import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -103,6 +110,7 @@ final class DispatchRig implements AutoCloseable {
     private final DispatchService dispatch;
     private final ReplicaBus bus;
     private final Leadership leadership;
+    private final LivePermits livePermits;
     private volatile Function<Call, Reply> script = call -> ok();
 
     DispatchRig() {
@@ -133,8 +141,13 @@ final class DispatchRig implements AutoCloseable {
         start = clock.now();
         store = clock.store;
         provider.on(call -> true, this::answer);
-        providers =
-                new Providers(other != null ? List.of(other) : members.isEmpty() ? List.of(ProviderSettings.demo(URI.create(provider.url()))) : members.stream().map(this::member).toList(), Network.direct(clock.vertx));
+        providers = new Providers(
+                other != null
+                        ? List.of(other)
+                        : members.isEmpty()
+                                ? List.of(ProviderSettings.demo(URI.create(provider.url())))
+                                : members.stream().map(this::member).toList(),
+                Network.direct(clock.vertx));
         new PriceBook(store, null).serve(providers.all());
         pipelines = new Pipelines(providers, withSteps);
         bus = new ReplicaBus(store, clock);
@@ -142,10 +155,18 @@ final class DispatchRig implements AutoCloseable {
         dispatch = new DispatchService(
                 store, clock, MemoryBudget.ofHeap(clock), leadership, bus, providers, pipelines, new SteppedRunner());
         leadership.assign(dispatch);
+        livePermits = new LivePermits(
+                providers, new Origins(store, clock, providers), clock, bus, store.replica(), dispatch::line);
     }
 
     private ProviderSettings member(String name) {
-        return ProviderSettings.of(name, Map.of("base-url", provider.url("/" + name + "/v1"), "standby", String.valueOf(name.equals("standby"))));
+        return ProviderSettings.of(
+                name,
+                Map.of(
+                        "base-url",
+                        provider.url("/" + name + "/v1"),
+                        "standby",
+                        String.valueOf(name.equals("standby"))));
     }
 
     static Reply ok() {
@@ -174,10 +195,10 @@ final class DispatchRig implements AutoCloseable {
     }
 
     void add(List<ObjectNode> tasks) {
- add(tasks, "");
- }
+        add(tasks, "");
+    }
 
- void add(List<ObjectNode> tasks, String keyName) {
+    void add(List<ObjectNode> tasks, String keyName) {
         var parser = new TaskParser(clock, providers, pipelines, null, () -> Tenants.NONE);
         var defaults = new TaskParser.Defaults(QueueSettings.BULK, Scope.ALL, null, null, keyName, null);
         // A commit at a time, since a larger upload needs a replica that has begun.
@@ -192,6 +213,20 @@ final class DispatchRig implements AutoCloseable {
             }
         }
         settle();
+    }
+
+    /** Makes a live call, and another whenever one has ended. */
+    void keepCalling(Tenant tenant, JsonNode chat) {
+        var call = ComposedRequest.of(Endpoint.CHAT, Json.bytes(chat));
+        var request = Request.standalone(
+                Endpoint.CHAT,
+                call.estimate(),
+                Duration.ofHours(1),
+                Request.Sender.withKey(tenant.stored("app"), null));
+        clock.execute(() -> new StandaloneRequest(store, clock, MemoryBudget.ofHeap(clock), request, call.body(), null)
+                .send(livePermits.acquire(call.estimate(), tenant, Set.of()))
+                .subscribe()
+                .with(outcome -> keepCalling(tenant, chat), ended -> {}));
     }
 
     void setQueue(String name, Object... fields) {
@@ -210,7 +245,8 @@ final class DispatchRig implements AutoCloseable {
     void setBudget(BudgetScope scope, BigDecimal dollars, @Nullable String per) {
         byte[] body = Json.bytes(Bodies.object("budget", Bodies.object("usd", dollars, "per", per)));
         clock.write(tx -> {
-            JsonFields.readObject(body, 0, body.length, "It", (field, json) -> new BudgetSetting(json).apply(tx, scope));
+            JsonFields.readObject(
+                    body, 0, body.length, "It", (field, json) -> new BudgetSetting(json).apply(tx, scope));
             return 0;
         });
         settle();
@@ -324,7 +360,9 @@ final class DispatchRig implements AutoCloseable {
     private List<ModelReport> reports() {
         return clock.call(() -> dispatch.router() == null
                         ? List.<ModelReport>of()
-                        : providers.all().stream().flatMap(each -> dispatch.router().governor(each).report(clock.now()).stream()).toList())
+                        : providers.all().stream()
+                                .flatMap(each -> dispatch.router().governor(each).report(clock.now()).stream())
+                                .toList())
                 .await()
                 .indefinitely();
     }
@@ -366,7 +404,9 @@ final class DispatchRig implements AutoCloseable {
     }
 
     private boolean awaitsOtherProvider() {
-        return answersAtOnce && (counts().processing() > 0 || clock.call(dispatch::sendingBatches).await().indefinitely());
+        return answersAtOnce
+                && (counts().processing() > 0
+                        || clock.call(dispatch::sendingBatches).await().indefinitely());
     }
 
     @Override

@@ -9,26 +9,26 @@ import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
-import dev.sluice.lifecycle.TenantPatch;
-import java.util.Set;
-import java.util.Collections;
-import java.math.BigDecimal;
-import dev.sluice.model.BudgetScope;
-import dev.sluice.model.Tenant;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.lifecycle.TenantPatch;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.Expiry;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.tasks.Bodies;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.support.json.Json;
 import dev.sluice.testing.Reply;
+import java.math.BigDecimal;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.ObjIntConsumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -94,7 +94,12 @@ class PackingOnTheClockTest {
         finish(provider);
 
         List<SimulatedEmbedder.Seen> last = provider.seen.subList(provider.seen.size() - 20, provider.seen.size());
-        List<Integer> passed = last.stream().map(SimulatedEmbedder.Seen::texts).filter(pack -> pack.size() <= mostInputs && tokensOf(pack) <= mostTokens).map(List::size).sorted().toList();
+        List<Integer> passed = last.stream()
+                .map(SimulatedEmbedder.Seen::texts)
+                .filter(pack -> pack.size() <= mostInputs && tokensOf(pack) <= mostTokens)
+                .map(List::size)
+                .sorted()
+                .toList();
         assertThat(passed).hasSizeGreaterThanOrEqualTo(18);
         assertThat(passed.get(passed.size() / 2)).isGreaterThanOrEqualTo((int) Math.ceil(0.8 * fitting));
     }
@@ -110,7 +115,9 @@ class PackingOnTheClockTest {
         start();
         finish(provider);
 
-        assertThat(provider.seen).hasSizeLessThan(40).anyMatch(request -> request.texts().size() > 200);
+        assertThat(provider.seen)
+                .hasSizeLessThan(40)
+                .anyMatch(request -> request.texts().size() > 200);
         assertThat(rig.task("3").attemptCounts().retries()).isEqualTo(status == 500 ? 3 : 0);
     }
 
@@ -134,16 +141,16 @@ class PackingOnTheClockTest {
         var provider = new SimulatedEmbedder(rig, SEED, 2000, AMPLE);
         provider.countsEachInput = true;
         provider.announces = announces;
- chunks(1500, 40);
+        chunks(1500, 40);
 
- start();
- finish(provider);
+        start();
+        finish(provider);
 
         assertThat(provider.leastMs(texts.size()) / lastEnd()).isGreaterThan(0.9);
- if (announces) {
- // No more than those that leave before the first answer.
- assertThat(provider.count(429)).isLessThanOrEqualTo(8);
- }
+        if (announces) {
+            // No more than those that leave before the first answer.
+            assertThat(provider.count(429)).isLessThanOrEqualTo(8);
+        }
     }
 
     @Test
@@ -197,7 +204,8 @@ class PackingOnTheClockTest {
 
         BigDecimal ofTheSmaller = rig.spent(BudgetScope.ofGroup("g0"));
         assertThat(ofTheSmaller).isBetween(new BigDecimal("0.6"), BigDecimal.ONE);
-        assertThat(ofTheSmaller.add(rig.spent(BudgetScope.ofGroup("g1")))).isEqualByComparingTo(BigDecimal.valueOf(provider.billedTokens, 3));
+        assertThat(ofTheSmaller.add(rig.spent(BudgetScope.ofGroup("g1"))))
+                .isEqualByComparingTo(BigDecimal.valueOf(provider.billedTokens, 3));
         assertThat(tasks()).filteredOn(task -> task.spec().group().equals("g1")).hasSize(60);
     }
 
@@ -211,7 +219,8 @@ class PackingOnTheClockTest {
 
         assertThat(provider.seen).hasSizeLessThan(40);
         assertThat(rig.arrivals)
-                .allSatisfy(arrival -> assertThat(arrival.call().json().path("input").valueStream())
+                .allSatisfy(arrival -> assertThat(
+                                arrival.call().json().path("input").valueStream())
                         .allMatch(text -> texts.indexOf(text.asText()) % 3
                                 == arrival.call().json().path("dimensions").asInt()));
     }
@@ -220,15 +229,21 @@ class PackingOnTheClockTest {
     void neitherTenantsNorKeysShareARequest() {
         var provider = new SimulatedEmbedder(rig, SEED, 300, AMPLE);
         var sales = new Tenant("sales");
- rig.store.write(new TenantPatch(sales, Json.bytes(object()))::apply).await().indefinitely();
- List<String> keys = List.of("app", "cron", sales.stored("app"));
+        rig.store
+                .write(new TenantPatch(sales, Json.bytes(object()))::apply)
+                .await()
+                .indefinitely();
+        List<String> keys = List.of("app", "cron", sales.stored("app"));
         for (int key = 0; key < keys.size(); key++) {
             rig.add(Collections.nCopies(4, embed("of key " + key)), keys.get(key));
         }
 
         rig.begin().finishWithin(ofMinutes(1));
 
-        assertThat(provider.seen).map(request -> Set.copyOf(request.texts()).size() + " of " + request.texts().size()).containsExactly("1 of 4", "1 of 4", "1 of 4");
+        assertThat(provider.seen)
+                .map(request -> Set.copyOf(request.texts()).size() + " of "
+                        + request.texts().size())
+                .containsExactly("1 of 4", "1 of 4", "1 of 4");
     }
 
     @Test
@@ -236,7 +251,7 @@ class PackingOnTheClockTest {
         rig.close();
         rig = new DispatchRig(Map.of(), List.of("small", "large"));
         var provider = new SimulatedEmbedder(rig, SEED, 600, AMPLE);
-        
+
         rig.answer(call -> {
             provider.fault = pack -> call.path().startsWith("/small") && pack.size() > 8 ? refusal(400) : null;
             return provider.answer(call);
@@ -257,12 +272,12 @@ class PackingOnTheClockTest {
         provider.fault = pack -> pack.size() > 8 ? refusal(400) : null;
         chunks(400, 40);
         start().runFor(ofSeconds(9));
- rig.setQueue("bulk", "paused", true);
- rig.runFor(ofSeconds(2));
- long refused = provider.count(400);
+        rig.setQueue("bulk", "paused", true);
+        rig.runFor(ofSeconds(2));
+        long refused = provider.count(400);
 
- rig.handOver();
- rig.setQueue("bulk", "paused", false);
+        rig.handOver();
+        rig.setQueue("bulk", "paused", false);
         finish(provider);
 
         assertThat(provider.count(400)).isPositive().isEqualTo(refused);
@@ -288,10 +303,10 @@ class PackingOnTheClockTest {
     }
 
     private static ObjectNode embed(String text) {
- return object("type", "embeddings", "input", object("model", DispatchRig.MODEL, "input", text));
- }
+        return object("type", "embeddings", "input", object("model", DispatchRig.MODEL, "input", text));
+    }
 
- private static Reply refusal(int status) {
+    private static Reply refusal(int status) {
         return Reply.of(status, object("detail", "Das geht so leider nicht."));
     }
 
@@ -337,7 +352,6 @@ class PackingOnTheClockTest {
                         .mapToLong(task -> task.attemptCounts().usage().inputTokens())
                         .sum())
                 .isEqualTo(provider.billedTokens - ofProbes);
-        
     }
 
     private List<Task> tasks() {

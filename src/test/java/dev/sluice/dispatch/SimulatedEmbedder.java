@@ -15,38 +15,9 @@ import org.jspecify.annotations.Nullable;
 /** An embeddings provider with a quota, on a {@link DispatchRig}'s clock. Its vectors come in any order. */
 final class SimulatedEmbedder {
     static final int MEAN_LATENCY_MS = 500;
-    /** The allowances start nearly spent, as in the middle of a backlog. */
-    private static final double FILL = 0.02;
 
     /** One request. */
     record Seen(List<String> texts, int status) {}
-
-    private static final class Bucket {
-        final long perMinute;
-        double level;
-        long at;
-
-        Bucket(long perMinute) {
-            this.perMinute = perMinute;
-            this.level = FILL * (double) perMinute;
-        }
-
-        boolean has(long amount, long now) {
-            level = Math.min((double) perMinute, level + (double) ((now - at) * perMinute) / 60_000);
-            at = now;
-            return level >= (double) amount;
-        }
-
-        long msUntil(long amount) {
-            return (long) Math.ceil(((double) amount - level) * 60_000 / (double) perMinute);
-        }
-
-        void announce(Reply reply, String unit) {
-            reply.header("x-ratelimit-limit-" + unit, perMinute)
-                    .header("x-ratelimit-remaining-" + unit, (long) level)
-                    .header("x-ratelimit-reset-" + unit, msUntil(perMinute) + "ms");
-        }
-    }
 
     final List<Seen> seen = Collections.synchronizedList(new ArrayList<>());
     volatile boolean countsEachInput;
@@ -57,16 +28,17 @@ final class SimulatedEmbedder {
 
     private final DispatchRig rig;
     private final Random random;
-    private final Bucket requests;
-    private final Bucket tokens;
+    private final MinuteLimit requests;
+    private final MinuteLimit tokens;
 
     SimulatedEmbedder(DispatchRig rig, long seed, long rpm, long tpm) {
         this.rig = rig;
         this.random = new Random(seed);
-        this.requests = new Bucket(rpm);
-        this.tokens = new Bucket(tpm);
+        this.requests = new MinuteLimit(rpm);
+        this.tokens = new MinuteLimit(tpm);
         rig.answer(this::answer);
-        rig.latencyMs = call -> seen.get(seen.size() - 1).status == 200 ? MEAN_LATENCY_MS - 300 + random.nextInt(600) : 40;
+        rig.latencyMs =
+                call -> seen.get(seen.size() - 1).status == 200 ? MEAN_LATENCY_MS - 300 + random.nextInt(600) : 40;
     }
 
     static List<Integer> vectorOf(String text) {
@@ -82,8 +54,9 @@ final class SimulatedEmbedder {
 
     /** The least time in which the quota admits so many requests and all that was billed, and a last answer comes. */
     double leastMs(double requestCount) {
-        double minutes = Math.max(requestCount / (double) requests.perMinute, (double) billedTokens / (double) tokens.perMinute);
-        return 60_000 * (minutes - FILL) + MEAN_LATENCY_MS;
+        double minutes =
+                Math.max(requestCount / (double) requests.perMinute, (double) billedTokens / (double) tokens.perMinute);
+        return 60_000 * (minutes - MinuteLimit.FILL) + MEAN_LATENCY_MS;
     }
 
     long count(int status) {

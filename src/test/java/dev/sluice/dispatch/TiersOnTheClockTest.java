@@ -53,7 +53,7 @@ class TiersOnTheClockTest {
     @BeforeEach
     void begin() {
         rig.stride = ofMinutes(30);
- rig.setPrice(SimulatedBatches.PRICE);
+        rig.setPrice(SimulatedBatches.PRICE);
         rig.begin();
     }
 
@@ -78,7 +78,8 @@ class TiersOnTheClockTest {
     @ValueSource(ints = {1, 2, 3})
     void everyTaskIsBilledOnceAtHalfPriceWhateverBefallsItsBatches(int seed) {
         var random = new Random(seed);
-        provider.fates = number -> Fate.values()[new Random(seed * 7919L + number * 104_729L).nextInt(Fate.values().length)];
+        provider.fates =
+                number -> Fate.values()[new Random(seed * 7919L + number * 104_729L).nextInt(Fate.values().length)];
         provider.enqueuedLimit = 600;
         rig.add(batched("t", 150));
         while (rig.counts().active() > 0) {
@@ -133,8 +134,12 @@ class TiersOnTheClockTest {
         provider.holding = false;
         rig.finishWithin(ofHours(2));
         assertThat(rig.counts().completed()).isEqualTo(10);
-        assertThat(provider.charges()).filteredOn(charge -> charge.tier().equals("batch")).hasSize(5);
-        assertThat(provider.charges()).filteredOn(charge -> charge.tier().equals("standard")).hasSize(5);
+        assertThat(provider.charges())
+                .filteredOn(charge -> charge.tier().equals("batch"))
+                .hasSize(5);
+        assertThat(provider.charges())
+                .filteredOn(charge -> charge.tier().equals("standard"))
+                .hasSize(5);
     }
 
     @Test
@@ -163,7 +168,9 @@ class TiersOnTheClockTest {
 
         provider.holding = false;
         rig.finishWithin(ofHours(6));
-        assertThat(provider.inputs().get(1)).extracting(SimulatedBatches::promptOf).containsExactly("t9");
+        assertThat(provider.inputs().get(1))
+                .extracting(SimulatedBatches::promptOf)
+                .containsExactly("t9");
 
         // Its answer came while it was cancelled.
         commands.retry("t1").await().indefinitely();
@@ -306,7 +313,7 @@ class TiersOnTheClockTest {
     @CsvSource({"429, flex_unavailable", "429, resource_unavailable", "503, overloaded"})
     void flexWaitsOutALackOfCapacityWithoutUsingRetries(int status, String code) {
         rig.stride = ofSeconds(10);
- provider.model = request -> new Said(status, code);
+        provider.model = request -> new Said(status, code);
         rig.add(List.of(DispatchRig.chat("t").put("tier", "flex").put("maxRetries", 0)));
         rig.runFor(ofMinutes(12));
         assertThat(rig.task("t").attemptCounts().attempts()).isGreaterThan(25);
@@ -318,7 +325,7 @@ class TiersOnTheClockTest {
 
     @Test
     void aFlexBacklogTurnsStandardAtItsTime() {
- rig.stride = ofSeconds(1);
+        rig.stride = ofSeconds(1);
         provider.model = request -> request.has("service_tier") ? new Said(429, "flex_unavailable") : Said.text("dear");
         List<ObjectNode> tasks = with(DispatchRig.chats("t", 50), "tier", "flex");
         tasks.get(0).withObject("input").put("service_tier", "flex");

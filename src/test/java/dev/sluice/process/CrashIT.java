@@ -7,10 +7,9 @@ import static dev.sluice.testing.Bodies.said;
 import static dev.sluice.testing.Bodies.text;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.util.stream.Stream;
-import dev.sluice.testing.Echo;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.testing.Client;
+import dev.sluice.testing.Echo;
 import dev.sluice.testing.MockProvider;
 import dev.sluice.testing.Reply;
 import dev.sluice.testing.SluiceProcess;
@@ -22,6 +21,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -53,7 +53,7 @@ class CrashIT {
                     .put("maxRetries", 0));
             provider.awaitCalls("once", 1);
             stopAPack(api);
- List<String> inFlight = stopABacklogMidway(api);
+            List<String> inFlight = stopABacklogMidway(api);
             List<Frame> seen;
             try (SseReader events = api.stream("/api/events?after=0&group=backlog")) {
                 seen = events.next(BACKLOG + ANSWERED_BEFORE);
@@ -77,7 +77,7 @@ class CrashIT {
 
             assertThePackWasSentAgain(api);
 
- assertThat(api.await("once", "failed").path("errorCode").asText()).isEqualTo("interrupted");
+            assertThat(api.await("once", "failed").path("errorCode").asText()).isEqualTo("interrupted");
             assertThat(provider.calls("once")).hasSize(1);
 
             assertThat(api.task("last").at("/waiting/reason").asText())
@@ -102,13 +102,20 @@ class CrashIT {
 
     private void stopAPack(Client api) {
         provider.answer("packed", Reply.stall());
-        api.submitAll(Stream.of("a", "b").map(text -> object("id", text, "type", "embeddings", "input", object("model", "packed", "input", text))).toList());
+        api.submitAll(Stream.of("a", "b")
+                .map(text ->
+                        object("id", text, "type", "embeddings", "input", object("model", "packed", "input", text)))
+                .toList());
         provider.awaitCalls("packed", 1);
     }
 
     private static void assertThePackWasSentAgain(Client api) {
         for (String text : List.of("a", "b")) {
-            assertThat(api.await(text, "completed").at("/result/data/0/embedding").valueStream()).map(JsonNode::floatValue).isEqualTo(Echo.embedding(text));
+            assertThat(api.await(text, "completed")
+                            .at("/result/data/0/embedding")
+                            .valueStream())
+                    .map(JsonNode::floatValue)
+                    .isEqualTo(Echo.embedding(text));
             assertThat(each(api.requests(text), "outcome")).containsExactly("unknown", "ok");
             assertThat(each(api.requests(text), "sharedBy")).containsOnly("2");
         }

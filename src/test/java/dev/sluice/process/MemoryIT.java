@@ -70,7 +70,10 @@ class MemoryIT {
                         .isGreaterThanOrEqualTo(least));
             }
             int calls = provider.calls().size();
- assertThat(provider.calls().stream().mapToInt(call -> call.json().path("input").size()).sum()).isEqualTo(1500 + LARGE_TASKS * TEXTS);
+            assertThat(provider.calls().stream()
+                            .mapToInt(call -> call.json().path("input").size())
+                            .sum())
+                    .isEqualTo(1500 + LARGE_TASKS * TEXTS);
 
             String live = Bodies.text(input(TEXTS));
             for (int i = 0; i < 300; i++) {

@@ -44,7 +44,13 @@ class ProviderBatchCrashIT {
             : List.of(Stage.UPLOADED, Stage.CREATING, Stage.CREATED, Stage.HALF_DOWNLOADED, Stage.DELETING);
 
     private static final List<Fate> FATES = List.of(
-            Fate.COMPLETES, Fate.EXPIRES, Fate.CREATED_UNANSWERED, Fate.FAILS, Fate.COMPLETES, Fate.NOT_CREATED, Fate.COMPLETES);
+            Fate.COMPLETES,
+            Fate.EXPIRES,
+            Fate.CREATED_UNANSWERED,
+            Fate.FAILS,
+            Fate.COMPLETES,
+            Fate.NOT_CREATED,
+            Fate.COMPLETES);
 
     @Test
     void eachTaskIsBilledOnceAtHalfPriceAndTheTotalsAgree() throws IOException {
@@ -68,7 +74,8 @@ class ProviderBatchCrashIT {
             String file = Bodies.lines(IntStream.range(0, TASKS)
                     .mapToObj(n -> Bodies.chatTask("m", "Question " + n).put("id", "t" + n))
                     .toList());
-            api.post("/api/tasks/bulk?group=g&tier=batch", Client.JSON_LINES, file).expect(202);
+            api.post("/api/tasks/bulk?group=g&tier=batch", Client.JSON_LINES, file)
+                    .expect(202);
             for (int next = 1; next <= STAGES.size(); next++) {
                 await().atMost(LIMIT).until(reached::isDone);
                 sluice.kill();

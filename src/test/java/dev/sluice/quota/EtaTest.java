@@ -1,6 +1,5 @@
 package dev.sluice.quota;
 
-import dev.sluice.model.Tier;
 import static dev.sluice.quota.Scenario.openAi;
 import static dev.sluice.quota.Scenario.usual;
 import static dev.sluice.quota.Simulation.EPOCH;
@@ -15,6 +14,7 @@ import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tier;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Waiting;
 import dev.sluice.quota.SimulatedLimit.Even;

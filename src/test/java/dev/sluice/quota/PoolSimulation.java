@@ -7,6 +7,8 @@ import dev.sluice.config.ProviderSettings;
 import dev.sluice.dispatch.attempt.FailedRequest;
 import dev.sluice.dispatch.attempt.RetryPolicy;
 import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Tenant;
+import dev.sluice.model.Tenants;
 import dev.sluice.provider.routing.LivePermits;
 import dev.sluice.provider.routing.Origins;
 import dev.sluice.provider.routing.Providers;
@@ -103,7 +105,7 @@ final class PoolSimulation {
         var providers = new Providers(settings, Network.direct(store.vertx));
         var origins = new Origins(store.store, clock, providers);
         router = store.store.read(sql -> new Router(providers, origins, clock, sql));
-        line = new QuotaLine(router, clock, this::wake);
+        line = new QuotaLine(router, clock, () -> Tenants.NONE, this::wake);
         livePermits = new LivePermits(providers, origins, clock, new ReplicaBus(store.store, clock), 1, () -> line);
         router.onChange(this::wake);
         wake();
@@ -132,7 +134,7 @@ final class PoolSimulation {
     private void dispatch() {
         line.serve();
         for (Job job = waiting.isEmpty() ? null : waiting.first(); job != null; job = waiting.higher(job)) {
-            while (line.checkStart(estimateOf(job), job.key) == null && waiting.contains(job)) {
+            while (line.checkStart(estimateOf(job), job.key, Tenant.DEFAULT) == null && waiting.contains(job)) {
                 start(job);
             }
             if (waiting.contains(job) && router.narrowRoute(estimateOf(job), job.key) == null) {
@@ -144,13 +146,13 @@ final class PoolSimulation {
     private void start(Job job) {
         Probe probe = router.nextProbe(estimateOf(job), job.key);
         if (probe == Probe.MINIMAL || (probe == Probe.UNTRIED_OR_MINIMAL && job.attempts > 0)) {
-            QuotaPermit permit = line.takeStart(estimateOf(job), Probe.MINIMAL_KEY);
+            QuotaPermit permit = line.takeStart(estimateOf(job), Probe.MINIMAL_KEY, Tenant.DEFAULT);
             send(Job.small(), permit, permit::settle);
             return;
         }
         waiting.remove(job);
         job.attempts++;
-        QuotaPermit permit = line.takeStart(estimateOf(job), job.key);
+        QuotaPermit permit = line.takeStart(estimateOf(job), job.key, Tenant.DEFAULT);
         send(job, permit, ending -> {
             Blame blame = permit.settle(ending);
             var grounds = new ProviderFailure.Grounds(
@@ -174,7 +176,7 @@ final class PoolSimulation {
 
     private void call(Job job, Set<String> failedAt) {
         livePermits
-                .acquire(estimateOf(job), Set.copyOf(failedAt))
+                .acquire(estimateOf(job), Tenant.DEFAULT, Set.copyOf(failedAt))
                 .subscribe()
                 .with(permit -> send(job, permit, ending -> {
                     permit.settle(ending);

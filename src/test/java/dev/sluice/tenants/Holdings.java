@@ -44,7 +44,8 @@ record Holdings(Team team, String secret, String file, String batch, String outp
 
     /** Whatever would show that somebody has seen any of it. */
     List<String> traces() {
-        return List.of(secret, "owned-", String.valueOf(BUDGET), file, batch, output, response, key, team.name() + "\"");
+        return List.of(
+                secret, "owned-", String.valueOf(BUDGET), file, batch, output, response, key, team.name() + "\"");
     }
 
     List<String> state() {

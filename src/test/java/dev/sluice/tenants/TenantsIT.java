@@ -79,9 +79,15 @@ class TenantsIT {
                                 ? "{\"relations\": []}"
                                 : Bodies.text(object("title", "Note", "summary", call.prompt()))));
         provider.on(call -> call.path().endsWith("/responses"), TenantsIT::storedResponse);
-        JsonNode message = object("type", "message", "stop_reason", "end_turn", "content", List.of(object("type", "text", "text", "Hello.")));
-provider.on(call -> call.path().endsWith("/messages"), call -> Reply.of(200, message));
-SluiceProcess first = SluiceProcess.on(kind, provider)
+        JsonNode message = object(
+                "type",
+                "message",
+                "stop_reason",
+                "end_turn",
+                "content",
+                List.of(object("type", "text", "text", "Hello.")));
+        provider.on(call -> call.path().endsWith("/messages"), call -> Reply.of(200, message));
+        SluiceProcess first = SluiceProcess.on(kind, provider)
                 .with("SLUICE_API_KEYS", "ops:" + OPERATOR_KEY)
                 .with("SLUICE_CALLBACK_HOSTS", "127.0.0.1")
                 .with("SLUICE_CALLBACK_SECRET", OPERATOR_SECRET);

@@ -89,10 +89,10 @@ public final class Reply {
     }
 
     public int status() {
- return status;
- }
+        return status;
+    }
 
- public Reply header(String name, Object value) {
+    public Reply header(String name, Object value) {
         headers.put(name, value.toString());
         return this;
     }

@@ -1,8 +1,8 @@
 package dev.sluice.testing;
 
-import java.util.List;
 import io.quarkus.test.common.QuarkusTestResourceLifecycleManager;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 
@@ -57,7 +57,7 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
         settings.put("sluice.providers.east.aliases", "pooled-chat=east-chat");
         settings.put("sluice.providers.reserve.standby", "true");
         settings.put("sluice.providers.reserve.aliases", "pooled-vectors=other-vectors");
- settings.put("sluice.providers.narrow.pack", "false");
+        settings.put("sluice.providers.narrow.pack", "false");
         batches = new SimulatedBatches();
         addProvider(settings, BATCHING, "");
         settings.put("sluice.providers.batching.base-url", batches.url());
@@ -74,13 +74,13 @@ public final class SharedService implements QuarkusTestResourceLifecycleManager 
     @Override
     public void inject(TestInjector injector) {
         injector.injectIntoFields(provider, new TestInjector.MatchesType(MockProvider.class));
- injector.injectIntoFields(batches, new TestInjector.MatchesType(SimulatedBatches.class));
+        injector.injectIntoFields(batches, new TestInjector.MatchesType(SimulatedBatches.class));
     }
 
     @Override
     public void stop() {
         provider.close();
- batches.close();
+        batches.close();
     }
 
     private void addProvider(Map<String, String> settings, String name, String path) {

@@ -83,7 +83,9 @@ public final class SimulatedBatches implements AutoCloseable {
         Batch(ObjectNode view, List<JsonNode> lines, Fate fate) {
             this.view = view;
             this.lines = lines;
-            this.tokens = lines.stream().mapToLong(line -> tokensIn(line.path("body"))).sum();
+            this.tokens = lines.stream()
+                    .mapToLong(line -> tokensIn(line.path("body")))
+                    .sum();
             this.fate = fate;
         }
 
@@ -175,7 +177,8 @@ public final class SimulatedBatches implements AutoCloseable {
     /** The request bodies of each batch, oldest first. */
     public synchronized List<List<JsonNode>> inputs() {
         return batches.values().stream()
-                .map(batch -> batch.lines.stream().map(line -> line.path("body")).toList())
+                .map(batch ->
+                        batch.lines.stream().map(line -> line.path("body")).toList())
                 .toList();
     }
 
@@ -257,7 +260,10 @@ public final class SimulatedBatches implements AutoCloseable {
             case "GET /v1/batches/*" -> poll(request, batches.get(id));
             case "POST /v1/batches/*/cancel" -> {
                 Batch batch = batches.get(id);
-                answer(request, batch.active() ? 200 : 409, batch.active() ? batch.view.put("status", "cancelling") : object());
+                answer(
+                        request,
+                        batch.active() ? 200 : 409,
+                        batch.active() ? batch.view.put("status", "cancelling") : object());
             }
             default -> {
                 JsonNode asked = Bodies.parse(body.toString());
@@ -273,9 +279,13 @@ public final class SimulatedBatches implements AutoCloseable {
         Function<String, Integer> number = id -> Integer.valueOf(id.substring(id.indexOf('-') + 1));
         List<ObjectNode> rest = oldestFirst.stream()
                 .filter(item -> number.apply(item.path("id").asText()) < number.apply(after))
-                .sorted(Comparator.comparing(item -> -number.apply(item.path("id").asText())))
+                .sorted(Comparator.comparing(
+                        item -> -number.apply(item.path("id").asText())))
                 .toList();
-        answer(request, 200, object("data", rest.stream().limit(LIST_PAGE).toList(), "has_more", rest.size() > LIST_PAGE));
+        answer(
+                request,
+                200,
+                object("data", rest.stream().limit(LIST_PAGE).toList(), "has_more", rest.size() > LIST_PAGE));
     }
 
     private void download(HttpServerRequest request, byte[] content) {
@@ -297,7 +307,8 @@ public final class SimulatedBatches implements AutoCloseable {
             return;
         }
         File input = files.getOrDefault(asked.path("input_file_id").asText(), new File("", new byte[0]));
-        List<JsonNode> lines = new String(input.content, UTF_8).lines().map(Bodies::parse).toList();
+        List<JsonNode> lines =
+                new String(input.content, UTF_8).lines().map(Bodies::parse).toList();
         ObjectNode view = object("id", "batch-" + ++ids, "status", "validating").setAll((ObjectNode) asked);
         var batch = new Batch(view, lines, fate);
         List<JsonNode> errors = objectionsTo(batch);
@@ -378,7 +389,9 @@ public final class SimulatedBatches implements AutoCloseable {
     }
 
     private @Nullable String resultFile(List<JsonNode> lines) {
-        return lines.isEmpty() ? null : store(new File("results.jsonl", Bodies.lines(lines).getBytes(UTF_8)));
+        return lines.isEmpty()
+                ? null
+                : store(new File("results.jsonl", Bodies.lines(lines).getBytes(UTF_8)));
     }
 
     private JsonNode run(JsonNode request, String tier) {
@@ -400,7 +413,8 @@ public final class SimulatedBatches implements AutoCloseable {
         ObjectNode body = chat
                 ? object(
                         "choices",
-                        List.of(object("message", object("role", "assistant", "content", said.text), "finish_reason", "stop")))
+                        List.of(object(
+                                "message", object("role", "assistant", "content", said.text), "finish_reason", "stop")))
                 : object(
                         "data",
                         IntStream.range(0, Math.max(1, request.path("input").size()))
@@ -413,7 +427,9 @@ public final class SimulatedBatches implements AutoCloseable {
 
     /** A third more than Sluice would guess. */
     private static long tokensIn(JsonNode request) {
-        return 2 + (request.path("messages").findValuesAsText("content").toString() + request.path("input")).length() / 3;
+        return 2
+                + (request.path("messages").findValuesAsText("content").toString() + request.path("input")).length()
+                        / 3;
     }
 
     private static JsonNode error(String code, String message) {
@@ -421,6 +437,9 @@ public final class SimulatedBatches implements AutoCloseable {
     }
 
     private static void answer(HttpServerRequest request, int status, JsonNode body) {
-        request.response().setStatusCode(status).putHeader("content-type", Client.JSON).end(Bodies.text(body));
+        request.response()
+                .setStatusCode(status)
+                .putHeader("content-type", Client.JSON)
+                .end(Bodies.text(body));
     }
 }

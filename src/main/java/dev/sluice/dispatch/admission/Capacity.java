@@ -1,14 +1,14 @@
 package dev.sluice.dispatch.admission;
 
-import java.util.Map;
-import dev.sluice.support.Caches;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
+import dev.sluice.support.Caches;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.MemoryBudget.Use;
 import dev.sluice.support.Scheduler;
 import java.util.EnumSet;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Set;
 
 /** How much this process can run at once, whatever the gates and quotas would allow. */
@@ -21,10 +21,10 @@ public final class Capacity {
     private static final int COPIES_WITH_STEPS = 8;
     private static final long BYTES_WITH_STEPS = 128 * 1024;
     /** Rows that begin by embedding start many at once, so until one has shown its size each is taken for a long document. */
- private static final long OUTPUTS_OF_AN_UNKNOWN_ROW = 24 << 20;
+    private static final long OUTPUTS_OF_AN_UNKNOWN_ROW = 24 << 20;
 
- private static final int MOST_JOBS = 256;
- private static final int MOST_TASKS = 8192;
+    private static final int MOST_JOBS = 256;
+    private static final int MOST_TASKS = 8192;
     private static final int LARGEST_ANSWERS_UNDER_WAY = 4;
     /** While a claim has waited this long for the store, more would only pile up and then leave in a burst. */
     private static final long STALLED_MS = 100;
@@ -46,9 +46,9 @@ public final class Capacity {
     private double embeddingBytesAnInputByte;
 
     /** By job, what its latest row was to gather of vectors. All pipelines count as one job. */
- private final Map<String, Long> outputsOfARow = Caches.leastRecentlyUsed(MOST_JOBS);
+    private final Map<String, Long> outputsOfARow = Caches.leastRecentlyUsed(MOST_JOBS);
 
- private long expectedAnswerBytes;
+    private long expectedAnswerBytes;
     private long bytes;
     private int tasks;
     private int commitsAwaited;
@@ -114,8 +114,10 @@ public final class Capacity {
     }
 
     private long weightOf(Task task) {
- long input = task.spec().inputBytes();
- return task.spec().type().hasSteps() ? BYTES_WITH_STEPS + COPIES_WITH_STEPS * input + expectedOutputsOf(task) : BYTES_A_TASK + COPIES * input;
+        long input = task.spec().inputBytes();
+        return task.spec().type().hasSteps()
+                ? BYTES_WITH_STEPS + COPIES_WITH_STEPS * input + expectedOutputsOf(task)
+                : BYTES_A_TASK + COPIES * input;
     }
 
     private long expectedOutputsOf(Task task) {
@@ -126,16 +128,18 @@ public final class Capacity {
     }
 
     private static String jobOf(Task task) {
-        return task.spec().type() == TaskType.JOB ? task.spec().group() : task.spec().type().wireName();
+        return task.spec().type() == TaskType.JOB
+                ? task.spec().group()
+                : task.spec().type().wireName();
     }
 
     final class Share {
         private final TaskType type;
         private final long inputBytes;
         private long weight;
- private final String job;
- private long outputsCounted;
- private long outputs;
+        private final String job;
+        private long outputsCounted;
+        private long outputs;
         private final long expectedAnswer;
         private final long takenAt;
 
@@ -143,8 +147,8 @@ public final class Capacity {
             this.type = task.spec().type();
             this.inputBytes = task.spec().inputBytes();
             this.weight = weightOf(task);
- this.job = jobOf(task);
- this.outputsCounted = expectedOutputsOf(task);
+            this.job = jobOf(task);
+            this.outputsCounted = expectedOutputsOf(task);
             this.expectedAnswer = expectedAnswerOf(task);
             this.takenAt = loop.now();
         }
@@ -182,10 +186,10 @@ public final class Capacity {
         void release() {
             claimed();
             if (type.hasSteps()) {
- // It may have been stopped before it knew its size.
- outputsOfARow.merge(job, outputs, (before, now) -> Math.max(now, before / 2));
- }
- expectedAnswerBytes -= expectedAnswer;
+                // It may have been stopped before it knew its size.
+                outputsOfARow.merge(job, outputs, (before, now) -> Math.max(now, before / 2));
+            }
+            expectedAnswerBytes -= expectedAnswer;
             bytes -= weight;
             claim.set(bytes);
             tasks--;

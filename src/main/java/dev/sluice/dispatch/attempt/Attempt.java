@@ -1,6 +1,5 @@
 package dev.sluice.dispatch.attempt;
 
-import dev.sluice.request.Parked;
 import dev.sluice.dispatch.admission.Admission;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Failure;
@@ -10,6 +9,7 @@ import dev.sluice.pipeline.Pipeline;
 import dev.sluice.provider.routing.Postponed;
 import dev.sluice.provider.wire.AnswerScan;
 import dev.sluice.quota.health.Blame;
+import dev.sluice.request.Parked;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.request.Stopped;
 import dev.sluice.store.tasks.Bodies;

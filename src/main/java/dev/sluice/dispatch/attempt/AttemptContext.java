@@ -1,9 +1,9 @@
 package dev.sluice.dispatch.attempt;
 
 import dev.sluice.dispatch.packing.Packer;
-import dev.sluice.request.budget.Balances;
 import dev.sluice.pipeline.Pipelines;
 import dev.sluice.provider.routing.QuotaLine;
+import dev.sluice.request.budget.Balances;
 import dev.sluice.store.Store;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
@@ -22,7 +22,7 @@ public record AttemptContext(
         long epoch,
         BooleanSupplier holdsLease,
         QuotaLine line,
- Packer packer,
+        Packer packer,
         Balances balances,
         Pipelines pipelines,
         RandomGenerator random) {}

@@ -23,7 +23,7 @@ final class PackedSending implements Packable {
     private final byte[] body;
     private final MemoryBudget.Claim answerMemory;
     private final UniEmitter<? super Answered> caller;
- private int attempt;
+    private int attempt;
 
     PackedSending(
             TaskRequests requests,

@@ -1,11 +1,9 @@
 package dev.sluice.dispatch.attempt;
 
-import dev.sluice.model.Tier;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tier;
 import dev.sluice.model.Waiting;
 import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Steps;
@@ -23,12 +21,14 @@ import io.smallrye.mutiny.Uni;
 import io.smallrye.mutiny.infrastructure.Infrastructure;
 import io.smallrye.mutiny.subscription.UniEmitter;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The steps of one attempt. Each answer is on disk before the task's next request leaves or its outcome is written, so
@@ -94,7 +94,8 @@ final class SavedSteps implements Steps {
         return tiered.findLines(savedSteps);
     }
 
-    private Uni<TaskRequests.Answered> send(String step, String name, ComposedRequest request, MemoryBudget.Claim answerMemory) {
+    private Uni<TaskRequests.Answered> send(
+            String step, String name, ComposedRequest request, MemoryBudget.Claim answerMemory) {
         return tiered == null
                 ? requests.send(step, request.endpoint(), request.estimate(), request.body(), answerMemory)
                 : tiered.send(step, name, request, answerMemory);
@@ -120,11 +121,11 @@ final class SavedSteps implements Steps {
                 ? requests.send(step, endpoint, task.next(), null, resultMemory)
                 : input().chain(input -> compute(input.length, () -> ComposedRequest.of(endpoint, input)))
                         .chain(request -> send(step, step, request, resultMemory));
-        return sent
-                .map(answered -> {
-                    answered.close(null);
-                    return new Pipeline.Result(answered.outcome().body(), answered.outcome().finishReason());
-                });
+        return sent.map(answered -> {
+            answered.close(null);
+            return new Pipeline.Result(
+                    answered.outcome().body(), answered.outcome().finishReason());
+        });
     }
 
     @Override
@@ -210,11 +211,11 @@ final class SavedSteps implements Steps {
     }
 
     @Override
- public void expectOutput(long bytes) {
- requests.admission.expectOutput(bytes);
- }
+    public void expectOutput(long bytes) {
+        requests.admission.expectOutput(bytes);
+    }
 
- @Override
+    @Override
     public void keep(JobAnswers.Answer answer) {
         row.attachments().keep(answer);
     }

@@ -1,22 +1,16 @@
 package dev.sluice.dispatch.attempt;
 
-import java.util.function.Consumer;
-import dev.sluice.dispatch.packing.Packer;
-import dev.sluice.dispatch.packing.PackMember;
-import dev.sluice.provider.wire.EmbeddingsRequest;
-import dev.sluice.provider.routing.QuotaPermit;
-import dev.sluice.request.budget.Balances;
-import dev.sluice.request.budget.BudgetHold;
-import dev.sluice.request.budget.Fit;
-import dev.sluice.request.budget.SentCap;
 import dev.sluice.dispatch.admission.Admission;
-import dev.sluice.model.AttemptCounts;
+import dev.sluice.dispatch.packing.PackMember;
+import dev.sluice.dispatch.packing.Packer;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.Failure;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.Waiting;
 import dev.sluice.provider.routing.Postponed;
+import dev.sluice.provider.routing.QuotaPermit;
+import dev.sluice.provider.wire.EmbeddingsRequest;
 import dev.sluice.request.Outcome;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.request.ProviderFailure.Exposure;
@@ -25,15 +19,19 @@ import dev.sluice.request.RequestRunner;
 import dev.sluice.request.RequestRunner.Recorded;
 import dev.sluice.request.Reservation;
 import dev.sluice.request.Stopped;
+import dev.sluice.request.budget.Balances;
+import dev.sluice.request.budget.BudgetHold;
+import dev.sluice.request.budget.Fit;
+import dev.sluice.request.budget.SentCap;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
 import dev.sluice.store.tasks.TaskProgress.Applied;
 import dev.sluice.support.MemoryBudget;
 import io.smallrye.mutiny.Uni;
-import io.smallrye.mutiny.subscription.UniEmitter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The requests of one attempt, any number at once, and their rows in the task's ledger. */
@@ -50,12 +48,12 @@ final class TaskRequests {
     }
 
     final TaskRow row;
- final Admission admission;
+    final Admission admission;
 
- private final AttemptContext context;
- private final List<PackMember> packed = new ArrayList<>(0);
+    private final AttemptContext context;
+    private final List<PackMember> packed = new ArrayList<>(0);
     private final List<RequestRunner> open = new ArrayList<>(1);
-    
+
     private int routed;
     private long lastEndedAt;
     private boolean closed;
@@ -119,7 +117,9 @@ final class TaskRequests {
     Reservation reserveNow(QuotaPermit quota, RequestEstimate estimate) {
         admission.giveBack();
         Fit fit = context.balances().fit(row.latest(), estimate);
-        return fit.admitted() ? new Reservation(quota, estimate, context.balances().hold(row.latest(), fit)) : null;
+        return fit.admitted()
+                ? new Reservation(quota, estimate, context.balances().hold(row.latest(), fit))
+                : null;
     }
 
     Uni<Answered> sendAlone(
@@ -146,7 +146,7 @@ final class TaskRequests {
         if (!open.isEmpty()) {
             List.copyOf(open).forEach(RequestRunner::withdraw);
         }
- List.copyOf(packed).forEach(PackMember::withdraw);
+        List.copyOf(packed).forEach(PackMember::withdraw);
     }
 
     /** Also closes the connections of those that have left. */
@@ -154,7 +154,7 @@ final class TaskRequests {
         closed = true;
         stopped = true;
         List.copyOf(open).forEach(runner -> runner.abort(outcome));
- List.copyOf(packed).forEach(member -> member.stop(outcome));
+        List.copyOf(packed).forEach(member -> member.stop(outcome));
     }
 
     /** Whether a request was stopped that the provider may have worked on. */
@@ -165,14 +165,16 @@ final class TaskRequests {
     private Uni<Reservation> reserve(RequestEstimate estimate) {
         Balances balances = context.balances();
         if (!(balances.fit(row.latest(), estimate) instanceof Fit.Blocked blocked)) {
-            return context.line().acquire(estimate, row.latest().seq()).chain(quota -> {
-                Reservation reserved = reserveNow(quota, estimate);
- if (reserved != null) {
- return Uni.createFrom().item(reserved);
- }
-                quota.refund();
-                return reserve(estimate);
-            });
+            return context.line()
+                    .acquire(estimate, row.latest().seq(), row.latest().spec().tenant())
+                    .chain(quota -> {
+                        Reservation reserved = reserveNow(quota, estimate);
+                        if (reserved != null) {
+                            return Uni.createFrom().item(reserved);
+                        }
+                        quota.refund();
+                        return reserve(estimate);
+                    });
         }
         // With none of its own reservations to come back, the task is better off waiting as a row.
         long now = context.loop().now();
@@ -185,7 +187,9 @@ final class TaskRequests {
     /** For a request that another class sends. */
     Uni<Reservation> reservationFor(RequestEstimate estimate) {
         Reservation held = closed ? null : admission.reservationFor(estimate);
-        return held != null ? Uni.createFrom().item(held) : closed ? Uni.createFrom().failure(Stopped.INSTANCE) : reserve(estimate);
+        return held != null
+                ? Uni.createFrom().item(held)
+                : closed ? Uni.createFrom().failure(Stopped.INSTANCE) : reserve(estimate);
     }
 
     /** Throws if the store has refused to open the ledger row of the task's request of this number. */
@@ -260,11 +264,15 @@ final class TaskRequests {
                 row.attachments().close(outcome.settlement().withOutcome(setback.outcome()), attempt, null);
                 throw overBudget();
             }
-            var answered = new Answered(outcome, failure -> row.attachments()
-                    .close(
-                            failure == null ? outcome.settlement() : outcome.settlement().withOutcome(failure.code()),
-                            attempt,
-                            failure == null ? null : failure.detail()));
+            var answered = new Answered(
+                    outcome,
+                    failure -> row.attachments()
+                            .close(
+                                    failure == null
+                                            ? outcome.settlement()
+                                            : outcome.settlement().withOutcome(failure.code()),
+                                    attempt,
+                                    failure == null ? null : failure.detail()));
             ProviderFailure failure = outcome.failure();
             if (failure != null) {
                 answered.close(failure);

@@ -73,11 +73,13 @@ final class TieredRequests {
     /** Call once the task is claimed. */
     Uni<Void> findLines(List<String> savedSteps) {
         boolean mayHaveAny = savedSteps.contains(ParkedTasks.INHERITED)
-                || (spec.tier().tier() == Tier.BATCH && row.stored().attemptCounts().attempts() > 0);
+                || (spec.tier().tier() == Tier.BATCH
+                        && row.stored().attemptCounts().attempts() > 0);
         return mayHaveAny
                 ? context.store()
                         .writeUntilCommitted(LINES_OF_TASK, row.stored().seq())
-                        .invoke(found -> found.forEach(line -> lines.put(line.content().name(), line)))
+                        .invoke(found ->
+                                found.forEach(line -> lines.put(line.content().name(), line)))
                         .replaceWithVoid()
                 : Uni.createFrom().voidItem();
     }
@@ -96,7 +98,8 @@ final class TieredRequests {
     }
 
     Uni<Answered> send(String step, String name, ComposedRequest request, MemoryBudget.Claim answerMemory) {
-        RequestEstimate estimate = spec.tier().applyTo(request.estimate(), context.loop().now());
+        RequestEstimate estimate =
+                spec.tier().applyTo(request.estimate(), context.loop().now());
         RemoteLine line = lines.get(name);
         if (line != null && !line.answered()) {
             return Uni.createFrom().failure(Parked.INSTANCE);
@@ -128,11 +131,18 @@ final class TieredRequests {
 
     /** The line and its ledger row share a commit, so neither can be left without the other. */
     private Uni<Answered> store(
-            String step, String name, ComposedRequest asked, RequestEstimate estimate, byte[] body, Reservation reserved) {
+            String step,
+            String name,
+            ComposedRequest asked,
+            RequestEstimate estimate,
+            byte[] body,
+            Reservation reserved) {
         return Uni.createFrom()
                 .deferred(() -> {
-                    var request = new Request(step, asked.endpoint(), estimate, spec.timeoutMs(), Request.Sender.of(spec));
-                    Ledger.Entry entry = reserved.entryFor(request, context.loop().now()).outlivingItsSender();
+                    var request =
+                            new Request(step, asked.endpoint(), estimate, spec.timeoutMs(), Request.Sender.of(spec));
+                    Ledger.Entry entry =
+                            reserved.entryFor(request, context.loop().now()).outlivingItsSender();
                     byte[] sent = reserved.bodyFor(request, body);
                     row.changeCounts(counts -> counts.sent(entry.provider()));
                     int attempt = row.latest().attemptCounts().attempts();
@@ -149,7 +159,8 @@ final class TieredRequests {
                             entry);
                     int place = row.attachments().open(entry, attempt);
                     row.attachments().lines().add(place, content, Json.oneLine(sent, 0, sent.length));
-                    return row.write().invoke(applied -> requests.requireAdmitted(applied.requestIds()[place], attempt));
+                    return row.write()
+                            .invoke(applied -> requests.requireAdmitted(applied.requestIds()[place], attempt));
                 })
                 .eventually(reserved::release)
                 .chain(() -> Uni.createFrom().failure(Parked.INSTANCE));
@@ -169,17 +180,27 @@ final class TieredRequests {
                         throw Stopped.INSTANCE;
                     }
                     return LineAnswer.outcomeOf(
-                            line, request.body(), answer, Ledger.endingOf(sql, line.id()), context.loop().now());
+                            line,
+                            request.body(),
+                            answer,
+                            Ledger.endingOf(sql, line.id()),
+                            context.loop().now());
                 })))
-                .call(outcome -> context.line().recordOrigin(request.endpoint(), line.content().entry(), outcome.body()))
+                .call(outcome -> context.line()
+                        .recordOrigin(request.endpoint(), line.content().entry(), outcome.body()))
                 .map(outcome -> answered(line, request, estimate, outcome));
     }
 
     private Answered answered(RemoteLine line, ComposedRequest request, RequestEstimate estimate, Outcome outcome) {
         var answered = new Answered(
                 outcome,
-                failure -> take(line, outcome, failure == null ? null : failure.code(), failure == null ? null : failure.detail()));
-        SentCap.Setback setback = context.balances().setbackIn(outcome, request, line.content().cap());
+                failure -> take(
+                        line,
+                        outcome,
+                        failure == null ? null : failure.code(),
+                        failure == null ? null : failure.detail()));
+        SentCap.Setback setback =
+                context.balances().setbackIn(outcome, request, line.content().cap());
         ProviderFailure failure = outcome.failure();
         if (setback == null && failure == null) {
             return answered;

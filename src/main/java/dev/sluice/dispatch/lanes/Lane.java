@@ -1,6 +1,7 @@
 package dev.sluice.dispatch.lanes;
 
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
 import dev.sluice.store.tasks.Backlog.LaneKey;
 import dev.sluice.store.tasks.Backlog.Position;
 import java.util.Comparator;
@@ -10,12 +11,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The first few ready tasks of one queue, group, model and tier. The rest stay in the store. */
 public final class Lane {
-    /** Among the lanes of one model: the higher priority, then the one that has waited longest for a turn. */
-    public static final Comparator<Lane> TURNS =
+    /** Among one tenant's lanes of one model: the higher priority, then the one that has waited longest for a turn. */
+    static final Comparator<Lane> TURNS =
             Comparator.<Lane>comparingLong(lane -> -lane.priority).thenComparingLong(lane -> lane.turn);
 
     /** Between models the group's turn counts, so that a group of several models runs in arrival order. */
-    public static final Comparator<Lane> ACROSS_MODELS = Comparator.<Lane>comparingLong(lane -> -lane.priority)
+    static final Comparator<Lane> ACROSS_MODELS = Comparator.<Lane>comparingLong(lane -> -lane.priority)
             .thenComparingLong(lane -> lane.group.turn)
             .thenComparingLong(lane -> lane.front().seq());
 
@@ -30,6 +31,7 @@ public final class Lane {
     }
 
     public final LaneKey key;
+    final Tenant tenant;
     final Group group;
     final TreeMap<Position, Task> window = new TreeMap<>();
     /** Every ready task up to here is in the window or running. At the end, the store holds no others. */
@@ -46,6 +48,7 @@ public final class Lane {
 
     Lane(LaneKey key, Group group, Position horizon, long turn) {
         this.key = key;
+        this.tenant = Tenant.of(key.group());
         this.group = group;
         this.horizon = horizon;
         this.priority = horizon.priority();

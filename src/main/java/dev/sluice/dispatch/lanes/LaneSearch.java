@@ -1,5 +1,6 @@
 package dev.sluice.dispatch.lanes;
 
+import dev.sluice.model.Tenant;
 import dev.sluice.store.Store;
 import dev.sluice.store.tasks.Backlog;
 import dev.sluice.store.tasks.Backlog.LaneKey;
@@ -10,31 +11,37 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which of one queue's lanes are in memory, and walks the store for the others. When there is no room, the model
- * with the most lanes gives one up, so that neither another model nor a higher priority waits behind it.
+ * Decides which of one queue's lanes are in memory, and walks the store for the others. When there is no room, the
+ * tenant and model with the most lanes give one up, so that no other tenant, model or higher priority waits behind them.
  */
 public final class LaneSearch {
     public static final int MOST_LANES = 20_000;
 
     private static final int LANES_A_PAGE = 1000;
 
-    /** One model's part of the queue's lanes. */
+    private record Holder(Tenant tenant, ModelLanes.Key model) {
+        static Holder of(LaneKey lane) {
+            return new Holder(Tenant.of(lane.group()), ModelLanes.Key.of(lane));
+        }
+    }
+
+    /** One holder's part of the queue's lanes. */
     private static final class Share {
-        final ModelLanes.Key model;
+        final Holder holder;
         int lanes;
 
         /** The pass that has to end before all of its lanes are known. */
         long missedUntil;
 
-        Share(ModelLanes.Key model) {
-            this.model = model;
+        Share(Holder holder) {
+            this.holder = holder;
         }
     }
 
     private final Store store;
     private final String queue;
     private final Lanes window;
-    private final Map<ModelLanes.Key, Share> shares = new HashMap<>();
+    private final Map<Holder, Share> shares = new HashMap<>();
     private @Nullable Share largest;
     private int lanes;
 
@@ -66,13 +73,13 @@ public final class LaneSearch {
 
     /** Counts a new lane in, if there is room or room can be made. */
     boolean admits(LaneKey key, long priority) {
-        var model = ModelLanes.Key.of(key);
-        Share share = shares.get(model);
+        var holder = Holder.of(key);
+        Share share = shares.get(holder);
         if (lanes >= MOST_LANES && !makeRoom(share, priority)) {
             missed(share);
             return false;
         }
-        share = shares.computeIfAbsent(model, Share::new);
+        share = shares.computeIfAbsent(holder, Share::new);
         share.lanes++;
         lanes++;
         largest = largest == null || share.lanes > largest.lanes ? share : largest;
@@ -82,7 +89,7 @@ public final class LaneSearch {
     private boolean makeRoom(@Nullable Share own, long priority) {
         int held = own == null ? 0 : own.lanes;
         Share giver = largest != null && (held == 0 || largest.lanes > held + 1) ? largest : own;
-        Lane last = giver == null ? null : window.lastLane(queue, giver.model);
+        Lane last = giver == null ? null : window.lastLane(queue, giver.holder.model, giver.holder.tenant);
         if (giver == null || last == null || (giver.lanes <= held + 1 && last.priority >= priority)) {
             return false;
         }
@@ -99,10 +106,10 @@ public final class LaneSearch {
     }
 
     void dropped(LaneKey key) {
-        Share share = Objects.requireNonNull(shares.get(ModelLanes.Key.of(key)));
+        Share share = Objects.requireNonNull(shares.get(Holder.of(key)));
         lanes--;
         if (--share.lanes == 0 && share.missedUntil <= passesEnded) {
-            shares.remove(share.model);
+            shares.remove(share.holder);
         }
     }
 
@@ -113,9 +120,9 @@ public final class LaneSearch {
         proceed(null);
     }
 
-    /** Reads the next page if there is room for it, or if that lane's model is short of its part. */
+    /** Reads the next page if there is room for it, or if that lane's holder is short of its part. */
     void proceed(@Nullable LaneKey emptied) {
-        Share share = emptied == null || complete() ? null : shares.get(ModelLanes.Key.of(emptied));
+        Share share = emptied == null || complete() ? null : shares.get(Holder.of(emptied));
         proceedIf(share != null && starved(share));
     }
 

@@ -1,6 +1,5 @@
 package dev.sluice.dispatch.lanes;
 
-import dev.sluice.model.Tier;
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.mapping;
 import static java.util.stream.Collectors.toList;
@@ -8,6 +7,8 @@ import static java.util.stream.Collectors.toList;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tenant;
+import dev.sluice.model.Tier;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.store.Store;
 import dev.sluice.store.tasks.Backlog;
@@ -20,8 +21,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +33,7 @@ public final class Lanes {
     private static final int MOST_IN_A_LANE = 2048;
     private static final int LEAST_IN_A_LANE = 2;
     private final Store store;
+    private final Precedence precedence;
     private final LongPredicate running;
     private final Runnable wake;
     private final Map<LaneKey, Lane> lanes = new HashMap<>();
@@ -45,7 +45,8 @@ public final class Lanes {
     private long turns;
 
     /** {@code running} tells the tasks whose claim may not be on disk yet, and which must not be queued a second time. */
-    public Lanes(Store store, Controls controls, LongPredicate running, Runnable wake) {
+    public Lanes(Store store, Controls controls, Precedence precedence, LongPredicate running, Runnable wake) {
+        this.precedence = precedence;
         this.store = store;
         this.controls = controls;
         this.running = running;
@@ -158,6 +159,9 @@ public final class Lanes {
         if (lane != null) {
             lane.window.remove(Position.of(task));
             lane.sifting &= !started;
+            if (started) {
+                precedence.started(lane, controls.tenants());
+            }
             changed(lane, started);
         }
     }
@@ -209,10 +213,10 @@ public final class Lanes {
 
     /** The lane whose turn would come last. */
     @Nullable
-    Lane lastLane(String queue, ModelLanes.Key model) {
+    Lane lastLane(String queue, ModelLanes.Key model, Tenant tenant) {
         ModelLanes ofModel = byModel.get(model);
-        TreeSet<Lane> order = ofModel == null ? null : ofModel.byQueue.get(queue);
-        return order == null ? null : order.last();
+        LaneOrder order = ofModel == null ? null : ofModel.byQueue.get(queue);
+        return order == null ? null : order.lastOf(tenant);
     }
 
     /** Leaves the lane to the store, where the search will find it again. */
@@ -221,10 +225,10 @@ public final class Lanes {
         drop(lane);
     }
 
-    private Set<Lane> order(LaneKey key) {
+    private LaneOrder order(LaneKey key) {
         return byModel.computeIfAbsent(ModelLanes.Key.of(key), model -> new ModelLanes())
                 .byQueue
-                .computeIfAbsent(key.queue(), queue -> new TreeSet<>(Lane.TURNS));
+                .computeIfAbsent(key.queue(), queue -> new LaneOrder(tenant -> precedence.turnOf(tenant, key.model())));
     }
 
     /** Puts the lane in its new place, and refills it or lets it go. */
@@ -235,14 +239,13 @@ public final class Lanes {
             return;
         }
         if (tookTurn || lane.priority != lane.front().priority()) {
-            Set<Lane> order = order(lane.key);
-            order.remove(lane);
-            lane.priority = lane.front().priority();
-            if (tookTurn) {
-                lane.turn = ++turns;
-                lane.group.turn = turns;
-            }
-            order.add(lane);
+            order(lane.key).move(lane, () -> {
+                lane.priority = lane.front().priority();
+                if (tookTurn) {
+                    lane.turn = ++turns;
+                    lane.group.turn = turns;
+                }
+            });
         }
         if (!lane.complete() && !lane.loading && lane.window.size() <= capacity() / 2) {
             load(lane);
@@ -256,8 +259,7 @@ public final class Lanes {
             groups.remove(key.group());
         }
         byModel.computeIfPresent(ModelLanes.Key.of(key), (model, ofModel) -> {
-            ofModel.byQueue.computeIfPresent(
-                    key.queue(), (queue, order) -> order.remove(lane) && order.isEmpty() ? null : order);
+            ofModel.byQueue.computeIfPresent(key.queue(), (queue, order) -> order.remove(lane) ? order : null);
             return ofModel.byQueue.isEmpty() ? null : ofModel;
         });
         searchOf(key.queue()).dropped(key);

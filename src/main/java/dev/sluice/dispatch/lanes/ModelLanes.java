@@ -4,7 +4,6 @@ import dev.sluice.model.Tier;
 import dev.sluice.store.tasks.Backlog;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.TreeSet;
 
 /** The lanes that wait for one model on one tier, in the order of their turns within each queue. */
 public final class ModelLanes {
@@ -14,14 +13,14 @@ public final class ModelLanes {
         }
     }
 
-    public final Map<String, TreeSet<Lane>> byQueue = new LinkedHashMap<>();
+    public final Map<String, LaneOrder> byQueue = new LinkedHashMap<>();
 
     /** The last round of starts in which none of these tasks could start. */
     public long stuckInRound = -1;
 
-    public boolean hasLaneAheadOf(Lane rival) {
-        for (TreeSet<Lane> order : byQueue.values()) {
-            if (Lane.ACROSS_MODELS.compare(order.first(), rival) < 0) {
+    public boolean hasLaneAheadOf(Lane rival, Precedence precedence) {
+        for (LaneOrder order : byQueue.values()) {
+            if (precedence.acrossModels(order.first(), rival)) {
                 return true;
             }
         }

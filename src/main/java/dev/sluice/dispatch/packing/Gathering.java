@@ -49,7 +49,7 @@ final class Gathering {
     private int tasks;
     private long tokens;
     private int absent;
-    
+
     private boolean closed;
     private boolean departed;
 
@@ -61,7 +61,7 @@ final class Gathering {
         this.expected = expected;
         this.learn = learn;
         this.departure = new Alarm(loop, this::losePatience);
- departure.ringBy(loop.now() + PATIENCE_MS);
+        departure.ringBy(loop.now() + PATIENCE_MS);
     }
 
     boolean hasRoomFor(Task task) {
@@ -91,10 +91,10 @@ final class Gathering {
 
     /** Counts its tasks against the quota, which must be done before any other request asks for that. */
     void declare() {
- if (!closed) {
- room.resize(sizeOf(tasks, tokens, expected.tokensOfAll), loop.now());
- }
- }
+        if (!closed) {
+            room.resize(sizeOf(tasks, tokens, expected.tokensOfAll), loop.now());
+        }
+    }
 
     /** It takes no more tasks. */
     void close() {
@@ -130,10 +130,10 @@ final class Gathering {
     }
 
     boolean allArrived() {
- return absent == 0;
- }
+        return absent == 0;
+    }
 
- private void departIfComplete() {
+    private void departIfComplete() {
         if (closed && allArrived()) {
             // The last task may have more requests to add in this turn of the event loop.
             loop.execute(this::depart);
@@ -163,13 +163,13 @@ final class Gathering {
         double present = Math.max(1, tasks - absent);
         double foretold = Math.max(1, (double) tokens * present / tasks);
         int mostInputs = line.vectors.mostInputs(commonest.get(0).kind);
-learn.accept(new Yield(
+        learn.accept(new Yield(
                 size.inputs() / present,
                 (double) size.tokens() / foretold,
                 (double) PackMember.sizeOf(arrived).tokens() / foretold,
                 mostInputs,
- Math.max(1, MOST_KINDS * tasks / kinds)));
+                Math.max(1, MOST_KINDS * tasks / kinds)));
         boolean allUnlike = kinds > 1 && commonest.size() == 1;
- room.limits().expect(size, commonest.size(), allUnlike ? 0 : mostInputs);
+        room.limits().expect(size, commonest.size(), allUnlike ? 0 : mostInputs);
     }
 }

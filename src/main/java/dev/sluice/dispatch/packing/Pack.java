@@ -103,7 +103,9 @@ final class Pack {
         if (present == 0) {
             packed.abort(Ledger.Ending.CANCELLED);
         }
-        packed.send(permit, () -> members.stream().filter(member -> !member.ended()).forEach(member -> member.owner.sent()))
+        packed.send(
+                        permit,
+                        () -> members.stream().filter(member -> !member.ended()).forEach(member -> member.owner.sent()))
                 .subscribe()
                 .with(shares -> ended(shares, packed.aborted()), this::notSent);
     }
@@ -148,9 +150,11 @@ final class Pack {
     private void answered(List<Outcome> shares) {
         PackMember first = members.get(0);
         endTrial(false);
-        limits.passed(size, shares.get(0).settlement().ending().durationMs() > Math.min(SLOW_MS, first.kind.timeoutMs() / 8));
+        limits.passed(
+                size, shares.get(0).settlement().ending().durationMs() > Math.min(SLOW_MS, first.kind.timeoutMs() / 8));
         line.vectors.measured(
-                first.kind, shares.stream().mapToLong(share -> share.body().length).sum() / size.inputs());
+                first.kind,
+                shares.stream().mapToLong(share -> share.body().length).sum() / size.inputs());
         Runnable stored = releasedAfter(shares.size(), answerMemory);
         for (int i = 0; i < shares.size(); i++) {
             PackMember member = members.get(i);

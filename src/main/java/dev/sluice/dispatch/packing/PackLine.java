@@ -137,7 +137,8 @@ final class PackLine {
 
     private void ask(Group group) {
         PackMember first = group.members.getFirst();
-        // To the governor all the halves of a pack are one task, or the search for one bad text would look like an outage.
+        // To the governor all the halves of a pack are one task, or the search for one bad text would look like an
+        // outage.
         long key = group.half && group.members.size() > 1
                 ? first.halvings.get(0).key
                 : first.owner.task().seq();
@@ -146,7 +147,7 @@ final class PackLine {
         RequestEstimate own = first.owner.request().estimate();
         long tokens = group.half ? PackMember.sizeOf(group.members).tokens() : first.size.tokens();
         var estimate = new RequestEstimate(own.model(), new TokenDemand(Math.toIntExact(tokens), 0), own.bytes());
-        place = quota.acquire(estimate, key)
+        place = quota.acquire(estimate, key, first.owner.task().spec().tenant())
                 .subscribe()
                 .with(
                         permit -> {

@@ -23,9 +23,9 @@ public interface Packable {
     Uni<Integer> count(QuotaPermit route);
 
     /** The request of its last {@link #count} got no row in the ledger after all. */
- void uncount();
+    void uncount();
 
- void sent();
+    void sent();
 
     /** A pack that it was in has ended, and this is its share. */
     void charge(Outcome share);

@@ -1,12 +1,10 @@
 package dev.sluice.dispatch.packing;
 
-import dev.sluice.model.Tier;
-import java.util.List;
-import java.util.function.Predicate;
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tier;
 import dev.sluice.provider.routing.QuotaLine;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.wire.EmbeddingsRequest;
@@ -14,9 +12,11 @@ import dev.sluice.quota.PackRoom;
 import dev.sluice.request.PackedRequest;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -3,7 +3,6 @@ package dev.sluice.dispatch.packing;
 import dev.sluice.provider.routing.QuotaPermit;
 import dev.sluice.provider.routing.SharedPermit;
 
-
 /** What a task of a {@link Gathering} holds instead of a permit. Nothing is ever sent on it. */
 public final class Place extends SharedPermit {
     private final Gathering gathering;
@@ -13,8 +12,6 @@ public final class Place extends SharedPermit {
         super(permit);
         this.gathering = gathering;
     }
-
-    
 
     boolean isFor(PackLine line) {
         return gathering.line.equals(line);

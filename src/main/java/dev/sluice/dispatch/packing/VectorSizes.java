@@ -22,7 +22,8 @@ final class VectorSizes {
 
     int mostInputs(PackMember.Kind kind) {
         return (int) Math.min(
-                kind.mostInputs(), answerBytes / bytesAVector.getOrDefault(kind.settings(), BYTES_OF_AN_UNKNOWN_VECTOR));
+                kind.mostInputs(),
+                answerBytes / bytesAVector.getOrDefault(kind.settings(), BYTES_OF_AN_UNKNOWN_VECTOR));
     }
 
     void measured(PackMember.Kind kind, long bytes) {

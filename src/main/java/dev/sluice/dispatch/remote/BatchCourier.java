@@ -135,10 +135,15 @@ public final class BatchCourier extends Chore {
     private Uni<Void> send(Pile pile) {
         RemoteLine first = pile.first();
         String model = first.content().entry().model();
-        long enqueued = runs.values().stream().mapToLong(run -> run.enqueuedAt(model)).sum();
+        long enqueued =
+                runs.values().stream().mapToLong(run -> run.enqueuedAt(model)).sum();
         BatchQueue queue = service.queueOf(model);
         long room = queue.room(enqueued, first.tokens(), loop.now());
-        if (room < 0 || store.controls().queues().get(first.content().entry().queue()).paused()) {
+        if (room < 0
+                || store.controls()
+                        .queues()
+                        .get(first.content().entry().queue())
+                        .paused()) {
             return Uni.createFrom().voidItem();
         }
         return new BatchFile(service, pile, room, queue.mostLines()).gather().chain(file -> {

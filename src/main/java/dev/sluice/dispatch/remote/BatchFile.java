@@ -82,7 +82,9 @@ final class BatchFile {
             taken++;
         }
         if (taken > 0) {
-            batch = batch == null ? RemoteBatchTable.begin(tx, mark, wanted.get(0).content()) : batch;
+            batch = batch == null
+                    ? RemoteBatchTable.begin(tx, mark, wanted.get(0).content())
+                    : batch;
             batch = RemoteBatchTable.add(tx.sql(), batch, wanted.subList(0, taken));
         }
         return new Gathered(batch, bytes, inputs, taken == wanted.size() && top.size() == RemoteLineTable.CHUNK);

@@ -110,11 +110,13 @@ final class BatchResults {
                 .filter(objection -> objection.place() > 0 && objection.place() <= batch.lines())
                 .toList();
         if (!toLines.isEmpty()) {
-            return service.read(sql -> resultsOf(sql, toLines)).chain(this::settle).invoke(() -> {
-                if (held != null) {
-                    setBack(held);
-                }
-            });
+            return service.read(sql -> resultsOf(sql, toLines))
+                    .chain(this::settle)
+                    .invoke(() -> {
+                        if (held != null) {
+                            setBack(held);
+                        }
+                    });
         }
         Verdict verdict = BatchFormat.judgeRefusal(status, first);
         setBack(verdict);
@@ -168,8 +170,8 @@ final class BatchResults {
                 .toList();
         List<LineAnswer> answers = new ArrayList<>();
         while (answers.size() < lines.size()) {
-            List<RemoteLine> some =
-                    Chunks.within(REQUEST_BYTES_AT_ONCE, lines.subList(answers.size(), lines.size()), RemoteLine::bytes);
+            List<RemoteLine> some = Chunks.within(
+                    REQUEST_BYTES_AT_ONCE, lines.subList(answers.size(), lines.size()), RemoteLine::bytes);
             Map<Long, byte[]> requests = RemoteLineTable.bodies(sql, some);
             for (RemoteLine line : some) {
                 answers.add(LineAnswer.judge(
@@ -187,7 +189,8 @@ final class BatchResults {
         Map<Long, ParkedTasks.Result> results = new HashMap<>();
         for (LineAnswer answer : answers) {
             Usage usage = answer.verdict().observation().usage();
-            if (usage == null && BatchService.holdFor(answer.verdict().observation().kind()) != null) {
+            if (usage == null
+                    && BatchService.holdFor(answer.verdict().observation().kind()) != null) {
                 held = answer.verdict();
             } else {
                 results.put(answer.line().id(), answer.result());

@@ -164,7 +164,11 @@ final class BatchRun {
                     // A batch of Sluice's own API that is being stopped waits for this one's last word.
                     Set<String> stopping = service.store.controls().closedGroups();
                     boolean unwanted = parts.stream().anyMatch(part -> stopping.contains(part.group()))
-                            || CANCEL_AT_ONE_IN * parts.stream().mapToLong(Part::unwanted).sum() >= batch.lines();
+                            || CANCEL_AT_ONE_IN
+                                            * parts.stream()
+                                                    .mapToLong(Part::unwanted)
+                                                    .sum()
+                                    >= batch.lines();
                     cancelAt = unwanted
                             ? 0
                             : parts.stream()
@@ -197,7 +201,10 @@ final class BatchRun {
     private Uni<Void> clearAway() {
         Uni<List<String>> files = batch.inputFile() != null
                 ? Uni.createFrom().item(batch.files())
-                : api.findFile(batch.fileName(), batch.createdAt()).onFailure(BatchRefusal::isGone).recoverWithNull().map(file -> file == null ? List.of() : List.of(file));
+                : api.findFile(batch.fileName(), batch.createdAt())
+                        .onFailure(BatchRefusal::isGone)
+                        .recoverWithNull()
+                        .map(file -> file == null ? List.of() : List.of(file));
         return Chunks.untilDone(service.closeLines((tx, parked) -> parked.release(batch.id())))
                 .chain(() -> files.onItem()
                         .transformToMulti(Multi.createFrom()::iterable)

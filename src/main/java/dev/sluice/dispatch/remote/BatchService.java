@@ -47,7 +47,8 @@ final class BatchService {
     private final Consumer<Task> onReady;
     private final Map<String, BatchQueue> queues = new HashMap<>();
 
-    BatchService(Provider provider, Store store, Scheduler loop, MemoryBudget memory, long epoch, Consumer<Task> onReady) {
+    BatchService(
+            Provider provider, Store store, Scheduler loop, MemoryBudget memory, long epoch, Consumer<Task> onReady) {
         this.provider = provider;
         this.api = new BatchApi(provider, loop, memory);
         this.loop = loop;
@@ -97,7 +98,9 @@ final class BatchService {
 
     void report(RemoteBatch batch, Throwable failure) {
         if (failure instanceof BatchRefusal refusal) {
-            Kind kind = BatchFormat.judgeRefusal(refusal.status(), refusal.body()).observation().kind();
+            Kind kind = BatchFormat.judgeRefusal(refusal.status(), refusal.body())
+                    .observation()
+                    .kind();
             report(batch, BatchRefusal.isGone(failure) ? Kind.UNAVAILABLE : kind, refusal.getMessage());
         } else {
             StoreFaults.logUnlessOutage("A provider's batch").accept(failure);

@@ -1,6 +1,5 @@
 package dev.sluice.pipeline.digest;
 
-import dev.sluice.pipeline.estimate.Estimator;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.sluice.model.Names;
 import dev.sluice.model.RequestEstimate;
@@ -12,6 +11,7 @@ import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.EmbedStep.Chunk;
 import dev.sluice.pipeline.digest.EmbedStep.Embedded;
 import dev.sluice.pipeline.digest.PartSizes.Reading;
+import dev.sluice.pipeline.estimate.Estimator;
 import dev.sluice.pipeline.structured.JsonChat;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.support.json.Json;

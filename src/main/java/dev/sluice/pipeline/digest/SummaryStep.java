@@ -1,16 +1,16 @@
 package dev.sluice.pipeline.digest;
 
-import dev.sluice.request.Parked;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import dev.sluice.pipeline.Steps;
 import dev.sluice.pipeline.digest.SizedChat.Part;
 import dev.sluice.pipeline.text.Splitter;
 import dev.sluice.pipeline.text.Tokens;
+import dev.sluice.request.Parked;
 import io.smallrye.mutiny.Multi;
 import io.smallrye.mutiny.Uni;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a note on each part of a text, then merges the notes, round after round, until one is left. */
 final class SummaryStep {
@@ -118,7 +118,8 @@ final class SummaryStep {
     }
 
     private static List<Note> notesOf(List<Summarised> round) {
-        List<Note> notes = round.stream().map(Summarised::note).filter(Objects::nonNull).toList();
+        List<Note> notes =
+                round.stream().map(Summarised::note).filter(Objects::nonNull).toList();
         if (notes.size() < round.size()) {
             throw Parked.INSTANCE;
         }
@@ -136,7 +137,8 @@ final class SummaryStep {
         return Pins.pinned(steps, pin)
                 .chain(pinnedEnd -> chat.ask(tokens -> {
                     int to = pinnedEnd
-                            .or(() -> steps.partInBatch("summary", start + "-").map(part -> part.substring(start.length() + 1)))
+                            .or(() -> steps.partInBatch("summary", start + "-")
+                                    .map(part -> part.substring(start.length() + 1)))
                             .map(Integer::parseInt)
                             .orElseGet(() -> material.end(from, tokens));
                     asked.set(to);

@@ -1,6 +1,5 @@
 package dev.sluice.pipeline.steps;
 
-import dev.sluice.request.Parked;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.NullNode;
@@ -11,6 +10,7 @@ import dev.sluice.pipeline.steps.template.Path;
 import dev.sluice.pipeline.steps.template.Values;
 import dev.sluice.pipeline.structured.JsonChat;
 import dev.sluice.provider.wire.Fault;
+import dev.sluice.request.Parked;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.support.json.Json;
 import io.smallrye.mutiny.CompositeException;
@@ -33,8 +33,8 @@ final class RowRun {
     private static final int MAX_SIDE_BY_SIDE = 32;
     private static final int MAX_CHARACTERS_UNDER_WAY = 1 << 20;
     private static final long MAX_OUTPUT_CHARACTERS = 64_000_000;
- /** 1,536 numbers as text, and the copies of them in the row's result and its commit. */
- private static final long BYTES_A_VECTOR = 80 << 10;
+    /** 1,536 numbers as text, and the copies of them in the row's result and its commit. */
+    private static final long BYTES_A_VECTOR = 80 << 10;
 
     /** The outputs of a step's items, as they come. */
     private static final class Items {
@@ -121,7 +121,8 @@ final class RowRun {
 
     /** One is rendered at a time, since its size is not known before. */
     private boolean mayStart() {
-        return !stopping && !ready.isEmpty()
+        return !stopping
+                && !ready.isEmpty()
                 && !rendering
                 && running < MAX_SIDE_BY_SIDE
                 && charactersUnderWay < MAX_CHARACTERS_UNDER_WAY;
@@ -168,8 +169,8 @@ final class RowRun {
             if (items.missing == 0) {
                 outputs.put(step.key(), items.outputs);
             } else if (step.action() instanceof Step.Embed) {
- steps.expectOutput(items.missing * BYTES_A_VECTOR);
- }
+                steps.expectOutput(items.missing * BYTES_A_VECTOR);
+            }
         } else if (Values.holds(list)) {
             fail(step.name(), ProviderFailure.finalAnswer(Fault.REJECTED, step.forEach() + " is not a list."));
         } else {
@@ -217,7 +218,8 @@ final class RowRun {
 
     /** A round of batches goes on past what the next round can mend, or each such failure would cost a round. */
     private void fail(String place, Throwable failure) {
-        stopping |= !(failure instanceof Parked || (steps.inRounds() && failure instanceof ProviderFailure refused && refused.retryable()));
+        stopping |= !(failure instanceof Parked
+                || (steps.inRounds() && failure instanceof ProviderFailure refused && refused.retryable()));
         failures.add(failure instanceof ProviderFailure known ? known.prefixed("Step " + place + ": ") : failure);
     }
 

@@ -1,13 +1,13 @@
 package dev.sluice.pipeline.steps;
 
-import dev.sluice.pipeline.steps.template.Values;
-import java.util.ArrayList;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.pipeline.steps.template.CellUse;
 import dev.sluice.pipeline.steps.template.Path;
 import dev.sluice.pipeline.steps.template.Scope;
 import dev.sluice.pipeline.steps.template.Template;
+import dev.sluice.pipeline.steps.template.Values;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -70,7 +70,8 @@ public record Step(
         } else if (values.at(forEach).isArray()) {
             for (JsonNode item : values.at(forEach)) {
                 Values withItem = values.with(item);
-                boolean ruledOut = condition != null && asksOfEachItem(condition) && !Values.holds(withItem.at(condition));
+                boolean ruledOut =
+                        condition != null && asksOfEachItem(condition) && !Values.holds(withItem.at(condition));
                 turns.add(ruledOut ? null : withItem);
             }
         }

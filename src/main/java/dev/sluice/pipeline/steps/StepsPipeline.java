@@ -1,13 +1,13 @@
 package dev.sluice.pipeline.steps;
 
-import dev.sluice.model.Tier;
-import dev.sluice.pipeline.estimate.Estimator;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.RequestShape;
+import dev.sluice.model.Tier;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.pipeline.Pipeline;
 import dev.sluice.pipeline.Steps;
+import dev.sluice.pipeline.estimate.Estimator;
 import dev.sluice.pipeline.steps.template.Values;
 import dev.sluice.pipeline.structured.JsonChat;
 import dev.sluice.provider.routing.Providers;

@@ -56,12 +56,17 @@ final class DemoBatches {
         Batch batch = batches.get(id);
         ObjectNode answer = Json.MAPPER.createObjectNode();
         if (body.length() > MOST_BYTES) {
-            DemoProvider.refuse(request.response(), 413, "file_too_large", "The demo provider takes files of up to 8 MB.");
+            DemoProvider.refuse(
+                    request.response(), 413, "file_too_large", "The demo provider takes files of up to 8 MB.");
             return;
         } else if (id.isEmpty() && request.method().equals(HttpMethod.GET)) {
             answer.putArray("data");
         } else if (id.isEmpty()) {
-            answer.put("id", path[2].equals("files") ? keep(body) : Json.tree(body.getBytes()).path("input_file_id").asText());
+            answer.put(
+                    "id",
+                    path[2].equals("files")
+                            ? keep(body)
+                            : Json.tree(body.getBytes()).path("input_file_id").asText());
         } else if (batch == null || request.method().equals(HttpMethod.DELETE)) {
             batches.remove(id);
             request.response().setStatusCode(batch == null ? 404 : 200).end("{}");
@@ -71,14 +76,16 @@ final class DemoBatches {
             return;
         } else {
             // A batch in this state is never asked to cancel.
- answer.put("status", millis.getAsLong() < batch.doneAt ? "finalizing" : "completed").put("output_file_id", id);
+            answer.put("status", millis.getAsLong() < batch.doneAt ? "finalizing" : "completed")
+                    .put("output_file_id", id);
         }
         DemoProvider.send(request.response(), 200, answer);
     }
 
     private String keep(Buffer form) {
         String id = UUID.randomUUID().toString();
-        List<String> lines = form.toString().lines().filter(line -> line.startsWith("{")).toList();
+        List<String> lines =
+                form.toString().lines().filter(line -> line.startsWith("{")).toList();
         batches.put(id, new Batch(lines, millis.getAsLong() + BATCH_MILLIS));
         return id;
     }
@@ -96,6 +103,7 @@ final class DemoBatches {
 
     private Buffer resultOf(JsonNode line) {
         ObjectNode result = Json.MAPPER.createObjectNode().set("custom_id", line.path("custom_id"));
-        return Buffer.buffer(Json.bytes(result.<ObjectNode>set("response", responseTo.apply(line)))).appendString("\n");
+        return Buffer.buffer(Json.bytes(result.<ObjectNode>set("response", responseTo.apply(line))))
+                .appendString("\n");
     }
 }

@@ -92,9 +92,13 @@ public final class DemoProvider {
         int tokens = DemoText.tokens(DemoText.of(request.path(request.has("messages") ? "messages" : "input")));
         ObjectNode response = Json.MAPPER.createObjectNode();
         try {
-            return response.put("status_code", 200).set("body", author.answer(request, tokens).whole());
+            return response.put("status_code", 200)
+                    .set("body", author.answer(request, tokens).whole());
         } catch (IllegalArgumentException refused) {
-            response.put("status_code", 400).putObject("body").putObject("error").put("message", refused.getMessage());
+            response.put("status_code", 400)
+                    .putObject("body")
+                    .putObject("error")
+                    .put("message", refused.getMessage());
             return response;
         }
     }

@@ -60,15 +60,15 @@ public final class LivePermits {
 
     /** Fails with {@link Postponed} if the wait would be too long. It keeps away from the providers in {@code failedAt}.
      * Subscribe on the event loop. */
-    public Uni<QuotaPermit> acquire(RequestEstimate target, Set<String> failedAt) {
+    public Uni<QuotaPermit> acquire(RequestEstimate target, Tenant tenant, Set<String> failedAt) {
         QuotaLine line = localLine.get();
         long call = ++calls;
         Uni<QuotaPermit> remote = Uni.createFrom()
-                .emitter(caller -> request(new RemotePermit(idPrefix + call, target, failedAt, caller)));
+                .emitter(caller -> request(new RemotePermit(idPrefix + call, target, tenant, failedAt, caller)));
         // Tasks have positive numbers.
         return line == null
                 ? remote
-                : line.acquire(new Ticket(target, -call, Ticket.Turn.LIVE, failedAt))
+                : line.acquire(new Ticket(target, -call, tenant, Ticket.Turn.LIVE, failedAt))
                         .<QuotaPermit>map(permit -> permit)
                         .onFailure(failure -> bus.reachesOthers() && Postponed.isHandover(failure))
                         .recoverWithUni(remote);
@@ -113,6 +113,7 @@ public final class LivePermits {
     private final class RemotePermit implements QuotaPermit {
         final String id;
         final RequestEstimate target;
+        final Tenant tenant;
         final UniEmitter<? super QuotaPermit> caller;
         final long askedAt = loop.now();
         final Set<String> failedAt;
@@ -122,10 +123,16 @@ public final class LivePermits {
         @Nullable
         VectorWidth width;
 
-        RemotePermit(String id, RequestEstimate target, Set<String> failedAt, UniEmitter<? super QuotaPermit> caller) {
+        RemotePermit(
+                String id,
+                RequestEstimate target,
+                Tenant tenant,
+                Set<String> failedAt,
+                UniEmitter<? super QuotaPermit> caller) {
             this.failedAt = failedAt;
             this.id = id;
             this.target = target;
+            this.tenant = tenant;
             this.caller = caller;
         }
 
@@ -134,7 +141,7 @@ public final class LivePermits {
                     ? PermitMessages.Phase.OVER
                     : grant != null ? PermitMessages.Phase.IN_FLIGHT : PermitMessages.Phase.WAITING;
             var status = new PermitMessages.Status(
-                    id, phase, target, ending, failedAt, grant == null ? null : grant.provider(), width);
+                    id, phase, target, tenant, ending, failedAt, grant == null ? null : grant.provider(), width);
             bus.post(PermitMessages.Status.TOPIC, status.toText());
         }
 

@@ -23,6 +23,7 @@ final class LocalPermit implements QuotaPermit {
     private final Member member;
     private final GovernorPermit permit;
     private @Nullable VectorWidth width;
+    private QuotaShares.@Nullable Charge charge;
     private boolean movesOn;
 
     LocalPermit(Router router, Ticket ticket, Pool pool, Member member) {
@@ -39,6 +40,10 @@ final class LocalPermit implements QuotaPermit {
         if (ticket.turn() == Ticket.Turn.STEP) {
             permit.markLaterStep();
         }
+    }
+
+    void chargeTo(QuotaShares shares) {
+        charge = shares.charge(ticket.tenant(), ticket.model(), permit);
     }
 
     @Override
@@ -89,6 +94,9 @@ final class LocalPermit implements QuotaPermit {
 
     @Override
     public Blame settle(Observation observation) {
+        if (charge != null) {
+            charge.settle(observation);
+        }
         Blame blame = permit.settle(observation, router.loop.now());
         if (pool.hasSeveral() && ticket.key() != Probe.MINIMAL_KEY) {
             blame = settleInPool(observation, blame);
@@ -117,6 +125,9 @@ final class LocalPermit implements QuotaPermit {
 
     @Override
     public void refund() {
+        if (charge != null) {
+            charge.refund();
+        }
         permit.refund();
         router.changed();
     }

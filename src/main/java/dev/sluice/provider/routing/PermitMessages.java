@@ -1,17 +1,18 @@
 package dev.sluice.provider.routing;
 
-import java.util.Map;
-import java.util.Set;
-import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Waiting;
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.support.json.Json;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,6 +37,7 @@ final class PermitMessages {
             String id,
             Phase phase,
             RequestEstimate target,
+            Tenant tenant,
             @Nullable Observation ending,
             Set<String> failedAt,
             @Nullable String provider,
@@ -54,6 +56,7 @@ final class PermitMessages {
                     .add(target.boundTo())
                     .add(provider);
             failedAt.forEach(fields.addArray()::add);
+            fields.add(tenant.name());
             return (width == null ? fields : fields.add(width.options()).add(width.numbers())).toString();
         }
 
@@ -63,11 +66,16 @@ final class PermitMessages {
             return new Status(
                     fields.path(0).asText(),
                     Phase.valueOf(fields.path(1).asText()),
-                    new RequestEstimate(fields.path(2).asText(), demand, 0, fields.path(6).asLong()),
+                    new RequestEstimate(
+                            fields.path(2).asText(), demand, 0, fields.path(6).asLong()),
+                    new Tenant(fields.path(9).asText(Tenant.DEFAULT.name())),
                     fields.hasNonNull(5) ? Observation.fromTree(fields.path(5)) : null,
                     fields.path(8).valueStream().map(JsonNode::asText).collect(Collectors.toSet()),
                     fields.path(7).textValue(),
-                    fields.has(9) ? new VectorWidth(fields.path(9).asInt(), fields.path(10).asInt()) : null);
+                    fields.has(10)
+                            ? new VectorWidth(
+                                    fields.path(10).asInt(), fields.path(11).asInt())
+                            : null);
         }
     }
 
@@ -78,7 +86,11 @@ final class PermitMessages {
      * @param widths the model's {@link KnownWidths}
      */
     record Reply(
-            String id, long tokens, @Nullable Waiting refusal, @Nullable String provider, Map<Integer, Integer> widths) {
+            String id,
+            long tokens,
+            @Nullable Waiting refusal,
+            @Nullable String provider,
+            Map<Integer, Integer> widths) {
         static final String TOPIC = "loan-reply";
 
         String toText() {

@@ -26,7 +26,7 @@ final class PermitServer {
         Cancellable release = () -> {};
 
         @Nullable
- LocalPermit permit;
+        LocalPermit permit;
 
         RemotePermit(QuotaLine line) {
             this.line = line;
@@ -74,7 +74,8 @@ final class PermitServer {
             return remote;
         }
         long key = -1L - (status.id().hashCode() >>> 1);
- remote.release = line.acquire(new Ticket(status.target(), key, Ticket.Turn.LIVE, status.failedAt()))
+        remote.release = line.acquire(
+                        new Ticket(status.target(), key, status.tenant(), Ticket.Turn.LIVE, status.failedAt()))
                 .subscribe()
                 .with(
                         permit -> {
@@ -85,7 +86,9 @@ final class PermitServer {
                         failure -> {
                             remotePermits.remove(status.id());
                             if (failure instanceof Postponed late && !Postponed.isHandover(late)) {
-                                bus.post(Reply.TOPIC, new Reply(status.id(), 0, late.waiting(), null, Map.of()).toText());
+                                bus.post(
+                                        Reply.TOPIC,
+                                        new Reply(status.id(), 0, late.waiting(), null, Map.of()).toText());
                             }
                         });
         return remote;
@@ -94,7 +97,7 @@ final class PermitServer {
     private void grant(String id, LocalPermit permit) {
         RateRecord reserved = permit.rateRecord();
         long tokens = reserved == null ? 0 : reserved.amount();
- bus.post(Reply.TOPIC, new Reply(id, tokens, null, permit.provider().name(), permit.knownWidths()).toText());
+        bus.post(Reply.TOPIC, new Reply(id, tokens, null, permit.provider().name(), permit.knownWidths()).toText());
     }
 
     private void end(String id, @Nullable Observation ending, @Nullable VectorWidth width) {
@@ -103,9 +106,9 @@ final class PermitServer {
             remote.release.cancel();
             if (remote.permit != null) {
                 if (width != null) {
- remote.permit.usualWidth(width);
-}
- remote.permit.settle(ending == null ? Observation.of(Observation.Kind.ABANDONED) : ending);
+                    remote.permit.usualWidth(width);
+                }
+                remote.permit.settle(ending == null ? Observation.of(Observation.Kind.ABANDONED) : ending);
             }
         }
     }

@@ -1,6 +1,7 @@
 package dev.sluice.provider.routing;
 
 import dev.sluice.model.RequestEstimate;
+import dev.sluice.model.Tenant;
 import java.util.Set;
 
 /**
@@ -9,15 +10,20 @@ import java.util.Set;
  * @param key the same for every attempt of one task, and different for other tasks
  * @param failedAt the providers that have failed this live call
  */
-record Ticket(RequestEstimate target, long key, Turn turn, Set<String> failedAt) {
+record Ticket(RequestEstimate target, long key, Tenant tenant, Turn turn, Set<String> failedAt) {
     enum Turn {
         LIVE,
         STEP,
         START
     }
 
+    /** For a question about the route alone, which is the same for every tenant. */
     static Ticket ofStart(RequestEstimate target, long taskKey) {
-        return new Ticket(target, taskKey, Turn.START, Set.of());
+        return ofStart(target, taskKey, Tenant.DEFAULT);
+    }
+
+    static Ticket ofStart(RequestEstimate target, long taskKey, Tenant tenant) {
+        return new Ticket(target, taskKey, tenant, Turn.START, Set.of());
     }
 
     String model() {

@@ -34,7 +34,10 @@ public final class BatchApi {
     /** A request's body, as {@link BatchCall#send} takes it. */
     private record Body(String type, long bytes, Uni<byte[]> pieces) {
         static Body json(byte[] json) {
-            return new Body("application/json", json.length, between(json, Uni.createFrom().item(NOTHING), NOTHING));
+            return new Body(
+                    "application/json",
+                    json.length,
+                    between(json, Uni.createFrom().item(NOTHING), NOTHING));
         }
 
         static Uni<byte[]> between(byte[] first, Uni<byte[]> middle, byte[] last) {
@@ -114,7 +117,11 @@ public final class BatchApi {
 
     /** The id of the file with this name, uploaded since that time, or null. */
     public Uni<@Nullable String> findFile(String name, long since) {
-        return find("/files?purpose=batch", "", since, file -> name.equals(file.path("filename").asText()));
+        return find(
+                "/files?purpose=batch",
+                "",
+                since,
+                file -> name.equals(file.path("filename").asText()));
     }
 
     /** No list has a filter. Paging stops early only where the list is seen to run from new to old. */
@@ -131,7 +138,8 @@ public final class BatchApi {
             }
             JsonNode last = items.path(items.size() - 1);
             long oldest = last.path("created_at").asLong();
-            boolean passed = oldest < items.path(0).path("created_at").asLong() && oldest * 1000 < since - CLOCK_SLACK_MS;
+            boolean passed =
+                    oldest < items.path(0).path("created_at").asLong() && oldest * 1000 < since - CLOCK_SLACK_MS;
             String groqCursor = page.path("paging").path("next_cursor").asText("");
             String next = !groqCursor.isEmpty()
                     ? "&cursor=" + encoded(groqCursor)

@@ -68,7 +68,9 @@ final class BatchCall {
                     heardAt = loop.now();
                     claim.set(over ? 0 : (long) COPIES * piece.length);
                     return Uni.createFrom()
-                            .<Boolean>emitter(written -> (piece.length == 0 ? opened.end() : opened.write(Buffer.buffer(piece)))
+                            .<Boolean>emitter(written -> (piece.length == 0
+                                            ? opened.end()
+                                            : opened.write(Buffer.buffer(piece)))
                                     .onComplete(done -> written.complete(piece.length > 0 && !over), this::broken));
                 }))
                 .subscribe()
@@ -116,11 +118,16 @@ final class BatchCall {
         byte[] block = unread.getBytes(0, length);
         unread = unread.getBuffer(length, unread.length());
         handingOn = true;
-        lines.apply(block).emitOn(loop).subscribe().with(done -> {
-            handingOn = false;
-            heardAt = loop.now();
-            then.run();
-        }, this::fail);
+        lines.apply(block)
+                .emitOn(loop)
+                .subscribe()
+                .with(
+                        done -> {
+                            handingOn = false;
+                            heardAt = loop.now();
+                            then.run();
+                        },
+                        this::fail);
     }
 
     private void conclude(int status) {

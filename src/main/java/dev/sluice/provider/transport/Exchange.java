@@ -1,8 +1,8 @@
 package dev.sluice.provider.transport;
 
-import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.model.Endpoint;
 import dev.sluice.provider.wire.Verdict;
+import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.quota.facts.Observation.Kind;
@@ -57,7 +57,7 @@ public final class Exchange {
 
     public static final String TIMEOUT = "timeout";
 
- private static final Logger LOG = Logger.getLogger(Exchange.class);
+    private static final Logger LOG = Logger.getLogger(Exchange.class);
     private static final byte[] NO_BODY = {};
 
     private final Endpoint endpoint;

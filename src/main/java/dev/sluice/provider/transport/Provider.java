@@ -1,6 +1,5 @@
 package dev.sluice.provider.transport;
 
-import io.vertx.core.MultiMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.sluice.config.ProviderSettings;
@@ -10,6 +9,7 @@ import dev.sluice.model.Price;
 import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.support.Listeners;
 import io.vertx.core.Future;
+import io.vertx.core.MultiMap;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
@@ -108,8 +108,6 @@ public final class Provider {
         return settings;
     }
 
-    
-
     public ProviderKey key() {
         return key;
     }
@@ -153,7 +151,9 @@ public final class Provider {
     /** The same for a route of the Batch API. Its connection is never shared, so it can be cut at any time. */
     Future<HttpClientRequest> openBatchApi(HttpMethod method, String pathAndQuery) {
         String ownQuery = pathAndQuery.contains("?") ? query.replaceFirst("\\?", "&") : query;
-        var options = new RequestOptions(server).setMethod(method).setURI(pathFor(Endpoint.MODELS, "") + pathAndQuery + ownQuery);
+        var options = new RequestOptions(server)
+                .setMethod(method)
+                .setURI(pathFor(Endpoint.MODELS, "") + pathAndQuery + ownQuery);
         return network.open(client, options, proxy).map(request -> {
             request.putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE).putHeader(HttpHeaders.USER_AGENT, SLUICE);
             sign(request.headers(), Endpoint.CHAT, CallerParts.NONE);
@@ -178,11 +178,12 @@ public final class Provider {
         if (deployments >= 0 && (!endpoint.runsModel() || endpoint == Endpoint.RESPONSES)) {
             return basePath.substring(0, deployments) + "/openai";
         }
-        return basePath.endsWith("/openai/deployments")
-                ? basePath + "/" + segment(model) : basePath;
+        return basePath.endsWith("/openai/deployments") ? basePath + "/" + segment(model) : basePath;
     }
 
     private static String segment(String name) {
-        return name.isEmpty() ? name : URLEncoder.encode(name, UTF_8).replace("+", "%20").replace("..", "%2E%2E");
+        return name.isEmpty()
+                ? name
+                : URLEncoder.encode(name, UTF_8).replace("+", "%20").replace("..", "%2E%2E");
     }
 }

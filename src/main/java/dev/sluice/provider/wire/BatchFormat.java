@@ -37,7 +37,8 @@ public final class BatchFormat {
     private static final Pattern CUSTOM_ID = Pattern.compile("line-(\\d{1,18})");
     private static final Pattern CUSTOM_ID_FIELD = Pattern.compile("\"custom_id\"\\s*:\\s*\"line-(\\d{1,18})\"");
     private static final Pattern NEVER_RUN = Pattern.compile("expired|cancel");
-    private static final Pattern STATED_LIMIT = Pattern.compile("(?i)limit(?::| of) (\\d[\\d,]{0,15}(?:\\.\\d{1,3})?)([KMB]\\b)?");
+    private static final Pattern STATED_LIMIT =
+            Pattern.compile("(?i)limit(?::| of) (\\d[\\d,]{0,15}(?:\\.\\d{1,3})?)([KMB]\\b)?");
 
     /** A line of a result file. A line that the provider never ran has none. */
     public record Result(long line, int status, @Nullable String requestId, byte[] body) {}
@@ -98,7 +99,8 @@ public final class BatchFormat {
 
     /** What stands before a request's body in the input file. {@link #LINE_END} follows it. */
     public static String lineStart(long line, Endpoint endpoint) {
-        return "{\"custom_id\":\"line-" + line + "\",\"method\":\"POST\",\"url\":\"/v1" + endpoint.path() + "\",\"body\":";
+        return "{\"custom_id\":\"line-" + line + "\",\"method\":\"POST\",\"url\":\"/v1" + endpoint.path()
+                + "\",\"body\":";
     }
 
     public static long lineBytes(long line, Endpoint endpoint, int bodyBytes) {
@@ -204,7 +206,10 @@ public final class BatchFormat {
         if (!limit.find() || message.contains("enqueued requests")) {
             return 0;
         }
-        int zeros = limit.group(2) == null ? 0 : 3 * ("KMB".indexOf(limit.group(2).toUpperCase(Locale.ROOT)) + 1);
-        return new BigDecimal(limit.group(1).replace(",", "")).scaleByPowerOfTen(zeros).longValue();
+        int zeros =
+                limit.group(2) == null ? 0 : 3 * ("KMB".indexOf(limit.group(2).toUpperCase(Locale.ROOT)) + 1);
+        return new BigDecimal(limit.group(1).replace(",", ""))
+                .scaleByPowerOfTen(zeros)
+                .longValue();
     }
 }

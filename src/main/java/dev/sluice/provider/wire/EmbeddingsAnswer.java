@@ -66,8 +66,9 @@ public final class EmbeddingsAnswer {
         for (String field; (field = json.nextFieldName()) != null; json.skipChildren()) {
             JsonToken value = json.nextToken();
             if (field.equals("index")) {
-                boolean inRange =
-                        value == JsonToken.VALUE_NUMBER_INT && json.getDoubleValue() >= 0 && json.getDoubleValue() < inputs;
+                boolean inRange = value == JsonToken.VALUE_NUMBER_INT
+                        && json.getDoubleValue() >= 0
+                        && json.getDoubleValue() < inputs;
                 if (!inRange && value != JsonToken.VALUE_NULL) {
                     throw new MalformedAnswer("a vector's index is not that of an input");
                 }

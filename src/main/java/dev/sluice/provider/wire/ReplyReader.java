@@ -77,7 +77,9 @@ final class ReplyReader {
 
     private Verdict judgeError(ErrorBody error) {
         // Gemini says that flex is full as it says that it is overloaded.
-        Fault fault = status == 503 && request.asksForFlex() ? Fault.NO_FLEX_CAPACITY : ErrorForms.classify(status, error, request);
+        Fault fault = status == 503 && request.asksForFlex()
+                ? Fault.NO_FLEX_CAPACITY
+                : ErrorForms.classify(status, error, request);
         boolean passing =
                 (status == 409 || fault == Fault.UNEXPLAINED) && "true".equalsIgnoreCase(headers.get("x-should-retry"));
         return failure(passing ? Fault.PROVIDER_ERROR : fault, error);

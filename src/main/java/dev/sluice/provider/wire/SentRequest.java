@@ -1,11 +1,11 @@
 package dev.sluice.provider.wire;
 
-import dev.sluice.model.Tier;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.sluice.model.Endpoint;
+import dev.sluice.model.Tier;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.support.json.Json;
 import java.io.IOException;

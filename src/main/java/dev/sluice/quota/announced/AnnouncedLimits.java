@@ -125,7 +125,8 @@ public final class AnnouncedLimits {
 
     public List<Allowance> allowances(List<TokenDemand> upcoming, double tasksARequest, SteadyClock clock, long now) {
         return buckets.stream()
-                .map(bucket -> bucket.allowance(upcoming, share, clock, now).times(bucket.countsRequests() ? tasksARequest : 1))
+                .map(bucket -> bucket.allowance(upcoming, share, clock, now)
+                        .times(bucket.countsRequests() ? tasksARequest : 1))
                 .toList();
     }
 

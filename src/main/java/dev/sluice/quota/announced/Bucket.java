@@ -11,6 +11,7 @@ import dev.sluice.quota.facts.Obstacle;
 import dev.sluice.quota.facts.RequestLog;
 import dev.sluice.quota.facts.Spacing;
 import dev.sluice.quota.facts.SteadyClock;
+import dev.sluice.quota.facts.TokenCount;
 import dev.sluice.quota.facts.TokenHabits;
 import dev.sluice.quota.facts.TrackedRequest;
 import java.util.List;
@@ -92,13 +93,20 @@ final class Bucket {
         this.log = log;
         this.habits = habits;
         tariffs = new TariffChoice(unit);
-        cause = new Obstacle.Cause(Waiting.Reason.RATE_LIMIT, owner);
+        cause = causeNamed(owner);
+    }
+
+    private Obstacle.Cause causeNamed(String detail) {
+        TokenCount count = (demand, usage) ->
+                usage == null ? price(demand) : tariffs.best().price(demand, usage);
+        return new Obstacle.Cause(Waiting.Reason.RATE_LIMIT, detail, unit == Meter.Unit.TOKENS ? count : null);
     }
 
     /** @param mayUseReserve whether the request may use most of the reserve */
     void check(TokenDemand demand, boolean live, boolean mayUseReserve, Obstacle obstacle) {
-        double price = countsInputs() && !live ? Math.max(1, Math.min(LEAST_INPUTS_TO_TELL, limit / 10)) : price(demand);
- obstacle.add(cause, level.readyAt(price + (mayUseReserve ? 0.25 : 1) * reserve()));
+        double price =
+                countsInputs() && !live ? Math.max(1, Math.min(LEAST_INPUTS_TO_TELL, limit / 10)) : price(demand);
+        obstacle.add(cause, level.readyAt(price + (mayUseReserve ? 0.25 : 1) * reserve()));
         if (!live) {
             obstacle.add(cause, backlogShare.readyAt());
         }
@@ -154,7 +162,7 @@ final class Bucket {
         if (comparable) {
             compareWithAnchor(meter, request);
         } else if (tellsTariffsApart(request)) {
- // With no reading to compare with, assume that the allowance was full before this request.
+            // With no reading to compare with, assume that the allowance was full before this request.
             tariffs.score(tariff -> (double) limit - tariff.charged(request, habits), remaining);
         }
         if (first) {
@@ -209,20 +217,20 @@ final class Bucket {
         Level alone = fromAnchor(refillPerMs());
         alone.replay(log, anchor, request.ordinal, tariff, habits);
         return alone.amountAt(request.sentAt);
- }
+    }
 
- private boolean tellsTariffsApart(TrackedRequest request) {
- return unit == Meter.Unit.TOKENS || request.inputs > 1;
- }
+    private boolean tellsTariffsApart(TrackedRequest request) {
+        return unit == Meter.Unit.TOKENS || request.inputs > 1;
+    }
 
- private boolean countsInputs() {
- return tariffs.best().rule() == Tariff.Rule.EACH_INPUT;
- }
+    private boolean countsInputs() {
+        return tariffs.best().rule() == Tariff.Rule.EACH_INPUT;
+    }
 
- /** Whether a pack costs no more than one task alone. */
- boolean countsRequests() {
- return tariffs.best().equals(Tariff.PER_REQUEST);
- }
+    /** Whether a pack costs no more than one task alone. */
+    boolean countsRequests() {
+        return tariffs.best().equals(Tariff.PER_REQUEST);
+    }
 
     /** Works the level out afresh, as after a request turned out to cost less than was spent on it. */
     void rebuild() {
@@ -233,7 +241,7 @@ final class Bucket {
         if (wordedWindowMs != window.lengthMs()) {
             wordedWindowMs = window.lengthMs();
             String what = unit.name().toLowerCase(Locale.ROOT);
-            cause = new Obstacle.Cause(Waiting.Reason.RATE_LIMIT, owner + ": " + what + " per " + window.inWords());
+            cause = causeNamed(owner + ": " + what + " per " + window.inWords());
         }
     }
 
@@ -258,10 +266,10 @@ final class Bucket {
     }
 
     private double price(TrackedRequest request) {
- return tariffs.best().price(request.demand, request.inputs, habits);
- }
+        return tariffs.best().price(request.demand, request.inputs, habits);
+    }
 
- private double refillPerMs() {
+    private double refillPerMs() {
         return (double) limit / (double) window.lengthMs();
     }
 

@@ -1,6 +1,7 @@
 package dev.sluice.quota.announced;
 
 import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Usage;
 import dev.sluice.quota.facts.TokenHabits;
 import dev.sluice.quota.facts.TrackedRequest;
 import java.util.ArrayList;
@@ -48,16 +49,26 @@ record Tariff(Rule rule, boolean tokenized) {
     }
 
     double price(TokenDemand demand, TokenHabits habits) {
-        double prompt = tokenized ? habits.input(demand) : demand.promptTokens();
+        return price(demand, habits.input(demand), habits.uncachedInput(demand), habits.likelyOutput(demand));
+    }
+
+    /** What a request turned out to cost. */
+    double price(TokenDemand demand, Usage usage) {
+        double input = (double) usage.inputTokens();
+        return price(demand, input, input - (double) usage.cachedTokens(), (double) usage.outputTokens());
+    }
+
+    private double price(TokenDemand demand, double input, double uncached, double output) {
+        double prompt = tokenized ? input : demand.promptTokens();
         int cap = demand.outputCap();
         return switch (rule) {
-            case PROMPT_AND_CAP -> prompt + (demand.uncapped() ? habits.likelyOutput(demand) : cap);
+            case PROMPT_AND_CAP -> prompt + (demand.uncapped() ? output : cap);
             case LARGER_OF_PROMPT_AND_CAP -> Math.max(prompt, cap);
-            case PROMPT_AND_OUTPUT -> prompt + habits.likelyOutput(demand);
+            case PROMPT_AND_OUTPUT -> prompt + output;
             case PROMPT -> prompt;
-            case UNCACHED_PROMPT -> habits.uncachedInput(demand);
-            case UNCACHED_PROMPT_AND_OUTPUT -> habits.uncachedInput(demand) + habits.likelyOutput(demand);
-            case OUTPUT -> habits.likelyOutput(demand);
+            case UNCACHED_PROMPT -> uncached;
+            case UNCACHED_PROMPT_AND_OUTPUT -> uncached + output;
+            case OUTPUT -> output;
             case ONE, EACH_INPUT -> 1;
         };
     }

@@ -33,7 +33,7 @@ final class TariffChoice {
 
     /** @param predicted what would remain under each tariff */
     void score(ToDoubleFunction<Tariff> predicted, double remaining) {
-        
+
         double[] expected = candidates.stream().mapToDouble(predicted).toArray();
         double least = expected[0];
         double most = expected[0];

@@ -1,5 +1,7 @@
 package dev.sluice.quota.ceilings;
 
+import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Usage;
 import dev.sluice.model.Waiting;
 import dev.sluice.quota.facts.Allowance;
 import dev.sluice.quota.facts.Obstacle;
@@ -32,10 +34,10 @@ public final class ProviderCeilings {
         }
 
         public boolean hasRoomFor(long tokenCount) {
- return tokens == null || tokens.couldBe(tokenCount, largestPack);
- }
+            return tokens == null || tokens.couldBe(tokenCount, largestPack);
+        }
 
- public void correctTokens(long tokenCount, long now) {
+        public void correctTokens(long tokenCount, long now) {
             if (tokens != null) {
                 tokens.correct(tokenCount, now);
             }
@@ -52,8 +54,8 @@ public final class ProviderCeilings {
     private final @Nullable RollingCeiling rpm;
     private final @Nullable RollingCeiling tpm;
     private final int maxConcurrency;
- /** As a part of a minute's tokens: a burst, or more if the requests are too few to carry them otherwise. */
- private final double largestPack;
+    /** As a part of a minute's tokens: a burst, or more if the requests are too few to carry them otherwise. */
+    private final double largestPack;
 
     private final Obstacle.Cause full;
     private int inFlight;
@@ -64,16 +66,23 @@ public final class ProviderCeilings {
                 : new RollingCeiling(
                         ceilings.rpm(),
                         Math.max(BURST_REQUESTS, ceilings.rpm() / 120.0),
-                        provider + ": the configured requests per minute");
+                        provider + ": the configured requests per minute",
+                        null);
         tpm = ceilings.tpm() == 0
                 ? null
                 : new RollingCeiling(
                         ceilings.tpm(),
                         ceilings.tpm() * BURST_OF_TOKENS,
-                        provider + ": the configured tokens per minute");
+                        provider + ": the configured tokens per minute",
+                        ProviderCeilings::tokensOf);
         maxConcurrency = ceilings.maxConcurrency();
- largestPack = Math.max(BURST_OF_TOKENS, rpm == null ? 0 : 1.0 / ceilings.rpm());
+        largestPack = Math.max(BURST_OF_TOKENS, rpm == null ? 0 : 1.0 / ceilings.rpm());
         full = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, provider + ": the configured max-concurrency");
+    }
+
+    /** A provider may charge the usage, an estimate of the prompt, or the output cap, so the largest counts. */
+    public static long tokensOf(TokenDemand demand, @Nullable Usage usage) {
+        return Math.max(usage == null ? 0 : usage.total(), Math.max(demand.promptTokens(), demand.outputCap()));
     }
 
     public void check(long tokens, boolean live, long now, Obstacle obstacle) {
@@ -93,7 +102,7 @@ public final class ProviderCeilings {
     }
 
     /** For tasks of this many tokens. */
- public List<Allowance> allowances(double tokens, double tasksARequest) {
+    public List<Allowance> allowances(double tokens, double tasksARequest) {
         List<Allowance> allowances = new ArrayList<>();
         if (rpm != null) {
             allowances.add(rpm.allowance(1).times(tasksARequest));

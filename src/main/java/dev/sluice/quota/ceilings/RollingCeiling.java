@@ -4,7 +4,9 @@ import dev.sluice.model.Waiting;
 import dev.sluice.quota.facts.Allowance;
 import dev.sluice.quota.facts.Obstacle;
 import dev.sluice.quota.facts.Spacing;
+import dev.sluice.quota.facts.TokenCount;
 import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A configured limit on any rolling minute. The backlog is spread over the minute, so live calls find room soon.
@@ -34,11 +36,11 @@ final class RollingCeiling {
         }
 
         /** Whether it could be this large. Others wait while it is made up for, so it stays within so much of the limit. */
- boolean couldBe(long actual, double part) {
- return (double) actual <= part * (double) limit && total + actual - amount <= limit;
- }
+        boolean couldBe(long actual, double part) {
+            return (double) actual <= part * (double) limit && total + actual - amount <= limit;
+        }
 
- void correct(long actual, long now) {
+        void correct(long actual, long now) {
             if (counted) {
                 spacing.spend(intervalOf(actual) - intervalOf(amount), burstMs, now);
                 total += actual - amount;
@@ -55,10 +57,10 @@ final class RollingCeiling {
     private long total;
 
     /** @param burst how much the backlog may send at once after a pause */
-    RollingCeiling(long limit, double burst, String detail) {
+    RollingCeiling(long limit, double burst, String detail, @Nullable TokenCount tokens) {
         this.limit = limit;
         this.burstMs = burst * SPAN_MS / limit;
-        this.cause = new Obstacle.Cause(Waiting.Reason.RATE_LIMIT, detail);
+        this.cause = new Obstacle.Cause(Waiting.Reason.RATE_LIMIT, detail, tokens);
     }
 
     void check(long amount, boolean live, long now, Obstacle obstacle) {

@@ -17,7 +17,7 @@ public record ModelReport(
         String model,
         List<Limit> limits,
         double answersPerSecond,
- double shareInUse,
+        double shareInUse,
         int concurrencyLimit,
         int inFlight,
         long silentMs,

@@ -5,8 +5,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects what stands in a request's way, and keeps whatever lasts longest. One is reused for every check. */
 public final class Obstacle {
-    /** A reason to wait, worded once because checks are frequent. */
-    public record Cause(Waiting.Reason reason, String detail) {}
+    /**
+     * A reason to wait, worded once because checks are frequent.
+     *
+     * @param tokens null unless it is a limit on tokens
+     */
+    public record Cause(
+            Waiting.Reason reason, String detail, @Nullable TokenCount tokens) {
+        public Cause(Waiting.Reason reason, String detail) {
+            this(reason, detail, null);
+        }
+    }
 
     private final SteadyClock clock;
     private @Nullable Cause cause;
@@ -42,6 +51,11 @@ public final class Obstacle {
 
     public boolean found() {
         return cause != null;
+    }
+
+    /** Null unless what lasts longest is a limit on tokens. */
+    public @Nullable TokenCount tokenLimit() {
+        return cause == null ? null : cause.tokens();
     }
 
     public long until() {

@@ -92,12 +92,16 @@ public final class PackLimits {
         }
     }
 
-    /** @param slow whether it took so long that a larger request would gain nothing, and might time out */
+    /**
+     * Notes that a pack of this size was answered.
+     *
+     * @param slow whether it took so long that a larger request would gain nothing, and might time out
+     */
     public void passed(PackSize size, boolean slow) {
         if (!proven.covers(size)) {
             proven = new PackSize(Math.max(proven.inputs(), size.inputs()), Math.max(proven.tokens(), size.tokens()));
             tooLarge.removeIf(proven::covers);
- failedTrials = Math.max(0, failedTrials - 1);
+            failedTrials = Math.max(0, failedTrials - 1);
         }
         answersUntilTrial = Math.max(slow ? 1 : 0, answersUntilTrial - 1);
         if (++answersSinceRefusal == ANSWERS_OF_A_REFUSAL) {
@@ -118,14 +122,14 @@ public final class PackLimits {
             tooLarge.add(size);
         }
         answersSinceRefusal = 0;
- excuseFailedTrials();
- }
+        excuseFailedTrials();
+    }
 
- /** They are explained: by a limit that is now known, or by trouble at the provider that is over. */
- public void excuseFailedTrials() {
- failedTrials = 0;
- answersUntilTrial = 0;
- }
+    /** They are explained: by a limit that is now known, or by trouble at the provider that is over. */
+    public void excuseFailedTrials() {
+        failedTrials = 0;
+        answersUntilTrial = 0;
+    }
 
     /** The provider has slowed down, so trials must prove this size again. */
     public void timedOut(PackSize size) {
@@ -133,8 +137,6 @@ public final class PackLimits {
             proven = size.half();
         }
     }
-
-    
 
     /** How many of the backlog's tasks one request can take, for the forecast. */
     public double tasksARequest() {
@@ -153,14 +155,14 @@ public final class PackLimits {
         if (proven.inputs() > 0) {
             saved.putArray("largestPack").add(proven.inputs()).add(proven.tokens());
             saved.put("tasksARequest", tasksARequest);
- ArrayNode refused = saved.putArray("refusedPacks");
+            ArrayNode refused = saved.putArray("refusedPacks");
             tooLarge.forEach(size -> refused.addArray().add(size.inputs()).add(size.tokens()));
         }
     }
 
     public void restore(JsonNode saved) {
         proven = sizeOf(saved.path("largestPack"));
- tasksARequest = saved.path("tasksARequest").asDouble(1);
+        tasksARequest = saved.path("tasksARequest").asDouble(1);
         saved.path("refusedPacks").forEach(size -> tooLarge.add(sizeOf(size)));
     }
 

@@ -1,12 +1,12 @@
 package dev.sluice.store.jobs;
 
-import java.util.Set;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.write.Tx;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -79,7 +79,8 @@ public final class JobAnswers {
     }
 
     public static boolean anySpare(Sql sql, long job) {
-        return sql.number("SELECT slot FROM job_answers WHERE job = ? AND spare = 1 ORDER BY request LIMIT 1", job) != 0;
+        return sql.number("SELECT slot FROM job_answers WHERE job = ? AND spare = 1 ORDER BY request LIMIT 1", job)
+                != 0;
     }
 
     /** The spare answer to this request that is left after so many have been taken. It takes none. */

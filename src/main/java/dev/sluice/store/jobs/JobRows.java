@@ -1,8 +1,7 @@
 package dev.sluice.store.jobs;
 
-import dev.sluice.model.Status;
-import java.util.HashSet;
 import dev.sluice.model.JobNames;
+import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
 import dev.sluice.store.db.BulkStatement;
@@ -11,6 +10,7 @@ import dev.sluice.store.db.Sql;
 import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.write.Tx;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

@@ -1,17 +1,17 @@
 package dev.sluice.store.jobs;
 
-import dev.sluice.model.Tier;
-import dev.sluice.model.TierChoice;
-import dev.sluice.model.Budget;
-import dev.sluice.model.BudgetScope;
-import dev.sluice.store.budgets.BudgetTable;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.sluice.model.Budget;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Counts;
 import dev.sluice.model.JobNames;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Tenant;
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
+import dev.sluice.store.budgets.BudgetTable;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.write.Tx;
@@ -240,6 +240,6 @@ public final class JobTable {
                 row.getLong(17),
                 row.getInt(18) > 0,
                 row.getInt(19) > 0,
- TierChoice.of(Tier.ofCode(row.getInt(20)), row.getLong(21)));
+                TierChoice.of(Tier.ofCode(row.getInt(20)), row.getLong(21)));
     }
 }

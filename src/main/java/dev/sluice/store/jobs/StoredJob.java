@@ -1,9 +1,9 @@
 package dev.sluice.store.jobs;
 
-import dev.sluice.model.TierChoice;
 import dev.sluice.model.JobNames;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Tenant;
+import dev.sluice.model.TierChoice;
 import org.jspecify.annotations.Nullable;
 
 /** A row of {@code jobs}, whose migration explains the columns. A deleted job has no name. */
@@ -27,7 +27,7 @@ public record StoredJob(
         long updatedAt,
         boolean asksOnce,
         boolean hasNewRows,
- TierChoice tier) {
+        TierChoice tier) {
     public Tenant tenant() {
         return Tenant.of(group);
     }

@@ -1,12 +1,10 @@
 package dev.sluice.store.ledger;
 
-import dev.sluice.model.Slice;
-import java.util.LinkedHashMap;
 import dev.sluice.model.Earmark;
-import dev.sluice.store.budgets.BudgetBook;
-import java.util.function.LongFunction;
 import dev.sluice.model.Money;
+import dev.sluice.model.Slice;
 import dev.sluice.model.Usage;
+import dev.sluice.store.budgets.BudgetBook;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
@@ -16,10 +14,12 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.LongFunction;
 import java.util.function.LongSupplier;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -69,12 +69,13 @@ public final class Ledger {
 
         /** One task's part of it. */
         public Ending part(Slice slice) {
- Slice ofTokens = slice.inTokens(spent().total());
+            Slice ofTokens = slice.inTokens(spent().total());
             return new Ending(
                     outcome,
                     durationMs,
                     status,
-                    usage == null ? null : usage.part(ofTokens), cost == null ? null : ofTokens.of(cost),
+                    usage == null ? null : usage.part(ofTokens),
+                    cost == null ? null : ofTokens.of(cost),
                     providerRequestId);
         }
 
@@ -102,7 +103,8 @@ public final class Ledger {
     public record Share(long task, int attempt) {}
 
     /** {@code slice} is null unless the request is a pack, which has an opening for each share. */
-    private record Opening(long id, Entry entry, Share share, @Nullable Slice slice) {
+    private record Opening(
+            long id, Entry entry, Share share, @Nullable Slice slice) {
         boolean makesRow() {
             return slice == null || slice.isFirst();
         }
@@ -116,12 +118,12 @@ public final class Ledger {
             String provider,
             String model,
             long sentAt,
- int sharedBy,
- @Nullable Ending ending,
+            int sharedBy,
+            @Nullable Ending ending,
             @Nullable String error) {}
 
     private record Account(long day, String keyName, String model, String provider, String queue, String group) {
- static Account of(Entry entry) {
+        static Account of(Entry entry) {
             long day = Duration.ofMillis(entry.sentAt()).toDays();
             return new Account(day, entry.keyName(), entry.model(), entry.provider(), entry.queue(), entry.group());
         }
@@ -142,7 +144,7 @@ public final class Ledger {
             .number("sent_at", row -> row.entry().sentAt())
             .number("reserved", row -> row.entry().reserved())
             .optionalNumber("shares_left", row -> part(row.slice(), Slice::sharedBy))
- .insertInto("requests");
+            .insertInto("requests");
     private static final BulkStatement<Opening> SHARE = BulkStatement.<Opening>of()
             .number("task", row -> row.share().task())
             .number("attempt", row -> row.share().attempt())
@@ -178,7 +180,7 @@ public final class Ledger {
             .text("key_name", sum -> sum.account().keyName())
             .text("model", sum -> sum.account().model())
             .text("provider", sum -> sum.account().provider())
- .text("queue", sum -> sum.account().queue())
+            .text("queue", sum -> sum.account().queue())
             .text("grp", sum -> sum.account().group())
             .number("requests", Sum::requests)
             .insertInto("daily_usage", """
@@ -192,8 +194,8 @@ public final class Ledger {
     private final List<Opening> opened = new ArrayList<>();
     private final List<Settlement> closed = new ArrayList<>();
     private final List<ErrorText> errors = new ArrayList<>();
- private final List<PackShares.Row> packShares = new ArrayList<>(0);
- private final Map<Long, Settlement> closedPacks = new HashMap<>(0);
+    private final List<PackShares.Row> packShares = new ArrayList<>(0);
+    private final Map<Long, Settlement> closedPacks = new HashMap<>(0);
 
     public Ledger(Sql sql, LongSupplier ids, BudgetBook budgets) {
         this.sql = sql;
@@ -266,18 +268,19 @@ public final class Ledger {
             tokensByQueue.merge(entry.queue(), entry.reserved(), Long::sum);
         }
         Map<Long, Settlement> rows = new LinkedHashMap<>();
- for (Settlement settlement : closed) {
- boolean first = rows.putIfAbsent(settlement.id(), closedPacks.getOrDefault(settlement.id(), settlement)) == null;
- Usage spent = settlement.ending().spent();
+        for (Settlement settlement : closed) {
+            boolean first =
+                    rows.putIfAbsent(settlement.id(), closedPacks.getOrDefault(settlement.id(), settlement)) == null;
+            Usage spent = settlement.ending().spent();
             Entry entry = settlement.entry();
             var account = Account.of(entry);
             sums.merge(account, new Sum(account, 0, first ? spent : spent.ofNoRequest()), Sum::plus);
             tokensByQueue.merge(entry.queue(), settlement.charged() - entry.reserved(), Long::sum);
         }
         sql.each(OPEN, opened.stream().filter(Opening::makesRow).toList());
- sql.each(SHARE, opened.stream().filter(opening -> opening.slice == null).toList());
- sql.each(PackShares.INSERT, packShares);
- sql.each(CLOSE, List.copyOf(rows.values()));
+        sql.each(SHARE, opened.stream().filter(opening -> opening.slice == null).toList());
+        sql.each(PackShares.INSERT, packShares);
+        sql.each(CLOSE, List.copyOf(rows.values()));
         keepErrors();
         sql.each(ADD_USAGE, List.copyOf(sums.values()));
         tokensByQueue.forEach((queue, tokens) ->
@@ -286,8 +289,8 @@ public final class Ledger {
         opened.clear();
         closed.clear();
         errors.clear();
- packShares.clear();
- closedPacks.clear();
+        packShares.clear();
+        closedPacks.clear();
     }
 
     /** Only erasing a task removes such text, so none is kept of a task that is gone already. */
@@ -313,15 +316,13 @@ public final class Ledger {
 
     /** A task's requests, in the order in which they were sent. */
     public static List<Line> of(Sql sql, long task) {
-        return sql.list(
-                """
+        return sql.list("""
                 SELECT coalesce(own_step, step), provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
                   provider_request_id, error, cached_tokens, cache_write_tokens, reasoning_tokens, cost_dollars, cost_attos,
                   slice_from, slice_to, slice_whole, shared_by
                 FROM request_shares JOIN requests ON id BETWEEN request AND request
                   LEFT JOIN request_errors USING (task, attempt)
-                WHERE task = ? ORDER BY attempt""",
-                Ledger::lineOf, task);
+                WHERE task = ? ORDER BY attempt""", Ledger::lineOf, task);
     }
 
     private static Line lineOf(ResultSet row) throws SQLException {
@@ -339,13 +340,10 @@ public final class Ledger {
 
     /** How a settled request ended. Nothing is known of one whose row retention has removed. */
     public static Ending endingOf(Sql sql, long id) {
-        Ending ending = sql.first(
-                """
+        Ending ending = sql.first("""
                 SELECT step, provider, model, sent_at, outcome, duration_ms, status, input_tokens, output_tokens,
                   provider_request_id, cached_tokens, cache_write_tokens, reasoning_tokens, cost_dollars, cost_attos
-                FROM requests WHERE id = ?""",
-                row -> Objects.requireNonNull(endingOf(row)),
-                id);
+                FROM requests WHERE id = ?""", row -> Objects.requireNonNull(endingOf(row)), id);
         return ending == null ? new Ending("unknown", 0, 0, null, null, null) : ending;
     }
 

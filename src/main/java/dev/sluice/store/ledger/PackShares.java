@@ -19,8 +19,6 @@ public final class PackShares {
 
     record Row(long request, Part part) {}
 
-    
-
     static final BulkStatement<Row> INSERT = BulkStatement.<Row>of()
             .number("task", row -> row.part.share.task())
             .number("attempt", row -> row.part.share.attempt())

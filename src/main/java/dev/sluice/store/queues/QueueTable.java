@@ -2,9 +2,9 @@ package dev.sluice.store.queues;
 
 import dev.sluice.model.Budget;
 import dev.sluice.model.BudgetScope;
+import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Renewal;
 import dev.sluice.store.budgets.BudgetTable;
-import dev.sluice.model.QueueSettings;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.write.Tx;
 import java.util.List;

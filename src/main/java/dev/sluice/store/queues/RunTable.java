@@ -1,12 +1,12 @@
 package dev.sluice.store.queues;
 
-import dev.sluice.store.ledger.RunUsage;
 import dev.sluice.model.Counts;
 import dev.sluice.model.Task;
 import dev.sluice.model.Tenant;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.ledger.RunUsage;
 import dev.sluice.store.queues.CountTable.Run;
 import java.sql.ResultSet;
 import java.sql.SQLException;

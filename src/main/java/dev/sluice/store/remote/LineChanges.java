@@ -13,7 +13,10 @@ public final class LineChanges {
 
     private record Addition(int place, RemoteLine.Content content, byte[] body) {}
 
-    private record Taken(RemoteLine line, @Nullable String outcome, @Nullable String error) {}
+    private record Taken(
+            RemoteLine line,
+            @Nullable String outcome,
+            @Nullable String error) {}
 
     private final List<Addition> additions = new ArrayList<>(1);
     private final List<Taken> taken = new ArrayList<>(1);
@@ -44,7 +47,11 @@ public final class LineChanges {
                     Ledger.amend(tx.sql(), answer.line.id(), answer.outcome);
                 }
                 if (answer.error != null) {
-                    tx.ledger().explain(new Ledger.Share(write.task, answer.line.content().attempt()), answer.error);
+                    tx.ledger()
+                            .explain(
+                                    new Ledger.Share(
+                                            write.task, answer.line.content().attempt()),
+                                    answer.error);
                 }
             }
         }

@@ -103,7 +103,10 @@ public final class ParkedTasks {
     private void wake(List<RemoteLine> closed, Map<Long, Task> tasks) {
         Map<Long, RequestEstimate> asked = new HashMap<>();
         closed.forEach(line -> asked.put(line.task(), line.content().estimate()));
-        if (closed.stream().anyMatch(line -> tx.controls().closedGroups().contains(line.content().entry().group()))) {
+        if (closed.stream()
+                .anyMatch(line -> tx.controls()
+                        .closedGroups()
+                        .contains(line.content().entry().group()))) {
             // A batch of Sluice's own API that is being stopped waits for these.
             tx.controlsChanged();
         }
@@ -133,9 +136,10 @@ public final class ParkedTasks {
         }
         if (!parking.isEmpty()) {
             Set<Long> awaiting = RemoteLineTable.awaiting(tx.sql(), parking);
-            moves.replaceAll(move -> move.to().parked() && !awaiting.contains(move.to().seq())
-                    ? new Move(move.from(), move.to().queued(0, null))
-                    : move);
+            moves.replaceAll(
+                    move -> move.to().parked() && !awaiting.contains(move.to().seq())
+                            ? new Move(move.from(), move.to().queued(0, null))
+                            : move);
         }
     }
 
@@ -144,7 +148,8 @@ public final class ParkedTasks {
      * ids, which then wait for those lines and have their answers.
      */
     public static Consumer<List<Task>> bequeath(Tx tx, List<Task> replaced) {
-        Set<Long> withLines = RemoteLineTable.withLines(tx.sql(), replaced.stream().map(Task::seq).toList());
+        Set<Long> withLines = RemoteLineTable.withLines(
+                tx.sql(), replaced.stream().map(Task::seq).toList());
         Map<String, Long> setAside = new HashMap<>();
         for (Task task : replaced) {
             if (withLines.contains(task.seq())) {
@@ -156,7 +161,8 @@ public final class ParkedTasks {
             Long from = setAside.get(heir.spec().id());
             if (from != null) {
                 TierChoice tier = heir.spec().tier();
-                RemoteLineTable.handOver(tx.sql(), from, heir.seq(), tier.tier() == Tier.BATCH ? tier.standardAfter() : tx.now());
+                RemoteLineTable.handOver(
+                        tx.sql(), from, heir.seq(), tier.tier() == Tier.BATCH ? tier.standardAfter() : tx.now());
                 Bodies.saveStep(tx.sql(), heir.seq(), INHERITED, new byte[] {'1'});
             }
         });

@@ -50,8 +50,7 @@ public final class RemoteLineTable {
             SELECT id, task, batch, place, http_status, attempt, name, fingerprint, priority, standard_after,
               embedding_inputs, endpoint, asked_model, prompt_tokens, output_cap, body_bytes, step, provider, model,
               key_name, queue, grp, sent_at, reserved, reserved_for, budget_cap, pile FROM remote_lines""";
-    private static final String UNWANTED =
-            "coalesce((SELECT status FROM tasks WHERE seq = remote_lines.task), 2) >= 2";
+    private static final String UNWANTED = "coalesce((SELECT status FROM tasks WHERE seq = remote_lines.task), 2) >= 2";
 
     private static final KeyedStatement<Long> BY_ID = KeyedStatement.byNumber(SELECT + " WHERE id %s");
     private static final KeyedStatement<Long> BY_TASK = KeyedStatement.byNumber(SELECT + " WHERE task %s");
@@ -259,7 +258,11 @@ public final class RemoteLineTable {
 
     /** The lines of one task become another's, and leave their batches at this time unless it is 0. */
     static void handOver(Sql sql, long from, long to, long standardAfter) {
-        sql.run("UPDATE remote_lines SET task = ?, attempt = 0, standard_after = ? WHERE task = ?", to, standardAfter, from);
+        sql.run(
+                "UPDATE remote_lines SET task = ?, attempt = 0, standard_after = ? WHERE task = ?",
+                to,
+                standardAfter,
+                from);
     }
 
     public static void delete(Sql sql, List<Long> ids) {

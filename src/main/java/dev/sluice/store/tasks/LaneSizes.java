@@ -1,10 +1,10 @@
 package dev.sluice.store.tasks;
 
-import dev.sluice.model.Tier;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
 import dev.sluice.model.Tenant;
+import dev.sluice.model.Tier;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.tasks.Backlog.LaneKey;

@@ -1,6 +1,5 @@
 package dev.sluice.store.tasks;
 
-import dev.sluice.store.remote.RemoteLineTable;
 import dev.sluice.model.Task;
 import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.db.KeyedStatement;
@@ -8,6 +7,7 @@ import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.Outbox;
 import dev.sluice.store.jobs.JobRows;
 import dev.sluice.store.notes.CellTable;
+import dev.sluice.store.remote.RemoteLineTable;
 import dev.sluice.store.write.Tx;
 import java.util.List;
 

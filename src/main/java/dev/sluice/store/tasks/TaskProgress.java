@@ -1,7 +1,5 @@
 package dev.sluice.store.tasks;
 
-import dev.sluice.store.remote.LineChanges;
-import dev.sluice.store.remote.ParkedTasks;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.Store;
@@ -9,6 +7,8 @@ import dev.sluice.store.jobs.JobAnswers;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.ledger.RateRecords;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
+import dev.sluice.store.remote.LineChanges;
+import dev.sluice.store.remote.ParkedTasks;
 import dev.sluice.store.tasks.Bodies.Result;
 import dev.sluice.store.write.Tx;
 import dev.sluice.store.write.Tx.Move;

@@ -1,7 +1,5 @@
 package dev.sluice.store.tasks;
 
-import dev.sluice.model.Tier;
-import dev.sluice.model.TierChoice;
 import dev.sluice.model.AttemptCounts;
 import dev.sluice.model.Failure;
 import dev.sluice.model.FinishReason;
@@ -10,6 +8,8 @@ import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskSpec;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tier;
+import dev.sluice.model.TierChoice;
 import dev.sluice.model.TokenDemand;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.KeyedStatement;
@@ -53,8 +53,9 @@ public final class TaskTable {
             .number("task", Task::seq)
             .insertInto("task_ids");
 
-    private static final BulkStatement<Move> UPDATE =
-            withUsageIfUnchanged(changingColumns(Move::to).number("least_cap", move -> move.to().attemptCounts().leastCap())).update("tasks");
+    private static final BulkStatement<Move> UPDATE = withUsageIfUnchanged(changingColumns(Move::to)
+                    .number("least_cap", move -> move.to().attemptCounts().leastCap()))
+            .update("tasks");
     private static final BulkStatement<Move> ADVANCE = withUsageIfUnchanged(progressColumns(Move::to))
             .update("tasks", "due_at = 0", "error_code = NULL", "error = NULL");
 
@@ -80,7 +81,9 @@ public final class TaskTable {
                 .text("traceparent", row -> task.apply(row).spec().traceparent())
                 .number("input_tokens", row -> 0)
                 .number("output_tokens", row -> 0)
-                .number("asked_tier", row -> task.apply(row).spec().tier().tier().code())
+                .number(
+                        "asked_tier",
+                        row -> task.apply(row).spec().tier().tier().code())
                 .number("standard_after", row -> task.apply(row).spec().tier().standardAfter())
                 .number("added_at", row -> task.apply(row).addedAt());
     }
@@ -94,7 +97,7 @@ public final class TaskTable {
                 .number("tier", row -> task.apply(row).next().tier().code())
                 .number("request_bytes", row -> task.apply(row).next().bytes())
                 .number("bound_to", row -> task.apply(row).next().boundTo())
- .number("due_at", row -> task.apply(row).dueAt())
+                .number("due_at", row -> task.apply(row).dueAt())
                 .number("retries", row -> task.apply(row).attemptCounts().retries())
                 .number("free_retries", row -> task.apply(row).attemptCounts().freeRetries())
                 .text("error_code", row -> failurePart(task.apply(row), Failure::code))
@@ -115,7 +118,7 @@ public final class TaskTable {
     private static BulkStatement.Builder<Move> withUsageIfUnchanged(BulkStatement.Builder<Move> columns) {
         return UsageColumns.add(columns, move -> move.to().attemptCounts().usage())
                 .text("provider", move -> move.to().attemptCounts().provider())
- .where("seq", move -> move.to().seq())
+                .where("seq", move -> move.to().seq())
                 .where("version", move -> move.from().version());
     }
 
@@ -149,10 +152,17 @@ public final class TaskTable {
                 new RequestEstimate(
                         row.getString(17),
                         new TokenDemand(row.getInt(18), row.getInt(19), Tier.ofCode(row.getInt(35))),
-                        row.getInt(20), row.getLong(43)),
+                        row.getInt(20),
+                        row.getLong(43)),
                 row.getLong(21),
                 row.getLong(22),
-                new AttemptCounts(row.getInt(23), row.getInt(24), row.getInt(25), UsageColumns.read(row, 26, 36), row.getString(42), row.getInt(44)),
+                new AttemptCounts(
+                        row.getInt(23),
+                        row.getInt(24),
+                        row.getInt(25),
+                        UsageColumns.read(row, 26, 36),
+                        row.getString(42),
+                        row.getInt(44)),
                 row.getLong(28),
                 row.getLong(29),
                 row.getLong(30),

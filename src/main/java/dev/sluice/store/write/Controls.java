@@ -1,7 +1,6 @@
 package dev.sluice.store.write;
 
 import dev.sluice.model.Budget;
-import dev.sluice.store.budgets.BudgetTable;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
@@ -9,6 +8,7 @@ import dev.sluice.model.Task;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.Tenants;
 import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.budgets.BudgetTable;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.ledger.PriceTable;

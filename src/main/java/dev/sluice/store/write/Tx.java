@@ -1,10 +1,10 @@
 package dev.sluice.store.write;
 
-import dev.sluice.store.budgets.BudgetBook;
 import dev.sluice.model.Event;
 import dev.sluice.model.Failure;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.store.budgets.BudgetBook;
 import dev.sluice.store.db.Head;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.EventTable;

@@ -111,8 +111,8 @@ public final class JsonFields {
                 return Math.max(1, placed.toInstant().toEpochMilli());
             }
             throw ApiError.badField(
-                    field, "\"" + text
-                            + "\" has no time zone; end it with Z for UTC, or with an offset such as +01:00");
+                    field,
+                    "\"" + text + "\" has no time zone; end it with Z for UTC, or with an offset such as +01:00");
         } catch (DateTimeException | ArithmeticException e) {
             throw ApiError.badField(field, "must be an RFC 3339 time such as 2030-01-31T09:00:00Z");
         }

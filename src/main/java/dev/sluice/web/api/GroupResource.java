@@ -1,10 +1,9 @@
 package dev.sluice.web.api;
 
-import dev.sluice.support.Scheduler;
-import dev.sluice.model.BudgetScope;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.annotation.JsonUnwrapped;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.UsageView;
 import dev.sluice.store.StoreReader;
@@ -13,6 +12,7 @@ import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.queues.CountTable.Group;
 import dev.sluice.store.queues.CountTable.Place;
 import dev.sluice.support.ApiError;
+import dev.sluice.support.Scheduler;
 import dev.sluice.support.WholeNumbers;
 import dev.sluice.tracker.CountsView;
 import dev.sluice.web.http.Caller;
@@ -74,7 +74,10 @@ public class GroupResource {
                     return new GroupPage(
                             found.stream()
                                     .limit(size)
-                                    .map(group -> GroupView.of(group, usage, BudgetView.of(sql, BudgetScope.ofGroup(group.group()), loop.now())))
+                                    .map(group -> GroupView.of(
+                                            group,
+                                            usage,
+                                            BudgetView.of(sql, BudgetScope.ofGroup(group.group()), loop.now())))
                                     .toList(),
                             found.size() > size ? cursorOf(found.get(size - 1).place()) : null);
                 }));
@@ -104,7 +107,11 @@ public class GroupResource {
 
     @RegisterForReflection
     record GroupView(
-            String group, String queue, @JsonUnwrapped CountsView counts, UsageView usage, @Nullable BudgetView budget) {
+            String group,
+            String queue,
+            @JsonUnwrapped CountsView counts,
+            UsageView usage,
+            @Nullable BudgetView budget) {
         static GroupView of(Group group, GroupUsage usage, @Nullable BudgetView budget) {
             return new GroupView(
                     Tenant.shown(group.group()),

@@ -1,17 +1,17 @@
 package dev.sluice.web.api;
 
-import dev.sluice.model.Tier;
-import dev.sluice.support.json.Views;
-import dev.sluice.model.BudgetScope;
 import dev.sluice.job.TableColumns;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Counts;
 import dev.sluice.model.Tenant;
+import dev.sluice.model.Tier;
 import dev.sluice.model.UsageView;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.jobs.JobTable;
 import dev.sluice.store.jobs.StoredJob;
 import dev.sluice.store.ledger.UsageTable;
 import dev.sluice.support.json.RawJson;
+import dev.sluice.support.json.Views;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 public record JobView(
         String name,
         String queue,
- Tier tier,
- @Nullable Instant standardAfter,
+        Tier tier,
+        @Nullable Instant standardAfter,
 
         @Schema(description = "The group of its rows' tasks, under which it is watched and cancelled.")
         String group,
@@ -77,8 +77,8 @@ public record JobView(
         return new JobView(
                 Tenant.shown(Objects.requireNonNull(job.name())),
                 job.queue(),
- job.tier().tier(),
- Views.time(job.tier().standardAfter()),
+                job.tier().tier(),
+                Views.time(job.tier().standardAfter()),
                 Tenant.shown(job.group()),
                 RawJson.ofNullable(JobTable.document(sql, job.plan())),
                 TableColumns.of(sql, job).names(),

@@ -1,11 +1,10 @@
 package dev.sluice.web.api;
 
-import dev.sluice.support.Scheduler;
-import dev.sluice.web.api.QueueView.Spending;
 import dev.sluice.lifecycle.QueuePatch;
 import dev.sluice.store.Store;
 import dev.sluice.store.queues.QueueTable;
-import dev.sluice.store.queues.QueueTable.Tokens;
+import dev.sluice.support.Scheduler;
+import dev.sluice.web.api.QueueView.Spending;
 import dev.sluice.web.http.ListView;
 import dev.sluice.web.http.Params;
 import dev.sluice.web.http.RequestBody;
@@ -16,7 +15,6 @@ import jakarta.ws.rs.GET;
 import jakarta.ws.rs.PUT;
 import jakarta.ws.rs.Path;
 import java.util.List;
-import java.util.Map;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.tags.Tag;
 import org.jboss.resteasy.reactive.RestPath;

@@ -1,10 +1,10 @@
 package dev.sluice.web.api;
 
 import dev.sluice.model.Budget;
+import dev.sluice.model.QueueSettings;
+import dev.sluice.store.budgets.BudgetTable;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.QueueTable;
-import dev.sluice.store.budgets.BudgetTable;
-import dev.sluice.model.QueueSettings;
 import dev.sluice.store.queues.QueueTable.Tokens;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.util.Map;
@@ -34,7 +34,6 @@ public record QueueView(
             return new Spending(QueueTable.tokens(sql), BudgetTable.moneyOfQueues(sql), now);
         }
     }
-
 
     static QueueView of(QueueSettings queue, Spending spending) {
         Tokens own = spending.tokens().getOrDefault(queue.name(), Tokens.NONE);

@@ -30,10 +30,12 @@ record RequestView(
         @Schema(description = "Why it failed, in the provider's words if it gave any.") @Nullable
         String error,
 
-        @Schema(description = "How many embeddings requests went as this one. `usage` and `cost` are this task's share.")
- int sharedBy,
+        @Schema(
+                description =
+                        "How many embeddings requests went as this one. `usage` and `cost` are this task's share.")
+        int sharedBy,
 
- @Nullable UsageView usage,
+        @Nullable UsageView usage,
 
         @Schema(description = "Exact dollars: 0 if it was not billed, and null if that is unknown.") @Nullable
         BigDecimal cost,
@@ -51,7 +53,7 @@ record RequestView(
                 ending == null || ending.status() == 0 ? null : ending.status(),
                 ending == null ? "unknown" : ending.outcome(),
                 line.error(),
- line.sharedBy(),
+                line.sharedBy(),
                 ending == null || ending.usage() == null ? null : UsageView.of(ending.spent(), 1),
                 ending == null || ending.cost() == null ? null : ending.cost().decimal(),
                 ending == null ? null : ending.providerRequestId());

@@ -1,9 +1,8 @@
 package dev.sluice.web.api;
 
-import dev.sluice.model.BudgetScope;
-import dev.sluice.support.Scheduler;
 import dev.sluice.config.Settings;
 import dev.sluice.lifecycle.TenantPatch;
+import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.TenantSettings;
 import dev.sluice.model.Tenants;
@@ -13,6 +12,7 @@ import dev.sluice.store.tenants.TenantEraser;
 import dev.sluice.store.tenants.TenantTable;
 import dev.sluice.store.write.Controls;
 import dev.sluice.support.ApiError;
+import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.Waiters;
 import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.ListView;
@@ -64,13 +64,13 @@ public class TenantResource {
         TenantSettings own = store.controls().tenants().require(caller.tenant());
         String key = Tenant.shown(caller.keyName());
         return store.query(sql -> new CallerView(
-                        own.tenant().name(),
-                        caller.role(),
-                        key.isEmpty() ? null : key,
-                        own.models(),
-                        own.queues(),
-                        BudgetView.of(sql, BudgetScope.of(own.tenant()), loop.now()),
-                        caller.role().equals(Caller.READER) ? null : own.callbackSecret()));
+                own.tenant().name(),
+                caller.role(),
+                key.isEmpty() ? null : key,
+                own.models(),
+                own.queues(),
+                BudgetView.of(sql, BudgetScope.of(own.tenant()), loop.now()),
+                caller.role().equals(Caller.READER) ? null : own.callbackSecret()));
     }
 
     @GET

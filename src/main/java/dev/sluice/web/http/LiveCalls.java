@@ -126,7 +126,7 @@ public final class LiveCalls {
             LiveFailover failover,
             BiFunction<Outcome, MemoryBudget.Claim, Uni<T>> use) {
         Uni<QuotaPermit> permit =
-                Uni.createFrom().deferred(() -> permits.acquire(call.estimate(), failover.failedAt()));
+                Uni.createFrom().deferred(() -> permits.acquire(call.estimate(), sender.tenant(), failover.failedAt()));
         return budgets.within(
                         sender.tenant(),
                         call.estimate(),

@@ -1,11 +1,11 @@
 package dev.sluice.web.openai;
 
-import dev.sluice.batch.BatchUsage;
 import static com.fasterxml.jackson.annotation.JsonInclude.Include.NON_NULL;
 
 import com.fasterxml.jackson.annotation.JsonInclude;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies.SnakeCaseStrategy;
 import com.fasterxml.jackson.databind.annotation.JsonNaming;
+import dev.sluice.batch.BatchUsage;
 import dev.sluice.model.Counts;
 import dev.sluice.model.Tenant;
 import dev.sluice.store.batches.StoredBatch;

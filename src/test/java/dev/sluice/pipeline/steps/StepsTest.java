@@ -86,8 +86,11 @@ class StepsTest extends HttpTest {
         assertThat(result.path("vectors"))
                 .map(vector -> vector.valueStream().map(JsonNode::floatValue).toList())
                 .isEqualTo(parts.stream().map(Echo::embedding).toList());
-        assertThat(provider.calls(model).stream().flatMap(call -> call.json().path("input").valueStream())).hasSameSizeAs(parts);
- assertThat(provider.calls(model)).allMatch(call -> call.json().path("user").asText().equals("u"));
+        assertThat(provider.calls(model).stream()
+                        .flatMap(call -> call.json().path("input").valueStream()))
+                .hasSameSizeAs(parts);
+        assertThat(provider.calls(model))
+                .allMatch(call -> call.json().path("user").asText().equals("u"));
     }
 
     @Test

@@ -1,8 +1,5 @@
 package dev.sluice.provider.demo;
 
-import dev.sluice.model.Endpoint;
-import dev.sluice.provider.wire.BatchFormat;
-import java.nio.charset.StandardCharsets;
 import static dev.sluice.testing.Bodies.chatInput;
 import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.Bodies.parse;
@@ -15,12 +12,15 @@ import com.openai.client.okhttp.OpenAIOkHttpClient;
 import com.openai.models.chat.completions.ChatCompletionCreateParams;
 import com.openai.models.embeddings.EmbeddingCreateParams;
 import com.openai.models.responses.ResponseCreateParams;
+import dev.sluice.model.Endpoint;
+import dev.sluice.provider.wire.BatchFormat;
 import dev.sluice.testing.Answer;
 import dev.sluice.testing.AnthropicSdk;
 import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Client;
 import dev.sluice.testing.Latch;
 import io.vertx.core.Vertx;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
@@ -48,17 +48,30 @@ class DemoProviderTest {
 
     @Test
     void aBatchIsAnsweredAfterAWhile() {
-        String line = BatchFormat.lineStart(7, Endpoint.CHAT) + Bodies.text(Bodies.chatInput("any", "Hello")) + BatchFormat.LINE_END;
-        String file = client.request().multiPart("file", "in.jsonl", line.getBytes(StandardCharsets.UTF_8)).post("/v1/files").path("id");
-        String batch = client.send("POST", "/v1/batches", Client.JSON, BatchFormat.creation(file, Endpoint.CHAT, "mark")).expect(200).path("id").asText();
-        assertThat(new BatchFormat.Status(client.get("/v1/batches/" + batch).expect(200)).isFinal()).isFalse();
+        String line = BatchFormat.lineStart(7, Endpoint.CHAT)
+                + Bodies.text(Bodies.chatInput("any", "Hello"))
+                + BatchFormat.LINE_END;
+        String file = client.request()
+                .multiPart("file", "in.jsonl", line.getBytes(StandardCharsets.UTF_8))
+                .post("/v1/files")
+                .path("id");
+        String batch = client.send(
+                        "POST", "/v1/batches", Client.JSON, BatchFormat.creation(file, Endpoint.CHAT, "mark"))
+                .expect(200)
+                .path("id")
+                .asText();
+        assertThat(new BatchFormat.Status(client.get("/v1/batches/" + batch).expect(200)).isFinal())
+                .isFalse();
 
         clock.addAndGet(5000);
         var status = new BatchFormat.Status(client.get("/v1/batches/" + batch).expect(200));
         assertThat(status.isFinal()).isTrue();
-        assertThat(BatchFormat.results(client.get("/v1/files/" + status.outputFile() + "/content").body()))
+        assertThat(BatchFormat.results(client.get("/v1/files/" + status.outputFile() + "/content")
+                        .body()))
                 .singleElement()
-                .satisfies(result -> assertThat(BatchFormat.judge(Endpoint.CHAT, new byte[0], result, 0).errorCode()).isNull());
+                .satisfies(result -> assertThat(BatchFormat.judge(Endpoint.CHAT, new byte[0], result, 0)
+                                .errorCode())
+                        .isNull());
         client.delete("/v1/files/" + file).expect(200);
         client.get("/v1/batches/" + batch).expect(404);
     }

@@ -30,7 +30,9 @@ class FiledUsageTest {
             for (int round = 1; round <= 2; round++) {
                 world.write(tx -> {
                     for (int group = 0; group < GROUPS; group++) {
-                        tx.ledger().openAlone(new Ledger.Entry("chat", "p", "m", "", "bulk", "g" + group, tx.now(), 0, null));
+                        tx.ledger()
+                                .openAlone(
+                                        new Ledger.Entry("chat", "p", "m", "", "bulk", "g" + group, tx.now(), 0, null));
                     }
                     return SteppedStore.add(tx, "", "news for the keeper", null);
                 });

@@ -1,12 +1,12 @@
 package dev.sluice.store.tasks;
 
-import dev.sluice.model.Tier;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.model.FinishReason;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
+import dev.sluice.model.Tier;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.tasks.Backlog.LaneKey;
 import dev.sluice.store.tasks.Backlog.Position;

@@ -81,8 +81,8 @@ class DryRunTest extends HttpTest {
         assertThat(highest(dryRun(""))).isEqualTo(highest(ordinary) / 2);
 
         JsonNode file = bulk(chats(2), "").expect(200);
-        JsonNode atFirst = bulk(chats(2), "&tier=flex&standardAfter=2999-01-01T00:00:00Z")
-                .expect(200);
+        JsonNode atFirst =
+                bulk(chats(2), "&tier=flex&standardAfter=2999-01-01T00:00:00Z").expect(200);
         assertThat(likely(atFirst)).isEqualTo(likely(file) / 2);
         assertThat(highest(atFirst)).isEqualTo(highest(file));
     }

@@ -1,12 +1,12 @@
 package dev.sluice.web.api;
 
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import dev.sluice.testing.Echo;
 import static dev.sluice.testing.Bodies.each;
 import static dev.sluice.testing.Bodies.object;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.testing.Echo;
 import dev.sluice.testing.HttpTest;
 import io.quarkus.test.junit.QuarkusTest;
 import java.util.ArrayList;

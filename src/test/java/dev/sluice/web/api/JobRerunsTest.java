@@ -184,14 +184,17 @@ class JobRerunsTest extends HttpTest {
         job.rows(text.formatted("Bees make their honey."));
         job.run();
         assertThat(newlyPaid()).hasSize(1);
- assertThat(provider.calls(model).get(0).json().path("input")).hasSize(3);
- JsonNode before = job.results().get(0).at("/outputs/vectors");
+        assertThat(provider.calls(model).get(0).json().path("input")).hasSize(3);
+        JsonNode before = job.results().get(0).at("/outputs/vectors");
 
         job.rows(text.formatted("Cows give their milk."));
         job.run();
 
         assertThat(newlyPaid()).hasSize(1);
-        assertThat(provider.calls(model).get(1).json().path("input")).singleElement().asString().contains("Cows");
+        assertThat(provider.calls(model).get(1).json().path("input"))
+                .singleElement()
+                .asString()
+                .contains("Cows");
         assertThat(job.results().get(0).at("/outputs/vectors"))
                 .hasSize(3)
                 .startsWith(before.get(0))

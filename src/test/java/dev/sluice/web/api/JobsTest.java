@@ -95,7 +95,8 @@ class JobsTest extends HttpTest {
                 .map(JsonNode::asText)
                 .containsExactly("text", "copy", "sluice.status", "sluice.error", "sluice.cost");
         assertThat(second.each("/row/copy")).containsExactly("=HYPERLINK(1)", "你好");
-        assertThat(second.download("format=csv").text()).startsWith("\uFEFFtext,copy,sluice.status,sluice.error,sluice.cost\r\n");
+        assertThat(second.download("format=csv").text())
+                .startsWith("\uFEFFtext,copy,sluice.status,sluice.error,sluice.cost\r\n");
     }
 
     @Test

@@ -51,7 +51,7 @@ class PackingTest extends HttpTest {
                 embed(3, "b", "user", "ann"),
                 embed(4, List.of(List.of(3), List.of(4, 5))),
                 embed(5, List.of("d")),
- embed(6, "c").put("maxRetries", 0),
+                embed(6, "c").put("maxRetries", 0),
                 embed(7, "e", "late_chunking", true),
                 embed(8, "f", "late_chunking", true),
                 embed(9, List.of(object("image", "g")))));
@@ -59,15 +59,21 @@ class PackingTest extends HttpTest {
 
         assertThat(sentInputs())
                 .containsExactlyInAnyOrder(
-                        "[\"a\",\"d\"]", "[[1,2],[3],[4,5]]", "\"b\"", "\"c\"", "\"e\"", "\"f\"", "[{\"image\":\"g\"}]");
+                        "[\"a\",\"d\"]",
+                        "[[1,2],[3],[4,5]]",
+                        "\"b\"",
+                        "\"c\"",
+                        "\"e\"",
+                        "\"f\"",
+                        "[{\"image\":\"g\"}]");
         assertThat(each(api.task(id(4)).at("/result/data"), "index")).containsExactly("0", "1");
     }
 
     @Test
     void aProviderCanTurnPackingOff() {
         String unpacked = SharedService.NARROW + "-" + name;
-        api.submitAll(
-                List.of(embed(1, "a", "model", unpacked), embed(2, "b", "model", unpacked), embed(3, "c", "model", unpacked)));
+        api.submitAll(List.of(
+                embed(1, "a", "model", unpacked), embed(2, "b", "model", unpacked), embed(3, "c", "model", unpacked)));
         api.awaitCount(inGroup, "completed", 3);
 
         assertThat(provider.prompts(unpacked)).containsExactlyInAnyOrder("a", "b", "c");
@@ -94,16 +100,23 @@ class PackingTest extends HttpTest {
                 .path("items")
                 .valueStream()
                 .toList();
-        assertThat(tasks).map(task -> task.at("/result/data/0/embedding/0").asInt()).containsExactly(1, 2, 3);
+        assertThat(tasks)
+                .map(task -> task.at("/result/data/0/embedding/0").asInt())
+                .containsExactly(1, 2, 3);
         assertThat(tasks).map(task -> task.at("/usage/inputTokens").asInt()).containsExactly(25, 35, 40);
-        assertThat(tasks).map(task -> task.at("/result/usage/total_tokens").asInt()).containsExactly(25, 35, 40);
+        assertThat(tasks)
+                .map(task -> task.at("/result/usage/total_tokens").asInt())
+                .containsExactly(25, 35, 40);
         assertThat(rows).map(row -> row.at("/usage/inputTokens").asInt()).containsExactly(25, 35, 40);
         assertThat(each(rows, "sharedBy")).containsOnly("3");
         assertThat(each(groups, "inputTokens")).containsExactly("25", "35", "40");
         assertThat(each(groups, "requests")).containsExactly("1", "0", "0");
         assertThat(each(groups, "requestsWithoutCost")).containsOnly("0");
         for (BigDecimal cost : List.of(
-                sum(tasks, "/usage/cost"), sum(tasks, "/result/usage/cost"), sum(rows, "/cost"), sum(groups, "/cost"))) {
+                sum(tasks, "/usage/cost"),
+                sum(tasks, "/result/usage/cost"),
+                sum(rows, "/cost"),
+                sum(groups, "/cost"))) {
             assertThat(cost).isEqualByComparingTo("0.00001");
         }
     }
@@ -161,12 +174,16 @@ class PackingTest extends HttpTest {
         String job = "/api/jobs/" + name;
         var step = object("name", "vectors", "model", model, "embed", "{{item}}", "forEach", "parts");
         // A row has several shares in a pack, each with its own reservation.
- api.setQueue(name, "tokenBudget", 1_000_000);
- api.put(job, object("queue", name, "steps", List.of(step)));
+        api.setQueue(name, "tokenBudget", 1_000_000);
+        api.put(job, object("queue", name, "steps", List.of(step)));
         List<ObjectNode> rows = IntStream.range(0, 100)
                 .mapToObj(n -> object("parts", List.of("first " + n, "second part of " + n)))
                 .toList();
-        api.send("PUT", job + "/rows", "application/x-ndjson", Bodies.lines(rows).getBytes(UTF_8))
+        api.send(
+                        "PUT",
+                        job + "/rows",
+                        "application/x-ndjson",
+                        Bodies.lines(rows).getBytes(UTF_8))
                 .expect(200);
         api.post(job + "/run");
         api.awaitCount(inQueue, "completed", 100);
@@ -174,11 +191,20 @@ class PackingTest extends HttpTest {
         assertThat(provider.calls(model)).hasSizeLessThan(30);
         List<JsonNode> tasks = api.list(inQueue);
         assertThat(tasks)
-                .map(task -> api.task(task.path("id").asText()).at("/result/vectors").toString())
+                .map(task ->
+                        api.task(task.path("id").asText()).at("/result/vectors").toString())
                 .containsExactlyInAnyOrderElementsOf(rows.stream()
-                        .map(row -> object("v", row.path("parts").valueStream().map(part -> Echo.embedding(part.asText())).toList()).path("v").toString())
+                        .map(row -> object(
+                                        "v",
+                                        row.path("parts")
+                                                .valueStream()
+                                                .map(part -> Echo.embedding(part.asText()))
+                                                .toList())
+                                .path("v")
+                                .toString())
                         .toList());
-        assertThat(api.setQueue(name).path("tokensUsed").asInt()).isEqualTo(Echo.INPUT_TOKENS * provider.calls(model).size());
+        assertThat(api.setQueue(name).path("tokensUsed").asInt())
+                .isEqualTo(Echo.INPUT_TOKENS * provider.calls(model).size());
         assertThat(each(api.requests(tasks.get(0).path("id").asText()), "step")).containsExactly("vectors", "vectors");
     }
 

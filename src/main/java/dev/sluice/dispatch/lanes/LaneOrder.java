@@ -1,0 +1,102 @@
+package dev.sluice.dispatch.lanes;
+
+import dev.sluice.model.Tenant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The lanes of one model in one queue: tenants in the order of their turns, and each one's lanes in the order of theirs. */
+public final class LaneOrder {
+    /** One tenant's. There is at least one. */
+    public static final class TenantLanes {
+        public final SortedSet<Lane> lanes = new TreeSet<>(Lane.TURNS);
+
+        private final Tenant tenant;
+
+        /** These two place it among others, and change only while it is out of that order. */
+        private double turn;
+
+        private long placedAt;
+
+        private TenantLanes(Tenant tenant) {
+            this.tenant = tenant;
+        }
+    }
+
+    private static final Comparator<TenantLanes> TURNS =
+            Comparator.<TenantLanes>comparingDouble(own -> own.turn).thenComparingLong(own -> own.placedAt);
+
+    private final ToDoubleFunction<Tenant> turnOf;
+    private final Map<Tenant, TenantLanes> byTenant = new HashMap<>();
+    private final SortedSet<TenantLanes> inTurn = new TreeSet<>(TURNS);
+    private long placings;
+
+    LaneOrder(ToDoubleFunction<Tenant> turnOf) {
+        this.turnOf = turnOf;
+    }
+
+    /** A tenant's turn also moves with its live calls and later steps, which is noticed when it comes first. */
+    public SortedSet<TenantLanes> tenants() {
+        while (inTurn.size() > 1 && inTurn.first().turn != turnOf.applyAsDouble(inTurn.first().tenant)) {
+            place(inTurn.first());
+        }
+        return inTurn;
+    }
+
+    public Lane first() {
+        return tenants().first().lanes.first();
+    }
+
+    public Stream<Lane> stream() {
+        return tenants().stream().flatMap(own -> own.lanes.stream());
+    }
+
+    @Nullable
+    Lane lastOf(Tenant tenant) {
+        TenantLanes own = byTenant.get(tenant);
+        return own == null ? null : own.lanes.last();
+    }
+
+    void add(Lane lane) {
+        TenantLanes own = byTenant.computeIfAbsent(lane.tenant, TenantLanes::new);
+        if (own.lanes.isEmpty()) {
+            place(own);
+        }
+        own.lanes.add(lane);
+    }
+
+    /** Runs a change of the lane's priority or turn. */
+    void move(Lane lane, Runnable change) {
+        TenantLanes own = byTenant.get(lane.tenant);
+        if (own != null) {
+            own.lanes.remove(lane);
+            change.run();
+            own.lanes.add(lane);
+            if (inTurn.size() > 1) {
+                place(own);
+            }
+        }
+    }
+
+    /** Returns whether any lane is left. */
+    boolean remove(Lane lane) {
+        TenantLanes own = byTenant.get(lane.tenant);
+        if (own != null && own.lanes.remove(lane) && own.lanes.isEmpty()) {
+            byTenant.remove(lane.tenant);
+            inTurn.remove(own);
+        }
+        return !byTenant.isEmpty();
+    }
+
+    private void place(TenantLanes own) {
+        inTurn.remove(own);
+        own.turn = turnOf.applyAsDouble(own.tenant);
+        own.placedAt = ++placings;
+        inTurn.add(own);
+    }
+}
