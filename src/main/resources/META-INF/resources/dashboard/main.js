@@ -3,7 +3,7 @@ import { useCell } from "./core/cell.js";
 import { guardDoubleClicks, keepFocus } from "./core/controls.js";
 import { connection, connect, overview } from "./core/live.js";
 import { keepPlaces, returning } from "./core/place.js";
-import { isOperator } from "./core/roles.js";
+import { isOperator, namedTenant } from "./core/roles.js";
 import { route } from "./core/router.js";
 import { JobPage } from "./job/page.js";
 import { DialogHost } from "./parts/dialog.js";
@@ -64,6 +64,8 @@ function App() {
   if (state === "locked") {
     return html`<${KeyPage} />`;
   }
+  // On the way into or out of a tenant, the last figures are someone else's.
+  const shown = now?.tenant === namedTenant();
   return html`
     <${Header} page=${page} state=${state} now=${now} />
     <main ref=${main} tabindex="-1" class=${state}>
@@ -71,11 +73,11 @@ function App() {
         state === "lost" &&
         html`
         <${Notice} tone="bad" title="Lost the server. Reconnecting…">
-          ${detail} ${now && "The figures below are the last it sent."}
+          ${detail} ${shown && "The figures below are the last it sent."}
         <//>`
       }
       <${TenantBanner} tenant=${params.tenant} />
-      ${now && html`<div class="page"><${Page} key=${place} name=${page} params=${params} now=${now} /></div>`}
+      ${shown && html`<div class="page"><${Page} key=${place} name=${page} params=${params} now=${now} /></div>`}
     </main>
     <${DialogHost} />
     <${Toasts} />`;

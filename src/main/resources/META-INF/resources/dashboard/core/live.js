@@ -9,6 +9,7 @@ const SILENCE_MS = 10_000;
 const RETRY_MS = 1500;
 const DATA = "data: ";
 
+/** The last event, with the `tenant` that it was asked for. */
 export const overview = cell(null);
 
 /** Its state is connecting, live, lost or locked. */
@@ -39,7 +40,7 @@ async function listen(call) {
       clearTimeout(watchdog);
       watchdog = watch();
       record(event);
-      overview.set(event);
+      overview.set({ ...event, tenant: followed });
       connection.set({ state: "live" });
     }
   } finally {
