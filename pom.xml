@@ -5,7 +5,7 @@
 
   <groupId>dev.sluice</groupId>
   <artifactId>sluice</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <name>Sluice</name>
   <description>A durable queue that runs LLM work as fast as the provider's quota allows, and no faster.</description>
 

@@ -39,7 +39,7 @@ spec:
               app.kubernetes.io/name: sluice
       containers:
         - name: sluice
-          image: sluice:0.1.0
+          image: sluice:0.2.0
           ports:
             - name: http
               containerPort: 8080

@@ -28,6 +28,7 @@ import jakarta.ws.rs.PUT;
 import jakarta.ws.rs.Path;
 import java.time.Duration;
 import java.util.List;
+import org.eclipse.microprofile.config.inject.ConfigProperty;
 import org.eclipse.microprofile.openapi.annotations.Operation;
 import org.eclipse.microprofile.openapi.annotations.media.Schema;
 import org.eclipse.microprofile.openapi.annotations.responses.APIResponse;
@@ -46,18 +47,25 @@ public class TenantResource {
     private final Scheduler loop;
     private final Waiters waiters;
     private final boolean hasKeys;
+    private final String version;
 
-    TenantResource(Store store, Scheduler loop, Waiters waiters, Settings settings) {
+    TenantResource(
+            Store store,
+            Scheduler loop,
+            Waiters waiters,
+            Settings settings,
+            @ConfigProperty(name = "quarkus.application.version") String version) {
         this.store = store;
         this.loop = loop;
         this.waiters = waiters;
         this.hasKeys = !settings.apiKeys().isEmpty();
+        this.version = version;
     }
 
     @GET
     @Path("/me")
     @RolesAllowed(Caller.READER)
-    @Operation(summary = "Show the caller's tenant and role")
+    @Operation(summary = "Show the caller's tenant and role, and Sluice's version")
     public Uni<CallerView> getCaller(HttpServerRequest request) {
         Params.only(request);
         Caller caller = Caller.of(request);
@@ -70,7 +78,8 @@ public class TenantResource {
                 own.models(),
                 own.queues(),
                 BudgetView.of(sql, BudgetScope.of(own.tenant()), loop.now()),
-                caller.role().equals(Caller.READER) ? null : own.callbackSecret()));
+                caller.role().equals(Caller.READER) ? null : own.callbackSecret(),
+                version));
     }
 
     @GET
@@ -179,7 +188,10 @@ public class TenantResource {
             @Nullable BudgetView budget,
 
             @Schema(description = "Null for a read-only key, and in `default`.") @Nullable
-            String callbackSecret) {}
+            String callbackSecret,
+
+            @Schema(description = "Of the Sluice that answered.")
+            String version) {}
 
     @RegisterForReflection
     @Schema(description = "A tenant's settings, as in `TenantSettings`.")

@@ -43,6 +43,7 @@ export function Header({ page, state, now }) {
         )}
       </nav>
       <div class="standing">
+        ${caller.get() && html`<small class="muted" title="Sluice's version">${caller.get().version}</small>`}
         ${
           now?.providers.some((provider) => provider.simulated) &&
           html`
