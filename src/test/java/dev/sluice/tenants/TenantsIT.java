@@ -521,6 +521,25 @@ class TenantsIT {
     }
 
     @Test
+    void aTenantHasOnlySoManyCallsOpen() {
+        Team busy = Team.of(operator);
+        List<SseReader> streams = new ArrayList<>();
+        try {
+            while (streams.size() < 4096) {
+                streams.add(busy.api().stream("/api/events"));
+            }
+            assertThat(streams).allMatch(stream -> stream.status() == 200);
+
+            busy.api().get("/api/me").expectProblem(429, "4096");
+            Team.of(operator).api().get("/api/me").expect(200);
+            streams.get(0).close();
+            eventually(() -> busy.api().get("/api/me").expect(200));
+        } finally {
+            streams.forEach(SseReader::close);
+        }
+    }
+
+    @Test
     void badInputIsRefusedByName() {
         Team team = Team.of(operator);
 

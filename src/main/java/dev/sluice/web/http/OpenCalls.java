@@ -7,17 +7,16 @@ import dev.sluice.store.Commits;
 import dev.sluice.support.ApiError;
 import io.vertx.core.http.HttpServerRequest;
 import io.vertx.ext.web.RoutingContext;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The unanswered calls of tenants' keys, so that a revocation ends streams and waits too.  A call may end on any thread. */
+/** The unanswered calls of tenants' keys, so that a revocation ends streams and waits too. A call may end on any thread. */
 final class OpenCalls {
     /** Each holds a connection, and a process has only so many for everyone. */
     static final int MOST_FOR_A_TENANT = 4096;
 
     private final Map<HttpServerRequest, TenantKey> calls = new ConcurrentHashMap<>();
-    private final Map<Tenant, Integer> counts = new HashMap<>();
+    private final Map<Tenant, Integer> counts = new ConcurrentHashMap<>();
     private long revision;
 
     OpenCalls(Commits commits) {
