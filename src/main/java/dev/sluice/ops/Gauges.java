@@ -3,9 +3,7 @@ package dev.sluice.ops;
 import dev.sluice.dispatch.DispatchService;
 import dev.sluice.model.Counts;
 import dev.sluice.model.QueueSettings;
-import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
-import dev.sluice.model.Task;
 import dev.sluice.model.Waiting;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.provider.routing.Router;
@@ -17,7 +15,7 @@ import dev.sluice.store.db.StoreException;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.queues.QueueTable;
 import dev.sluice.store.queues.QueueTable.Tokens;
-import dev.sluice.store.tasks.TaskPages;
+import dev.sluice.store.tasks.Backlog;
 import dev.sluice.support.Scheduler;
 import dev.sluice.tracker.Waits;
 import io.prometheus.client.Collector;
@@ -43,7 +41,7 @@ final class Gauges extends Collector implements Collector.Describable {
         DISPATCHING("1 if this replica dispatches.", Double::max),
         STORE_COMMITS("1 if this replica's last commit succeeded.", Double::max),
         QUEUE_TASKS("Unfinished tasks.", Double::sum, "queue", "status"),
-        QUEUE_OLDEST_TASK_AGE_SECONDS("Since the oldest queued task arrived.", Double::max, "queue"),
+        QUEUE_OLDEST_TASK_AGE_SECONDS("How long the oldest task that could start has been due.", Double::max, "queue"),
         QUEUE_WAITING("1 while ready tasks are held back for this reason.", Double::max, "queue", "reason"),
         QUEUE_TOKENS_USED("Tokens that the queue has used for good.", Double::sum, "queue"),
         QUEUE_TOKENS_RESERVED("Tokens that the queue's requests in flight have reserved.", Double::sum, "queue"),
@@ -155,15 +153,14 @@ final class Gauges extends Collector implements Collector.Describable {
             Map<String, Counts> stored = CountTable.byQueue(sql);
             for (QueueSettings settings : store.controls().queues().values()) {
                 String queue = queues.of(settings.name());
-                var scope = new Scope(settings.name(), null);
+
                 Counts counts = stored.getOrDefault(settings.name(), Counts.NONE);
                 set(Gauge.QUEUE_TASKS, (double) counts.queued(), queue, Status.QUEUED.wireName());
                 set(Gauge.QUEUE_TASKS, (double) counts.processing(), queue, Status.PROCESSING.wireName());
-                List<Task> oldest =
-                        counts.queued() == 0 ? List.of() : TaskPages.withStatus(sql, scope, Status.QUEUED, 0, 1);
-                long age =
-                        oldest.isEmpty() ? 0 : Math.max(0, now - oldest.get(0).addedAt());
-                set(Gauge.QUEUE_OLDEST_TASK_AGE_SECONDS, age / 1000.0, queue);
+                long since = counts.queued() == 0
+                        ? now
+                        : Backlog.readySince(sql, settings.name()).orElse(now);
+                set(Gauge.QUEUE_OLDEST_TASK_AGE_SECONDS, (double) Math.max(0, now - since) / 1000, queue);
                 Tokens own = tokens.getOrDefault(settings.name(), Tokens.NONE);
                 set(Gauge.QUEUE_TOKENS_USED, (double) own.used(), queue);
                 set(Gauge.QUEUE_TOKENS_RESERVED, (double) own.reserved(), queue);

@@ -14,7 +14,15 @@ import dev.sluice.testing.Reply;
 import dev.sluice.testing.Scrape;
 import dev.sluice.testing.SluiceProcess;
 import dev.sluice.testing.StoreKind;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -113,6 +121,62 @@ class MetricsIT {
         assertThat(done.sum("sluice_quota_used_ratio", "provider", "default", "model", "flow"))
                 .isBetween(0.0, 1.0);
         assertThat(done.samples()).noneMatch(sample -> sample.contains("flow-group") || sample.contains("flow-task"));
+    }
+
+    @Test
+    void onlyTasksThatAreDueHaveAnAge() {
+        api.setQueue("later", "paused", true);
+        api.submitAll(tasks("later", 100).stream()
+                .map(task -> task.put("notBefore", "2100-01-01T00:00:00Z"))
+                .toList());
+        assertThat(both().sum("sluice_queue_tasks", "queue", "later")).isEqualTo(100);
+        assertThat(both().sum("sluice_queue_oldest_task_age_seconds", "queue", "later"))
+                .isZero();
+
+        Instant due = Instant.now().plusSeconds(1).truncatedTo(ChronoUnit.MILLIS);
+        api.submit(chatTask("later", "Soon").put("queue", "later").put("notBefore", due.toString()));
+
+        eventually(() -> assertThat(both().sum("sluice_queue_oldest_task_age_seconds", "queue", "later"))
+                .isPositive()
+                .isLessThanOrEqualTo(
+                        (double) Duration.between(due, Instant.now()).toMillis() / 1000));
+        api.post("/api/queue/cancel?queue=later").expect(200);
+    }
+
+    @Test
+    void theAlertsNameMetricsThatExist() throws IOException {
+        api.setQueue("alerted");
+        provider.answer("alerted", Reply.error(401, "invalid_api_key", "Wrong key."));
+        api.submitAll(tasks("alerted", 1));
+        List<String> named = Pattern.compile("sluice_\\w+")
+                .matcher(Files.readString(Path.of("src/main/prometheus/alerts.yaml")))
+                .results()
+                .map(MatchResult::group)
+                .toList();
+
+        eventually(() -> {
+            Scrape scrape = both();
+            assertThat(named)
+                    .isNotEmpty()
+                    .allSatisfy(name -> assertThat(scrape.series(name)).as(name).isNotEmpty());
+        });
+
+        provider.answer("alerted", Reply.echo());
+        api.post("/api/providers/default/resume").expect(200);
+        api.await("alerted-task-0", "completed");
+    }
+
+    @Test
+    void theVersionShowsAtStartUpAndInTheApi() {
+        String version = api.get("/api/me").expect(200).path("version").asText();
+
+        assertThat(version).matches("\\d+\\.\\d+\\.\\d+.*");
+        assertThat(second.output()).contains("sluice " + version);
+        assertThat(api.get("/q/openapi?format=json")
+                        .expect(200)
+                        .at("/info/version")
+                        .asText())
+                .isEqualTo(version);
     }
 
     @Test

@@ -185,6 +185,7 @@ class QueryPlansTest {
         questions.put("a lane's next", tx -> Backlog.after(tx.sql(), LANE, new Position(0, 0), ACTIVE));
         questions.put("a probe", tx -> Backlog.untried(tx.sql(), LANE, 0.5));
         questions.put("next to start", tx -> Backlog.nextToStart(tx.sql(), List.of(LANE), ACTIVE));
+        questions.put("ready since", tx -> Backlog.readySince(tx.sql(), LANE.queue()));
         questions.put("due", tx -> Backlog.due(tx.sql(), tx.now(), ACTIVE));
         questions.put("expired", tx -> Backlog.expired(tx.sql(), tx.now(), ACTIVE));
         questions.put("next due", tx -> Backlog.nextDueOrDeadline(tx.sql()));

@@ -2,6 +2,7 @@ package dev.sluice.store.tasks;
 
 import dev.sluice.model.RequestEstimate;
 import dev.sluice.model.Scope;
+import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.Tier;
 import dev.sluice.model.Waiting;
@@ -9,6 +10,7 @@ import dev.sluice.store.db.Sql;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -58,6 +60,8 @@ public final class Backlog {
     /** The condition of the index {@code tasks_turning_standard}. */
     private static final String ON_A_CHEAPER_TIER =
             " WHERE standard_after > 0 AND tier > 0 AND status = 0 AND request_bytes > 0";
+
+    private static final int SAMPLED_FOR_AGE = 32;
 
     private Backlog() {}
 
@@ -181,6 +185,21 @@ public final class Backlog {
         return TaskTable.bySeqs(
                 sql,
                 turns.stream().limit(limit).map(turn -> turn.position().seq()).toList());
+    }
+
+    /**
+     * Since when the queue's oldest ready task has been due. No index has that order, so this looks at the tasks that
+     * came first and, in case those are all delayed, at the first of some lanes.
+     */
+    public static OptionalLong readySince(Sql sql, String queue) {
+        var scope = new Scope(queue, null);
+        return Stream.concat(
+                        TaskPages.withStatus(sql, scope, Status.QUEUED, 0, SAMPLED_FOR_AGE).stream(),
+                        lanes(sql, scope, SAMPLED_FOR_AGE).stream()
+                                .flatMap(lane -> after(sql, lane, Position.START, 1).stream()))
+                .filter(Task::ready)
+                .mapToLong(task -> Math.max(task.addedAt(), task.spec().notBefore()))
+                .min();
     }
 
     /** Delayed tasks that may start now. */
