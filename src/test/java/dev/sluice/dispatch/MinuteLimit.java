@@ -28,7 +28,7 @@ final class MinuteLimit {
 
     void announce(Reply reply, String unit) {
         reply.header("x-ratelimit-limit-" + unit, perMinute)
-                .header("x-ratelimit-remaining-" + unit, (long) level)
+                .header("x-ratelimit-remaining-" + unit, (long) Math.max(0, level))
                 .header("x-ratelimit-reset-" + unit, msUntil(perMinute) + "ms");
     }
 }

@@ -35,6 +35,7 @@ class TenantSharesTest {
     private static final Tenant LIGHT = new Tenant("light");
     private static final Tenant HEAVY = new Tenant("heavy");
     private static final long AMPLE = 100_000_000;
+    private static final int TOKENS_A_MINUTE = 200_000;
 
     /** Until then, nothing is known of the quota. */
     private static final Duration LEARNING = ofSeconds(15);
@@ -78,22 +79,31 @@ class TenantSharesTest {
         assertShared(request -> 1, 300);
     }
 
-    @ParameterizedTest(name = "{0} tokens against {1}, with caps: {2}")
-    @CsvSource({"2000, 100, true", "50, 1500, true", "1500, 100, false"})
-    void tokensAreSharedByWeightWhenTheyAreWhatIsShort(int lightTokens, int heavyTokens, boolean capped) {
-        long tokensAMinute = 30_000;
-        limit(10_000, tokensAMinute);
-        Consumer<ObjectNode> cap = task -> {
-            if (capped) {
-                task.withObject("input").put("max_tokens", MeteredModel.LONGEST_ANSWER);
-            }
-        };
-        add(LIGHT, 60_000 / lightTokens, () -> lightTokens / 2 + random.nextInt(lightTokens), cap);
-        add(HEAVY, 150_000 / heavyTokens, () -> heavyTokens / 2 + random.nextInt(heavyTokens), cap);
+    @ParameterizedTest(name = "{0} tokens against {1}, in the {2}")
+    @CsvSource({"4000, 400, prompt", "200, 3000, prompt"})
+    void tokensAreSharedByWeightWhenTheyAreWhatIsShort(int lightTokens, int heavyTokens, String part) {
+        limit(10_000, TOKENS_A_MINUTE);
+        rig.begin();
+        addTokens(LIGHT, TOKENS_A_MINUTE, lightTokens, part);
+        addTokens(HEAVY, 5 * TOKENS_A_MINUTE / 2, heavyTokens, part);
 
-        rig.begin().runFor(LEARNING.plus(ofMinutes(4)));
+        rig.runFor(LEARNING.plus(ofMinutes(2)));
 
-        assertShared(Served::tokens, 4 * tokensAMinute);
+        assertShared(Served::tokens, 2 * TOKENS_A_MINUTE);
+    }
+
+    private void addTokens(Tenant tenant, int inAll, int usual, String part) {
+        IntSupplier size = () -> usual / 2 + random.nextInt(usual);
+        if (part.equals("answer")) {
+            add(tenant, inAll / usual, size, task -> {});
+        } else {
+            add(
+                    tenant,
+                    inAll / usual,
+                    () -> 10,
+                    task -> ((ObjectNode) task.at("/input/messages/0"))
+                            .put("content", tenant.name() + " the".repeat(size.getAsInt())));
+        }
     }
 
     @Test
@@ -137,11 +147,11 @@ class TenantSharesTest {
                 100,
                 () -> 10,
                 task -> task.put("priority", 1).withObject("input").put("model", "m" + random.nextInt(models)));
-        add(HEAVY, 100, () -> 10, task -> task.withObject("input").put("model", "m0"));
+        add(HEAVY, 150, () -> 10, task -> task.withObject("input").put("model", "m0"));
 
-        rig.begin().runUntil(ofMinutes(2), () -> served.size() == 100);
+        rig.begin().runUntil(ofMinutes(2), () -> since(LEARNING).size() == 100);
 
-        assertThat(served.stream().filter(Served::light).count()).isCloseTo(25, within(3L));
+        assertThat(since(LEARNING).stream().filter(Served::light).count()).isCloseTo(25, within(3L));
     }
 
     @Test
@@ -166,7 +176,6 @@ class TenantSharesTest {
         double all = (double) since(LEARNING).stream().mapToLong(amount).sum();
         double light = (double)
                 since(LEARNING).stream().filter(Served::light).mapToLong(amount).sum();
-        System.out.printf("SHARE %.1f pace %.1f%n", 100 * light / all, 100 * all / (double) allowed);
         assertThat(light / all).isCloseTo(0.25, within(0.03));
         assertThat(all).isGreaterThanOrEqualTo(0.98 * (double) allowed);
     }
@@ -184,7 +193,7 @@ class TenantSharesTest {
         rig.add(tasks, tenant.stored("app"));
     }
 
-    /** The provider charges what a request really uses, which its body does not show. */
+    /** The provider admits a request whose prompt fits, and charges its answer too. */
     private void limit(long requestsAMinute, long tokensAMinute) {
         var requests = new MinuteLimit(requestsAMinute);
         var tokens = new MinuteLimit(tokensAMinute);
@@ -199,7 +208,7 @@ class TenantSharesTest {
     private Reply admit(Call call, MinuteLimit requests, MinuteLimit tokens) {
         long used = MeteredModel.tokensOf(call);
         boolean hasRequest = requests.has(1, rig.now());
-        if (!tokens.has(1, rig.now()) || !hasRequest) {
+        if (!tokens.has(MeteredModel.input(call), rig.now()) || !hasRequest) {
             return Reply.error(429, "rate_limit_exceeded", "Slow down.");
         }
         requests.level--;

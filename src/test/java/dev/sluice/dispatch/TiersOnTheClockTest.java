@@ -198,6 +198,7 @@ class TiersOnTheClockTest {
         rig.cancelAll();
         new Erasure(rig.store, waiters).group(new Scope(null, "g")).await().indefinitely();
         assertThat(rows("remote_bodies")).isZero();
+        rig.runFor(ofHours(2));
 
         provider.holding = false;
         rig.runFor(ofHours(4));

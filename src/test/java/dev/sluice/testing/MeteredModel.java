@@ -75,7 +75,7 @@ public final class MeteredModel {
                 .set("incomplete_details", cut ? object("reason", "max_output_tokens") : null);
     }
 
-    private static int input(Call call) {
+    public static int input(Call call) {
         return call.prompt().length() / 4 + 7;
     }
 

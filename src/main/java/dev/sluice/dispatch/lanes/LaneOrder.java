@@ -1,12 +1,14 @@
 package dev.sluice.dispatch.lanes;
 
 import dev.sluice.model.Tenant;
+import dev.sluice.quota.TenantTurns;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SortedSet;
 import java.util.TreeSet;
-import java.util.function.ToDoubleFunction;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -31,18 +33,24 @@ public final class LaneOrder {
     private static final Comparator<TenantLanes> TURNS =
             Comparator.<TenantLanes>comparingDouble(own -> own.turn).thenComparingLong(own -> own.placedAt);
 
-    private final ToDoubleFunction<Tenant> turnOf;
+    private final Supplier<TenantTurns> deciding;
     private final Map<Tenant, TenantLanes> byTenant = new HashMap<>();
     private final SortedSet<TenantLanes> inTurn = new TreeSet<>(TURNS);
+    private TenantTurns turns;
     private long placings;
 
-    LaneOrder(ToDoubleFunction<Tenant> turnOf) {
-        this.turnOf = turnOf;
+    LaneOrder(Supplier<TenantTurns> deciding) {
+        this.deciding = deciding;
+        this.turns = deciding.get();
     }
 
     /** A tenant's turn also moves with its live calls and later steps, which is noticed when it comes first. */
     public SortedSet<TenantLanes> tenants() {
-        while (inTurn.size() > 1 && inTurn.first().turn != turnOf.applyAsDouble(inTurn.first().tenant)) {
+        if (inTurn.size() > 1 && !deciding.get().equals(turns)) {
+            turns = deciding.get();
+            List.copyOf(inTurn).forEach(this::place);
+        }
+        while (inTurn.size() > 1 && inTurn.first().turn != turns.of(inTurn.first().tenant)) {
             place(inTurn.first());
         }
         return inTurn;
@@ -95,7 +103,7 @@ public final class LaneOrder {
 
     private void place(TenantLanes own) {
         inTurn.remove(own);
-        own.turn = turnOf.applyAsDouble(own.tenant);
+        own.turn = turns.of(own.tenant);
         own.placedAt = ++placings;
         inTurn.add(own);
     }

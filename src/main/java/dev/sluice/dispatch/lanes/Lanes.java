@@ -228,7 +228,7 @@ public final class Lanes {
     private LaneOrder order(LaneKey key) {
         return byModel.computeIfAbsent(ModelLanes.Key.of(key), model -> new ModelLanes())
                 .byQueue
-                .computeIfAbsent(key.queue(), queue -> new LaneOrder(tenant -> precedence.turnOf(tenant, key.model())));
+                .computeIfAbsent(key.queue(), queue -> new LaneOrder(() -> precedence.turnsAt(key.model(), queue)));
     }
 
     /** Puts the lane in its new place, and refills it or lets it go. */

@@ -1,6 +1,5 @@
 package dev.sluice.dispatch.lanes;
 
-import dev.sluice.model.Tenant;
 import dev.sluice.model.Tenants;
 import dev.sluice.provider.routing.QuotaShares;
 import dev.sluice.quota.TenantTurns;
@@ -9,7 +8,7 @@ import java.util.Map;
 
 /**
  * Which of two lanes goes first. Priority and groups order only one tenant's lanes. Two tenants go by their shares of
- * what their lanes have in common: a model's quota, or else a queue's starts, or else all starts.
+ * what their lanes have in common: a model's quota while it is short, or else a queue's starts, or else all starts.
  */
 public final class Precedence {
     private final QuotaShares quota;
@@ -22,9 +21,11 @@ public final class Precedence {
 
     /** Of two lanes of one model. */
     public boolean withinModel(Lane lane, Lane rival) {
-        return lane.tenant.equals(rival.tenant)
-                ? Lane.TURNS.compare(lane, rival) < 0
-                : isAhead(lane, turnOf(lane.tenant, lane.key.model()), rival, turnOf(rival.tenant, rival.key.model()));
+        if (lane.tenant.equals(rival.tenant)) {
+            return Lane.TURNS.compare(lane, rival) < 0;
+        }
+        TenantTurns atQuota = quota.ifContested(lane.key.model());
+        return atQuota == null ? acrossModels(lane, rival) : isAhead(lane, rival, atQuota);
     }
 
     public boolean acrossModels(Lane lane, Lane rival) {
@@ -32,11 +33,13 @@ public final class Precedence {
             return Lane.ACROSS_MODELS.compare(lane, rival) < 0;
         }
         TenantTurns turns = lane.key.queue().equals(rival.key.queue()) ? turnsIn(lane.key.queue()) : inAll;
-        return isAhead(lane, turns.of(lane.tenant), rival, turns.of(rival.tenant));
+        return isAhead(lane, rival, turns);
     }
 
-    double turnOf(Tenant tenant, String model) {
-        return quota.turnOf(tenant, model);
+    /** What orders the tenants of one model in one queue at present. */
+    TenantTurns turnsAt(String model, String queue) {
+        TenantTurns atQuota = quota.ifContested(model);
+        return atQuota == null ? turnsIn(queue) : atQuota;
     }
 
     void started(Lane lane, Tenants tenants) {
@@ -51,7 +54,9 @@ public final class Precedence {
         return byQueue.computeIfAbsent(queue, first -> new TenantTurns());
     }
 
-    private static boolean isAhead(Lane lane, double turn, Lane rival, double rivalsTurn) {
+    private static boolean isAhead(Lane lane, Lane rival, TenantTurns turns) {
+        double turn = turns.of(lane.tenant);
+        double rivalsTurn = turns.of(rival.tenant);
         return turn == rivalsTurn ? lane.turn < rival.turn : turn < rivalsTurn;
     }
 }

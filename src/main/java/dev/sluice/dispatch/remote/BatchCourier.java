@@ -41,6 +41,8 @@ public final class BatchCourier extends Chore {
     /** Whether a task may have lost its interest in a line since the last round began. */
     private boolean tasksChanged = true;
 
+    private int massCancels;
+
     /** {@code onReady} is given each task whose wait is over. */
     public BatchCourier(
             Provider provider, Store store, Scheduler loop, MemoryBudget memory, long epoch, Consumer<Task> onReady) {
@@ -56,16 +58,20 @@ public final class BatchCourier extends Chore {
 
     @Override
     protected void onCommit(Commit commit) {
-        for (Commit.Change change : commit.changes()) {
-            Status status = change.event().status();
-            Task task = change.task();
-            boolean gaveUp = status == Status.CANCELLED || status == Status.FAILED;
-            if (task == null ? gaveUp : task.parked() || (gaveUp && mayHaveLines(task))) {
-                tasksChanged = true;
-                wakeBy(loop.now() + service.pollMs);
-                return;
-            }
+        // Tasks that are erased in the middle of a mass cancel never get an event of their own.
+        int cancelsBefore = massCancels;
+        massCancels = commit.controls().massCancels().size();
+        if (massCancels < cancelsBefore || commit.changes().stream().anyMatch(BatchCourier::concernsLines)) {
+            tasksChanged = true;
+            wakeBy(loop.now() + service.pollMs);
         }
+    }
+
+    private static boolean concernsLines(Commit.Change change) {
+        Status status = change.event().status();
+        Task task = change.task();
+        boolean gaveUp = status == Status.CANCELLED || status == Status.FAILED;
+        return task == null ? gaveUp : task.parked() || (gaveUp && mayHaveLines(task));
     }
 
     private static boolean mayHaveLines(Task task) {

@@ -46,7 +46,7 @@ public final class QuotaLine {
 
     /** {@code wake} must lead to a call of {@link #serve}, and then to the dispatcher's starts. */
     public QuotaLine(Router router, Scheduler loop, Supplier<Tenants> tenants, Runnable wake) {
-        this.shares = new QuotaShares(tenants);
+        this.shares = new QuotaShares(tenants, loop);
         this.router = router;
         this.loop = loop;
         this.alarm = new Alarm(loop, wake);
@@ -133,6 +133,7 @@ public final class QuotaLine {
         boolean asks = reason != null && passesSoon(reason);
         if (reason != null) {
             alarm.ringBy(reason.until());
+            shares.noteWait(target.model(), reason);
         } else if (line != null && !line.letsPass(ticket)) {
             reason = line.reason == null ? behindOthers(target) : line.reason;
             asks = true;
@@ -208,6 +209,7 @@ public final class QuotaLine {
             head.emitter().fail(new Postponed(reason));
         } else {
             alarm.ringBy(reason.until());
+            shares.noteWait(ticket.model(), reason);
             return false;
         }
         return true;

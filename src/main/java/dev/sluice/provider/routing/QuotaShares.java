@@ -3,9 +3,11 @@ package dev.sluice.provider.routing;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.Tenants;
 import dev.sluice.model.Usage;
+import dev.sluice.model.Waiting;
 import dev.sluice.quota.GovernorPermit;
 import dev.sluice.quota.TenantTurns;
 import dev.sluice.quota.facts.Observation;
+import dev.sluice.support.Scheduler;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.OptionalDouble;
@@ -13,61 +15,88 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Divides each model's quota among the tenants by weight. A request costs 1 or, while tokens are what the model is short
- * of, its tokens in units of a usual request's. Lives on the event loop.
+ * Divides each model's quota among the tenants by weight: its tokens while it is short of those, and otherwise its
+ * requests. Lives on the event loop.
  */
 public final class QuotaShares {
     /** Model names come from users. To forget a model only lets its tenants start level again. */
     private static final int MOST_MODELS = 1000;
-
-    /** The unit stays as it is for so many requests. One that followed each would favour the large ones. */
-    private static final int LONGEST_SAMPLE = 1024;
+    /** A shortage is remembered for this long, so that it outlasts the burst that follows the reset of a window. */
+    private static final long MEMORY_MS = 10_000;
 
     private static final class ModelShares {
-        final TenantTurns turns = new TenantTurns();
-        double usualTokens = 1;
-        double sampledTokens;
-        int sampled;
-        int sampleSize = 1;
-
-        void sample(double tokens) {
-            sampledTokens += tokens;
-            if (++sampled == sampleSize) {
-                usualTokens = Math.max(1, sampledTokens / sampled);
-                sampleSize = Math.min(LONGEST_SAMPLE, 2 * sampleSize);
-                sampledTokens = 0;
-                sampled = 0;
-            }
-        }
+        final TenantTurns requests = new TenantTurns();
+        final TenantTurns tokens = new TenantTurns();
+        long waitedUntil;
+        long tokensLastShort;
+        /** Stands in for a request whose member of the pool is not short of tokens. */
+        double lastTokens;
     }
 
     /** What one permit has cost its tenant, until its end says better. */
-    record Charge(TenantTurns turns, Tenant tenant, GovernorPermit permit, double unit, double cost) {
+    static final class Charge {
+        private final ModelShares shares;
+        private final Tenant tenant;
+        private final GovernorPermit permit;
+        private final double tokens;
+
+        private Charge(ModelShares shares, Tenant tenant, GovernorPermit permit, double tokens) {
+            this.shares = shares;
+            this.tenant = tenant;
+            this.permit = permit;
+            this.tokens = tokens;
+        }
+
         void settle(Observation observation) {
             Usage usage = observation.usage();
             if (observation.kind() == Observation.Kind.RATE_LIMITED) {
                 refund();
             } else if (usage != null) {
-                permit.bindingTokens(usage).ifPresent(tokens -> turns.correct(tenant, tokens / unit - cost));
+                permit.bindingTokens(usage).ifPresent(used -> shares.tokens.correct(tenant, used - tokens));
             }
         }
 
         void refund() {
-            turns.correct(tenant, -cost);
+            shares.requests.correct(tenant, -1);
+            shares.tokens.correct(tenant, -tokens);
         }
     }
 
     private final Supplier<Tenants> tenants;
+    private final Scheduler loop;
     private final Map<String, ModelShares> byModel = new LinkedHashMap<>(16, 0.75f, /* accessOrder= */ true);
 
-    QuotaShares(Supplier<Tenants> tenants) {
+    QuotaShares(Supplier<Tenants> tenants, Scheduler loop) {
         this.tenants = tenants;
+        this.loop = loop;
     }
 
-    /** Of tenants who want the model's quota, the one with the lowest goes first. */
-    public double turnOf(Tenant tenant, String model) {
+    /** The turns at the model's quota, or null if nobody has lately had to wait for it. */
+    public @Nullable TenantTurns ifContested(String model) {
         ModelShares shares = byModel.get(model);
-        return shares == null ? 0 : shares.turns.of(tenant);
+        return shares != null && isRecent(shares.waitedUntil) ? turnsOf(shares) : null;
+    }
+
+    double turnOf(Tenant tenant, String model) {
+        ModelShares shares = byModel.get(model);
+        return shares == null ? 0 : turnsOf(shares).of(tenant);
+    }
+
+    private TenantTurns turnsOf(ModelShares shares) {
+        return isRecent(shares.tokensLastShort) ? shares.tokens : shares.requests;
+    }
+
+    private boolean isRecent(long time) {
+        return time > 0 && loop.now() - MEMORY_MS < time;
+    }
+
+    /** A request has to wait for the model's quota, until that time if it is known. */
+    void noteWait(String model, Waiting reason) {
+        ModelShares shares = byModel.get(model);
+        if (shares != null) {
+            shares.waitedUntil = reason.until() == Waiting.INDEFINITELY ? loop.now() : reason.until();
+            shares.tokensLastShort = isRecent(shares.tokensLastShort) ? shares.waitedUntil : 0;
+        }
     }
 
     /** Null where there are no tenants. */
@@ -81,10 +110,14 @@ public final class QuotaShares {
         if (byModel.size() > MOST_MODELS) {
             byModel.remove(byModel.keySet().iterator().next());
         }
-        OptionalDouble tokens = permit.bindingTokens(null);
-        tokens.ifPresent(shares::sample);
-        double cost = tokens.orElse(shares.usualTokens) / shares.usualTokens;
-        shares.turns.charge(tenant, cost, all.weightOf(tenant));
-        return new Charge(shares.turns, tenant, permit, shares.usualTokens, cost);
+        OptionalDouble binding = permit.bindingTokens(null);
+        if (binding.isPresent()) {
+            shares.lastTokens = binding.getAsDouble();
+            shares.tokensLastShort = loop.now();
+        }
+        double tokens = isRecent(shares.tokensLastShort) ? shares.lastTokens : 0;
+        shares.requests.charge(tenant, 1, all.weightOf(tenant));
+        shares.tokens.charge(tenant, tokens, all.weightOf(tenant));
+        return new Charge(shares, tenant, permit, tokens);
     }
 }

@@ -3,6 +3,7 @@ package dev.sluice.quota.announced;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Usage;
 import dev.sluice.model.Waiting;
 import dev.sluice.quota.facts.Allowance;
 import dev.sluice.quota.facts.Meter;
@@ -11,11 +12,11 @@ import dev.sluice.quota.facts.Obstacle;
 import dev.sluice.quota.facts.RequestLog;
 import dev.sluice.quota.facts.Spacing;
 import dev.sluice.quota.facts.SteadyClock;
-import dev.sluice.quota.facts.TokenCount;
 import dev.sluice.quota.facts.TokenHabits;
 import dev.sluice.quota.facts.TrackedRequest;
 import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A local estimate of one limit that a provider announces in its headers.
@@ -38,6 +39,7 @@ final class Bucket {
     private static final double UNCONFIRMED_GAIN_MS = 2_000;
     private static final double MOST_RESERVE = 0.2;
     private static final double MOST_BY_OTHERS = 0.9;
+    private static final double UNEXPLAINED_USE = 0.05;
 
     /** Were inputs sent one by one where each counts, nothing would ever show if that belief is wrong. */
     private static final int LEAST_INPUTS_TO_TELL = 4;
@@ -97,9 +99,16 @@ final class Bucket {
     }
 
     private Obstacle.Cause causeNamed(String detail) {
-        TokenCount count = (demand, usage) ->
-                usage == null ? price(demand) : tariffs.best().price(demand, usage);
-        return new Obstacle.Cause(Waiting.Reason.RATE_LIMIT, detail, unit == Meter.Unit.TOKENS ? count : null);
+        return new Obstacle.Cause(Waiting.Reason.RATE_LIMIT, detail, unit == Meter.Unit.TOKENS ? this::count : null);
+    }
+
+    /** What seems to be used by others may be tokens that the tariff leaves out, as when answers differ widely. */
+    private double count(TokenDemand demand, @Nullable Usage usage) {
+        if (usage == null) {
+            return price(demand);
+        }
+        double price = tariffs.best().price(demand, usage);
+        return byOthers() > UNEXPLAINED_USE ? Math.max(price, (double) usage.total()) : price;
     }
 
     /** @param mayUseReserve whether the request may use most of the reserve */
