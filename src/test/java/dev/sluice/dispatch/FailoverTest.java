@@ -218,7 +218,8 @@ class FailoverTest {
                         .map(DispatchRig.Arrival::call)
                         .filter(call -> call.json().path("input").size() > 1)
                         .map(FailoverTest::memberOf))
-                .contains("a", "b");
+                .contains(faulty.equals("a") ? "b" : "a");
+        assertThat(requestsAt(faulty)).isPositive();
         assertThat(IntStream.range(0, 40)
                         .mapToObj(i -> rig.task("e" + i).attemptCounts().provider()))
                 .doesNotContain(faulty);

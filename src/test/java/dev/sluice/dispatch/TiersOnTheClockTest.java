@@ -1,5 +1,9 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.model.Tenant;
+import dev.sluice.support.json.Json;
+import dev.sluice.lifecycle.TenantPatch;
+import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.SimulatedBatches.promptOf;
 import static dev.sluice.testing.SimulatedBatches.total;
 import static java.time.Duration.ofDays;
@@ -204,6 +208,21 @@ class TiersOnTheClockTest {
         rig.runFor(ofHours(4));
         assertThat(provider.charges()).extracting(Charge::prompt).containsExactly("sent0", "sent1");
         assertThat(rows("remote_lines")).isZero();
+    }
+
+    @Test
+    void aBatchHoldsTheLinesOfOneTenant() {
+        var other = new Tenant("other");
+        rig.store.write(new TenantPatch(other, Json.bytes(object()))::apply).await().indefinitely();
+        rig.setQueue("bulk", "paused", true);
+        rig.add(batched("ours", 2));
+        rig.add(batched("theirs", 2), other.stored("app"));
+        rig.setQueue("bulk", "paused", false);
+        rig.finishWithin(ofHours(12));
+
+        assertThat(provider.inputs())
+                .extracting(lines -> lines.stream().map(SimulatedBatches::promptOf).toList())
+                .containsExactlyInAnyOrder(List.of("ours0", "ours1"), List.of("theirs0", "theirs1"));
     }
 
     @Test

@@ -99,6 +99,7 @@ class ProvidersTest extends HttpTest {
                         SharedService.SPARE,
                         SharedService.NARROW,
                         SharedService.AZURE,
+                        SharedService.BATCHING,
                         "east",
                         "west",
                         "reserve");

@@ -33,7 +33,7 @@ import org.junit.jupiter.api.Test;
 /** {@code tier} on tasks, bulk requests, jobs and Sluice's own Batch API. */
 @QuarkusTest
 class TiersTest extends HttpTest {
-    private static final String LATER = "2999-01-01T00:00:00.000Z";
+    private static final String LATER = "2999-01-01T00:00:00Z";
 
     private final String cheap = SharedService.BATCHING + "-" + name;
 
@@ -189,23 +189,16 @@ class TiersTest extends HttpTest {
     }
 
     @Test
-    void aBatchHasOneTenantAndTheProvidersNameForTheModel() {
-        api.put("/api/tenants/" + name, object()).expect(200);
-        Client tenant = api.with("Sluice-Tenant", name);
-        ObjectNode task = Bodies.chatTask(SharedService.BATCHING_ALIAS, name)
+    void aBatchHasTheProvidersNameForTheModel() {
+        api.submit(Bodies.chatTask(SharedService.BATCHING_ALIAS, name)
                 .put("tier", "batch")
                 .put("queue", name)
-                .put("id", name);
-        api.setQueue(name, "paused", true);
-        api.submit(task);
-        tenant.submit(task);
-        api.setQueue(name, "paused", false);
+                .put("id", name));
         api.await(name, "completed");
-        tenant.await(name, "completed");
 
         assertThat(batches.inputs())
                 .filteredOn(batch -> promptOf(batch.get(0)).equals(name))
-                .containsExactly(List.of(chatInput("its-own-name", name)), List.of(chatInput("its-own-name", name)));
+                .containsExactly(List.of(chatInput("its-own-name", name)));
     }
 
     @Test
