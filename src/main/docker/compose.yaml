@@ -14,6 +14,7 @@ x-replica: &replica
     # Passed on only if they are set.
     OPENAI_API_KEY:
     OPENAI_BASE_URL:
+    SLUICE_RETENTION:
   depends_on:
     postgres:
       condition: service_healthy

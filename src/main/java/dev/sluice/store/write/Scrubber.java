@@ -21,7 +21,7 @@ import org.jboss.logging.Logger;
 /**
  * Removes from SQLite's files what {@code secure_delete} leaves of erased text: the write-ahead log, and the leftovers
  * that {@link DatabaseFile} finds. It reads on a thread of its own, and holds up the writer only to empty the log and
- * blank a few pages.
+ * blank a few pages. The leftovers are old copies of rows, which stay in the unused middle of a page that was repacked.
  */
 public final class Scrubber {
     /** Names the saved state that exists from an erasure until it is scrubbed, so that a restart still scrubs. */
