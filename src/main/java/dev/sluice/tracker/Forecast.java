@@ -11,10 +11,13 @@ import dev.sluice.quota.facts.Outlook;
 import dev.sluice.store.tasks.LaneSizes.Size;
 import dev.sluice.tracker.Paces.Pace;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalDouble;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <pre>
  * ahead(lane, limit) = sum over the lanes under that limit: all of a higher priority, and up to as many as the lane's
- *                      own of an equal one, since those take turns
+ *                      own of an equal one, since those take turns; of another tenant's, its weight's share meanwhile
  * wait(lane)         = max over its limits: (ahead - left) / refill rate
  * seconds(scope)     = max over its lanes: wait + latency               where limits set the pace
  *                      the larger of that and active / pace             elsewhere
@@ -71,10 +74,12 @@ public final class Forecast {
 
     private final long now;
     private final List<Queue> queues;
+    private final ToLongFunction<Tenant> weightOf;
     private final List<Lane> lanes = new ArrayList<>();
 
-    public Forecast(long now, List<Queue> queues, Outlooks outlooks, Waits waits) {
+    public Forecast(long now, List<Queue> queues, Outlooks outlooks, Waits waits, ToLongFunction<Tenant> weightOf) {
         this.now = now;
+        this.weightOf = weightOf;
         this.queues = queues;
         for (Queue queue : queues) {
             for (Size size : queue.lanes()) {
@@ -190,21 +195,31 @@ public final class Forecast {
 
     /** How many requests use this limit until the lane's last is sent, supposing that takes {@code within} seconds. */
     private double ahead(Lane lane, Limit limit, double within) {
-        double requests = 0;
+        Tenant tenant = lane.tenant();
+        double own = 0;
+        Map<Tenant, Double> ofOthers = new HashMap<>();
         for (Lane rival : lanes) {
-            // Priority orders only a tenant's own work.
-            int rank = rival.tenant().equals(lane.tenant())
-                    ? Integer.compare(rival.size.priority(), lane.size.priority())
-                    : 0;
-            if (rank < 0 || !limit.covers.test(rival) || (rival.overBudget() && !lane.overBudget())) {
+            if (!limit.covers.test(rival) || (rival.overBudget() && !lane.overBudget())) {
                 continue;
             }
-            double tasks = (double) (rank > 0 ? rival.size.tasks() : Math.min(rival.size.tasks(), lane.size.tasks()));
             boolean sameQueue =
                     rival.size.lane().queue().equals(lane.size.lane().queue());
-            requests += sameQueue ? tasks : Math.min(tasks, mostStarts(rival, within));
+            double tasks =
+                    Math.min((double) rival.size.tasks(), sameQueue ? Double.MAX_VALUE : mostStarts(rival, within));
+            if (!rival.tenant().equals(tenant)) {
+                ofOthers.merge(rival.tenant(), tasks, Double::sum);
+            } else if (rival.size.priority() >= lane.size.priority()) {
+                own += rival.size.priority() > lane.size.priority()
+                        ? tasks
+                        : Math.min(tasks, (double) lane.size.tasks());
+            }
         }
-        return requests;
+        double ownByWeight = own / (double) weightOf.applyAsLong(tenant);
+        return own
+                + ofOthers.entrySet().stream()
+                        .mapToDouble(other ->
+                                Math.min(other.getValue(), ownByWeight * (double) weightOf.applyAsLong(other.getKey())))
+                        .sum();
     }
 
     /** What the lane's queue lets it start within so many seconds. */

@@ -88,6 +88,11 @@ final class Forecaster {
                         paces.of(new Scope(queue.settings().name(), null), now),
                         queue.lanes()))
                 .toList();
-        return new Forecast(now, queues, reading.outlooks(), reading.waits());
+        return new Forecast(
+                now,
+                queues,
+                reading.outlooks(),
+                reading.waits(),
+                store.controls().tenants()::weightOf);
     }
 }

@@ -1,8 +1,5 @@
 package dev.sluice.dispatch;
 
-import dev.sluice.model.Tenant;
-import dev.sluice.support.json.Json;
-import dev.sluice.lifecycle.TenantPatch;
 import static dev.sluice.testing.Bodies.object;
 import static dev.sluice.testing.SimulatedBatches.promptOf;
 import static dev.sluice.testing.SimulatedBatches.total;
@@ -16,12 +13,15 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.sluice.config.ProviderSettings;
 import dev.sluice.lifecycle.Erasure;
 import dev.sluice.lifecycle.TaskCommands;
+import dev.sluice.lifecycle.TenantPatch;
 import dev.sluice.model.BudgetScope;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Usage;
 import dev.sluice.model.Waiting.Reason;
 import dev.sluice.store.ledger.UsageTable;
+import dev.sluice.support.json.Json;
 import dev.sluice.testing.ManualScheduler;
 import dev.sluice.testing.SimulatedBatches;
 import dev.sluice.testing.SimulatedBatches.Charge;
@@ -213,7 +213,10 @@ class TiersOnTheClockTest {
     @Test
     void aBatchHoldsTheLinesOfOneTenant() {
         var other = new Tenant("other");
-        rig.store.write(new TenantPatch(other, Json.bytes(object()))::apply).await().indefinitely();
+        rig.store
+                .write(new TenantPatch(other, Json.bytes(object()))::apply)
+                .await()
+                .indefinitely();
         rig.setQueue("bulk", "paused", true);
         rig.add(batched("ours", 2));
         rig.add(batched("theirs", 2), other.stored("app"));
@@ -221,7 +224,8 @@ class TiersOnTheClockTest {
         rig.finishWithin(ofHours(12));
 
         assertThat(provider.inputs())
-                .extracting(lines -> lines.stream().map(SimulatedBatches::promptOf).toList())
+                .extracting(
+                        lines -> lines.stream().map(SimulatedBatches::promptOf).toList())
                 .containsExactlyInAnyOrder(List.of("ours0", "ours1"), List.of("theirs0", "theirs1"));
     }
 

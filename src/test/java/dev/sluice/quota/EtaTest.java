@@ -161,7 +161,8 @@ class EtaTest {
                             now,
                             List.of(new Forecast.Queue(QueueSettings.open("q"), counts, pace, lanes)),
                             new Outlooks(Map.of(MODEL, sim.governor.outlook(MODEL, upcoming, now))),
-                            waiting == null ? Waits.NONE : new Waits(Map.of(new Waits.Key("q", MODEL), waiting)))
+                            waiting == null ? Waits.NONE : new Waits(Map.of(new Waits.Key("q", MODEL), waiting)),
+                            tenant -> 1)
                     .seconds(Scope.ALL, counts, pace)
                     .ifPresent(seconds -> forecasts.put(sim.now, seconds));
         }

@@ -8,6 +8,7 @@ import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.TaskType;
+import dev.sluice.model.Tenant;
 import dev.sluice.model.Tier;
 import dev.sluice.model.Waiting;
 import dev.sluice.model.Waiting.Reason;
@@ -44,11 +45,27 @@ class ForecastTest {
                 lane("q", "urgent", 1, 100),
                 lane("q", "small", 0, 200),
                 lane("q", "large", 0, 1000));
-        var forecast = new Forecast(0, List.of(queue), SPENT, new Waits(Map.of(new Waits.Key("q", "m"), RATIONED)));
+        var forecast = new Forecast(
+                0, List.of(queue), SPENT, new Waits(Map.of(new Waits.Key("q", "m"), RATIONED)), tenant -> 1);
 
         assertThat(Stream.of("urgent", "small", "large").map(group -> seconds(forecast, new Scope(null, group))))
                 .containsExactly(10.0, 50.0, 130.0);
         assertThat(seconds(forecast, Scope.ALL)).isEqualTo(130);
+    }
+
+    @Test
+    void anotherTenantTakesItsWeightsShareWhateverItsGroups() {
+        var heavy = new Tenant("heavy");
+        var queue = queue(
+                QueueSettings.open("q"),
+                lane("q", "a", 1, 500),
+                lane("q", "b", 1, 500),
+                lane("q", heavy.stored("c"), 0, 300));
+        var waits = new Waits(Map.of(new Waits.Key("q", "m"), RATIONED));
+        var forecast = new Forecast(0, List.of(queue), SPENT, waits, tenant -> tenant.equals(heavy) ? 3 : 1);
+
+        assertThat(seconds(forecast, Scope.of(heavy))).isEqualTo(40);
+        assertThat(seconds(forecast, Scope.of(Tenant.DEFAULT))).isEqualTo(130);
     }
 
     @Test
@@ -60,7 +77,7 @@ class ForecastTest {
                 new Waiting(Reason.INTERVAL, 1000, ""),
                 new Waits.Key("fast", "m"),
                 RATIONED));
-        var forecast = new Forecast(0, List.of(slow, fast), SPENT, waits);
+        var forecast = new Forecast(0, List.of(slow, fast), SPENT, waits, tenant -> 1);
 
         assertThat(seconds(forecast, new Scope("fast", null))).isCloseTo(100, withinPercentage(1));
         assertThat(seconds(forecast, new Scope("slow", null))).isEqualTo(5000);
@@ -79,7 +96,9 @@ class ForecastTest {
         var waits = new Waits(Map.of(new Waits.Key("q", "m"), RATIONED));
 
         // One member runs dry after 400, and the other takes the remaining 600 at five a second.
-        assertThat(seconds(new Forecast(0, List.of(queue), new Outlooks(Map.of("m", pool)), waits), Scope.ALL))
+        assertThat(seconds(
+                        new Forecast(0, List.of(queue), new Outlooks(Map.of("m", pool)), waits, tenant -> 1),
+                        Scope.ALL))
                 .isCloseTo(120, withinPercentage(0.1));
     }
 

@@ -30,7 +30,19 @@ class GroupsTest extends HttpTest {
         assertThat(page.at("/items/1/usage/inputTokens").asInt()).isEqualTo(2 * Echo.INPUT_TOKENS);
         assertThat(((ObjectNode) page.at("/items/1")).<JsonNode>without("usage"))
                 .isEqualTo(object("group", id("again"), "queue", name, "total", 2, "queued", 0, "processing", 0)
-                        .setAll(object("completed", 2, "failed", 0, "cancelled", 0, "incomplete", 0, "active", 0, "budget", null)));
+                        .setAll(object(
+                                "completed",
+                                2,
+                                "failed",
+                                0,
+                                "cancelled",
+                                0,
+                                "incomplete",
+                                0,
+                                "active",
+                                0,
+                                "budget",
+                                null)));
         assertThat(page.path("next").isNull()).isTrue();
     }
 
