@@ -19,6 +19,14 @@ const RATES = [
 
 export const pricePath = (model) => `prices/${segment(model)}`;
 
+/** The server fills in a rate that was left out. Sent back, it would keep its old amount when the one it follows is changed. */
+const asGiven = ({ cachedInput, cacheWrite, cacheWrite1h, ...price }) => ({
+  ...price,
+  ...(cachedInput !== price.input && { cachedInput }),
+  ...(cacheWrite !== price.input && { cacheWrite }),
+  ...(cacheWrite1h !== cacheWrite && { cacheWrite1h }),
+});
+
 function Price({ price }) {
   const providers = useCell(overview)?.providers.map(({ name }) => [name, name]) ?? [];
   async function submit(fields) {
@@ -45,7 +53,7 @@ function Price({ price }) {
     <//>`;
 }
 
-export const openPrice = (price) => openDialog(Price, { price });
+export const openPrice = (price) => openDialog(Price, { price: asGiven(price) });
 
 export const NoPrice = ({ model }) => html`
   <${Notice} tone="warn" title="No price is known for ${model}."
