@@ -80,11 +80,11 @@ const Standing = ({ row: { status, error } }) => html`
 
 export function Answers({ job, params }) {
   const query = { status: params.status, after: cursorOf(params), limit: TRIAL_ROWS };
-  const subject = [query, job.steps, job.running || job.counts];
-  const load = useLoad(subject, (signal) => readRows(job, query, signal), {
-    everyMs: job.running ? 1000 : ONCE,
-    keep: true,
-  });
+  // To find that no row has a status, the server would read them all.
+  const none = job.counts[params.status] === 0;
+  const subject = [query, none, job.steps, job.running || job.counts];
+  const read = async (signal) => (none ? { items: [] } : readRows(job, query, signal));
+  const load = useLoad(subject, read, { everyMs: job.running ? 1000 : ONCE, keep: true });
   const answerColumn = ({ name, read }) => ({ name, kind: "prose answer", show: ({ outputs }) => cell(read(outputs)) });
   const columns = [
     !params.status && { name: "Row", kind: "muted", show: (_, index) => number(Number(query.after ?? 0) + index + 1) },
