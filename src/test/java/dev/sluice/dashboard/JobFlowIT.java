@@ -23,6 +23,7 @@ import java.nio.file.Files;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.zip.ZipFile;
 import org.junit.jupiter.api.Test;
 
 /** What someone with a spreadsheet does, and what an operator sets up for them. */
@@ -105,6 +106,56 @@ class JobFlowIT extends BrowserTest {
         screen.sees("30 answered rows will run again");
         screen.press("Undo the change");
         screen.sees("Every row has its answer.");
+    }
+
+    @Test
+    void aBudgetThatOnlySlowsAJobIsNotSpentAndALongestAnswerEasesIt() throws IOException {
+        api.put("/api/prices/" + name, object("input", 0, "output", 10)).expect(200);
+        provider.answer(name, Reply.stall());
+        var job = new JobClient(api, name);
+        job.steps(JobClient.step("answer", name, "{{Town}}"));
+        job.rows("{\"Town\": \"Ayr\"}", "{\"Town\": \"Rye\"}");
+        page.addInitScript("window.showSaveFilePicker = undefined");
+        open("job?name=" + name);
+
+        screen.sees("The prompt has no Longest answer");
+        screen.type("Budget in dollars", "2");
+        screen.press("Run 2 rows");
+        screen.sees("$0.00 spent and $1.28 reserved of $2.00");
+        screen.sees("job " + name + ": requests in flight have reserved");
+        assertThat(page.locator("main")).not().containsText(Pattern.compile("Raise the budget|max_tokens"));
+
+        screen.press("Stop");
+        page.getByLabel("Also abort").check();
+        screen.confirm("Cancel 2 rows?", "Cancel rows");
+        provider.answer(name, Reply.echo());
+        screen.find(COMBOBOX, "Longest answer").selectOption("200");
+        screen.press("Try 2 rows");
+        screen.press("Download the table");
+        Download download = page.waitForDownload(() -> screen.confirm("Download 2 rows", "Download"));
+
+        assertThat(provider.calls(name).get(2).json().path("max_tokens").asInt())
+                .isEqualTo(200);
+        try (var workbook = new ZipFile(download.path().toFile())) {
+            assertThat(workbook.getInputStream(workbook.getEntry("xl/worksheets/sheet1.xml")))
+                    .asString(StandardCharsets.UTF_8)
+                    .contains("Rye");
+        }
+    }
+
+    @Test
+    void aRateThatWasLeftOutFollowsACorrectedPrice() {
+        api.put("/api/prices/" + name, object("input", 15, "output", 60, "cacheWrite", 20))
+                .expect(200);
+        open("prices?search=" + name);
+
+        screen.press("Edit the price of " + name);
+        screen.type("Input", "0.15");
+        screen.confirm("Price of " + name, "Save");
+
+        JsonNode price = api.get("/api/prices?model=" + name).json().at("/items/0");
+        assertThat(price.path("cachedInput").asDouble()).isEqualTo(0.15);
+        assertThat(price.path("cacheWrite").asDouble()).isEqualTo(20);
     }
 
     @Test

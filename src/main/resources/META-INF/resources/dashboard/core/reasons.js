@@ -11,7 +11,7 @@ const WAITS = {
   outage: ["bad", "Provider is down", "Work goes on by itself once the provider answers."],
   token_budget: ["warn", "Token budget", "A higher budget lets more start."],
   budget: ["warn", "Budget", "Work goes on when the budget is raised or renews."],
-  no_price: ["warn", "No price", "A budget needs the model's price. Set it under Prices, or remove the budget."],
+  no_price: ["warn", "No price", "An operator can set one under Prices, or the budget can be removed."],
   paused: ["warn", "Paused", "Resume the queue to go on."],
   rate_limit: ["calm", "Provider's rate limit", "Work goes on by itself as the provider allows."],
   provider_concurrency: ["calm", "Provider's concurrency"],
@@ -23,9 +23,24 @@ const WAITS = {
   not_before: ["calm", "Scheduled for later"],
 };
 
+/** Work that only waits for requests in flight to give back their part of a budget is slowed, and needs nobody. */
+export const isSlowed = (waiting) =>
+  /budget$/.test(waiting?.reason) && waiting.detail.includes("in flight have reserved");
+
+const SLOWED = [
+  "calm",
+  "Slowed by a budget",
+  "A higher budget, or a limit on each answer's length, lets more run at once.",
+];
+
+/** Without the server's advice to programs, and with a job under its own name. */
+const plainDetail = (detail) =>
+  detail.replace(/; (give it one with PUT|one with no output cap).*/, "").replace(/^group (.*)@job-\d+/s, "job $1");
+
 export function explain(waiting) {
-  const [tone, title, advice = ""] = WAITS[waiting.reason] ?? ["calm", plainWords(waiting.reason)];
-  return { tone, title, advice, detail: waiting.detail };
+  const known = isSlowed(waiting) ? SLOWED : WAITS[waiting.reason];
+  const [tone, title, advice = ""] = known ?? ["calm", plainWords(waiting.reason)];
+  return { tone, title, advice, detail: plainDetail(waiting.detail) };
 }
 
 // Each cause of a failure, with what might put it right.

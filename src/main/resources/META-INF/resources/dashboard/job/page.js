@@ -3,6 +3,7 @@ import { count } from "../core/format.js";
 import { jobPath } from "../core/jobs.js";
 import { html, useEffect, useRef } from "../core/lib.js";
 import { useLoad } from "../core/load.js";
+import { explain, isSlowed } from "../core/reasons.js";
 import { mayWrite } from "../core/roles.js";
 import { link } from "../core/router.js";
 import { openBudget } from "../dialogs/budget.js";
@@ -39,15 +40,18 @@ const openDeleteJob = (job) =>
 /** Why a run stands still, with the way to go on where the page has one. */
 function Waits({ job: { name, steps, budget, progress }, now }) {
   const models = [...new Set(steps.map((step) => step.model).filter(Boolean))];
-  const { reason, detail } = progress.waiting ?? {};
+  const { waiting } = progress;
+  const { detail } = waiting ? explain(waiting) : {};
+  const spent = waiting?.reason === "budget" && !isSlowed(waiting);
+  // The budget may be the queue's or the tenant's, which raising the job's would not help.
   const raise =
-    budget &&
+    detail?.startsWith("job ") &&
     mayWrite() &&
     html`<button onClick=${() => openBudget(name, jobPath(name), budget)}>Raise the budget</button>`;
   return html`
     <${Troubles} now=${now} models=${models} />
-    ${reason === "budget" && html`<${Notice} tone="warn" title="The job waits at a budget." action=${raise}>${detail}<//>`}
-    ${reason === "no_price" && models.filter((model) => detail.includes(model)).map((model) => html`<${NoPrice} model=${model} />`)}`;
+    ${spent && html`<${Notice} tone="warn" title="The job waits at a budget." action=${raise}>${detail}<//>`}
+    ${waiting?.reason === "no_price" && models.filter((model) => detail.includes(model)).map((model) => html`<${NoPrice} model=${model} />`)}`;
 }
 
 function Run({ job, now, changed }) {

@@ -8,6 +8,7 @@ import { NoPrice } from "../dialogs/price.js";
 import { BUDGET_NAMES, budgetChange, BudgetFields } from "../parts/budget.js";
 import { labelled, Refusal } from "../parts/notice.js";
 import { Tile } from "../parts/summary.js";
+import { capOf } from "./answer-length.js";
 import { STEP_WORDS } from "./steps.js";
 
 const TIERS = [
@@ -34,7 +35,7 @@ function Estimate({ estimate, tier }) {
     <dl class="tiles">
       <${Tile} label="Rows to run" value=${number(rows)}>
         ${count(requests, "request")}, about ${compact(inputTokens + outputTokens)} tokens
-        ${rowsToAsk < rows && `. ${number(rows - rowsToAsk)} have their answers kept`}
+        ${rowsToAsk < rows && `. Nothing is asked for ${count(rows - rowsToAsk, "row")}`}
       <//>
       <${Tile} label="Likely cost" value=${dollars(cost.likely)}>
         ${cost.likely !== null && `${basis}${cost.highest === null ? "" : `. At most ${dollars(cost.highest)}, if every answer were as long as it may be`}`}
@@ -57,6 +58,12 @@ function Tiers({ tier, now, onChoose }) {
       })}
     </div>`;
 }
+
+const Uncapped = ({ tier }) => html`
+  <p class=${tier === "batch" ? "caution" : "muted"}>
+    The prompt has no <b>Longest answer</b>, so under a budget each row sets aside the most that it could cost.
+    ${tier === "batch" ? " Few rows then fit in each batch, and each batch may take a day." : " Few rows then run at once."}
+  </p>`;
 
 /** Enter in the budget's field must not start to spend it. */
 const spareEnter = (event) => event.key === "Enter" && event.target.matches("input") && event.preventDefault();
@@ -105,6 +112,7 @@ export function RunForm({ job, now }) {
         <button class="primary" aria-disabled=${busy}>${busy ? "One moment…" : `Run ${count(left, "row")}`}</button>
       </div>
       <p class="muted">Spent on this job so far: ${costOf(job.usage)}. At its budget, the job waits for you to raise it.</p>
+      ${job.steps.some((step) => step.prompt && !capOf(step)) && html`<${Uncapped} tier=${tier} />`}
       ${refusal && html`<${Refusal} error=${refusal} words=${WORDS} />`}
     </form>`;
 }

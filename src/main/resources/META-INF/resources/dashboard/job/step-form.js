@@ -1,5 +1,6 @@
 import { html, useRef } from "../core/lib.js";
 import { AnswerFields } from "./answer-fields.js";
+import { AnswerLength, capOf, withCap } from "./answer-length.js";
 import { ModelChoice } from "./model-choice.js";
 import { tagOf, templateOf, withFields } from "./steps.js";
 
@@ -9,7 +10,9 @@ const EXAMPLE =
   "Say what to do with each row. For example:\n\nClassify this support ticket, and say whether it is urgent.";
 
 function More({ source, set }) {
-  const unseen = Object.keys(source).filter((part) => !IN_THE_FORM.includes(part));
+  const unseen = Object.entries(withCap(source, null))
+    .filter(([part, value]) => value !== undefined && !IN_THE_FORM.includes(part))
+    .map(([part]) => part);
   return html`
     <details>
       <summary>More settings</summary>
@@ -33,7 +36,9 @@ export function StepForm({ step, names, models, onChange, children }) {
   const { source, fields } = step;
   const area = useRef();
   const template = templateOf(source);
-  const set = (part, value) => onChange({ source: { ...source, [part]: value }, fields });
+  const setSource = (next) => onChange({ source: next, fields });
+  const set = (part, value) => setSource({ ...source, [part]: value });
+  const setModel = (model) => setSource(withCap({ ...source, model }, capOf(source)));
 
   function insert(name) {
     const { selectionStart, selectionEnd } = area.current;
@@ -62,8 +67,9 @@ export function StepForm({ step, names, models, onChange, children }) {
         ${
           template !== "split" &&
           html`
-          <${ModelChoice} models=${models} embeds=${template === "embed"} value=${source.model} onChoose=${(model) => set("model", model)} />`
+          <${ModelChoice} models=${models} embeds=${template === "embed"} value=${source.model} onChoose=${setModel} />`
         }
+        ${template === "prompt" && html`<${AnswerLength} source=${source} onChange=${setSource} />`}
         <${More} source=${source} set=${set} />
       </div>
       ${template === "prompt" && html`<${AnswerFields} fields=${fields} onChange=${(next) => onChange(withFields(step, next))} />`}

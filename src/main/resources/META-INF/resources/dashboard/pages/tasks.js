@@ -63,6 +63,7 @@ function Changes({ scope: { queue, group }, counts, whole, budget }) {
 
 const Title = ({ task }) => html`
   <a class="name" href=${link("task", { id: task.id })}>${task.title}</a>
+  ${task.type === "job" && html`<div class="muted small">${task.id}</div>`}
   ${task.status === "failed" && html`<div class="failures small" dir="auto">${task.error}</div>`}
   ${CUT_SHORT[task.finishReason] && html`<div class="caution small">${CUT_SHORT[task.finishReason].words}</div>`}`;
 

@@ -1,6 +1,6 @@
 import { count, number, percent, rate, span } from "../core/format.js";
 import { html } from "../core/lib.js";
-import { CUT_SHORT, explain } from "../core/reasons.js";
+import { CUT_SHORT, explain, isSlowed } from "../core/reasons.js";
 
 export const STATUSES = {
   completed: "Completed",
@@ -14,6 +14,10 @@ const finished = (counts) => counts.completed + counts.failed + counts.cancelled
 
 /** While work goes on, the share that is over. At its end, the share that succeeded: 100% never hides a failure. */
 export const done = (counts) => (counts.active ? finished(counts) : counts.completed);
+
+/** The server names no time while a budget is the reason, which comes and goes each second if it only slows the work. */
+export const secondsLeft = ({ etaSeconds, waiting, active, processing, tasksPerSecond }) =>
+  isSlowed(waiting) && processing > 0 && tasksPerSecond > 0 ? Math.ceil(active / tasksPerSecond) : etaSeconds;
 
 /** How work has ended, as a tone and a word or two. */
 export function outcomeOf({ total, completed, failed, cancelled }) {
@@ -83,8 +87,8 @@ export const Figures = ({ progress, noun = "task" }) => html`
       ${progress.incomplete > 0 && ` · ${number(progress.incomplete)} cut short`}
     </span>
     ${
-      progress.etaSeconds > 0 &&
+      secondsLeft(progress) > 0 &&
       html`
-      <span>${rate(progress.tasksPerSecond, noun)} · <b>${span(progress.etaSeconds)} left</b></span>`
+      <span>${rate(progress.tasksPerSecond, noun)} · <b>${span(secondsLeft(progress))} left</b></span>`
     }
   </div>`;

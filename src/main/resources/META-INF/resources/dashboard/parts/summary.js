@@ -6,7 +6,7 @@ import { explain } from "../core/reasons.js";
 import { isOperator } from "../core/roles.js";
 import { link } from "../core/router.js";
 import { BudgetMeter } from "./budget.js";
-import { Bar, done, Legend, outcomeOf } from "./progress.js";
+import { Bar, done, Legend, outcomeOf, secondsLeft } from "./progress.js";
 
 export const Tile = ({ label, value, tone, children }) => html`
   <div class="tile">
@@ -16,18 +16,20 @@ export const Tile = ({ label, value, tone, children }) => html`
   </div>`;
 
 function TimeLeft({ progress, noun }) {
-  const { active, etaSeconds, tasksPerSecond, waiting } = progress;
+  const { active, tasksPerSecond, waiting } = progress;
+  const seconds = secondsLeft(progress);
   if (!active) {
     const [tone, words] = outcomeOf(progress);
     return html`<${Tile} label="Outcome" value=${words} tone=${tone}>Nothing is queued<//>`;
   }
-  if (!Number.isFinite(etaSeconds)) {
+  if (!Number.isFinite(seconds)) {
     const held = waiting && explain(waiting).tone !== "calm";
-    return html`<${Tile} label="Time left" value="Unknown">${held ? "Work is held back" : "Too early to tell"}<//>`;
+    const why = waiting?.reason === "provider_batch" ? "The provider may take up to a day" : "Too early to tell";
+    return html`<${Tile} label="Time left" value="Unknown">${held ? "Work is held back" : why}<//>`;
   }
   return html`
-    <${Tile} label="Time left" value=${span(etaSeconds)}>
-      ${rate(tasksPerSecond, noun)} · ends about ${moment(Date.now() + etaSeconds * 1000, "short")}
+    <${Tile} label="Time left" value=${span(seconds)}>
+      ${rate(tasksPerSecond, noun)} · ends about ${moment(Date.now() + seconds * 1000, "short")}
     <//>`;
 }
 
