@@ -77,6 +77,10 @@ class FaultsIT extends BrowserTest {
         api.setQueue(name, "paused", false);
         assertThat(page.locator("main li .pill").getByText("Finished")).hasCount(25);
         assertThat(page.locator("main li").first()).containsText(name + "-025");
+        screen.follow(name + "-045");
+        awaitGroupPage(name + "-045");
+        page.goBack();
+        assertThat(screen.find(LINK, name + "-045")).isInViewport();
 
         page.navigate("/#/usage?by=group&order=name&queue=" + name);
         screen.press("Next");
@@ -213,7 +217,10 @@ class FaultsIT extends BrowserTest {
         api.submitAll(List.of(chat(0), chat(1).put("queue", "bulk")));
         open("groups?search=" + name);
         assertThat(page.locator("main li")).hasText(Pattern.compile("in bulk and " + name + ".*1 of 2 tasks"));
-        screen.follow(name);
+        page.navigate("/#/tasks?queue=bulk&" + inGroup);
+        screen.sees("only the part of the group that is in bulk");
+        screen.follow("Show all of it");
+        assertThat(page.locator("tbody tr")).hasCount(2);
         screen.press("Delete group");
         assertThat(screen.dialog()).containsText("1 unfinished task");
 
@@ -259,6 +266,24 @@ class FaultsIT extends BrowserTest {
         assertThat(fetched)
                 .filteredOn(url -> url.endsWith("/api/tasks/" + name + "-0"))
                 .hasSize(1);
+    }
+
+    @Test
+    void aFilteredResponseSaysSoAndKeepsItsReasoningOutOfTheWay() {
+        JsonNode reasoning = object("type", "reasoning", "summary", List.of(), "encrypted_content", "QUJD".repeat(500));
+        JsonNode text = object("type", "output_text", "text", "It begins");
+        JsonNode message = object("type", "message", "role", "assistant", "content", List.of(text));
+        ObjectNode response =
+                object("object", "response", "status", "incomplete", "output", List.of(reasoning, message));
+        provider.answer(name, Reply.of(200, response.set("incomplete_details", object("reason", "content_filter"))));
+        api.complete(chat(0).put("type", "responses").set("input", object("model", name, "input", "And then?")));
+
+        open("task?id=" + name + "-0");
+
+        screen.sees("A content filter stopped the answer.");
+        assertThat(screen.region("Input")).containsText("And then?");
+        assertThat(screen.region("Result")).containsText(Pattern.compile("Reasoning.*It begins"));
+        assertThat(page.locator("main")).not().containsText(Pattern.compile("QUJD|Completed"));
     }
 
     @Test
