@@ -197,6 +197,7 @@ class QueryPlansTest {
     /** A scan marks the index entries of finished tasks as dead. A vacuum would also tell the planner the tables' sizes. */
     private static void skipDeadEntries(SteppedStore world) {
         world.write(tx -> Backlog.after(tx.sql(), LANE, Position.START, ACTIVE));
+        world.write(tx -> TaskPages.withStatus(tx.sql(), Scope.ALL, Status.QUEUED, 0, ACTIVE));
         world.write(tx -> TaskPages.withStatus(tx.sql(), Scope.ALL, Status.PROCESSING, 0, ACTIVE));
     }
 
