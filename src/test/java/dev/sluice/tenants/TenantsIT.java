@@ -29,6 +29,8 @@ import dev.sluice.testing.SseReader;
 import dev.sluice.testing.StoreKind;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -521,21 +523,37 @@ class TenantsIT {
     }
 
     @Test
-    void aTenantHasOnlySoManyCallsOpen() {
+    void aTenantHasOnlySoManyCallsOpen() throws IOException {
         Team busy = Team.of(operator);
-        List<SseReader> streams = new ArrayList<>();
+        busy.api().submit(Team.later("awaited", "Not yet."));
+        String request =
+                "GET /api/tasks/awaited?wait=600 HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n"
+                        .formatted(busy.newKey("waiter", true).path("key").asText());
+        List<Socket> waits = new ArrayList<>();
         try {
-            while (streams.size() < 4096) {
-                streams.add(busy.api().stream("/api/events"));
+            while (waits.size() < 4096 + 3) {
+                var wait = new Socket("127.0.0.1", operator.uri("/").getPort());
+                waits.add(wait);
+                wait.getOutputStream().write(request.getBytes(UTF_8));
             }
-            assertThat(streams).allMatch(stream -> stream.status() == 200);
+            eventually(() ->
+                    assertThat(waits.stream().filter(TenantsIT::isAnswered)).hasSize(3));
 
             busy.api().get("/api/me").expectProblem(429, "4096");
             Team.of(operator).api().get("/api/me").expect(200);
-            streams.get(0).close();
-            eventually(() -> busy.api().get("/api/me").expect(200));
         } finally {
-            streams.forEach(SseReader::close);
+            for (Socket wait : waits) {
+                wait.close();
+            }
+        }
+        eventually(() -> busy.api().post("/api/tasks/awaited/cancel").expect(200));
+    }
+
+    private static boolean isAnswered(Socket call) {
+        try {
+            return call.getInputStream().available() > 0;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 
