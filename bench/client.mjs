@@ -23,13 +23,13 @@ export async function medianMs(times, action) {
 const random = seeded(1);
 export const usualTask = () => ({ type: 'chat', input: chat(random, 400, 100) });
 
-/** Sluice on a new store, before a provider with no limit and no latency. */
+/** Sluice on a new store, before a provider that has no limit and no latency unless `provider` gives it some. */
 export class Service {
-  static async start({ store = 'sqlite' } = {}) {
+  static async start({ store = 'sqlite', provider, env } = {}) {
     const service = new Service();
-    service.provider = await startProvider({ keepLog: false });
+    service.provider = await startProvider({ keepLog: false, ...provider });
     service.postgres = store === 'postgres' ? await startPostgres() : undefined;
-    await service.launch();
+    await service.launch(env);
     return service;
   }
 

@@ -2,6 +2,8 @@
 // Alone: `node bench/provider.mjs --port 9000 --rpm 600 --tpm 200000 --latency 300`.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { createSecureServer } from 'node:http2';
+import { createServer as createHttpsServer } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { completion, completionChunks, embeddings, outputCap, promptOf, promptTokens } from './answers.mjs';
@@ -28,10 +30,11 @@ async function stream(response, headers, body) {
 
 /**
  * `intercept(call)` may answer in the provider's place with {status, headers, body, delayMs}; a string body goes as is.
+ * With `tls` ({key, cert}) it serves HTTPS, and with `streams` too it offers HTTP/2 with so many on a connection.
  * Each logged call has: at, endedAt, path, headers, raw, body, prompt, status, aborted.
  */
-export async function startProvider({ port = 0, quota, latencyMs = () => 0, charge = openAiCharge, intercept, keepLog = true } = {}) {
-  const provider = { calls: [], answered: 0, refused: 0, peakInFlight: 0, intercept };
+export async function startProvider({ port = 0, quota, latencyMs = () => 0, charge = openAiCharge, intercept, keepLog = true, tls, streams } = {}) {
+  const provider = { calls: [], answered: 0, refused: 0, peakInFlight: 0, peakConnections: 0, intercept };
   let inFlight = 0;
 
   async function serve(request, response) {
@@ -65,15 +68,25 @@ export async function startProvider({ port = 0, quota, latencyMs = () => 0, char
     response.end(text);
   }
 
-  const server = createServer({ keepAliveTimeout: 120_000 }, (request, response) =>
+  const handle = (request, response) =>
     serve(request, response).catch((error) => {
       if (!response.headersSent) response.writeHead(400, { 'content-type': 'application/json' });
       response.end(JSON.stringify(apiError(error.message, 'invalid_request_error', null)));
-    }),
-  );
+    });
+  const server = streams
+    ? createSecureServer({ ...tls, allowHTTP1: true, settings: { maxConcurrentStreams: streams } }, handle)
+    : (tls ? createHttpsServer : createServer)({ ...tls, keepAliveTimeout: 120_000 }, handle);
+  const sockets = new Set();
+  server.on('connection', (socket) => {
+    provider.peakConnections = Math.max(provider.peakConnections, sockets.add(socket).size);
+    socket.on('close', () => sockets.delete(socket));
+  });
   await once(server.listen({ port, host: '127.0.0.1', backlog: 4096 }), 'listening');
-  provider.url = `http://127.0.0.1:${server.address().port}/v1`;
-  provider.stop = () => server.close().closeAllConnections();
+  provider.url = `${tls ? 'https' : 'http'}://127.0.0.1:${server.address().port}/v1`;
+  provider.stop = () => {
+    server.close();
+    sockets.forEach((socket) => socket.destroy());
+  };
   return provider;
 }
 

@@ -2,6 +2,7 @@ package dev.sluice.config;
 
 import io.smallrye.config.WithConverter;
 import io.smallrye.config.WithDefault;
+import io.smallrye.config.WithName;
 import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -42,6 +43,12 @@ public interface ProviderSettings {
     @WithDefault("true")
     @WithConverter(Forms.Flag.class)
     boolean pack();
+
+    /** Whether HTTP/2 is offered to it in the TLS handshake. */
+    @WithName("http2")
+    @WithDefault("true")
+    @WithConverter(Forms.Flag.class)
+    boolean http2();
 
     Optional<@WithConverter(Forms.Flag.class) Boolean> batch();
 

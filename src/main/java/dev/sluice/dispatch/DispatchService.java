@@ -73,7 +73,7 @@ public final class DispatchService implements Leadership.Duty {
     public void begin(long newEpoch) {
         epoch = newEpoch;
         var origins = new Origins(store, loop, services.providers());
-        store.writeUntilCommitted(tx -> RecoveredState.take(tx, services.providers(), origins, loop))
+        store.writeUntilCommitted(tx -> RecoveredState.take(tx, services.providers(), origins, loop, services.memory()))
                 .subscribe()
                 .with(recovered -> {
                     if (epoch == newEpoch) {
@@ -139,8 +139,8 @@ public final class DispatchService implements Leadership.Duty {
         return loop.<@Nullable T>call(() -> session == null ? null : question.apply(session.router))
                 .onItem()
                 .ifNull()
-                .switchTo(() -> store.query(
-                        sql -> question.apply(new Router(providers, new Origins(store, loop, providers), loop, sql))));
+                .switchTo(() -> store.query(sql -> question.apply(
+                        new Router(providers, new Origins(store, loop, providers), loop, services.memory(), sql))));
     }
 
     /** Ends the provider's holds. */

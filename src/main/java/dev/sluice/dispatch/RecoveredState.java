@@ -10,6 +10,7 @@ import dev.sluice.store.ledger.RateRecords;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
 import dev.sluice.store.write.Controls;
 import dev.sluice.store.write.Tx;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +25,7 @@ import java.util.Map;
 record RecoveredState(Controls controls, Map<String, List<RateRecord>> starts, List<Task> running, Router router) {
 
     /** Also queues again what dead replicas were running. */
-    static RecoveredState take(Tx tx, Providers providers, Origins origins, Scheduler loop) {
+    static RecoveredState take(Tx tx, Providers providers, Origins origins, Scheduler loop, MemoryBudget memory) {
         Map<String, List<RateRecord>> starts = new HashMap<>();
         for (QueueSettings queue : tx.controls().queues().values()) {
             if (queue.limitsRate()) {
@@ -34,6 +35,6 @@ record RecoveredState(Controls controls, Map<String, List<RateRecord>> starts, L
             }
         }
         return new RecoveredState(
-                tx.controls(), starts, TaskRescuer.rescue(tx), new Router(providers, origins, loop, tx.sql()));
+                tx.controls(), starts, TaskRescuer.rescue(tx), new Router(providers, origins, loop, memory, tx.sql()));
     }
 }

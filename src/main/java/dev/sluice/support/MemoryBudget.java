@@ -42,7 +42,7 @@ public final class MemoryBudget {
     private static final long CONGESTED_AFTER_MS = 10_000;
 
     public enum Use {
-        /** Running tasks: their inputs and connections. */
+        /** Running tasks with their inputs, and requests in flight with their connections. */
         TASKS(0, 8, COMMON_PARTS, false),
         /** Providers' answers to tasks, until they are committed. */
         ANSWERS(1, 2, COMMON_PARTS / 2, false),
@@ -304,6 +304,11 @@ public final class MemoryBudget {
             synchronized (MemoryBudget.this) {
                 return smallAndLarge.get(1).room();
             }
+        }
+
+        /** What no other use can take from this one. */
+        public long reserve() {
+            return smallAndLarge.get(1).reserve;
         }
 
         /** Whether others stand in line for the memory that this claim holds. */

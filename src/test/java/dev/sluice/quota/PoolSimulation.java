@@ -22,6 +22,7 @@ import dev.sluice.quota.health.Blame;
 import dev.sluice.quota.health.Probe;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.support.Alarm;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.testing.ManualScheduler;
 import dev.sluice.testing.SteppedStore;
 import java.util.ArrayList;
@@ -104,7 +105,7 @@ final class PoolSimulation {
     PoolSimulation run() {
         var providers = new Providers(settings, Network.direct(store.vertx));
         var origins = new Origins(store.store, clock, providers);
-        router = store.store.read(sql -> new Router(providers, origins, clock, sql));
+        router = store.store.read(sql -> new Router(providers, origins, clock, MemoryBudget.ofHeap(clock), sql));
         line = new QuotaLine(router, clock, () -> Tenants.NONE, this::wake);
         livePermits = new LivePermits(providers, origins, clock, new ReplicaBus(store.store, clock), 1, () -> line);
         router.onChange(this::wake);

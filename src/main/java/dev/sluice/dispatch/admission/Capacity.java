@@ -13,18 +13,23 @@ import java.util.Set;
 
 /** How much this process can run at once, whatever the gates and quotas would allow. */
 public final class Capacity {
-    /** A connection, its buffers, and the start of an answer, which arrives before its size is known. */
-    private static final long BYTES_A_TASK = 48 * 1024;
+    /** Its chain and its row. The router counts its requests. */
+    private static final long BYTES_A_TASK = 4608;
+
+    /** It shares its request with many others, and brings a vector. */
+    private static final long BYTES_OF_EMBEDDINGS = 32 * 1024;
+
+    private static final long LARGE_ANSWER_BYTES = 48 * 1024;
     /** An input is in memory as a row, a body and a buffer. Steps add its text, its parts and their answers. */
     private static final int COPIES = 3;
 
     private static final int COPIES_WITH_STEPS = 8;
-    private static final long BYTES_WITH_STEPS = 128 * 1024;
+    private static final long BYTES_WITH_STEPS = 96 * 1024;
     /** Rows that begin by embedding start many at once, so until one has shown its size each is taken for a long document. */
     private static final long OUTPUTS_OF_AN_UNKNOWN_ROW = 24 << 20;
 
     private static final int MOST_JOBS = 256;
-    private static final int MOST_TASKS = 8192;
+
     private static final int LARGEST_ANSWERS_UNDER_WAY = 4;
     /** While a claim has waited this long for the store, more would only pile up and then leave in a burst. */
     private static final long STALLED_MS = 100;
@@ -65,7 +70,7 @@ public final class Capacity {
         if (tasks == 0) {
             return true;
         }
-        if (tasks >= MOST_TASKS || wouldWaitLongInItsSocket(task)) {
+        if (wouldWaitLongInItsSocket(task)) {
             return false;
         }
         if (weightOf(task) > claim.room()) {
@@ -117,7 +122,7 @@ public final class Capacity {
         long input = task.spec().inputBytes();
         return task.spec().type().hasSteps()
                 ? BYTES_WITH_STEPS + COPIES_WITH_STEPS * input + expectedOutputsOf(task)
-                : BYTES_A_TASK + COPIES * input;
+                : (task.spec().type() == TaskType.EMBEDDINGS ? BYTES_OF_EMBEDDINGS : BYTES_A_TASK) + COPIES * input;
     }
 
     private long expectedOutputsOf(Task task) {
@@ -176,7 +181,7 @@ public final class Capacity {
             if (type == TaskType.EMBEDDINGS && size > 0) {
                 embeddingBytesAnInputByte = (double) size / inputBytes;
             }
-            if (size > BYTES_A_TASK) {
+            if (size > LARGE_ANSWER_BYTES) {
                 lastAnsweredLarge.add(type);
             } else {
                 lastAnsweredLarge.remove(type);

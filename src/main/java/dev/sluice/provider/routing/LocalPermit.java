@@ -2,6 +2,7 @@ package dev.sluice.provider.routing;
 
 import dev.sluice.model.Endpoint;
 import dev.sluice.model.Tenant;
+import dev.sluice.provider.transport.Footprint;
 import dev.sluice.provider.transport.Provider;
 import dev.sluice.quota.GovernorPermit;
 import dev.sluice.quota.PackRoom;
@@ -24,6 +25,7 @@ final class LocalPermit implements QuotaPermit {
     private final GovernorPermit permit;
     private @Nullable VectorWidth width;
     private QuotaShares.@Nullable Charge charge;
+    private @Nullable Footprint footprint;
     private boolean movesOn;
 
     LocalPermit(Router router, Ticket ticket, Pool pool, Member member) {
@@ -37,6 +39,8 @@ final class LocalPermit implements QuotaPermit {
                 ticket.key(),
                 ticket.live(),
                 router.loop.now());
+        this.footprint = ticket.live() ? Footprint.ALONE : member.provider.footprint();
+        router.room.enter(footprint);
         if (ticket.turn() == Ticket.Turn.STEP) {
             permit.markLaterStep();
         }
@@ -94,6 +98,7 @@ final class LocalPermit implements QuotaPermit {
 
     @Override
     public Blame settle(Observation observation) {
+        leaveRoom();
         if (charge != null) {
             charge.settle(observation);
         }
@@ -118,6 +123,13 @@ final class LocalPermit implements QuotaPermit {
         return ruling.blame();
     }
 
+    private void leaveRoom() {
+        if (footprint != null) {
+            router.room.leave(footprint);
+            footprint = null;
+        }
+    }
+
     @Override
     public boolean movesOn() {
         return movesOn;
@@ -125,6 +137,7 @@ final class LocalPermit implements QuotaPermit {
 
     @Override
     public void refund() {
+        leaveRoom();
         if (charge != null) {
             charge.refund();
         }

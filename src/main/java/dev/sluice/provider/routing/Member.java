@@ -14,7 +14,10 @@ final class Member {
     /** Orders the members by when each last had a permit. */
     long lastTurn;
 
-    Member(Provider provider, Governor governor) {
+    private final RequestRoom room;
+
+    Member(Provider provider, Governor governor, RequestRoom room) {
+        this.room = room;
         this.provider = provider;
         this.governor = governor;
     }
@@ -27,12 +30,15 @@ final class Member {
     Waiting check(Ticket ticket, long now) {
         String name = nameFor(ticket.model());
         boolean passesHold = ticket.live() || (ticket.turn() == Ticket.Turn.STEP && governor.awaitsStep(name));
-        return governor.check(name, ticket.target().demand(), passesHold, now);
+        Waiting quota = governor.check(name, ticket.target().demand(), passesHold, now);
+        return quota != null || ticket.live() ? quota : room.check(provider.footprint(), governor.inFlight(name));
     }
 
     @Nullable
     Waiting peek(Ticket ticket, long now) {
-        return governor.peek(nameFor(ticket.model()), ticket.target().demand(), now);
+        String name = nameFor(ticket.model());
+        Waiting quota = governor.peek(name, ticket.target().demand(), now);
+        return quota != null ? quota : room.check(provider.footprint(), governor.inFlight(name));
     }
 
     Standing standing(String model) {

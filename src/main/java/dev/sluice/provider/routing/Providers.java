@@ -18,12 +18,15 @@ import org.jspecify.annotations.Nullable;
 public final class Providers {
     private record Listing(ModelPattern pattern, Pool pool) {}
 
+    final int mostSockets;
+
     private final List<Provider> all;
 
     /** The closest patterns first. */
     private final List<Listing> listings = new ArrayList<>();
 
     public Providers(List<ProviderSettings> settings, Network network) {
+        this.mostSockets = network.mostSockets();
         this.all = settings.stream().map(each -> new Provider(each, network)).toList();
         Map<String, List<Provider>> byPattern = new LinkedHashMap<>();
         for (Provider provider : all) {

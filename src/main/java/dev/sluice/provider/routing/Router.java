@@ -17,6 +17,7 @@ import dev.sluice.store.SavedState;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.ledger.RateRecords;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
+import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +40,7 @@ public final class Router {
 
     final BatchRoutes batches;
     final Providers providers;
+    final RequestRoom room;
     private final Map<Provider, Member> members = new HashMap<>();
 
     private final MemberChoice choice;
@@ -46,17 +48,18 @@ public final class Router {
     private boolean unsaved;
 
     /** Carries on from what the last dispatcher stored. */
-    public Router(Providers providers, Origins origins, Scheduler loop, Sql sql) {
+    public Router(Providers providers, Origins origins, Scheduler loop, MemoryBudget memory, Sql sql) {
         this.providers = providers;
         this.origins = origins;
         this.loop = loop;
+        this.room = new RequestRoom(memory, providers.mostSockets);
         var tried = new TriedMembers();
         var bound = new BoundRoutes(origins, () -> onChange.run());
         this.batches = new BatchRoutes(providers, bound);
         this.candidates = new Candidates(members, bound, tried, widths, loop);
         this.choice = new MemberChoice(candidates, tried, loop);
         this.failover = new Failover(candidates, tried);
-        providers.all().forEach(provider -> members.put(provider, new Member(provider, restore(provider, sql))));
+        providers.all().forEach(provider -> members.put(provider, new Member(provider, restore(provider, sql), room)));
         byte[] savedWidths = SavedState.read(sql, KnownWidths.SAVED_AS);
         if (savedWidths != null) {
             widths.restore(savedWidths, providers);

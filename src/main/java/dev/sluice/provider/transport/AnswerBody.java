@@ -2,10 +2,8 @@ package dev.sluice.provider.transport;
 
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
-import io.netty.channel.ChannelConfig;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClientResponse;
-import io.vertx.core.net.impl.ConnectionBase;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -13,17 +11,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a provider's answer whole, no faster than the memory budget allows. While it waits, the rest stays in the
- * socket. The claim is left at the answer's size, for its owner to release. Lives on the event loop.
+ * socket, or with the provider. The claim is left at the answer's size, for its owner to release. Lives on the event loop.
  */
 final class AnswerBody {
-    /** A task's own share covers this much, so the usual answer never meets the budget. */
-    private static final int UNCLAIMED_BYTES = 16 << 10;
-
     /** As parts and joined, and later joined and in the commit. */
     private static final int COPIES = 2;
 
     /** Room is claimed well ahead, so that a few large answers finish where many would each stop half-way. */
     private static final int FIRST_LARGE_STEP = 4 << 20;
+
+    private static final int LEAST_STEP = 16 << 10;
+
+    /** Some providers send a space now and then until the answer is ready, and a part costs a hundred bytes to keep. */
+    private static final int SMALL_PART_BYTES = 1024;
 
     private static final long SILENCE_MS = 2000;
 
@@ -32,8 +32,10 @@ final class AnswerBody {
     private final Scheduler loop;
     private final List<Buffer> parts = new ArrayList<>(2);
     private long size;
-    private long allowed = UNCLAIMED_BYTES;
-    private @Nullable ChannelConfig paused;
+    private long allowed;
+    private long onItsWay;
+    private boolean claiming;
+    private @Nullable Carrier paused;
     private long pausedAt;
     private long pausedMs;
     private Scheduler.@Nullable Timer silence;
@@ -45,17 +47,17 @@ final class AnswerBody {
         this.loop = loop;
     }
 
-    void read(HttpClientResponse answer, Consumer<byte[]> onWhole, Consumer<String> onTooLarge) {
+    void read(HttpClientResponse answer, Carrier carrier, Consumer<byte[]> onWhole, Consumer<String> onTooLarge) {
+        allowed = carrier.beginAnswer();
         answer.handler(part -> {
             if (over) {
                 return;
             }
-            parts.add(part);
-            size += part.length();
+            keep(part);
             if (size > mostBytes) {
                 onTooLarge.accept("The answer is larger than " + (mostBytes >> 20) + " MB.");
-            } else if (size > allowed) {
-                makeRoom(answer);
+            } else if (size > allowed || (!claiming && carrier.nearlyShut())) {
+                makeRoom(carrier);
             }
         });
         answer.endHandler(end -> {
@@ -77,27 +79,44 @@ final class AnswerBody {
         }
     }
 
-    private void makeRoom(HttpClientResponse answer) {
+    private void keep(Buffer part) {
+        int last = parts.size() - 1;
+        if (last >= 0 && parts.get(last).length() + part.length() <= SMALL_PART_BYTES) {
+            Buffer before = parts.get(last);
+            parts.set(
+                    last,
+                    Buffer.buffer(before.length() + part.length())
+                            .appendBuffer(before)
+                            .appendBuffer(part));
+        } else {
+            parts.add(part);
+        }
+        size += part.length();
+    }
+
+    private void makeRoom(Carrier carrier) {
+        claiming = true;
         if (paused == null) {
-            long step = 2 * size;
+            long step = Math.max(LEAST_STEP, 2 * size);
             long wanted = Math.min(
                     mostBytes,
                     COPIES * step <= MemoryBudget.SMALL_CLAIM_BYTES ? step : Math.max(step, FIRST_LARGE_STEP));
-            if (claim.resize(COPIES * wanted, () -> allow(wanted))) {
-                allow(wanted);
+            if (claim.resize(COPIES * wanted, () -> allow(carrier, wanted))) {
+                allow(carrier, wanted);
                 return;
             }
             pausedAt = loop.now();
-            paused = ((ConnectionBase) answer.request().connection()).channel().config();
+            paused = carrier;
         }
-        // Pausing the response would let Vert.x buffer further reads, for each of thousands of connections.
-        paused.setAutoRead(false);
+        carrier.shut();
     }
 
-    private void allow(long bytes) {
+    /** What arrives beyond {@code bytes} before the carrier is shut again takes the place of the second copy. */
+    private void allow(Carrier carrier, long bytes) {
         if (!over) {
             allowed = bytes;
-            resume();
+            endPause();
+            onItsWay = carrier.letIn(bytes);
             watchForSilence(size);
         }
     }
@@ -113,7 +132,7 @@ final class AnswerBody {
                 watchForSilence(size);
             } else {
                 allowed = size;
-                claim.set(COPIES * size);
+                claim.set(Math.max(COPIES * size, size + onItsWay));
             }
         });
     }
@@ -124,12 +143,9 @@ final class AnswerBody {
         }
     }
 
-    private void resume() {
-        if (paused != null) {
-            pausedMs = pausedMs();
-            paused.setAutoRead(true);
-            paused = null;
-        }
+    private void endPause() {
+        pausedMs = pausedMs();
+        paused = null;
     }
 
     private byte[] joined() {
@@ -148,8 +164,11 @@ final class AnswerBody {
         parts.clear();
         stopWatching();
         // The last part may have come with the read before the pause, and the connection goes back to its pool.
-        resume();
-        if (size > UNCLAIMED_BYTES) {
+        if (paused != null) {
+            paused.letIn(0);
+        }
+        endPause();
+        if (claiming) {
             claim.set(COPIES * keptBytes);
         }
     }

@@ -15,8 +15,6 @@ import io.smallrye.mutiny.subscription.UniEmitter;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.MultiMap;
-import io.vertx.core.buffer.Buffer;
-import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import java.io.IOException;
 import java.util.List;
@@ -60,16 +58,26 @@ public final class Exchange {
     private static final Logger LOG = Logger.getLogger(Exchange.class);
     private static final byte[] NO_BODY = {};
 
+    /** A provider that ends a connection in good order refuses the streams that were on their way. */
+    private static final int MOST_REFUSED_STREAMS = 3;
+
+    private record Errand(
+            Provider provider, String model, byte[] body, Runnable onSent, Consumer<List<Meter>> onStream) {}
+
     private final Endpoint endpoint;
     private final Scheduler loop;
     private final AnswerBody answerBody;
     private final @Nullable Streamer streamer;
     private @Nullable UniEmitter<? super Answer> caller;
     private Scheduler.@Nullable Timer deadline;
-    private @Nullable HttpClientRequest request;
+
+    /** Null unless the request has left. */
+    private @Nullable Carrier carrier;
+
     private @Nullable HttpClientResponse response;
     private @Nullable Answer ending;
     private long began;
+    private int refusedStreams;
 
     public Exchange(Endpoint endpoint, Scheduler loop, MemoryBudget.Claim answerMemory, @Nullable Streamer streamer) {
         this.endpoint = endpoint;
@@ -98,10 +106,7 @@ public final class Exchange {
             caller = emitter;
             began = loop.now();
             watchDeadline(timeoutMs);
-            provider.open(endpoint, model, streamer == null ? CallerParts.NONE : streamer.parts())
-                    .onComplete(
-                            opened -> guarded(() -> write(provider, opened, body, onSent, onStream)),
-                            cause -> broken(provider, cause));
+            connect(new Errand(provider, model, body, onSent, onStream));
         });
     }
 
@@ -110,7 +115,7 @@ public final class Exchange {
         return caller != null;
     }
 
-    /** Ends the request now and closes its connection. Before {@link #send}, it keeps the request from leaving. */
+    /** Ends the request now, so that the provider can tell. Before {@link #send}, it keeps the request from leaving. */
     public void abort(String code) {
         cut(Kind.ABANDONED, code, "The request was abandoned.");
     }
@@ -124,43 +129,73 @@ public final class Exchange {
         }
     }
 
-    private void write(
-            Provider provider, HttpClientRequest opened, byte[] body, Runnable onSent, Consumer<List<Meter>> onStream) {
-        Handler<Throwable> broken = cause -> broken(provider, cause);
-        opened.exceptionHandler(broken);
-        if (ending != null) {
-            opened.reset();
-            return;
-        }
-        byte[] sent = streamer == null ? body : streamer.bodyFor(provider, body);
-        request = opened;
-        onSent.run();
-        opened.response().onComplete(answer -> guarded(() -> read(provider, answer, sent, onStream)), broken);
-        (sent.length == 0 ? opened.end() : opened.end(Buffer.buffer(sent))).onFailure(broken);
+    private void connect(Errand errand) {
+        errand.provider
+                .open(endpoint, errand.model, streamer, () -> ending == null)
+                .onComplete(opened -> guarded(() -> write(errand, opened)), cause -> broken(errand.provider, cause));
     }
 
-    private void read(Provider provider, HttpClientResponse answer, byte[] sent, Consumer<List<Meter>> onStream) {
+    private void write(Errand errand, Carrier opened) {
+        Handler<Throwable> failed = cause -> failed(errand, opened, cause);
+        opened.request().exceptionHandler(failed);
+        if (ending != null) {
+            opened.discard();
+            return;
+        }
+        byte[] sent = streamer == null ? errand.body : streamer.bodyFor(errand.provider, errand.body);
+        carrier = opened;
+        if (refusedStreams == 0) {
+            errand.onSent.run();
+        }
+        opened.request().response().onComplete(answer -> guarded(() -> read(errand, opened, answer, sent)), failed);
+        opened.send(sent).onFailure(failed);
+    }
+
+    /** A request that the provider has not begun on counts as one that never left, and goes again. */
+    private void failed(Errand errand, Carrier on, Throwable cause) {
+        if (!on.equals(carrier) || ending != null) {
+            return;
+        }
+        if (response == null && on.refused(cause)) {
+            carrier = null;
+            on.release();
+            if (++refusedStreams < MOST_REFUSED_STREAMS) {
+                connect(errand);
+            } else {
+                broken(errand.provider, new IOException("it refuses every stream of HTTP/2"));
+            }
+        } else {
+            broken(errand.provider, cause);
+        }
+    }
+
+    private void read(Errand errand, Carrier on, HttpClientResponse answer, byte[] sent) {
+        Provider provider = errand.provider;
         answer.exceptionHandler(cause -> broken(provider, cause));
+        if (ending != null) {
+            return;
+        }
         if (answer.statusCode() == ConnectionFailure.PROXY_LOGIN_REQUIRED) {
             // Only the proxy has seen the request, so it counts as one that never left.
-            request = null;
+            carrier = null;
             broken(provider, new IOException(ConnectionFailure.PROXY_LOGIN_REFUSED));
-            answer.request().connection().close().onFailure(ignored -> {});
+            on.cutOff(false);
             return;
         }
         response = answer;
         provider.secrets().removeFrom(answer.headers());
-        if (streamer != null && ending == null) {
+        if (streamer != null) {
             List<Meter> meters = WireFormat.of(endpoint).meters(answer.headers(), loop.now());
             Future<Verdict> stream = streamer.stream(provider, answer, meters);
             if (stream != null) {
-                onStream.accept(meters);
+                errand.onStream.accept(meters);
                 stream.onComplete(verdict -> conclude(verdict, NO_BODY), cause -> broken(provider, cause));
                 return;
             }
         }
         answerBody.read(
                 answer,
+                on,
                 body -> guarded(() -> judge(provider, sent, answer, body)),
                 why -> cut(Kind.REJECTED, "answer_too_large", why));
     }
@@ -186,22 +221,23 @@ public final class Exchange {
 
     private void broken(Provider provider, Throwable cause) {
         Fatal.exitIfOutOfMemory(cause);
-        String what = request == null ? "No connection to " : "The connection broke with ";
+        String what = carrier == null ? "No connection to " : "The connection broke with ";
         cut(Kind.UNAVAILABLE, "connection", what + "provider " + provider.name() + ": " + cause.getMessage());
     }
 
     private void cut(Kind kind, String code, String message) {
         if (ending == null) {
             answerBody.abandon();
-            end(new Verdict(Observation.of(kind), code, message, null), NO_BODY, request != null);
-            if (request != null) {
-                request.connection().close().onFailure(ignored -> {});
+            end(new Verdict(Observation.of(kind), code, message, null), NO_BODY, carrier != null);
+            if (carrier != null) {
+                carrier.cutOff(code.equals(TIMEOUT));
             }
         }
     }
 
     private void conclude(Verdict verdict, byte[] body) {
-        if (ending == null) {
+        if (ending == null && carrier != null) {
+            carrier.release();
             Kind kind = verdict.observation().kind();
             end(verdict, body, kind == Kind.ANSWERED || kind == Kind.UNAVAILABLE);
         }
@@ -217,7 +253,7 @@ public final class Exchange {
                 response == null ? MultiMap.caseInsensitiveMultiMap() : response.headers(),
                 body,
                 caller == null ? 0 : loop.now() - began,
-                request != null,
+                carrier != null,
                 maybeProcessed);
         if (caller != null) {
             caller.complete(ending);

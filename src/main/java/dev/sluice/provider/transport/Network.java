@@ -3,10 +3,12 @@ package dev.sluice.provider.transport;
 import dev.sluice.config.NetworkSettings;
 import dev.sluice.config.Proxy;
 import io.vertx.core.Future;
+import io.vertx.core.Handler;
 import io.vertx.core.Vertx;
 import io.vertx.core.http.HttpClient;
 import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
+import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
@@ -26,12 +28,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes the clients for providers and callbacks, which go through the operator's proxies and trust their authorities. */
 public final class Network {
+    final Sockets sockets;
+
     private final Vertx vertx;
     private final NetworkSettings settings;
     private final @Nullable TrustOptions trust;
     private final HostLookup proxyLookup = new HostLookup(InetAddress::getByName);
 
     public Network(Vertx vertx, NetworkSettings settings) {
+        this(vertx, settings, Sockets.openFileLimit());
+    }
+
+    Network(Vertx vertx, NetworkSettings settings, long openFileLimit) {
+        this.sockets = new Sockets(openFileLimit);
         this.vertx = vertx;
         this.settings = settings;
         this.trust = settings.authorities().isEmpty() ? null : alsoTrusting(settings.authorities());
@@ -46,9 +55,21 @@ public final class Network {
         return vertx;
     }
 
+    /** How many connections the requests to all providers may have. */
+    public int mostSockets() {
+        return sockets.most;
+    }
+
     public HttpClient client(HttpClientOptions options, int connectionsToAHost) {
-        return vertx.createHttpClient(
-                options.setTrustOptions(trust), new PoolOptions().setHttp1MaxSize(connectionsToAHost));
+        return client(options, new PoolOptions().setHttp1MaxSize(connectionsToAHost), connection -> {});
+    }
+
+    HttpClient client(HttpClientOptions options, PoolOptions pool, Handler<HttpConnection> onConnection) {
+        return vertx.httpClientBuilder()
+                .with(options.setTrustOptions(trust))
+                .with(pool)
+                .withConnectHandler(onConnection)
+                .build();
     }
 
     /** Null if the host that {@code target} names is reached directly. */

@@ -10,8 +10,6 @@ import dev.sluice.provider.wire.WireFormat;
 import dev.sluice.support.Listeners;
 import io.vertx.core.Future;
 import io.vertx.core.MultiMap;
-import io.vertx.core.http.HttpClient;
-import io.vertx.core.http.HttpClientOptions;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.HttpMethod;
@@ -21,6 +19,7 @@ import java.net.URLEncoder;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -28,10 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One provider's address, key and pool of connections. It follows no redirect and retries nothing. */
 public final class Provider {
-    /** The governor and the dispatcher decide how many are used. */
-    private static final int MOST_CONNECTIONS = 16_384;
-
-    private static final int CONNECT_TIMEOUT_MS = 20_000;
     /** A key that was replaced may still be valid, and an answer that is on its way may repeat it. */
     private static final int KEYS_KEPT_SECRET = 4;
 
@@ -41,8 +36,7 @@ public final class Provider {
             Pattern.compile("(?i).+\\.(openai|cognitiveservices|services\\.ai)\\.azure\\.(com|us|cn)\\.?(:\\d+)?");
 
     private final ProviderSettings settings;
-    private final Network network;
-    private final HttpClient client;
+    private final Connections connections;
     private final RequestOptions server;
     private final @Nullable Proxy proxy;
     private final ProviderKey key;
@@ -58,7 +52,7 @@ public final class Provider {
 
     public Provider(ProviderSettings settings, Network network) {
         this.settings = settings;
-        this.network = network;
+
         URI url = settings.baseUrl();
         boolean tls = url.getScheme().equals("https");
         // The authority is split here since URI finds no host in a name with an underscore, as containers have.
@@ -68,14 +62,7 @@ public final class Provider {
                 .setHost(address[0])
                 .setPort(address.length == 2 ? Integer.parseInt(address[1]) : tls ? 443 : 80);
         this.proxy = network.proxyFor(server);
-        this.client = network.client(
-                new HttpClientOptions()
-                        .setSsl(tls)
-                        .setConnectTimeout(CONNECT_TIMEOUT_MS)
-                        .setMaxHeaderSize(64 * 1024)
-                        .setMaxChunkSize(64 * 1024)
-                        .setDecompressionSupported(tls),
-                MOST_CONNECTIONS);
+        this.connections = new Connections(network, proxy, tls, settings.http2());
         this.basePath = url.getRawPath().replaceAll("/+$", "");
         this.query = url.getRawQuery() == null ? "" : "?" + url.getRawQuery();
         this.azure = isAzureOpenAi(url);
@@ -135,16 +122,32 @@ public final class Provider {
         watchers.tell(request);
     }
 
-    /** A request with a connection, of which nothing has been sent yet. */
-    Future<HttpClientRequest> open(Endpoint endpoint, String model, CallerParts caller) {
+    /** What a task's next request here will take of this process. */
+    public Footprint footprint() {
+        return connections.footprint();
+    }
+
+    /**
+     * A request with a connection, of which nothing has been sent yet. A relayed one, which has a {@code streamer}, shares
+     * its connection with no other, since its caller sets the pace at which it is read.
+     */
+    Future<Carrier> open(
+            Endpoint endpoint, String model, Exchange.@Nullable Streamer streamer, BooleanSupplier wanted) {
+        CallerParts caller = streamer == null ? CallerParts.NONE : streamer.parts();
         String callersQuery = caller.query().isEmpty() ? "" : (query.isEmpty() ? "?" : "&") + caller.query();
         var options = new RequestOptions(server)
                 .setMethod(HttpMethod.valueOf(endpoint.method()))
                 .setURI(pathFor(endpoint, model) + endpoint.pathOf(segment(caller.id())) + query + callersQuery);
-        return network.open(client, options, proxy).map(request -> {
+        return (streamer == null ? connections.open(options, wanted) : connections.openAlone(options)).map(carrier -> {
+            HttpClientRequest request = carrier.request();
             request.putHeader(HttpHeaders.CONTENT_TYPE, JSON).putHeader(HttpHeaders.USER_AGENT, SLUICE);
+            if (carrier instanceof SharedStream && endpoint != Endpoint.EMBEDDINGS) {
+                // A stream's window must bound its memory, and some providers begin every answer long before it is
+                // ready.
+                request.putHeader(HttpHeaders.ACCEPT_ENCODING, HttpHeaders.IDENTITY);
+            }
             sign(request.headers(), endpoint, caller);
-            return request;
+            return carrier;
         });
     }
 
@@ -154,7 +157,7 @@ public final class Provider {
         var options = new RequestOptions(server)
                 .setMethod(method)
                 .setURI(pathFor(Endpoint.MODELS, "") + pathAndQuery + ownQuery);
-        return network.open(client, options, proxy).map(request -> {
+        return connections.openAlone(options).map(Carrier::request).map(request -> {
             request.putHeader(HttpHeaders.CONNECTION, HttpHeaders.CLOSE).putHeader(HttpHeaders.USER_AGENT, SLUICE);
             sign(request.headers(), Endpoint.CHAT, CallerParts.NONE);
             return request;

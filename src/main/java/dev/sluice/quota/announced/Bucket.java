@@ -44,6 +44,9 @@ final class Bucket {
     /** Were inputs sent one by one where each counts, nothing would ever show if that belief is wrong. */
     private static final int LEAST_INPUTS_TO_TELL = 4;
 
+    /** For each request sent. A reading replays all that are in flight, so among many thousands most are passed over. */
+    private static final int MOST_REPLAYED = 1024;
+
     /** How long a process may have gone on spending after it last saved. */
     private static final long UNSAVED_MS = 5_000;
 
@@ -155,6 +158,9 @@ final class Bucket {
             return;
         }
         boolean first = meter.limit() != limit;
+        if (!first && !request.refused && log.newest() - request.ordinal > MOST_REPLAYED * (request.ordinal - anchor)) {
+            return;
+        }
         if (first) {
             limit = meter.limit();
             window = new Window();

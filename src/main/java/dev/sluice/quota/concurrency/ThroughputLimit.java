@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  */
 public final class ThroughputLimit {
-    public static final int MOST = 4_096;
+    public static final int MOST = 65_536;
 
     private static final int LEAST = 2;
     private static final int START = 16;

@@ -2,7 +2,9 @@ package dev.sluice.quota.facts;
 
 /** A model's latest requests by ordinal, in a ring that grows only while its oldest entry is still of use. */
 public final class RequestLog {
-    private static final int MAX_SIZE = 16_384;
+    /** Twice the most in flight, since an answer's headers are of use only while its request is still here. */
+    private static final int MAX_SIZE = 131_072;
+
     private static final long RECENT_MS = 1_000;
 
     private TrackedRequest[] ring = new TrackedRequest[32];
