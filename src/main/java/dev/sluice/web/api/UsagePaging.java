@@ -32,7 +32,7 @@ record UsagePaging(String part, Comparator<Total> order, long skipped, long limi
 
     private static Comparator<Total> orderOf(String name) {
         return switch (name) {
-            case "name" -> (one, other) -> 0;
+            case "name" -> comparingLong(total -> 0);
             case "newest" ->
                 comparing((Total total) -> total.labels().getOrDefault(Dimension.DAY, ""))
                         .reversed();
