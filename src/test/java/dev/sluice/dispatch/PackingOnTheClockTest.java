@@ -210,6 +210,22 @@ class PackingOnTheClockTest {
     }
 
     @Test
+    void aBudgetDoesNotPayForTheSharesOfTasksThatHaveNone() {
+        new SimulatedEmbedder(rig, SEED, 300, AMPLE);
+        rig.setPrice(object("input", 1000));
+        rig.setBudget(BudgetScope.ofGroup("g0"), BigDecimal.valueOf(1000), null);
+        chunks(120, 200);
+
+        start((task, n) -> task.put("group", n % 3 == 1 ? "g1" : "g0")).finishWithin(ofMinutes(1));
+
+        assertThat(rig.spent(BudgetScope.ofGroup("g0")))
+                .isEqualByComparingTo(tasks().stream()
+                        .filter(task -> task.spec().group().equals("g0"))
+                        .map(task -> task.attemptCounts().usage().cost().decimal())
+                        .reduce(BigDecimal.ZERO, BigDecimal::add));
+    }
+
+    @Test
     void tasksOfSeveralKindsInTurnAreStillPacked() {
         var provider = new SimulatedEmbedder(rig, SEED, 300, AMPLE);
         chunks(900, 40);

@@ -144,7 +144,8 @@ public final class BudgetBook {
             Ledger.Entry entry = settlement.entry();
             var id = new ReservationId(
                     settlement.id(), Objects.requireNonNull(entry.earmark()).task());
-            Row row = rows.get(id);
+            // In a pack, a share that has reserved nothing has the id of the first share's reservation.
+            Row row = Earmark.NONE.equals(entry.earmark()) ? null : rows.get(id);
             if (row == null) {
                 // Its queue has counted its estimate as used, and so has a token budget that was set since.
                 var estimate = new Amounts(entry.reserved(), 0);
