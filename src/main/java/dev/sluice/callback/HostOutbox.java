@@ -15,7 +15,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
 
@@ -134,7 +133,7 @@ final class HostOutbox {
         underWay.add(delivery.event());
         bytes += size;
         post.apply(webhook).onSuccess(result -> {
-            Delivery after = Backoff.after(delivery, finishedAt, result, loop.now(), ThreadLocalRandom.current());
+            Delivery after = Backoff.after(delivery, finishedAt, result, loop.now(), loop.random());
             if (after.error() != null && after.dueAt() == 0 && throttle.admits(receiver)) {
                 LOG.warnf(
                         "A callback is given up: id=%s receiver=%s error=%s",

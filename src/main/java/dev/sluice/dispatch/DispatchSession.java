@@ -29,7 +29,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -86,8 +85,7 @@ final class DispatchSession {
                 line,
                 new Packer(new PackedRequest.Context(store, loop, services.memory(), epoch, holdsLease), line),
                 new Balances(loop, new Quotes(providers), store.replica(), this::wake),
-                services.pipelines(),
-                new SplittableRandom());
+                services.pipelines());
         this.dispatcher = new Dispatcher(context, router, services.runner(), recovered, timekeeper::watch);
         this.rescuer = new TaskRescuer(store, loop, leadership, recovered.running(), dispatcher);
         this.couriers = providers.all().stream()

@@ -44,9 +44,9 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
     private final AgroalDataSource readers;
     private final long replica = new SecureRandom().nextLong(1, Long.MAX_VALUE);
     private final CommitFeed feed;
-    private final Writer writer;
+    final Writer writer;
     private final Thread writerThread;
-    private final @Nullable Scrubber scrubber;
+    final @Nullable Scrubber scrubber;
 
     /** For use outside Quarkus, where Flyway looks for the migrations on the class path. */
     public Store(Database database, Scheduler loop) {
@@ -55,6 +55,11 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
 
     /** Opens the database and brings its schema up to date. */
     public Store(Database database, Scheduler loop, Configuration migrations) {
+        this(database, loop, migrations, /* ownThreads= */ true);
+    }
+
+    /** Without threads of its own, it commits and scrubs when it is given a turn, so a simulation can fix the order. */
+    Store(Database database, Scheduler loop, Configuration migrations, boolean ownThreads) {
         this.database = database;
 
         this.readers = ReaderPool.open(database);
@@ -63,10 +68,14 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
         this.writer = new Writer(database, loop, feed, replica);
         this.writerThread = new Thread(writer, "sluice-writer");
         writerThread.setDaemon(true);
-        writerThread.start();
-        this.scrubber = database instanceof SqliteDatabase sqlite ? new Scrubber(writer, read(sqlite::openFile)) : null;
-        if (scrubber != null) {
-            scrubber.start(read(sql -> SavedState.read(sql, Scrubber.OWED) != null));
+        this.scrubber = database instanceof SqliteDatabase sqlite
+                ? new Scrubber(writer, read(sqlite::openFile), read(sql -> SavedState.read(sql, Scrubber.OWED) != null))
+                : null;
+        if (ownThreads) {
+            writerThread.start();
+            if (scrubber != null) {
+                scrubber.start();
+            }
         }
     }
 

@@ -2,7 +2,9 @@ package dev.sluice.support;
 
 import io.smallrye.mutiny.Uni;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +24,11 @@ public interface Scheduler extends Executor {
     long now();
 
     Timer at(long time, Runnable action);
+
+    /** For the jitter of waits. A test that owns the time can own this too. */
+    default RandomGenerator random() {
+        return ThreadLocalRandom.current();
+    }
 
     /** Computes a value on the event loop. */
     default <T extends @Nullable Object> Uni<T> call(Supplier<T> work) {

@@ -55,10 +55,6 @@ import dev.sluice.testing.SteppedStore;
 import dev.sluice.testing.StoreKind;
 import dev.sluice.tracker.Waiters;
 import dev.sluice.tracker.Waits;
-import io.smallrye.faulttolerance.api.CustomBackoff;
-import io.smallrye.faulttolerance.api.CustomBackoffStrategy;
-import io.smallrye.faulttolerance.api.RetryWhen;
-import io.smallrye.mutiny.Uni;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -75,10 +71,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
-import org.eclipse.microprofile.faulttolerance.Retry;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -153,7 +147,14 @@ final class DispatchRig implements AutoCloseable {
         bus = new ReplicaBus(store, clock);
         leadership = new Leadership(store, clock, bus);
         dispatch = new DispatchService(
-                store, clock, MemoryBudget.ofHeap(clock), leadership, bus, providers, pipelines, new SteppedRunner());
+                store,
+                clock,
+                MemoryBudget.ofHeap(clock),
+                leadership,
+                bus,
+                providers,
+                pipelines,
+                new SteppedRunner(clock));
         leadership.assign(dispatch);
         livePermits = new LivePermits(
                 providers, new Origins(store, clock, providers), clock, bus, store.replica(), dispatch::line);
@@ -415,38 +416,5 @@ final class DispatchRig implements AutoCloseable {
         bus.close();
         clock.close();
         provider.close();
-    }
-
-    /** Fault tolerance has a timer of its own, so here its part is played from the same annotations on the stepped clock. */
-    private final class SteppedRunner extends TaskRunner {
-        private final Predicate<Throwable> retryWhen;
-        private final CustomBackoffStrategy backoff;
-
-        SteppedRunner() {
-            try {
-                var run = TaskRunner.class.getDeclaredMethod("run", TaskRun.class);
-                assertThat(run.getAnnotation(Retry.class).maxRetries()).isEqualTo(-1);
-                retryWhen = run.getAnnotation(RetryWhen.class)
-                        .exception()
-                        .getConstructor()
-                        .newInstance();
-                backoff = run.getAnnotation(CustomBackoff.class)
-                        .value()
-                        .getConstructor()
-                        .newInstance();
-            } catch (ReflectiveOperationException e) {
-                throw new LinkageError(e.getMessage(), e);
-            }
-        }
-
-        @Override
-        Uni<Void> run(TaskRun task) {
-            return super.run(task)
-                    .onFailure(retryWhen)
-                    .recoverWithUni(failure -> Uni.createFrom()
-                            .<Void>emitter(due -> clock.at(
-                                    clock.now() + backoff.nextDelayInMillis(failure), () -> due.complete(null)))
-                            .chain(() -> run(task)));
-        }
     }
 }

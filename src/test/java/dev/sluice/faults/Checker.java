@@ -9,40 +9,29 @@ import static dev.sluice.faults.History.isFinal;
 import static java.util.Comparator.comparingLong;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
-import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.toSet;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
 
-import dev.sluice.faults.History.Budget;
-import dev.sluice.faults.History.Cancel;
-import dev.sluice.faults.History.Concurrency;
+import dev.sluice.faults.History.Calls;
 import dev.sluice.faults.History.Event;
-import dev.sluice.faults.History.Limit;
+import dev.sluice.faults.History.Kind;
 import dev.sluice.faults.History.Order;
-import dev.sluice.faults.History.Rate;
 import dev.sluice.faults.History.Request;
 import dev.sluice.faults.History.Row;
 import dev.sluice.faults.History.Sighting;
 import dev.sluice.faults.History.Task;
+import dev.sluice.faults.History.Verb;
 import dev.sluice.faults.History.View;
-import java.util.ArrayList;
+import dev.sluice.faults.History.Work;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** Holds a {@link History} against the guarantees. The constants are its allowances for a slow machine. */
+/** Holds a {@link History} against the guarantees. Those on tasks and their requests are here. */
 final class Checker {
-    /** How long an answer may take from the provider's socket to the disk. */
-    static final long COMMIT_LAG_MS = 2000;
-
-    /** How long a request may take from Sluice to the provider's log. */
-    static final long TRANSIT_MS = 2000;
-
-    /** How long after a limit admits a request its ledger row may be dated. */
-    static final long ADMISSION_LAG_MS = 250;
-
     private static final Map<String, Set<String>> MAY_FOLLOW = Map.of(
             "",
             Set.of(QUEUED),
@@ -50,248 +39,202 @@ final class Checker {
             Set.of(PROCESSING, CANCELLED),
             PROCESSING,
             Set.of(QUEUED, COMPLETED, FAILED, CANCELLED));
+    private static final Set<String> CODES_OF_FAULTS =
+            Set.of("interrupted", "connection", "timeout", "invalid_answer", "provider_error");
 
-    private final History history;
-    private final Map<String, Task> tasks;
-    private final List<Request> requests;
-    private final List<Event> events;
-    private final List<String> broken = new ArrayList<>();
+    private final Evidence seen;
+    private final Calls calls;
 
-    private Checker(History history) {
-        this.history = history;
-        this.tasks = history.tasks().stream().collect(toMap(Task::id, task -> task));
-        this.requests = history.requests().stream()
-                .sorted(comparingLong(Request::arrivedAt))
-                .toList();
-        this.events = history.views().get(0).events();
+    private Checker(Evidence seen) {
+        this.seen = seen;
+        this.calls = seen.history.calls();
     }
 
     /** Every broken invariant, each starting with its name. */
     static List<String> check(History history) {
-        var checker = new Checker(history);
-        history.surprises().forEach(surprise -> checker.report("answers", surprise));
+        var seen = new Evidence(history);
+        var checker = new Checker(seen);
+        seen.broken.addAll(history.findings());
         checker.checkOrders();
         checker.checkTasks();
-        history.sightings().forEach(checker::checkSighting);
-        history.limits().forEach(checker::checkLimit);
-        history.views().forEach(checker::checkView);
-        return checker.broken;
+        seen.works.values().forEach(checker::checkRepeats);
+        history.calls().sightings().forEach(checker::checkSighting);
+        history.books().views().forEach(checker::checkView);
+        new LimitChecker(seen).check();
+        new BillChecker(seen).check();
+        return seen.broken;
     }
 
     private void checkOrders() {
-        Set<String> unordered = new HashSet<>(tasks.keySet());
-        requests.forEach(request -> unordered.add(request.task()));
-        events.forEach(event -> unordered.add(event.task()));
-        for (Order order : history.orders()) {
-            List<String> stored =
-                    order.ids().stream().filter(tasks::containsKey).toList();
-            if (stored.size() < order.ids().size() && (order.acknowledged() || !stored.isEmpty())) {
-                report("lost", "of " + order + " the store has " + stored);
+        Set<String> known = new HashSet<>(Set.of(Model.PROBE));
+        for (Order order : calls.orders()) {
+            List<String> kept = order.works().stream()
+                    .filter(work -> work.kind() == Kind.LIVE
+                            || seen.tasks.containsKey(work.key())
+                            || seen.wasAsked(Verb.ERASE, work.key()))
+                    .map(Work::key)
+                    .toList();
+            if (kept.size() < order.works().size() && (order.acknowledged() || !kept.isEmpty())) {
+                seen.report("lost", "of " + order + " the store has " + kept);
             }
-            stored.forEach(unordered::remove);
+            known.addAll(kept);
         }
-        unordered.forEach(id -> report("phantom", id + " is not both submitted and stored"));
+        Stream.of(
+                        seen.tasks.keySet().stream(),
+                        seen.requests.stream().map(Request::work),
+                        seen.events.stream().map(Event::task).filter(task -> !task.contains("@job-")))
+                .flatMap(keys -> keys)
+                .filter(known::add)
+                .forEach(key -> seen.report("phantom", key + " is not both submitted and stored"));
+        calls.erased().stream()
+                .filter(seen.tasks::containsKey)
+                .forEach(key -> seen.report("erased", key + " is still stored"));
     }
 
     private void checkTasks() {
-        Map<String, List<Event>> eventsByTask = events.stream().collect(groupingBy(Event::task));
-        Map<String, List<Request>> requestsByTask = requests.stream().collect(groupingBy(Request::task));
-        Set<String> cancelled = history.cancels().stream().map(Cancel::target).collect(toSet());
-        for (Task task : history.tasks()) {
-            List<Request> sent = requestsByTask.getOrDefault(task.id(), List.of());
-            checkEvents(task, eventsByTask.getOrDefault(task.id(), List.of()));
-            checkOutcome(task, sent, cancelled);
-            checkLedger(task, sent);
-            checkRepeats(task, sent);
+        Map<String, List<String>> statuses =
+                seen.events.stream().collect(groupingBy(Event::task, mapping(Event::status, toList())));
+        for (Task task : seen.tasks.values()) {
+            Work work = seen.works.get(task.work());
+            if (work != null) {
+                List<String> own = statuses.getOrDefault(task.key(), List.of());
+                checkEvents(task, own);
+                checkOutcome(work, task, Collections.frequency(own, PROCESSING));
+                checkLedger(work, task);
+                checkCallback(task);
+            }
         }
     }
 
-    private void checkEvents(Task task, List<Event> own) {
+    private void checkEvents(Task task, List<String> own) {
         String status = "";
         boolean legal = true;
-        for (Event event : own) {
-            legal &= MAY_FOLLOW.getOrDefault(status, Set.of()).contains(event.status());
-            status = event.status();
+        for (String next : own) {
+            legal &= MAY_FOLLOW
+                    .getOrDefault(status, seen.wasAsked(Verb.REDO, task.work()) ? Set.of(QUEUED) : Set.of())
+                    .contains(next);
+            status = next;
         }
         if (!legal || !isFinal(status) || !status.equals(task.status())) {
-            List<String> statuses = own.stream().map(Event::status).toList();
-            report("one outcome", task.id() + " is " + task.status() + " after " + statuses);
+            seen.report("one outcome", task.key() + " is " + task.status() + " after " + own);
         }
     }
 
-    private void checkOutcome(Task task, List<Request> sent, Set<String> cancelled) {
+    private void checkOutcome(Work work, Task task, int starts) {
+        List<Request> sent = seen.sentFor(work.key());
+        boolean asksOnce = work.kind() == Kind.CHAT || work.kind() == Kind.EMBEDDINGS;
         boolean earned = switch (task.status()) {
-            case COMPLETED ->
-                sent.stream()
-                        .anyMatch(request ->
-                                !request.sabotaged() && request.answer().equals(task.answer()));
-            case CANCELLED -> Stream.of(task.id(), task.group(), task.queue()).anyMatch(cancelled::contains);
+            case COMPLETED -> !task.answers().isEmpty() && (isReplaced(work) || answersEveryQuestion(task, sent));
+            case CANCELLED -> seen.wasAsked(Verb.CANCEL, work.key());
             case FAILED ->
-                task.attempts() > task.maxRetries() && sent.stream().allMatch(request -> mayBeLost(task, request));
+                starts > task.maxRetries()
+                        && CODES_OF_FAULTS.contains(task.errorCode())
+                        && (!asksOnce
+                                || sent.stream().allMatch(request -> request.spoiled() || seen.mayBeLost(request)));
             default -> true;
         };
-        if (!earned) {
-            report("own outcome", task + " after " + sent);
+        if (!earned || !areOwn(work.key(), task.answers())) {
+            seen.report("own outcome", task + " after " + sent);
         }
     }
 
-    private void checkLedger(Task task, List<Request> sent) {
+    /** A relation is dropped if its target has been erased meanwhile. */
+    private static boolean answersEveryQuestion(Task task, List<Request> sent) {
+        Set<String> answered = new HashSet<>(Set.of(Model.RELATE));
+        sent.stream()
+                .filter(request -> task.answers().contains(request.answer()))
+                .forEach(request -> answered.add(request.question()));
+        return sent.stream().map(Request::question).allMatch(answered::contains);
+    }
+
+    private boolean areOwn(String work, List<String> answers) {
+        return seen.sentFor(work).stream().map(Request::answer).toList().containsAll(answers);
+    }
+
+    /** A row that runs again has a new task, with a ledger of its own. */
+    private boolean isReplaced(Work work) {
+        return work.kind() == Kind.ROW && seen.wasAsked(Verb.REDO, work.key());
+    }
+
+    private void checkLedger(Work work, Task task) {
+        List<Request> sent = isReplaced(work) ? List.of() : seen.sentFor(work.key());
         List<Row> rows = task.ledger().stream()
                 .filter(row -> !row.outcome().equals("not_sent"))
+                .sorted(comparingLong(Row::sentAt))
                 .toList();
-        boolean covered =
-                rows.size() >= sent.size() && task.attempts() == task.ledger().size();
+        // A task counts its place in a pack one commit before the pack has its row, and a crash can fall in between.
+        boolean mayBePacked = work.kind() != Kind.CHAT && work.kind() != Kind.DIGEST;
+        int uncounted = task.attempts() - task.ledger().size();
+        boolean covered = rows.size() >= sent.size() && (uncounted == 0 || (uncounted > 0 && mayBePacked));
         for (int i = 0; covered && i < sent.size(); i++) {
-            covered = rows.get(i).sentAt() <= sent.get(i).arrivedAt();
+            Request request = sent.get(i);
+            covered = rows.get(i).sentAt() <= request.arrivedAt()
+                    && (request.spoiled()
+                            || (seen.mayBeLost(request) && !task.answers().contains(request.answer()))
+                            || rows.stream().anyMatch(row -> row.request().equals(request.id())));
         }
-        long paid = rows.stream().filter(row -> row.outcome().equals("ok")).count();
-        long answers = sent.stream().filter(request -> !request.sabotaged()).count();
-        if (!covered || paid > answers || (paid == 0 && task.status().equals(COMPLETED))) {
-            report("ledger", task + " after " + sent);
+        if (!covered) {
+            seen.report("ledger", task + " after " + sent);
         }
     }
 
-    private void checkRepeats(Task task, List<Request> sent) {
-        long sound = sent.stream().filter(request -> !mayBeLost(task, request)).count();
+    private void checkCallback(Task task) {
+        if (task.callsBack()
+                && !calls.sightings().contains(new Sighting(task.work(), task.status(), task.answers(), true))) {
+            seen.report("callback", "none told of " + task);
+        }
+    }
+
+    private void checkRepeats(Work work) {
+        List<Request> sent = seen.sentFor(work.key());
+        Task task = seen.tasks.get(work.key());
+        boolean atMostOnce = task != null && task.maxRetries() == 0 && !seen.wasAsked(Verb.REDO, work.key());
+        if ((atMostOnce && sent.stream().filter(request -> !request.cutShort()).count() > 1)
+                || (work.kind() == Kind.LIVE
+                        && sent.stream().filter(request -> !request.spoiled()).count() > 1)) {
+            seen.report("repeat", work + " was sent as " + sent);
+        }
+        sent.stream().collect(groupingBy(Request::question)).values().forEach(this::checkAskedAgain);
+    }
+
+    private void checkAskedAgain(List<Request> asked) {
         // A frozen replica may still let go a request that it had in hand, after its successor's.
-        boolean soundIsLast = sent.stream()
-                .dropWhile(request -> mayBeLost(task, request))
+        boolean keptIsLast = asked.stream()
+                .dropWhile(request -> request.spoiled() || (seen.mayBeLost(request) && !seen.wasSaved(request)))
                 .skip(1)
-                .allMatch(this::inFlightAtLoss);
-        if (sound > 1 || !soundIsLast || (task.maxRetries() == 0 && sent.size() > 1)) {
-            report("repeat", task + " after " + sent);
+                .allMatch(seen::leftLate);
+        if (!keptIsLast) {
+            seen.report("repeat", "an answer was bought again in " + asked);
         }
-    }
-
-    private boolean mayBeLost(Task task, Request request) {
-        return request.sabotaged() || inFlightAtLoss(request) || timedOut(task, request);
-    }
-
-    private boolean inFlightAtLoss(Request request) {
-        return history.losses().stream()
-                .anyMatch(loss -> loss.replica().equals(request.replica())
-                        && request.arrivedAt() <= loss.until() + TRANSIT_MS
-                        && request.endedAt() >= loss.from() - COMMIT_LAG_MS);
-    }
-
-    private static boolean timedOut(Task task, Request request) {
-        return rowOf(task, request)
-                .filter(row -> row.outcome().equals("timeout"))
-                .isPresent();
-    }
-
-    private static Optional<Row> rowOf(Task task, Request request) {
-        return task.ledger().stream()
-                .filter(row -> row.sentAt() <= request.arrivedAt())
-                .reduce((earlier, later) -> later);
     }
 
     private void checkSighting(Sighting sighting) {
-        Task task = tasks.get(sighting.task());
-        if (task == null || !sighting.equals(new Sighting(task.id(), task.status(), task.answer()))) {
-            report("one outcome", "a caller was told " + sighting + " of " + task);
+        Task task = seen.tasks.get(sighting.work());
+        boolean stands = task == null
+                || seen.wasAsked(Verb.REDO, sighting.work())
+                || (sighting.status().equals(task.status())
+                        && sighting.answers().equals(task.answers()));
+        if (!stands || !areOwn(sighting.work(), sighting.answers())) {
+            seen.report("one outcome", "a caller was told " + sighting + " of " + task);
         }
-    }
-
-    private void checkLimit(Limit limit) {
-        List<Request> limited = requests.stream()
-                .filter(request -> covers(limit, request.task()))
-                .toList();
-        if (limit instanceof Concurrency concurrency) {
-            checkRequestsAtOnce(concurrency, limited);
-            if (concurrency.gate()) {
-                checkTasksAtOnce(concurrency);
-            }
-        } else if (limit instanceof Rate rate) {
-            checkRate(rate, limited);
-        } else if (limit instanceof Budget budget) {
-            long used = limited.stream()
-                    .filter(request -> request.arrivedAt() < budget.until())
-                    .mapToLong(Request::tokens)
-                    .sum();
-            if (used > budget.tokens()) {
-                report("limit", used + " tokens against " + budget);
-            }
-        }
-    }
-
-    private boolean covers(Limit limit, String id) {
-        return tasks.containsKey(id) && limit.queues().contains(tasks.get(id).queue());
-    }
-
-    /** Leaves out requests that Sluice may have given up on before the provider could know. */
-    private void checkRequestsAtOnce(Concurrency limit, List<Request> limited) {
-        List<Long> ends = new ArrayList<>();
-        for (Request request : limited) {
-            Task task = tasks.get(request.task());
-            boolean kept = task.status().equals(COMPLETED) && task.answer().equals(request.answer());
-            if (kept || (request.sabotaged() && request.answered() && awaited(task, request))) {
-                ends.removeIf(end -> end <= request.arrivedAt());
-                ends.add(request.endedAt());
-                if (ends.size() > limit.most()) {
-                    report("limit", ends.size() + " requests at once against " + limit + ", with " + request);
-                }
-            }
-        }
-    }
-
-    private boolean awaited(Task task, Request request) {
-        return !task.status().equals(CANCELLED) && !inFlightAtLoss(request) && !timedOut(task, request);
-    }
-
-    private void checkTasksAtOnce(Concurrency limit) {
-        Set<String> running = new HashSet<>();
-        for (Event event : events) {
-            if (!event.status().equals(PROCESSING)) {
-                running.remove(event.task());
-            } else if (covers(limit, event.task()) && running.add(event.task()) && running.size() > limit.most()) {
-                report("limit", running + " run at once against " + limit);
-            }
-        }
-    }
-
-    /** Counts the requests that are sure to have left within one window. */
-    private void checkRate(Rate limit, List<Request> limited) {
-        List<Request> window = new ArrayList<>();
-        for (Request request : limited) {
-            window.add(request);
-            window.removeIf(earlier -> request.arrivedAt() - leftAfter(earlier) >= limit.windowMs() - ADMISSION_LAG_MS);
-            int sum =
-                    limit.inTokens() ? window.stream().mapToInt(Request::tokens).sum() : window.size();
-            if (sum > limit.most()) {
-                report("limit", sum + " against " + limit + ", from " + window.get(0) + " to " + request);
-            }
-        }
-    }
-
-    private long leftAfter(Request request) {
-        long recorded =
-                rowOf(tasks.get(request.task()), request).map(Row::sentAt).orElse(0L);
-        return Math.max(recorded, request.arrivedAt() - TRANSIT_MS);
     }
 
     private void checkView(View view) {
-        List<Event> followed = history.followed();
-        int same = 0;
-        while (same < Math.min(followed.size(), view.events().size())
-                && followed.get(same).equals(view.events().get(same))
-                && (same == 0
-                        || followed.get(same).id() > followed.get(same - 1).id())) {
-            same++;
-        }
-        if (same < Math.max(followed.size(), view.events().size())) {
-            report(
+        if (!calls.followed().equals(view.events())
+                || view.events().stream().map(Event::id).distinct().count()
+                        < view.events().size()) {
+            seen.report(
                     "stream",
-                    "the resumed stream and the history of " + view.replica() + " part after " + same + " events");
+                    "the resumed streams, with " + calls.followed().size()
+                            + " events, differ from a replica's history of "
+                            + view.events().size());
         }
         Map<String, Map<String, Long>> counted =
-                history.tasks().stream().collect(groupingBy(Task::group, groupingBy(Task::status, counting())));
-        if (!counted.equals(view.counts())) {
-            report("counts", view.replica() + " counts " + view.counts() + " for the tasks " + counted);
-        }
-    }
-
-    private void report(String invariant, String detail) {
-        broken.add(invariant + ": " + detail);
+                seen.tasks.values().stream().collect(groupingBy(Task::group, groupingBy(Task::status, counting())));
+        counted.forEach((group, counts) -> {
+            if (!counts.equals(view.counts().get(group))) {
+                seen.report("counts", group + " counts " + view.counts().get(group) + " for the tasks " + counts);
+            }
+        });
     }
 }

@@ -40,12 +40,17 @@ public final class ManualScheduler implements Scheduler {
         return pending.isEmpty() ? Long.MAX_VALUE : pending.peek().time();
     }
 
+    /** Moves to the next action, and takes it for the caller to run. */
+    public Runnable takeNext() {
+        Action next = pending.remove();
+        now = next.time();
+        return next.run();
+    }
+
     public void advance(long millis) {
         long end = now + millis;
         while (!pending.isEmpty() && pending.peek().time() <= end) {
-            Action next = pending.remove();
-            now = next.time();
-            next.run().run();
+            takeNext().run();
         }
         now = end;
     }

@@ -20,11 +20,6 @@ import org.jspecify.annotations.Nullable;
 
 /** How the {@link MockProvider} answers a call. Start from a factory and chain the rest; a reply can be reused. */
 public final class Reply {
-    private enum Ending {
-        COMPLETE,
-        STALL,
-        RESET
-    }
 
     private final int status;
     private final Function<Call, Stream<String>> chunks;

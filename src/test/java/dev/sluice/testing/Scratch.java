@@ -7,6 +7,8 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.stream.Stream;
 
 /** Folders and ports that nobody else is using. */
 public final class Scratch {
@@ -23,6 +25,26 @@ public final class Scratch {
         try {
             Path parent = Files.createDirectories(Path.of("target", "scratch").toAbsolutePath());
             return Files.createTempDirectory(parent, purpose + "-");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    /** A new folder whose syncs cost nothing, if the system has such a place. The caller deletes it. */
+    public static Path folderInMemory(String purpose) {
+        Path memory = Path.of("/dev/shm");
+        try {
+            return Files.isWritable(memory) ? Files.createTempDirectory(memory, "sluice-" + purpose) : folder(purpose);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    public static void delete(Path folder) {
+        try (Stream<Path> files = Files.walk(folder)) {
+            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                Files.delete(file);
+            }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

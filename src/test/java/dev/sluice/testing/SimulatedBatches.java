@@ -5,12 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.sluice.support.json.Json;
 import io.vertx.core.Vertx;
 import io.vertx.core.VertxOptions;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpServerRequest;
 import java.math.BigDecimal;
+import java.net.URI;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -23,6 +26,9 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -38,6 +44,13 @@ public final class SimulatedBatches implements AutoCloseable {
     private static final BigDecimal OUTPUT_TOKEN = new BigDecimal("0.0000006");
     private static final BigDecimal HALF = new BigDecimal("0.5");
     private static final int LIST_PAGE = 2;
+    private static final Pattern UPLOAD =
+            Pattern.compile("(?s)name=.purpose.\\s+(\\w+).*?filename=\"(.*?)\".*?\r\n\r\n(.*)\r\n--");
+
+    /** Whoever waits for the answer to a call. */
+    public interface Caller {
+        void answer(int status, byte[] body, Ending ending);
+    }
 
     public enum Fate {
         COMPLETES,
@@ -99,6 +112,9 @@ public final class SimulatedBatches implements AutoCloseable {
     }
 
     public volatile Function<JsonNode, Said> model = request -> Said.text(promptOf(request));
+
+    /** Gives a line's {@code response}. The usual one asks {@link #model}, and adds to the bill. */
+    public volatile UnaryOperator<JsonNode> lineRunner = request -> run(request, "batch");
 
     /** By the number of the attempt to create a batch, from 0. */
     public volatile IntFunction<Fate> fates = number -> Fate.COMPLETES;
@@ -203,26 +219,43 @@ public final class SimulatedBatches implements AutoCloseable {
         return stall != null && stall.complete(null);
     }
 
+    /** Answers a call that came some other way than to its own port. */
+    public void serve(String method, URI uri, String body, Caller caller) {
+        Matcher upload = UPLOAD.matcher(body);
+        if (uri.getPath().equals("/v1/files") && upload.find()) {
+            keep(
+                    caller,
+                    upload.group(1),
+                    new File(upload.group(2), upload.group(3).getBytes(UTF_8)));
+        } else {
+            route(method, uri, body, caller);
+        }
+    }
+
     private void receive(HttpServerRequest request) {
+        Caller caller = (status, body, ending) -> ending.send(request, status, body);
         if (!(request.method() + request.path()).equals("POST/v1/files")) {
-            request.body().onSuccess(body -> route(request, body));
+            request.body()
+                    .onSuccess(
+                            body -> route(request.method().name(), URI.create(request.uri()), body.toString(), caller));
         } else if (!stalled(Stage.UPLOADING)) {
             request.setExpectMultipart(true).uploadHandler(upload -> {
                 Buffer content = Buffer.buffer();
                 upload.handler(content::appendBuffer);
-                request.endHandler(end -> keep(request, new File(upload.filename(), content.getBytes())));
+                request.endHandler(end -> keep(
+                        caller, request.getFormAttribute("purpose"), new File(upload.filename(), content.getBytes())));
             });
         }
     }
 
-    private synchronized void keep(HttpServerRequest request, File file) {
-        if (!"batch".equals(request.getFormAttribute("purpose"))) {
-            answer(request, 400, error("invalid_value", "The purpose must be batch."));
+    private synchronized void keep(Caller caller, @Nullable String purpose, File file) {
+        if (!"batch".equals(purpose)) {
+            answer(caller, 400, error("invalid_value", "The purpose must be batch."));
             return;
         }
         String id = store(file);
         if (!stalled(Stage.UPLOADED)) {
-            answer(request, 200, object("id", id));
+            answer(caller, 200, object("id", id));
         }
     }
 
@@ -232,50 +265,56 @@ public final class SimulatedBatches implements AutoCloseable {
         return id;
     }
 
-    private synchronized void route(HttpServerRequest request, Buffer body) {
-        String[] path = request.path().split("/", -1);
+    private synchronized void route(String method, URI uri, String body, Caller caller) {
+        String[] path = uri.getPath().split("/", -1);
         String id = path.length > 3 ? path[3] : "";
-        String route = request.method() + " " + request.path().replaceFirst("(file|batch)-\\d+", "*");
+        String route = method + " " + uri.getPath().replaceFirst("(file|batch)-\\d+", "*");
         if (route.contains("*") && (hidden.contains(id) || !(files.containsKey(id) || batches.containsKey(id)))) {
-            answer(request, 404, error("not_found", "No such object: " + id));
+            answer(caller, 404, error("not_found", "No such object: " + id));
             return;
         }
         switch (route) {
             case "GET /v1/files" ->
                 list(
-                        request,
+                        caller,
+                        uri,
                         files.entrySet().stream()
                                 .map(file -> object("id", file.getKey(), "filename", file.getValue().name))
                                 .toList());
-            case "GET /v1/files/*/content" -> download(request, files.get(id).content);
+            case "GET /v1/files/*/content" -> download(caller, files.get(id).content);
             case "DELETE /v1/files/*" -> {
                 if (!stalled(Stage.DELETING)) {
                     files.remove(id);
-                    answer(request, 200, object("id", id, "deleted", true));
+                    answer(caller, 200, object("id", id, "deleted", true));
                 }
             }
-            case "POST /v1/batches" -> create(request, Bodies.parse(body.toString()));
+            case "POST /v1/batches" -> create(caller, Bodies.parse(body));
             case "GET /v1/batches" ->
-                list(request, batches.values().stream().map(batch -> batch.view).toList());
-            case "GET /v1/batches/*" -> poll(request, batches.get(id));
+                list(
+                        caller,
+                        uri,
+                        batches.values().stream().map(batch -> batch.view).toList());
+            case "GET /v1/batches/*" -> poll(caller, batches.get(id));
             case "POST /v1/batches/*/cancel" -> {
                 Batch batch = batches.get(id);
                 answer(
-                        request,
+                        caller,
                         batch.active() ? 200 : 409,
                         batch.active() ? batch.view.put("status", "cancelling") : object());
             }
             default -> {
-                JsonNode asked = Bodies.parse(body.toString());
+                JsonNode asked = Bodies.parse(body);
                 JsonNode response = run(asked, asked.path("service_tier").asText("standard"));
-                answer(request, response.path("status_code").asInt(), response.path("body"));
+                answer(caller, response.path("status_code").asInt(), response.path("body"));
             }
         }
     }
 
     /** Newest first, in pages so small that every search has to turn some. */
-    private static void list(HttpServerRequest request, List<ObjectNode> oldestFirst) {
-        String after = request.getParam("after", "none-" + Integer.MAX_VALUE);
+    private static void list(Caller caller, URI uri, List<ObjectNode> oldestFirst) {
+        String after = uri.toString().contains("after=")
+                ? uri.getQuery().replaceFirst(".*after=", "")
+                : "none-" + Integer.MAX_VALUE;
         Function<String, Integer> number = id -> Integer.valueOf(id.substring(id.indexOf('-') + 1));
         List<ObjectNode> rest = oldestFirst.stream()
                 .filter(item -> number.apply(item.path("id").asText()) < number.apply(after))
@@ -283,27 +322,26 @@ public final class SimulatedBatches implements AutoCloseable {
                         item -> -number.apply(item.path("id").asText())))
                 .toList();
         answer(
-                request,
+                caller,
                 200,
                 object("data", rest.stream().limit(LIST_PAGE).toList(), "has_more", rest.size() > LIST_PAGE));
     }
 
-    private void download(HttpServerRequest request, byte[] content) {
-        Buffer whole = Buffer.buffer(content);
+    private void download(Caller caller, byte[] content) {
         if (stalled(Stage.HALF_DOWNLOADED)) {
-            request.response().setChunked(true).write(whole.getBuffer(0, content.length / 2));
+            caller.answer(200, Arrays.copyOf(content, content.length / 2), Ending.STALL);
         } else {
-            request.response().end(whole);
+            caller.answer(200, content, Ending.COMPLETE);
         }
     }
 
-    private void create(HttpServerRequest request, JsonNode asked) {
+    private void create(Caller caller, JsonNode asked) {
         if (stalled(Stage.CREATING)) {
             return;
         }
         Fate fate = fates.apply(creations++);
         if (fate == Fate.NOT_CREATED) {
-            request.connection().close();
+            caller.answer(0, new byte[0], Ending.RESET);
             return;
         }
         File input = files.getOrDefault(asked.path("input_file_id").asText(), new File("", new byte[0]));
@@ -318,9 +356,9 @@ public final class SimulatedBatches implements AutoCloseable {
             view.put("status", "failed").set("errors", object("data", errors));
         }
         if (fate == Fate.CREATED_UNANSWERED) {
-            request.connection().close();
+            caller.answer(0, new byte[0], Ending.RESET);
         } else if (!stalled(Stage.CREATED)) {
-            answer(request, 200, receipt);
+            answer(caller, 200, receipt);
         }
     }
 
@@ -349,14 +387,14 @@ public final class SimulatedBatches implements AutoCloseable {
         return errors;
     }
 
-    private void poll(HttpServerRequest request, Batch batch) {
+    private void poll(Caller caller, Batch batch) {
         if (batch.status().equals("validating")) {
             batch.view.put("status", "in_progress");
         } else if (batch.active() && !holding) {
             finish(batch);
         }
         if (!stalled(Stage.POLLING)) {
-            answer(request, 200, batch.view);
+            answer(caller, 200, batch.view);
         }
     }
 
@@ -374,7 +412,7 @@ public final class SimulatedBatches implements AutoCloseable {
             JsonNode line = batch.lines.get(i);
             ObjectNode result = object("custom_id", line.path("custom_id"), "response", null, "error", null);
             if (i < run) {
-                JsonNode response = run(line.path("body"), "batch");
+                JsonNode response = lineRunner.apply(line.path("body"));
                 (response.path("status_code").asInt() == 200 ? output : errors).add(result.set("response", response));
             } else if (!cancelled) {
                 errors.add(result.set("error", object("code", "batch_expired", "message", "Time ran out.")));
@@ -436,10 +474,7 @@ public final class SimulatedBatches implements AutoCloseable {
         return object("error", object("code", code, "message", message));
     }
 
-    private static void answer(HttpServerRequest request, int status, JsonNode body) {
-        request.response()
-                .setStatusCode(status)
-                .putHeader("content-type", Client.JSON)
-                .end(Bodies.text(body));
+    private static void answer(Caller caller, int status, JsonNode body) {
+        caller.answer(status, Json.bytes(body), Ending.COMPLETE);
     }
 }

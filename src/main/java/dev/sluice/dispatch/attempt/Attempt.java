@@ -95,7 +95,7 @@ public final class Attempt {
                 cause.grounds(),
                 task.attemptCounts(),
                 task.spec().maxRetries(),
-                context.random().nextDouble());
+                context.loop().random().nextDouble());
         AttemptCounts counts = RETRY_POLICY.countsForRetry(failed);
         if (counts != null) {
             long delay = RETRY_POLICY.nextDelayInMillis(failed);

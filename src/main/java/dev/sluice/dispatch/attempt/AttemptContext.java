@@ -8,7 +8,6 @@ import dev.sluice.store.Store;
 import dev.sluice.support.MemoryBudget;
 import dev.sluice.support.Scheduler;
 import java.util.function.BooleanSupplier;
-import java.util.random.RandomGenerator;
 
 /**
  * What the attempts of one dispatcher share.
@@ -24,5 +23,4 @@ public record AttemptContext(
         QuotaLine line,
         Packer packer,
         Balances balances,
-        Pipelines pipelines,
-        RandomGenerator random) {}
+        Pipelines pipelines) {}

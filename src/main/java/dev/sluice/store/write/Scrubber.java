@@ -44,14 +44,17 @@ public final class Scrubber {
     private final Semaphore hurry = new Semaphore(0);
     private final AtomicReference<CompletableFuture<Void>> nextPass = new AtomicReference<>(new CompletableFuture<>());
 
-    public Scrubber(Writer writer, DatabaseFile file) {
+    private boolean passFailed;
+
+    /** {@code owed} is whether an earlier process left erased text behind. */
+    public Scrubber(Writer writer, DatabaseFile file, boolean owed) {
         this.writer = writer;
         this.file = file;
+        writer.erased.set(owed);
         thread.setDaemon(true);
     }
 
-    public void start(boolean owed) {
-        writer.erased.set(owed);
+    public void start() {
         thread.start();
     }
 
@@ -72,24 +75,28 @@ public final class Scrubber {
 
     private void run() {
         try {
-            boolean owed = false;
             while (true) {
                 writer.scrubWanted.drainPermits();
                 long began = System.nanoTime();
-                CompletableFuture<Void> pass = nextPass.getAndSet(new CompletableFuture<>());
-                owed = (writer.erased.getAndSet(false) || owed) && !tryPass();
-                pass.complete(null);
+                takeTurn();
                 long workMs = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - began);
                 if (hurry.tryAcquire(Math.max(LEAST_REST_MS, REST_PER_WORK * workMs), TimeUnit.MILLISECONDS)) {
                     hurry.drainPermits();
                 }
-                if (!owed) {
+                if (!passFailed) {
                     writer.scrubWanted.acquire();
                 }
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+    }
+
+    /** Makes a pass if one is owed, and answers those who wait for it. */
+    public void takeTurn() throws InterruptedException {
+        CompletableFuture<Void> pass = nextPass.getAndSet(new CompletableFuture<>());
+        passFailed = (writer.erased.getAndSet(false) || passFailed) && !tryPass();
+        pass.complete(null);
     }
 
     private boolean tryPass() throws InterruptedException {

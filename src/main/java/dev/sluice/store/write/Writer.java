@@ -99,14 +99,9 @@ public final class Writer implements Runnable {
     @Override
     public void run() {
         try {
-            boolean stopping = false;
-            while (!stopping) {
-                stopping = gather();
-                turns.lock();
-                try {
-                    turn();
-                } finally {
-                    turns.unlock();
+            while (takeTurn()) {
+                if (!healthy) {
+                    TimeUnit.MILLISECONDS.sleep(RETRY_MS);
                 }
             }
         } catch (InterruptedException e) {
@@ -114,6 +109,23 @@ public final class Writer implements Runnable {
         } finally {
             disconnect();
         }
+    }
+
+    /** Whether a turn would have to wait for work. */
+    public boolean idle() {
+        return healthy && inbox.isEmpty();
+    }
+
+    /** Commits what has arrived, and returns whether more may come. */
+    public boolean takeTurn() throws InterruptedException {
+        boolean last = gather();
+        turns.lock();
+        try {
+            turn();
+        } finally {
+            turns.unlock();
+        }
+        return !last;
     }
 
     /** Runs work on the writer's connection, outside any transaction. False while there is no connection. */
@@ -131,8 +143,6 @@ public final class Writer implements Runnable {
         List<Object> arrived = new ArrayList<>();
         if (healthy) {
             arrived.add(inbox.take());
-        } else {
-            TimeUnit.MILLISECONDS.sleep(RETRY_MS);
         }
         inbox.drainTo(arrived, MOST_WRITES);
         for (Object item : arrived) {

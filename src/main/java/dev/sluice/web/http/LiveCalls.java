@@ -59,7 +59,7 @@ public final class LiveCalls {
     private final CompletableFuture<Void> drained = new CompletableFuture<>();
     private volatile boolean stopping;
 
-    LiveCalls(Store store, Scheduler loop, MemoryBudget memory, Providers providers, LivePermits permits) {
+    public LiveCalls(Store store, Scheduler loop, MemoryBudget memory, Providers providers, LivePermits permits) {
         this.providers = providers;
         this.store = store;
         this.loop = loop;
