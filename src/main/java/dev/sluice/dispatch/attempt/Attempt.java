@@ -63,12 +63,12 @@ public final class Attempt {
     }
 
     private Uni<Void> conclude(Pipeline.@Nullable Result result, @Nullable Throwable failure) {
+        Throwable cause = failure == null ? null : gravestOf(failure);
         if (task().status() != Status.PROCESSING) {
-            return Uni.createFrom().failure(failure);
+            return Uni.createFrom().failure(cause);
         }
         Task task = row.latest();
         long now = context.loop().now();
-        Throwable cause = failure == null ? null : gravestOf(failure);
         if (result != null) {
             row.change(task.completed(result.finishReason(), now));
             row.attachments().show(Bodies.Result.OK, result.body());
