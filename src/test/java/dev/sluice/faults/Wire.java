@@ -10,6 +10,7 @@ import io.vertx.core.Promise;
 import io.vertx.core.Vertx;
 import io.vertx.core.buffer.Buffer;
 import io.vertx.core.http.HttpClient;
+import io.vertx.core.http.HttpClientBuilder;
 import io.vertx.core.http.HttpClientRequest;
 import io.vertx.core.http.HttpClientResponse;
 import io.vertx.core.http.HttpConnection;
@@ -46,8 +47,10 @@ final class Wire {
         HttpClient client = Stub.of(
                 HttpClient.class,
                 (method, given) -> method.equals("request") ? connect((RequestOptions) given[0]) : null);
+        HttpClientBuilder builder =
+                Stub.of(HttpClientBuilder.class, (method, given) -> method.equals("build") ? client : null);
         return Network.direct(
-                Stub.of(Vertx.class, (method, given) -> method.equals("createHttpClient") ? client : null));
+                Stub.of(Vertx.class, (method, given) -> method.equals("httpClientBuilder") ? builder : null));
     }
 
     /** The provider sees every connection close, and the process hears and sends nothing more. */
