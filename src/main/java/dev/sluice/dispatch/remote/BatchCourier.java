@@ -1,6 +1,7 @@
 package dev.sluice.dispatch.remote;
 
 import dev.sluice.cluster.Chore;
+import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.Tier;
@@ -145,11 +146,9 @@ public final class BatchCourier extends Chore {
                 runs.values().stream().mapToLong(run -> run.enqueuedAt(model)).sum();
         BatchQueue queue = service.queueOf(model);
         long room = queue.room(enqueued, first.tokens(), loop.now());
-        if (room < 0
-                || store.controls()
-                        .queues()
-                        .get(first.content().entry().queue())
-                        .paused()) {
+        QueueSettings settings =
+                store.controls().queues().get(first.content().entry().queue());
+        if (room < 0 || (settings != null && settings.paused())) {
             return Uni.createFrom().voidItem();
         }
         return new BatchFile(service, pile, room, queue.mostLines()).gather().chain(file -> {

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** The input file of a new batch: lines are taken from a pile a chunk a commit, and then read from the store in pieces. */
@@ -35,7 +36,7 @@ final class BatchFile {
     private final String mark = UUID.randomUUID().toString();
 
     private volatile Gathered gathered = new Gathered(null, 0, 0, true);
-    private volatile int linesRead;
+    private final AtomicInteger linesRead = new AtomicInteger();
 
     BatchFile(BatchService service, Pile pile, long mostTokens, int mostLines) {
         this.service = service;
@@ -97,10 +98,10 @@ final class BatchFile {
     }
 
     private byte[] nextPiece(Sql sql, RemoteBatch batch) {
-        List<RemoteLine> lines =
-                Chunks.within(PIECE_BYTES, RemoteLineTable.inBatch(sql, batch.id(), linesRead), RemoteLine::bytes);
+        List<RemoteLine> lines = Chunks.within(
+                PIECE_BYTES, RemoteLineTable.inBatch(sql, batch.id(), linesRead.get()), RemoteLine::bytes);
         Map<Long, byte[]> bodies = RemoteLineTable.bodies(sql, lines);
-        if (bodies.size() < lines.size() || (lines.isEmpty() && linesRead < batch.lines())) {
+        if (bodies.size() < lines.size() || (lines.isEmpty() && linesRead.get() < batch.lines())) {
             throw new ApiError(503, "A line was erased, or the batch taken over, while its file was being sent.");
         }
         var piece = new ByteArrayOutputStream();
@@ -109,7 +110,7 @@ final class BatchFile {
             piece.writeBytes(Objects.requireNonNull(bodies.get(line.id())));
             piece.writeBytes(BatchFormat.LINE_END.getBytes(US_ASCII));
         }
-        linesRead = linesRead + lines.size();
+        linesRead.addAndGet(lines.size());
         return piece.toByteArray();
     }
 }

@@ -33,7 +33,7 @@ final class DemoBatches {
     private final UnaryOperator<JsonNode> responseTo;
     private final Map<String, Batch> batches = new HashMap<>();
 
-    /** {@code responseTo} makes a result's {@code response} of a line of the input. */
+    /** {@code responseTo} makes the response to a line of the input. */
     DemoBatches(Vertx vertx, LongSupplier millis, UnaryOperator<JsonNode> responseTo) {
         this.vertx = vertx;
         this.millis = millis;

@@ -24,6 +24,7 @@ public final class JsonMembers {
     /** Reads one field's value, which the parser is at. */
     @FunctionalInterface
     public interface ValueReader<T> {
+        @Nullable
         T read(JsonParser json) throws IOException;
     }
 
