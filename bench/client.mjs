@@ -25,8 +25,9 @@ export const usualTask = () => ({ type: 'chat', input: chat(random, 400, 100) })
 
 /** Sluice on a new store, before a provider that has no limit and no latency unless `provider` gives it some. */
 export class Service {
-  static async start({ store = 'sqlite', provider, env } = {}) {
+  static async start({ store = 'sqlite', provider, env, key } = {}) {
     const service = new Service();
+    service.login = key && { authorization: `Bearer ${key}` };
     service.provider = await startProvider({ keepLog: false, ...provider });
     service.postgres = store === 'postgres' ? await startPostgres() : undefined;
     await service.launch(env);
@@ -48,7 +49,7 @@ export class Service {
   }
 
   async call(method, path, body, headers) {
-    const response = await this.pool.request({ method, path, body, headers });
+    const response = await this.pool.request({ method, path, body, headers: { ...this.login, ...headers } });
     const text = await response.body.text();
     if (response.statusCode >= 300) throw new Error(`${method} ${path}: ${response.statusCode} ${text}`);
     return response.headers['content-type']?.startsWith('application/json') ? JSON.parse(text) : text;
@@ -58,10 +59,10 @@ export class Service {
   snapshot = (query) => this.call('GET', `/api/queue/status?${query}&tasks=0`);
   usage = () => usage(this.process.pids);
 
-  async submit(count, taskOf, query, perRequest = 1000) {
+  async submit(count, taskOf, query, perRequest = 1000, headers) {
     for (let from = 0; from < count; from += perRequest) {
       const lines = Array.from({ length: Math.min(perRequest, count - from) }, (_, n) => JSON.stringify(taskOf(from + n)));
-      await this.call('POST', `/api/tasks/bulk?${query}`, lines.join('\n'));
+      await this.call('POST', `/api/tasks/bulk?${query}`, lines.join('\n'), headers);
     }
   }
 

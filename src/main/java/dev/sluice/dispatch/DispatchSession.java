@@ -57,6 +57,8 @@ final class DispatchSession {
     private final Scheduler loop;
     private final Providers providers;
     private final Dispatcher dispatcher;
+    private final Survey<Waits> waits;
+    private final Survey<Outlooks> outlooks;
     private final List<Chore> chores;
     final List<BatchCourier> couriers;
     private final TaskRescuer rescuer;
@@ -87,6 +89,8 @@ final class DispatchSession {
                 new Balances(loop, new Quotes(providers), store.replica(), this::wake),
                 services.pipelines());
         this.dispatcher = new Dispatcher(context, router, services.runner(), recovered, timekeeper::watch);
+        this.waits = new Survey<>(loop, dispatcher::modelsWaiting, this::findWaits);
+        this.outlooks = new Survey<>(loop, dispatcher::modelsWaiting, this::findOutlooks);
         this.rescuer = new TaskRescuer(store, loop, leadership, recovered.running(), dispatcher);
         this.couriers = providers.all().stream()
                 .map(provider -> new BatchCourier(provider, store, loop, services.memory(), epoch, this::offer))
@@ -119,6 +123,10 @@ final class DispatchSession {
     }
 
     Outlooks outlooks() {
+        return outlooks.get();
+    }
+
+    private Outlooks findOutlooks() {
         Map<String, Outlook> byModel = new HashMap<>();
         dispatcher
                 .upcoming()
@@ -127,10 +135,14 @@ final class DispatchSession {
     }
 
     Waits waits() {
-        Waits waits = dispatcher.waits();
+        return waits.get();
+    }
+
+    private Waits findWaits() {
+        Waits found = dispatcher.waits();
         couriers.forEach(courier -> courier.troubles()
-                .forEach((model, trouble) -> waits.reasons().put(Waits.Key.ofBatches(model), trouble)));
-        return waits;
+                .forEach((model, trouble) -> found.reasons().put(Waits.Key.ofBatches(model), trouble)));
+        return found;
     }
 
     @Nullable

@@ -313,6 +313,10 @@ final class Dispatcher {
                         () -> lanes.hasTasksFor(task.next().model()));
     }
 
+    int modelsWaiting() {
+        return lanes.byModel().size();
+    }
+
     /** By model, a sample of the requests that wait. */
     Map<String, List<TokenDemand>> upcoming() {
         return lanes.upcoming();

@@ -1,5 +1,6 @@
 package dev.sluice.dispatch;
 
+import dev.sluice.dispatch.lanes.Contenders;
 import dev.sluice.dispatch.lanes.Lane;
 import dev.sluice.dispatch.lanes.LaneOrder;
 import dev.sluice.dispatch.lanes.Lanes;
@@ -70,12 +71,27 @@ final class StartOrder {
     }
 
     private @Nullable Task best() {
-        Lane best = null;
-        Task bestTask = null;
-        for (ModelLanes model : lanes.byModel()) {
-            // Comparing is far cheaper than asking budget and quota, which counts when models are many.
-            if (model.stuckInRound == round || (best != null && !model.hasLaneAheadOf(best, precedence))) {
-                continue;
+        var search = new Search();
+        for (Contenders contenders : lanes.byQueue()) {
+            if (queueOf(contenders.queue).takesTask() && lanes.inOrder(contenders.queue)) {
+                contenders.walk(search);
+            }
+        }
+        return search.bestTask;
+    }
+
+    /** Asks the models' budgets and quotas, until it comes to a model with no lane ahead of the best so far. */
+    private final class Search implements Contenders.Visitor {
+        private @Nullable Lane best;
+        private @Nullable Task bestTask;
+
+        @Override
+        public boolean visit(Lane itsBest, ModelLanes model) {
+            if (best != null && !precedence.acrossModels(itsBest, best)) {
+                return false;
+            }
+            if (model.stuckInRound == round) {
+                return true;
             }
             Lane lane = firstInLine(model);
             Task head = lane == null ? null : candidateOf(lane);
@@ -87,8 +103,8 @@ final class StartOrder {
                 best = lane;
                 bestTask = task;
             }
+            return true;
         }
-        return bestTask;
     }
 
     /** The head of the line or, on a held model, the task that is to probe it. Null if the quota allows neither. */

@@ -25,6 +25,9 @@ public final class LaneOrder {
 
         private long placedAt;
 
+        /** Its first lane, among those of other models. */
+        private Contenders.@Nullable Entry filed;
+
         private TenantLanes(Tenant tenant) {
             this.tenant = tenant;
         }
@@ -33,13 +36,20 @@ public final class LaneOrder {
     private static final Comparator<TenantLanes> TURNS =
             Comparator.<TenantLanes>comparingDouble(own -> own.turn).thenComparingLong(own -> own.placedAt);
 
+    /** The last walk of the {@link Contenders} that came by. */
+    long lastWalk;
+
+    private final ModelLanes model;
+    private final Contenders contenders;
     private final Supplier<TenantTurns> deciding;
     private final Map<Tenant, TenantLanes> byTenant = new HashMap<>();
     private final SortedSet<TenantLanes> inTurn = new TreeSet<>(TURNS);
     private TenantTurns turns;
     private long placings;
 
-    LaneOrder(Supplier<TenantTurns> deciding) {
+    LaneOrder(ModelLanes model, Contenders contenders, Supplier<TenantTurns> deciding) {
+        this.model = model;
+        this.contenders = contenders;
         this.deciding = deciding;
         this.turns = deciding.get();
     }
@@ -73,9 +83,11 @@ public final class LaneOrder {
     void add(Lane lane) {
         TenantLanes own = byTenant.computeIfAbsent(lane.tenant, TenantLanes::new);
         if (own.lanes.isEmpty()) {
+            contenders.models += inTurn.isEmpty() ? 1 : 0;
             place(own);
         }
         own.lanes.add(lane);
+        refile(own);
     }
 
     /** Runs a change of the lane's priority or turn. */
@@ -94,11 +106,39 @@ public final class LaneOrder {
     /** Returns whether any lane is left. */
     boolean remove(Lane lane) {
         TenantLanes own = byTenant.get(lane.tenant);
-        if (own != null && own.lanes.remove(lane) && own.lanes.isEmpty()) {
-            byTenant.remove(lane.tenant);
-            inTurn.remove(own);
+        if (own != null && own.lanes.remove(lane)) {
+            refile(own);
+            if (own.lanes.isEmpty()) {
+                byTenant.remove(lane.tenant);
+                inTurn.remove(own);
+                contenders.models -= inTurn.isEmpty() ? 1 : 0;
+            }
         }
         return !byTenant.isEmpty();
+    }
+
+    /** Follows any change of the lane's place or its front. */
+    void refile(Lane lane) {
+        TenantLanes own = byTenant.get(lane.tenant);
+        if (own != null) {
+            refile(own);
+        }
+    }
+
+    private void refile(TenantLanes own) {
+        Lane first = own.lanes.isEmpty() ? null : own.lanes.first();
+        Contenders.Entry before = own.filed;
+        if (first != null
+                && before != null
+                && before.lane().equals(first)
+                && before.priority() == first.priority
+                && before.seq() == first.front().seq()) {
+            return;
+        }
+        own.filed = first == null ? null : contenders.add(first, model, this);
+        if (before != null) {
+            contenders.remove(before);
+        }
     }
 
     private void place(TenantLanes own) {

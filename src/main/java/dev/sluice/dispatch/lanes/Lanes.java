@@ -39,6 +39,7 @@ public final class Lanes {
     private final Map<LaneKey, Lane> lanes = new HashMap<>();
     private final Map<String, Lane.Group> groups = new HashMap<>();
     private final Map<ModelLanes.Key, ModelLanes> byModel = new LinkedHashMap<>();
+    private final Map<String, Contenders> byQueue = new LinkedHashMap<>();
     private final Map<String, LaneSearch> searches = new HashMap<>();
     private final Map<Long, Task> held = new HashMap<>();
     private Controls controls;
@@ -56,6 +57,11 @@ public final class Lanes {
 
     public Collection<ModelLanes> byModel() {
         return byModel.values();
+    }
+
+    /** Of the queues that have lanes. */
+    public Collection<Contenders> byQueue() {
+        return byQueue.values();
     }
 
     public boolean hasTasksFor(String model) {
@@ -161,6 +167,7 @@ public final class Lanes {
             lane.sifting &= !started;
             if (started) {
                 precedence.started(lane, controls.tenants());
+                contendersIn(lane.key.queue()).started(lane.tenant);
             }
             changed(lane, started);
         }
@@ -226,9 +233,14 @@ public final class Lanes {
     }
 
     private LaneOrder order(LaneKey key) {
-        return byModel.computeIfAbsent(ModelLanes.Key.of(key), model -> new ModelLanes())
-                .byQueue
-                .computeIfAbsent(key.queue(), queue -> new LaneOrder(() -> precedence.turnsAt(key.model(), queue)));
+        ModelLanes model = byModel.computeIfAbsent(ModelLanes.Key.of(key), first -> new ModelLanes());
+        return model.byQueue.computeIfAbsent(
+                key.queue(),
+                queue -> new LaneOrder(model, contendersIn(queue), () -> precedence.turnsAt(key.model(), queue)));
+    }
+
+    private Contenders contendersIn(String queue) {
+        return byQueue.computeIfAbsent(queue, first -> new Contenders(queue, precedence.turnsIn(queue)));
     }
 
     /** Puts the lane in its new place, and refills it or lets it go. */
@@ -238,8 +250,9 @@ public final class Lanes {
             searchOf(lane.key.queue()).proceed(lane.key);
             return;
         }
+        LaneOrder order = order(lane.key);
         if (tookTurn || lane.priority != lane.front().priority()) {
-            order(lane.key).move(lane, () -> {
+            order.move(lane, () -> {
                 lane.priority = lane.front().priority();
                 if (tookTurn) {
                     lane.turn = ++turns;
@@ -247,6 +260,7 @@ public final class Lanes {
                 }
             });
         }
+        order.refile(lane);
         if (!lane.complete() && !lane.loading && lane.window.size() <= capacity() / 2) {
             load(lane);
         }
@@ -262,6 +276,7 @@ public final class Lanes {
             ofModel.byQueue.computeIfPresent(key.queue(), (queue, order) -> order.remove(lane) ? order : null);
             return ofModel.byQueue.isEmpty() ? null : ofModel;
         });
+        byQueue.computeIfPresent(key.queue(), (queue, contenders) -> contenders.models == 0 ? null : contenders);
         searchOf(key.queue()).dropped(key);
     }
 

@@ -17,13 +17,4 @@ public final class ModelLanes {
 
     /** The last round of starts in which none of these tasks could start. */
     public long stuckInRound = -1;
-
-    public boolean hasLaneAheadOf(Lane rival, Precedence precedence) {
-        for (LaneOrder order : byQueue.values()) {
-            if (precedence.acrossModels(order.first(), rival)) {
-                return true;
-            }
-        }
-        return false;
-    }
 }

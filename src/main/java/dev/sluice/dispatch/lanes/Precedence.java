@@ -50,7 +50,7 @@ public final class Precedence {
         }
     }
 
-    private TenantTurns turnsIn(String queue) {
+    TenantTurns turnsIn(String queue) {
         return byQueue.computeIfAbsent(queue, first -> new TenantTurns());
     }
 

@@ -63,6 +63,9 @@ public final class Backlog {
 
     private static final int SAMPLED_FOR_AGE = 32;
 
+    /** A sample takes whole groups, unless one has more models than this. */
+    private static final int MOST_SAMPLED_OF_A_GROUP = 200;
+
     private Backlog() {}
 
     /** Some of the scope's lanes that have a ready task: all of them, or else at least {@code enough}. */
@@ -71,10 +74,11 @@ public final class Backlog {
         for (String queue : TaskPages.queuesOf(sql, scope)) {
             if (scope.group() == null) {
                 String first = scope.tenant() == null ? "" : scope.tenant().prefix();
-                lanes.addAll(lanesFrom(sql, queue, first, Math.max(1, enough - lanes.size()), scope)
-                        .lanes());
+                lanes.addAll(
+                        lanesFrom(sql, queue, first, Math.max(1, enough - lanes.size()), scope, MOST_SAMPLED_OF_A_GROUP)
+                                .lanes());
             } else {
-                addLanes(sql, queue, scope.group(), lanes);
+                addLanes(sql, queue, scope.group(), MOST_SAMPLED_OF_A_GROUP, lanes);
             }
         }
         return lanes.stream().map(LaneHead::key).toList();
@@ -82,22 +86,29 @@ public final class Backlog {
 
     /** A queue's lanes from a group on, found by skipping along the index. */
     public static LanePage lanesFrom(Sql sql, String queue, String firstGroup, int enough) {
-        return lanesFrom(sql, queue, firstGroup, enough, Scope.ALL);
+        return lanesFrom(sql, queue, firstGroup, enough, Scope.ALL, Integer.MAX_VALUE);
     }
 
-    private static LanePage lanesFrom(Sql sql, String queue, String firstGroup, int enough, Scope within) {
+    /** The same from the queue's beginning, at a cost that does not grow with a group's models. */
+    static LanePage sample(Sql sql, String queue, int enough) {
+        return lanesFrom(sql, queue, "", enough, Scope.ALL, MOST_SAMPLED_OF_A_GROUP);
+    }
+
+    private static LanePage lanesFrom(
+            Sql sql, String queue, String firstGroup, int enough, Scope within, int mostOfAGroup) {
         List<LaneHead> lanes = new ArrayList<>();
         String group = firstGroup;
         while (group != null && lanes.size() < enough) {
-            addLanes(sql, queue, group, lanes);
+            addLanes(sql, queue, group, mostOfAGroup, lanes);
             group = nextGroup(sql, queue, group, within.end());
         }
         return new LanePage(lanes, group);
     }
 
-    private static void addLanes(Sql sql, String queue, String group, List<LaneHead> lanes) {
+    private static void addLanes(Sql sql, String queue, String group, int most, List<LaneHead> lanes) {
+        int before = lanes.size();
         for (LaneHead lane = nextLane(sql, new LaneKey(queue, group, "", Tier.BATCH));
-                lane != null;
+                lane != null && lanes.size() - before < most;
                 lane = nextLane(sql, lane.key())) {
             lanes.add(lane);
         }

@@ -31,7 +31,7 @@ public final class LaneSizes {
 
     /** Looks at about {@code mostLanes} lanes. The tasks of any further groups are counted as having no group. */
     public static List<Size> of(Sql sql, String queue, long queued, int mostLanes) {
-        Backlog.LanePage page = Backlog.lanesFrom(sql, queue, "", mostLanes);
+        Backlog.LanePage page = Backlog.sample(sql, queue, mostLanes);
         Map<String, List<Size>> byGroup = page.lanes().stream()
                 .limit(2L * mostLanes)
                 .flatMap(lane -> Backlog.after(sql, lane.key(), Position.START, 1).stream())
