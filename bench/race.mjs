@@ -1,14 +1,14 @@
 // node bench/race.mjs [SCENARIO...] [--with sluice,bullmq] [--scale 1] [--seed 1]
 import { parseArgs } from 'node:util';
 import { contenders, heat } from './heat.mjs';
-import { scenarios, seeded } from './scenarios.mjs';
+import { lengthy, scenarios, seeded } from './scenarios.mjs';
 
 const option = (value) => ({ type: 'string', default: value });
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { with: option('sluice,bullmq'), scale: option('1'), seed: option('1') },
 });
-const chosen = positionals.length ? positionals : Object.keys(scenarios);
+const chosen = positionals.length ? positionals : Object.keys(scenarios).filter((name) => !lengthy.includes(name));
 const names = values.with.split(',');
 for (const [asked, known] of [[chosen, scenarios], [names, contenders]]) {
   const unknown = asked.find((name) => !known[name]);

@@ -193,7 +193,7 @@ public final class Governor {
             return null;
         }
         double tokens = upcoming.stream()
-                .mapToDouble(demand -> quota.habits.input(demand) + quota.habits.likelyOutput(demand))
+                .mapToDouble(quota.habits::likelyTotal)
                 .average()
                 .orElse(1);
         return new Outlook(

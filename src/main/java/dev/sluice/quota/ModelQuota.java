@@ -25,6 +25,7 @@ import dev.sluice.quota.health.Hold;
 import dev.sluice.quota.health.Trouble;
 import dev.sluice.quota.inferred.FlexCapacity;
 import dev.sluice.quota.inferred.HiddenLimits;
+import dev.sluice.quota.inferred.HiddenRate;
 import dev.sluice.quota.packing.PackLimits;
 import dev.sluice.support.StoredNames;
 import java.util.ArrayList;
@@ -42,10 +43,10 @@ final class ModelQuota {
     final TokenPressure tokenPressure = new TokenPressure();
     final PackLimits packLimits = new PackLimits();
     final AnnouncedLimits announced;
+    final HiddenLimits hidden;
 
     private final RequestLog log = new RequestLog();
 
-    private final HiddenLimits hidden;
     private final FlexCapacity flex;
     private final FirstContact firstContact = new FirstContact();
     private final ThroughputLimit throughput = new ThroughputLimit();
@@ -84,7 +85,7 @@ final class ModelQuota {
         health = new Health(owner, log);
         flex = new FlexCapacity(owner);
         announced = new AnnouncedLimits(owner, log, habits, share);
-        hidden = new HiddenLimits(owner, log, share);
+        hidden = new HiddenLimits(owner, log, habits, share);
         noAnswerYet = new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": waiting for a first answer");
         throughputReached =
                 new Obstacle.Cause(Waiting.Reason.PROVIDER_CONCURRENCY, owner + ": more at once would be no faster");
@@ -103,7 +104,7 @@ final class ModelQuota {
         }
         if (!obstacle.found()) {
             announced.check(demand, live, now, obstacle);
-            hidden.checkRate(live, now, obstacle);
+            hidden.checkRate(demand, live, now, obstacle);
         }
         if (!obstacle.found() && !live && hold == null) {
             checkConcurrency(obstacle);
@@ -127,7 +128,8 @@ final class ModelQuota {
 
     TrackedRequest take(TokenDemand demand, long taskKey, boolean live, long now) {
         var request = new TrackedRequest(log.newest() + 1, taskKey, demand, live, inFlight, now);
-        log.add(request, answeredSinceStart ? announced.oldestAnchor() : log.newest() - inFlight);
+        long neededAfter = answeredSinceStart ? announced.oldestAnchor() : log.newest() - inFlight;
+        log.add(request, neededAfter, pacedByHeaders && refusals == 0 ? 0 : HiddenLimits.HISTORY_MS);
         silentSince = inFlight == 0 ? now : silentSince;
         enter(live);
         Hold hold = health.hold();
@@ -223,6 +225,7 @@ final class ModelQuota {
             throughput.answered(request, now);
             if (usage != null) {
                 habits.learn(request.demand, usage);
+                request.usage = usage.total() > 0 ? usage : null;
             }
         }
         if (request.demand.flex()) {
@@ -275,8 +278,13 @@ final class ModelQuota {
     List<Allowance> allowances(List<TokenDemand> upcoming, double share, SteadyClock clock, long now) {
         List<Allowance> allowances =
                 new ArrayList<>(announced.allowances(upcoming, packLimits.tasksARequest(), clock, now));
-        if (Double.isFinite(hidden.rateLimit())) {
-            allowances.add(new Allowance(0, share * hidden.rateLimit(), 1000, Allowance.EVENLY)
+        HiddenRate rate = hidden.rate();
+        if (rate != null && rate.unit() == Meter.Unit.TOKENS) {
+            double tokensATask =
+                    upcoming.stream().mapToDouble(habits::likelyTotal).average().orElse(1);
+            allowances.add(new Allowance(0, share * rate.perSecond() / tokensATask, 1000, Allowance.EVENLY));
+        } else if (rate != null) {
+            allowances.add(new Allowance(0, share * rate.perSecond(), 1000, Allowance.EVENLY)
                     .times(packLimits.tasksARequest()));
         }
         return allowances;
@@ -290,13 +298,13 @@ final class ModelQuota {
     ModelReport report(SteadyClock clock, long now) {
         double perSecond = 1000 * fadedAnswers(now) / USE_MEMORY_MS;
         List<ModelReport.Limit> limits = new ArrayList<>(announced.report());
-        if (Double.isFinite(hidden.rateLimit())) {
-            long perMinute = Math.max(1, Math.round(60 * hidden.rateLimit()));
-            limits.add(new ModelReport.Limit(
-                    "requests", Meter.Unit.REQUESTS, perMinute, 60_000, ModelReport.Source.REFUSALS));
+        HiddenRate rate = hidden.rate();
+        if (rate != null) {
+            limits.add(rate.report());
         }
         int slots = hidden.slotLimit();
-        double inUse = Math.max(announced.partInUse(perSecond, now), perSecond / hidden.rateLimit());
+        double inUse =
+                Math.max(announced.partInUse(perSecond, now), rate == null ? 0 : perSecond / rate.requestsPerSecond());
         Hold hold = health.hold();
         return new ModelReport(
                 model,

@@ -30,6 +30,7 @@ public final class PackRoom {
     public boolean fits(PackSize size, long now) {
         TokenDemand demand = demandOf(size);
         return quota.announced.hasRoom(request, demand, size.inputs(), clock.read(now))
+                && quota.hidden.hasRoom(request, demand)
                 && ceilings.hasRoomFor(quota.habits.upperBound(demand));
     }
 
@@ -38,6 +39,7 @@ public final class PackRoom {
         TokenDemand demand = demandOf(size);
         if (!demand.equals(request.demand) || size.inputs() != request.inputs) {
             quota.announced.resize(request, demand, size.inputs());
+            quota.hidden.resized(request);
             ceilings.correctTokens(quota.habits.upperBound(demand), clock.read(now));
         }
     }

@@ -37,10 +37,10 @@ class RampTest {
     }
 
     @Test
-    void slowAnswersWithoutALimitReachAThousandInFlightWithinAMinute() {
+    void slowAnswersWithoutALimitReachAThousandInFlightWithinHalfAMinute() {
         sim.provider = new SimulatedProvider(() -> sim.between(4_000, 6_000));
         sim.backlog(15_000, Job::small).run();
-        assertThat(sim.answeredBetween(55_000, 60_000)).isGreaterThan(1_000);
+        assertThat(sim.answeredBetween(25_000, 30_000)).isGreaterThan(1_000);
     }
 
     @Test

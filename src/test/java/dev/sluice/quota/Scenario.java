@@ -239,11 +239,11 @@ record Scenario(String name, double pace, double refused, Setup setup) {
 
     private static List<Scenario> withoutHeaders() {
         return List.of(
-                new Scenario("a silent minute", 0.85, 0.06, (sim, size) -> {
+                new Scenario("a silent minute", 0.95, 0.03, (sim, size) -> {
                     usual(sim).requests(new Fixed(size.of(600), MINUTE), NOT);
                     sim.backlog(size.of(6000), Job::small);
                 }),
-                new Scenario("a silent rolling minute", 0.83, 0.05, (sim, size) -> {
+                new Scenario("a silent rolling minute", 0.95, 0.03, (sim, size) -> {
                     usual(sim).requests(new Rolling(size.of(600), MINUTE), NOT);
                     sim.backlog(size.of(6000), Job::small);
                 }),
@@ -255,15 +255,15 @@ record Scenario(String name, double pace, double refused, Setup setup) {
                     usual(sim).requests(new Even(size.of(5), SECOND, 1), NOT);
                     sim.backlog(size.of(1500), Job::small);
                 }),
-                new Scenario("a silent, high limit", 0.9, 0.035, (sim, size) -> {
+                new Scenario("a silent, high limit", 0.95, 0.01, (sim, size) -> {
                     usual(sim).requests(new Fixed(size.of(300), SECOND), NOT);
                     sim.backlog(size.of(20_000), Job::small);
                 }),
-                new Scenario("a silent limit and slow answers", 0.83, 0.05, (sim, size) -> {
+                new Scenario("a silent limit and slow answers", 0.88, 0.03, (sim, size) -> {
                     usual(sim).requests(new Fixed(size.of(30), SECOND), NOT).latency = () -> sim.skewed(5000);
                     sim.backlog(size.of(12_000), Job::small);
                 }),
-                new Scenario("a silent, low limit and even answers", 0.75, 0.15, (sim, size) -> {
+                new Scenario("a silent, low limit and even answers", 0.85, 0.06, (sim, size) -> {
                     long latency = sim.between(300, 1500);
                     usual(sim).requests(new Fixed(size.of(3), SECOND), NOT).latency = () -> latency;
                     sim.backlog(size.of(600), Job::small);
@@ -285,29 +285,29 @@ record Scenario(String name, double pace, double refused, Setup setup) {
                     openAi(sim, size.of(3000), 50_000_000, NEARLY_SPENT).failing(refusing(sim, 0.01));
                     sim.backlog(size.of(6000), Job::small);
                 }),
-                new Scenario("Retry-After and nothing else", 0.85, 0.03, (sim, size) -> {
+                new Scenario("Retry-After and nothing else", 0.95, 0.03, (sim, size) -> {
                     usual(sim).requests(new Fixed(size.of(20), SECOND), NOT).hinting(SECOND);
                     sim.backlog(size.of(2400), Job::small);
                 }),
-                new Scenario("Gemini: fifteen a minute", 0.85, 0.1, (sim, size) -> {
+                new Scenario("Gemini: fifteen a minute", 0.95, 0.05, (sim, size) -> {
                     usual(sim).requests(new Fixed(size.of(15), MINUTE), NOT).hinting(SECOND);
                     sim.backlog(size.of(450), Job::small);
                 }),
-                new Scenario("Gemini: tokens bind", 0.8, 0.09, (sim, size) -> {
+                new Scenario("Gemini: tokens bind", 0.9, 0.03, (sim, size) -> {
                     usual(sim)
                             .tokens(new Fixed(size.of(250_000), MINUTE), NOT, Scenario::input)
                             .hinting(SECOND);
                     sim.backlog(size.of(2400), mixedSizes(sim, 1));
                 }),
-                new Scenario("DeepSeek: requests at once", 0.88, 0.02, (sim, size) -> {
+                new Scenario("DeepSeek: requests at once", 0.95, 0.02, (sim, size) -> {
                     usual(sim).refusingAbove(size.of(39)).latency = () -> sim.skewed(5000);
                     sim.backlog(size.of(4000), Job::small);
                 }),
-                new Scenario("four requests at once", 0.82, 0.04, (sim, size) -> {
+                new Scenario("four requests at once", 0.88, 0.04, (sim, size) -> {
                     usual(sim).refusingAbove(size.of(4));
                     sim.backlog(size.of(1000), Job::small);
                 }),
-                new Scenario("DeepSeek: hundreds at once", 0.75, 0.03, (sim, size) -> {
+                new Scenario("DeepSeek: hundreds at once", 0.9, 0.01, (sim, size) -> {
                     usual(sim).refusingAbove(size.of(500)).latency = () -> sim.skewed(5000);
                     sim.backlog(size.of(30_000), Job::small);
                 }),

@@ -67,10 +67,17 @@ interface SimulatedLimit {
     final class Fixed implements SimulatedLimit {
         private final long limit;
         private final long windowMs;
+        private final long phaseMs;
         private long window;
         private double used;
 
         Fixed(long limit, long windowMs) {
+            this(limit, windowMs, 0);
+        }
+
+        /** The first window began {@code phaseMs} before the start. */
+        Fixed(long limit, long windowMs, long phaseMs) {
+            this.phaseMs = phaseMs;
             this.limit = limit;
             this.windowMs = windowMs;
         }
@@ -82,23 +89,23 @@ interface SimulatedLimit {
 
         @Override
         public double remaining(long now) {
-            return now / windowMs == window ? Math.max(0, limit - used) : limit;
+            return (now + phaseMs) / windowMs == window ? Math.max(0, limit - used) : limit;
         }
 
         @Override
         public void spend(double amount, long now) {
             used = limit - remaining(now) + amount;
-            window = now / windowMs;
+            window = (now + phaseMs) / windowMs;
         }
 
         @Override
         public long msUntil(double amount, long now) {
-            return remaining(now) >= amount ? 0 : windowMs - now % windowMs;
+            return remaining(now) >= amount ? 0 : windowMs - (now + phaseMs) % windowMs;
         }
 
         @Override
         public double idealMs(double total) {
-            return (Math.ceil(total / limit) - 1) * windowMs;
+            return Math.max(0, (Math.ceil(total / limit) - 1) * windowMs - phaseMs);
         }
     }
 

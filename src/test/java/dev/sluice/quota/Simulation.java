@@ -58,6 +58,9 @@ final class Simulation {
     /** Time that does not count against the pace. */
     long lostMs;
 
+    /** What the seed drew, for the message of a failed test. */
+    String drawn = "";
+
     long now;
     int failed;
     int refused;
@@ -81,6 +84,11 @@ final class Simulation {
 
     long between(long low, long high) {
         return low + (long) (random.nextDouble() * (high - low));
+    }
+
+    /** As likely to be in one order of magnitude as in another. */
+    double anyScale(double low, double high) {
+        return low * Math.pow(high / low, random.nextDouble());
     }
 
     /** Latencies as uneven as those of answers of very different lengths. */

@@ -2,6 +2,7 @@ package dev.sluice.quota.announced;
 
 import dev.sluice.model.TokenDemand;
 import dev.sluice.model.Usage;
+import dev.sluice.quota.facts.TokenCount;
 import dev.sluice.quota.facts.TokenHabits;
 import dev.sluice.quota.facts.TrackedRequest;
 import java.util.ArrayList;
@@ -12,8 +13,8 @@ import java.util.List;
  *
  * @param tokenized whether the prompt is counted by the model's tokenizer, not estimated from its characters
  */
-record Tariff(Rule rule, boolean tokenized) {
-    static final Tariff PER_REQUEST = new Tariff(Rule.ONE, false);
+public record Tariff(Rule rule, boolean tokenized) {
+    public static final Tariff PER_REQUEST = new Tariff(Rule.ONE, false);
 
     /** Some providers count each input of an embeddings request as a request. */
     static final List<Tariff> FOR_REQUESTS = List.of(PER_REQUEST, new Tariff(Rule.EACH_INPUT, false));
@@ -21,8 +22,14 @@ record Tariff(Rule rule, boolean tokenized) {
     /** Every way of charging tokens. The most expensive is first, and is assumed until another fits better. */
     static final List<Tariff> FOR_TOKENS = forTokens();
 
+    public static final Tariff TOTAL = new Tariff(Rule.PROMPT_AND_OUTPUT, true);
+
+    /** Those that are worth trying on a limit that no header announces. */
+    public static final List<Tariff> LIKELY_FOR_TOKENS =
+            List.of(TOTAL, new Tariff(Rule.PROMPT, true), new Tariff(Rule.PROMPT_AND_CAP, true));
+
     /** The cap is {@code max_tokens} or its like. */
-    enum Rule {
+    public enum Rule {
         PROMPT_AND_CAP,
         LARGER_OF_PROMPT_AND_CAP,
         PROMPT_AND_OUTPUT,
@@ -48,7 +55,20 @@ record Tariff(Rule rule, boolean tokenized) {
         return List.copyOf(all);
     }
 
-    double price(TokenDemand demand, TokenHabits habits) {
+    public boolean countsTokens() {
+        return rule != Rule.ONE && rule != Rule.EACH_INPUT;
+    }
+
+    public TokenCount count(TokenHabits habits) {
+        return (demand, usage) -> usage == null ? price(demand, habits) : price(demand, usage);
+    }
+
+    /** What a request costs if it is accepted: by its usage, once that is known. */
+    public double cost(TrackedRequest request, TokenHabits habits) {
+        return request.usage == null ? price(request.demand, habits) : price(request.demand, request.usage);
+    }
+
+    public double price(TokenDemand demand, TokenHabits habits) {
         return price(demand, habits.input(demand), habits.uncachedInput(demand), habits.likelyOutput(demand));
     }
 
@@ -80,7 +100,7 @@ record Tariff(Rule rule, boolean tokenized) {
     /** What a request has cost so far. Providers count a refused request, though not its tokens. */
     double charged(TrackedRequest request, TokenHabits habits) {
         if (request.refused) {
-            return rule == Rule.ONE || rule == Rule.EACH_INPUT ? 1 : 0;
+            return countsTokens() ? 0 : 1;
         }
         return request.refunded ? 0 : price(request.demand, request.inputs, habits);
     }

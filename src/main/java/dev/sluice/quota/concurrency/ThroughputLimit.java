@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How many requests in flight are useful at a server that refuses nothing and queues the excess.
  *
- * <p>Latency alone cannot tell a queue from long answers, so every change is a trial, measured on a {@link Cohort}.
+ * <p>It begins with a {@link FastStart}. Latency alone cannot tell a queue from long answers, so every later change is a trial, measured on a {@link Cohort}.
  *
  * <pre>
  * throughput = requests in flight ÷ latency
@@ -28,7 +28,10 @@ public final class ThroughputLimit {
     private static final int START = 16;
 
     /** If the first answer takes longer, even a short queue at a server with one slot could outlast a time-out. */
-    private static final long SLOW_MS = 10_000;
+    static final long SLOW_MS = 10_000;
+
+    /** However quick the answers, requests in flight rise no faster, or a limit would refuse hundreds at once. */
+    static final long MS_FOR_ONE_MORE = 3;
 
     /** A queue that clears this fast does no harm, and large batches make the store's commits cheap. */
     private static final long QUICK_MS = 250;
@@ -42,8 +45,11 @@ public final class ThroughputLimit {
     private int limit = START;
     private boolean started;
 
+    /** Null once it has stopped growing with the limit full, and trials have taken over. */
+    private @Nullable FastStart fastStart = new FastStart();
+
     /** A rise is let in bit by bit, so that a limit that it runs into refuses few requests. */
-    private int risingFrom;
+    private int risingFrom = START;
 
     private long risingSince;
     private long risingMs;
@@ -74,7 +80,9 @@ public final class ThroughputLimit {
 
     /** When one more may join this many in flight: a time, or never as things stand. */
     public long readyAt(int inFlight) {
-        if (inFlight < Math.max(quickLimit, Math.min(risingFrom, limit))) {
+        if (fastStart != null && inFlight >= Math.max(quickLimit, START) && inFlight < limit) {
+            return fastStart.readyAt(inFlight);
+        } else if (inFlight < Math.max(quickLimit, Math.min(risingFrom, limit))) {
             return 0;
         } else if (inFlight >= limit) {
             return Long.MAX_VALUE;
@@ -83,6 +91,9 @@ public final class ThroughputLimit {
     }
 
     public void taken(TrackedRequest request) {
+        if (fastStart != null && request.othersInFlight >= Math.max(quickLimit, START)) {
+            fastStart.taken(request, limit);
+        }
         // With the limit far from full, something else sets the pace, and the limit is not on trial.
         if (4 * (request.othersInFlight + 1) >= 3 * limit()) {
             cohort.offer(request);
@@ -93,8 +104,7 @@ public final class ThroughputLimit {
         lastLatencyMs = now - request.sentAt;
         if (!started) {
             started = true;
-            if (lastLatencyMs > SLOW_MS) {
-                unqueuedMs = (double) lastLatencyMs;
+            if (lastLatencyMs > SLOW_MS && limit == START) {
                 limit = FirstContact.MOST_UNANSWERED;
             }
         }
@@ -104,6 +114,9 @@ public final class ThroughputLimit {
                 quickAnswers = 0;
             }
             quickLimit = Math.max(quickLimit, Math.min(MOST_WHILE_QUICK, ++quickAnswers));
+        } else if (fastStart != null) {
+            fastStart.answered(request, now);
+            limit = Math.max(limit, Math.min(MOST, fastStart.limit()));
         }
         cohort.answered(request, now);
         if (cohort.complete()) {
@@ -122,6 +135,7 @@ public final class ThroughputLimit {
             return false;
         }
         cutAt = now;
+        endFastStart();
         quickLimit = 0;
         limit = Math.max(LEAST, inFlight / 2);
         limitBeforeTrial = 0;
@@ -132,6 +146,14 @@ public final class ThroughputLimit {
     }
 
     private void judge(Cohort.Result result, long now) {
+        boolean levelledOff = fastStart != null;
+        if (fastStart != null) {
+            if (2 * result.latencyMs() >= QUICK_MS && fastStart.grewSinceAsked()) {
+                cohort = cohortAfter(result);
+                return;
+            }
+            endFastStart();
+        }
         int from = limit();
         unqueuedMs = Math.min(unqueuedMs, Math.max((double) QUICK_MS, result.latencyMs()));
         boolean wasQuick = quick;
@@ -144,7 +166,9 @@ public final class ThroughputLimit {
         } else {
             limit = from;
             quickLimit = Math.min(quickLimit, (int) (4 * QUICK_MS * result.throughput()));
-            if (limitBeforeTrial == 0 || baseline == null) {
+            if (levelledOff) {
+                tryChange(result, result.latencyMs() > 2 * unqueuedMs);
+            } else if (limitBeforeTrial == 0 || baseline == null) {
                 betweenTrials(result);
             } else if (limit > limitBeforeTrial) {
                 afterRise(baseline, result);
@@ -156,10 +180,23 @@ public final class ThroughputLimit {
         nextRecent = (nextRecent + 1) % recentThroughputs.length;
         risingFrom = from;
         risingSince = now;
-        risingMs = Math.max((long) (result.latencyMs() / 4), 3L * (limit - from));
-        // Enough requests to know their mean latency within about a tenth.
+        risingMs = Math.max((long) (result.latencyMs() / 4), MS_FOR_ONE_MORE * (limit - from));
+        cohort = cohortAfter(result);
+    }
+
+    private void endFastStart() {
+        if (fastStart != null) {
+            unqueuedMs = fastStart.latencyWithoutQueueMs();
+            gainsInARow = 0;
+            risingFrom = limit;
+            fastStart = null;
+        }
+    }
+
+    /** Enough requests to know their mean latency within about a tenth. */
+    private Cohort cohortAfter(Cohort.Result result) {
         int forPrecision = (int) Math.min(100, 100 * result.spread() * result.spread());
-        cohort = new Cohort(
+        return new Cohort(
                 Math.max(Math.max(START / 2, Math.min(limit() / 2, 64)), Math.min(forPrecision, 2 * limit())));
     }
 
@@ -238,5 +275,6 @@ public final class ThroughputLimit {
         limit = Math.max(LEAST, Math.min(MOST, saved.path("concurrency").asInt(START)));
         unqueuedMs = saved.path("unqueuedMs").asDouble(unqueuedMs);
         started = Double.isFinite(unqueuedMs);
+        fastStart = started ? null : fastStart;
     }
 }

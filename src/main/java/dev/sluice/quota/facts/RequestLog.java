@@ -5,6 +5,9 @@ public final class RequestLog {
     /** Twice the most in flight, since an answer's headers are of use only while its request is still here. */
     private static final int MAX_SIZE = 131_072;
 
+    /** A model that answers thousands a second must not keep minutes of them. */
+    private static final int MOST_OF_A_HISTORY = 16_384;
+
     private static final long RECENT_MS = 1_000;
 
     private TrackedRequest[] ring = new TrackedRequest[32];
@@ -13,6 +16,10 @@ public final class RequestLog {
 
     public long newest() {
         return newest;
+    }
+
+    public long oldest() {
+        return oldest;
     }
 
     /** Whether every request after this ordinal is still here. */
@@ -24,10 +31,11 @@ public final class RequestLog {
         return ring[(int) (ordinal % ring.length)];
     }
 
-    /** {@code neededAfter} is requests after this ordinal may still be asked for. */
-    public void add(TrackedRequest request, long neededAfter) {
+    /** Requests after the ordinal {@code neededAfter} may still be asked for, and those of the last {@code neededMs}. */
+    public void add(TrackedRequest request, long neededAfter, long neededMs) {
         if (newest - oldest + 1 == ring.length) {
-            boolean needed = oldest > neededAfter || request.sentAt - get(oldest).sentAt < RECENT_MS;
+            long keptMs = ring.length < MOST_OF_A_HISTORY ? Math.max(RECENT_MS, neededMs) : RECENT_MS;
+            boolean needed = oldest > neededAfter || request.sentAt - get(oldest).sentAt < keptMs;
             if (needed && ring.length < MAX_SIZE) {
                 grow();
             } else {

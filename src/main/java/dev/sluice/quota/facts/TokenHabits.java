@@ -54,6 +54,10 @@ public final class TokenHabits {
         return demand.uncapped() ? meanOutput : Math.min(meanOutput, demand.outputCap());
     }
 
+    public double likelyTotal(TokenDemand demand) {
+        return input(demand) + likelyOutput(demand);
+    }
+
     /** A count that the request is unlikely to pass by any provider's rule. */
     public long upperBound(TokenDemand demand) {
         double output = demand.uncapped() ? longOutput : demand.outputCap();

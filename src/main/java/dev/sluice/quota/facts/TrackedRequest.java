@@ -1,6 +1,8 @@
 package dev.sluice.quota.facts;
 
 import dev.sluice.model.TokenDemand;
+import dev.sluice.model.Usage;
+import org.jspecify.annotations.Nullable;
 
 /** The facts about one request that the learners share. */
 public final class TrackedRequest {
@@ -37,6 +39,23 @@ public final class TrackedRequest {
     public boolean refused;
     public boolean refunded;
 
+    /** The hint of its refusal, if it had one. */
+    public long retryAfterMs;
+
+    /** Null until an answer has reported it. */
+    public @Nullable Usage usage;
+
+    /** What it counts against a limit that no header announces: in a window, and against a rate. */
+    public double inWindow;
+
+    public double weight;
+
+    /** The weight of all the model's requests up to and with this one. */
+    public double weightSoFar;
+
+    /** Whether it was sent into a full window, to see if the limit has risen. */
+    public boolean beyondWindow;
+
     public TrackedRequest(
             long ordinal, long taskKey, TokenDemand demand, boolean live, int othersInFlight, long sentAt) {
         this.ordinal = ordinal;
@@ -52,7 +71,7 @@ public final class TrackedRequest {
     }
 
     /** True until the provider is known not to have taken it. */
-    boolean admitted() {
+    public boolean admitted() {
         return !refused && !refunded;
     }
 }

@@ -20,6 +20,7 @@ final class Streak {
             newestAnswered = request.ordinal;
             tasks.forgetBefore(request.ordinal);
             failures = tasks.size();
+            since = Math.max(since, request.sentAt);
         }
     }
 

@@ -20,7 +20,7 @@ final class Noise {
     private static final int LONGEST_CALM = 500;
     private static final double MOST_CREDIT = 8;
 
-    private long sent;
+    private double sent;
 
     /** Refusals tolerated for each request sent; 0 while there is no noise. */
     private double tolerance;
@@ -31,12 +31,12 @@ final class Noise {
     private int onsets;
 
     private double topRate;
-    private long firstSent;
+    private double firstSent;
     private Mark first = new Mark(0, 0);
-    private long lastAdmitted;
+    private double lastAdmitted;
 
-    void sent() {
-        sent++;
+    void sent(double weight) {
+        sent += weight;
         credit = Math.min(MOST_CREDIT, credit + tolerance);
     }
 
@@ -64,7 +64,7 @@ final class Noise {
             first = now;
             return 0;
         }
-        double refusedPart = 1 - (double) (now.admitted() - first.admitted()) / (double) Math.max(1, sent - firstSent);
+        double refusedPart = 1 - (now.admitted() - first.admitted()) / Math.max(1, sent - firstSent);
         if (++onsets < ONSETS || rate > WELL_UNDER * first.rateUntil(now) || refusedPart > MOST_REFUSED) {
             return 0;
         }

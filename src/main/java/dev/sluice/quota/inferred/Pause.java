@@ -11,7 +11,7 @@ import dev.sluice.quota.health.RecentTasks;
  * <pre>
  * hint   = the provider's Retry-After, up to 60 s
  * gap    = max(25 ms, min(0.2 × length of this run of refusals, 150 ms × tasks refused in it, 5 s))
- * after both, one request goes; the rest follow min(2 s, 20 ms + 2 × mean latency of a refusal) later
+ * after both, waves of 1, 4, 16 and 64 requests go, at least min(2 s, 20 ms + 2 × mean latency of a refusal) apart
  * </pre>
  *
  * Refusals come back fast, so the probe counts as accepted once its refusal is overdue, long before its answer.
@@ -21,6 +21,7 @@ final class Pause {
     private static final long SHORTEST_GAP_MS = 25;
     private static final long LONGEST_GAP_MS = 5_000;
     private static final double GAP_OF_RUN = 0.2;
+    private static final int LARGEST_WAVE = 64;
 
     /** A few tasks that are always refused must not keep the others waiting. */
     private static final long GAP_PER_TASK_MS = 150;
@@ -30,7 +31,12 @@ final class Pause {
     private final RecentTasks tasksInRun = new RecentTasks((int) (LONGEST_GAP_MS / GAP_PER_TASK_MS) + 1);
     private long hintUntil;
     private long gapUntil;
-    private boolean probeIsNext;
+
+    /** How many may go before their refusals are awaited: 1 for the probe, and 0 once there is no more waiting. */
+    private int wave;
+
+    private int sentInWave;
+    private long waveBeganAt;
     private double refusalLatencyMs;
     private long runBeganAt;
     private long lastRefusalAt;
@@ -49,9 +55,14 @@ final class Pause {
     }
 
     void taken(long now) {
-        if (probeIsNext) {
-            probeIsNext = false;
-            gapUntil = now + refusalDueMs();
+        if (wave == 0) {
+            return;
+        }
+        waveBeganAt = sentInWave == 0 ? now : waveBeganAt;
+        if (++sentInWave == wave) {
+            gapUntil = waveBeganAt + refusalDueMs();
+            wave = wave < LARGEST_WAVE ? 4 * wave : 0;
+            sentInWave = 0;
         }
     }
 
@@ -88,10 +99,17 @@ final class Pause {
         tasksInRun.add(request.taskKey, request.ordinal, now);
         lastRefusalAt = now;
         reactedAfter = newest;
-        probeIsNext = true;
+        wave = 1;
+        sentInWave = 0;
         long longest = Math.min(LONGEST_GAP_MS, GAP_PER_TASK_MS * tasksInRun.size());
         gapUntil = now + Math.max(SHORTEST_GAP_MS, Math.min(longest, (long) (GAP_OF_RUN * (now - runBeganAt))));
         return begins;
+    }
+
+    /** The latest refusal was expected, and needs no pause but its hint. */
+    void waive() {
+        gapUntil = 0;
+        wave = 0;
     }
 
     /** For how long the latest run has blocked requests. */
@@ -101,7 +119,7 @@ final class Pause {
 
     /** Whether the next request is likely to be refused too. */
     boolean probing() {
-        return probeIsNext && lastRefusalAt > runBeganAt;
+        return wave == 1 && lastRefusalAt > runBeganAt;
     }
 
     long until() {

@@ -17,10 +17,10 @@ final class Recoveries {
     private static final int KEPT = 64;
 
     /** How many requests the provider had taken by then, and for how long there had been requests to send. */
-    record Mark(long admitted, long busyMs) {
+    record Mark(double admitted, long busyMs) {
         double rateUntil(Mark later) {
             // A small count may be one short, as requests overtake each other.
-            long count = Math.max(0, later.admitted - admitted);
+            double count = Math.max(0, later.admitted - admitted);
             return 1000.0 * (count < MIN_SAMPLE ? count + 1 : count) / Math.max(1, later.busyMs - busyMs);
         }
     }
@@ -51,7 +51,7 @@ final class Recoveries {
      * long as it has blocked requests, so marks younger than half of that are skipped. Among marks up to three times
      * that old, whose spans may cover only part of a window, the highest rate wins.
      */
-    double rateUntil(Mark now, double blockedMs) {
+    double rateUntil(Mark now, double blockedMs, double leastSample) {
         double rate = start.rateUntil(now);
         boolean enoughSamples = false;
         for (Mark mark : marks) {
@@ -60,7 +60,7 @@ final class Recoveries {
                 break;
             } else if (ageMs >= blockedMs / 2) {
                 rate = Math.max(enoughSamples ? rate : 0, mark.rateUntil(now));
-                enoughSamples = now.admitted - mark.admitted >= MIN_SAMPLE;
+                enoughSamples = now.admitted - mark.admitted >= leastSample;
             }
         }
         return rate;

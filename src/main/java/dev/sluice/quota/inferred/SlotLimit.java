@@ -20,6 +20,7 @@ import java.util.Arrays;
  */
 final class SlotLimit {
     private static final int ANSWERS_BETWEEN_TRIES = 150;
+    private static final int MOST_MISTAKES = 6;
 
     private final Obstacle.Cause cause;
     private final double share;
@@ -30,6 +31,7 @@ final class SlotLimit {
     private int trialSlots;
     private boolean confirmed;
     private int shrinks;
+    private int mistakes;
 
     /** Answers since the last refusal at the limit. While it is negative, no limit is suspected. */
     private long answers;
@@ -105,9 +107,9 @@ final class SlotLimit {
         }
         shrinks = request.othersInFlight < slots ? shrinks + 1 : 0;
         if (!atTop || shrinks > 2 || answers < 0) {
-            if (confirmed && answers < ANSWERS_BETWEEN_TRIES / 10) {
-                // A limit on the rate was mistaken for one on slots. Suspect none for a while, or it would recur.
-                answers = -ANSWERS_BETWEEN_TRIES;
+            if (confirmed && answers < Math.max(ANSWERS_BETWEEN_TRIES, slots) / 10) {
+                // A limit on the rate was mistaken for one on slots. Suspect none for ever longer, or it would recur.
+                answers = -((long) ANSWERS_BETWEEN_TRIES << Math.min(MOST_MISTAKES, mistakes++));
             }
             drop();
             return false;
@@ -126,6 +128,14 @@ final class SlotLimit {
         trialSlots = 0;
         shrinks = 0;
         confirmed = false;
+    }
+
+    boolean suspected() {
+        return slots > 0;
+    }
+
+    boolean onTrial() {
+        return trialSlots > 0;
     }
 
     /** 0 unless confirmed. */
