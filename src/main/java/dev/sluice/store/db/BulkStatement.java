@@ -4,7 +4,11 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.ToLongFunction;
@@ -14,10 +18,18 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement for many rows. SQLite runs it once a row, which costs it nothing extra. PostgreSQL runs it once, over an
- * array for each parameter, since with JDBC batches commits of 500 tasks took 2.3 times as long there.
+ * A statement for many rows. SQLite runs it once a row. PostgreSQL runs it once, over an array for each parameter, since
+ * with JDBC batches commits of 500 tasks took 2.3 times as long there.
+ *
+ * <p>Binding values costs about as much as storing them, and half of a task's columns are 0 or null in every row of the
+ * usual commit. Such a column becomes a literal, in a {@link Form} of the statement that is made for that case.
  */
 public final class BulkStatement<T> {
+    /** Fewer rows would seldom repay a form of their own. */
+    private static final int LEAST_ROWS = 4;
+    /** Connections keep every form prepared. */
+    private static final int MOST_FORMS = 64;
+
     private record Column<T>(
             String name, String type, Function<T, @Nullable Object> value, Function<List<T>, Object> array) {
         static <T> Column<T> of(
@@ -35,6 +47,45 @@ public final class BulkStatement<T> {
                 Arrays.setAll(values, row -> value.applyAsLong(rows.get(row)));
                 return values;
             });
+        }
+
+        /** What stands for it in all these rows, or null if it must be bound. */
+        @Nullable
+        String literalIn(List<T> rows) {
+            Object first = value.apply(rows.get(0));
+            if (first != null && !first.equals(0L)) {
+                return null;
+            }
+            for (T row : rows) {
+                if (!Objects.equals(first, value.apply(row))) {
+                    return null;
+                }
+            }
+            return first == null ? "NULL" : "0";
+        }
+    }
+
+    /** The statement's text for each database, and the columns that are its parameters. */
+    static final class Form<T> {
+        final String sqlite;
+        final String postgres;
+        private final List<Column<T>> parameters;
+
+        private Form(String sqlite, String postgres, List<Column<T>> parameters) {
+            this.sqlite = sqlite;
+            this.postgres = postgres;
+            this.parameters = List.copyOf(parameters);
+        }
+
+        void bindRow(PreparedStatement statement, T row) throws SQLException {
+            for (int i = 0; i < parameters.size(); i++) {
+                statement.setObject(i + 1, parameters.get(i).value().apply(row));
+            }
+        }
+
+        /** An array for each parameter. */
+        Object[] arraysOf(List<T> rows) {
+            return parameters.stream().map(column -> column.array().apply(rows)).toArray();
         }
     }
 
@@ -69,9 +120,9 @@ public final class BulkStatement<T> {
             return this;
         }
 
-        /** Both forms written out. Their parameters are the columns in order: a value each, or an array each. */
+        /** Both texts written out. Their parameters are the columns in order: a value each, or an array each. */
         public BulkStatement<T> statement(String sqlite, String postgres) {
-            return new BulkStatement<>(sqlite, postgres, columns);
+            return new BulkStatement<>(List.of(), literals -> new Form<>(sqlite, postgres, columns));
         }
 
         public BulkStatement<T> insertInto(String table) {
@@ -79,11 +130,22 @@ public final class BulkStatement<T> {
         }
 
         public BulkStatement<T> insertInto(String table, String onConflict) {
-            String names = join(columns, Column::name);
-            return statement(
-                    "INSERT INTO %s (%s) VALUES (%s) %s".formatted(table, names, join(columns, c -> "?"), onConflict),
-                    "INSERT INTO %s (%s) SELECT * FROM unnest(%s) %s"
-                            .formatted(table, names, arrays(columns), onConflict));
+            // The first is always bound, since it takes an array to tell PostgreSQL how many rows there are.
+            return new BulkStatement<>(columns.subList(1, columns.size()), literals -> {
+                List<Column<T>> bound = without(literals);
+                String names = join(columns, Column::name);
+                String sqlite = "INSERT INTO %s (%s) VALUES (%s) %s"
+                        .formatted(table, names, join(columns, c -> literals.getOrDefault(c.name, "?")), onConflict);
+                String postgres = "INSERT INTO %s (%s) SELECT %s FROM unnest(%s) AS given(%s) %s"
+                        .formatted(
+                                table,
+                                names,
+                                join(columns, column -> literals.getOrDefault(column.name, "new_" + column.name)),
+                                arrays(bound),
+                                join(bound, column -> "new_" + column.name),
+                                onConflict);
+                return new Form<>(sqlite, postgres, bound);
+            });
         }
 
         /**
@@ -93,18 +155,33 @@ public final class BulkStatement<T> {
          * grown: a drain fell to 200 tasks a second. With {@code = ANY(ARRAY[key])} it can only probe the index.
          */
         public BulkStatement<T> update(String table, String... constants) {
-            List<Column<T>> all = Stream.concat(columns.stream(), keys.stream()).toList();
-            String sqlite = "UPDATE %s SET %s WHERE %s"
-                    .formatted(table, assignments(name -> "?", constants), conditions(name -> "?"));
-            String postgres = "UPDATE %s SET %s FROM unnest(%s) WITH ORDINALITY AS given(%s, %s, ordinality) WHERE %s"
-                    .formatted(
-                            table,
-                            assignments(name -> "new_" + name, constants),
-                            arrays(all),
-                            join(columns, column -> "new_" + column.name()),
-                            join(keys, key -> "old_" + key.name()),
-                            conditions(name -> "ANY(ARRAY[old_" + name + "])"));
-            return new BulkStatement<>(sqlite, postgres, all);
+            return new BulkStatement<>(columns, literals -> {
+                List<Column<T>> bound = without(literals);
+                List<Column<T>> all =
+                        Stream.concat(bound.stream(), keys.stream()).toList();
+                String sqlite = "UPDATE %s SET %s WHERE %s"
+                        .formatted(
+                                table,
+                                assignments(name -> literals.getOrDefault(name, "?"), constants),
+                                conditions(name -> "?"));
+                String postgres = "UPDATE %s SET %s FROM unnest(%s) WITH ORDINALITY AS given(%s%s, ordinality) WHERE %s"
+                        .formatted(
+                                table,
+                                assignments(name -> literals.getOrDefault(name, "new_" + name), constants),
+                                arrays(all),
+                                bound.stream()
+                                        .map(column -> "new_" + column.name + ", ")
+                                        .collect(Collectors.joining()),
+                                join(keys, key -> "old_" + key.name),
+                                conditions(name -> "ANY(ARRAY[old_" + name + "])"));
+                return new Form<>(sqlite, postgres, all);
+            });
+        }
+
+        private List<Column<T>> without(Map<String, String> literals) {
+            return columns.stream()
+                    .filter(column -> !literals.containsKey(column.name))
+                    .toList();
         }
 
         private String assignments(UnaryOperator<String> valueOf, String[] constants) {
@@ -129,28 +206,35 @@ public final class BulkStatement<T> {
         }
     }
 
-    final String sqlite;
-    final String postgres;
-    private final List<Column<T>> parameters;
+    private final List<Column<T>> mayBeLiteral;
+    private final Function<Map<String, String>, Form<T>> formWith;
+    private final Form<T> general;
+    /** By the literals that stand for columns. */
+    private final Map<Map<String, String>, Form<T>> forms = new ConcurrentHashMap<>();
 
-    private BulkStatement(String sqlite, String postgres, List<Column<T>> parameters) {
-        this.sqlite = sqlite;
-        this.postgres = postgres;
-        this.parameters = List.copyOf(parameters);
+    private BulkStatement(List<Column<T>> mayBeLiteral, Function<Map<String, String>, Form<T>> formWith) {
+        this.mayBeLiteral = List.copyOf(mayBeLiteral);
+        this.formWith = formWith;
+        this.general = formWith.apply(Map.of());
     }
 
     public static <T> Builder<T> of() {
         return new Builder<>();
     }
 
-    void bindRow(PreparedStatement statement, T row) throws SQLException {
-        for (int i = 0; i < parameters.size(); i++) {
-            statement.setObject(i + 1, parameters.get(i).value().apply(row));
+    Form<T> formFor(List<T> rows) {
+        if (rows.size() < LEAST_ROWS) {
+            return general;
         }
-    }
-
-    /** An array for each parameter. */
-    Object[] arraysOf(List<T> rows) {
-        return parameters.stream().map(column -> column.array().apply(rows)).toArray();
+        Map<String, String> literals = new HashMap<>();
+        for (Column<T> column : mayBeLiteral) {
+            String literal = column.literalIn(rows);
+            if (literal != null) {
+                literals.put(column.name, literal);
+            }
+        }
+        return forms.size() < MOST_FORMS
+                ? forms.computeIfAbsent(literals, formWith)
+                : forms.getOrDefault(literals, general);
     }
 }

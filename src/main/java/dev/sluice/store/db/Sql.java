@@ -136,10 +136,11 @@ public final class Sql implements AutoCloseable {
         if (rows.isEmpty()) {
             return;
         }
+        BulkStatement.Form<T> form = bulk.formFor(rows);
         if (database.shared()) {
-            run(bulk.postgres, bulk.arraysOf(rows));
+            run(form.postgres, form.arraysOf(rows));
         } else {
-            batch(bulk, rows);
+            batch(form, rows);
         }
     }
 
@@ -152,11 +153,12 @@ public final class Sql implements AutoCloseable {
         if (rows.isEmpty()) {
             return matched;
         }
+        BulkStatement.Form<T> form = bulk.formFor(rows);
         if (database.shared()) {
-            list(bulk.postgres + " RETURNING ordinality", row -> row.getInt(1) - 1, bulk.arraysOf(rows))
+            list(form.postgres + " RETURNING ordinality", row -> row.getInt(1) - 1, form.arraysOf(rows))
                     .forEach(matched::set);
         } else {
-            int[] changed = batch(bulk, rows);
+            int[] changed = batch(form, rows);
             for (int i = 0; i < changed.length; i++) {
                 matched.set(i, changed[i] > 0);
             }
@@ -213,11 +215,11 @@ public final class Sql implements AutoCloseable {
         });
     }
 
-    private <T> int[] batch(BulkStatement<T> bulk, List<T> rows) {
+    private <T> int[] batch(BulkStatement.Form<T> form, List<T> rows) {
         return call(() -> {
-            PreparedStatement statement = prepare(bulk.sqlite);
+            PreparedStatement statement = prepare(form.sqlite);
             for (T row : rows) {
-                bulk.bindRow(statement, row);
+                form.bindRow(statement, row);
                 statement.addBatch();
             }
             return statement.executeBatch();
