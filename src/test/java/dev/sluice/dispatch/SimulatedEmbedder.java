@@ -88,7 +88,7 @@ final class SimulatedEmbedder {
         return reply;
     }
 
-    Reply vectors(List<String> texts) {
+    synchronized Reply vectors(List<String> texts) {
         long used = tokensOf(texts);
         tokens.level -= (double) used;
         billedTokens += used;

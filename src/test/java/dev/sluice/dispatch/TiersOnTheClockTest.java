@@ -82,8 +82,7 @@ class TiersOnTheClockTest {
     @ValueSource(ints = {1, 2, 3})
     void everyTaskIsBilledOnceAtHalfPriceWhateverBefallsItsBatches(int seed) {
         var random = new Random(seed);
-        provider.fates =
-                number -> Fate.values()[new Random(seed * 7919L + number * 104_729L).nextInt(Fate.values().length)];
+        provider.fates = number -> Fate.any(new Random(seed * 7919L + number * 104_729L));
         provider.enqueuedLimit = 600;
         rig.add(batched("t", 150));
         while (rig.counts().active() > 0) {

@@ -142,7 +142,7 @@ final class Limits {
     void topUp(Random random) {
         journal.service.sleep(random.nextInt(3000));
         for (Allowance each : ALLOWANCES) {
-            long most = balanceOf(each.scope, random).spent() + random.nextLong(2 * each.step * CHAT_COST);
+            long most = balanceOf(each.scope, random).spent() + random.nextLong(2L * each.step * CHAT_COST);
             if (most > budgets.get(each.scope).most) {
                 set(each.scope, new Setting(each.tenant, each.path, most), random);
             }

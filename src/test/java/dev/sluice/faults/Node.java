@@ -44,6 +44,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -202,7 +203,7 @@ final class Node implements Scheduler {
                 throw new IllegalStateException(e);
             }
             hasCommitted = true;
-            diesAt.test(Boundary.AFTER_COMMIT);
+            var unused = diesAt.test(Boundary.AFTER_COMMIT);
         }
     }
 
@@ -226,7 +227,7 @@ final class Node implements Scheduler {
             Thread.interrupted();
         } catch (InterruptedException halfWay) {
             diesInScrub = false;
-            diesAt.test(Boundary.IN_SCRUB);
+            var unused = diesAt.test(Boundary.IN_SCRUB);
         }
     }
 
@@ -236,12 +237,13 @@ final class Node implements Scheduler {
         return Uni.createFrom()
                 .<Object>completionStage(done)
                 .eventually(() -> {
-                    blockingWork.remove(done);
+                    blockingWork.removeIf(Future::isDone);
                 })
                 .emitOn(this);
     }
 
     /** Mutiny's pool, on which Sluice reads and computes. */
+    @SuppressWarnings("FutureReturnValueIgnored") // The stub hands its future on, as an Object.
     private ScheduledExecutorService workers() {
         return Stub.of(ScheduledExecutorService.class, (method, given) -> {
             long delay = method.equals("schedule")

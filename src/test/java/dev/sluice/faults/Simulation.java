@@ -139,7 +139,7 @@ final class Simulation implements Deployment {
             var unused = response.thenRun(hangUp::cancel);
         });
         Response answer = stage.await(response);
-        openCalls.remove(response);
+        openCalls.removeIf(CompletableFuture::isDone);
         return answer;
     }
 

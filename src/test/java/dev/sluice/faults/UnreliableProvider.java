@@ -136,8 +136,7 @@ final class UnreliableProvider implements AutoCloseable {
         this.receiver = new Receiver(random, findings::add);
         batches.lineRunner = this::runLine;
         batches.enqueuedLimit = 4000;
-        batches.fates =
-                number -> random.nextInt(6) == 0 ? Fate.values()[random.nextInt(Fate.values().length)] : Fate.COMPLETES;
+        batches.fates = number -> random.nextInt(6) == 0 ? Fate.any(random) : Fate.COMPLETES;
     }
 
     /** The process that sent the last request for a task. */

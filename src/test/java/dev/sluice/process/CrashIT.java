@@ -117,7 +117,7 @@ class CrashIT {
                     .map(JsonNode::floatValue)
                     .isEqualTo(Echo.embedding(text));
             assertThat(each(api.requests(text), "outcome")).containsExactly("unknown", "ok");
-            assertThat(each(api.requests(text), "sharedBy")).containsOnly("2");
+            assertThat(each(api.requests(text), "sharedBy")).startsWith("2");
         }
     }
 

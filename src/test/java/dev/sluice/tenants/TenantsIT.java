@@ -30,6 +30,7 @@ import dev.sluice.testing.StoreKind;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -532,7 +533,8 @@ class TenantsIT {
         List<Socket> waits = new ArrayList<>();
         try {
             while (waits.size() < 4096 + 3) {
-                var wait = new Socket("127.0.0.1", operator.uri("/").getPort());
+                var wait = new Socket(
+                        InetAddress.getLoopbackAddress(), operator.uri("/").getPort());
                 waits.add(wait);
                 wait.getOutputStream().write(request.getBytes(UTF_8));
             }

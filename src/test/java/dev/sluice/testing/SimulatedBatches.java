@@ -61,7 +61,11 @@ public final class SimulatedBatches implements AutoCloseable {
         /** It completes, but the connection breaks in place of the answer to its creation. */
         CREATED_UNANSWERED,
         /** The connection breaks, and no batch is made. */
-        NOT_CREATED
+        NOT_CREATED;
+
+        public static Fate any(Random random) {
+            return List.of(values()).get(random.nextInt(values().length));
+        }
     }
 
     /** Where a call can be left hanging. */
@@ -465,7 +469,7 @@ public final class SimulatedBatches implements AutoCloseable {
 
     /** A third more than Sluice would guess. */
     private static long tokensIn(JsonNode request) {
-        return 2
+        return 2L
                 + (request.path("messages").findValuesAsText("content").toString() + request.path("input")).length()
                         / 3;
     }
