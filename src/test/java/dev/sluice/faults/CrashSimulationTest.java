@@ -3,10 +3,12 @@ package dev.sluice.faults;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -15,6 +17,7 @@ import org.junit.jupiter.api.Test;
  */
 class CrashSimulationTest {
     private static final int CRASHES_IN_A_RUN = 50;
+    private static final int STOPS = 60;
 
     private final long firstSeed = Long.getLong("faults.seed", 1);
 
@@ -43,14 +46,24 @@ class CrashSimulationTest {
     }
 
     @Test
+    void stoppingInGoodOrderThrowsNoAnswerAway() {
+        assertThat(Checker.check(play(firstSeed, random -> Collections.nCopies(STOPS, Fault.TERMINATE))))
+                .isEmpty();
+    }
+
+    @Test
     void aSeedGivesTheSameHistoryEveryTime() {
         assertThat(play(firstSeed, 10)).isEqualTo(play(firstSeed, 10));
     }
 
     static History play(long seed, int crashes) {
+        return play(seed, random -> Fault.crashes(crashes, random));
+    }
+
+    private static History play(long seed, Function<Random, List<Fault>> plan) {
         var random = new Random(seed);
         try (var simulation = new Simulation(random.nextLong())) {
-            return Trial.run(simulation, Fault.crashes(crashes, random), random);
+            return Trial.run(simulation, plan.apply(random), random);
         } catch (RuntimeException | AssertionError failure) {
             throw new AssertionError("The run of seed " + seed + " did not end", failure);
         }

@@ -213,6 +213,7 @@ final class TaskRequests {
         private int attempt;
 
         private BudgetHold budgets = BudgetHold.NONE;
+        private boolean withheld;
 
         Sending(Request request, byte @Nullable [] body, MemoryBudget.Claim answerMemory) {
             this.runner = new RequestRunner(request, context.loop(), answerMemory, null);
@@ -235,7 +236,10 @@ final class TaskRequests {
             return (body == null ? claim() : row.write()).map(applied -> {
                 requireAdmitted(applied.requestIds()[place], attempt);
                 if (!context.holdsLease().getAsBoolean()) {
-                    stop(Failure.INTERRUPTED.code());
+                    // Only this one is kept from leaving. The task's others in flight are paid for.
+                    close();
+                    withheld = true;
+                    runner.abort(Failure.INTERRUPTED.code());
                 }
                 return new Recorded(
                         applied.requestIds()[place],
@@ -277,7 +281,7 @@ final class TaskRequests {
             if (failure != null) {
                 answered.close(failure);
                 lostWork |= stopped && failure.grounds().exposure() != Exposure.UNPROCESSED;
-                throw stopped ? Stopped.INSTANCE : failure;
+                throw stopped || withheld ? Stopped.INSTANCE : failure;
             }
             return answered;
         }
