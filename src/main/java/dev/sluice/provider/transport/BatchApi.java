@@ -24,7 +24,7 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A provider's files and batches. It retries nothing, and fails with a {@link BatchRefusal}. Emits on the event loop. */
+/** A provider's files and batches. It repeats no change, and fails with a {@link BatchRefusal}. Emits on the event loop. */
 public final class BatchApi {
     private static final byte[] NOTHING = {};
 
@@ -126,7 +126,7 @@ public final class BatchApi {
 
     /** No list has a filter. Paging stops early only where the list is seen to run from new to old. */
     private Uni<@Nullable String> find(String list, String cursor, long since, Predicate<JsonNode> wanted) {
-        return get(list + cursor).chain(page -> {
+        return page(list + cursor).chain(page -> {
             JsonNode items = page.path("data");
             if (!page.has("data")) {
                 throw new BatchRefusal(0, "the answer to " + list + " is not a list");
@@ -149,6 +149,15 @@ public final class BatchApi {
             }
             return passed || next == null ? Uni.createFrom().nullItem() : find(list, next, since, wanted);
         });
+    }
+
+    /** A long list would seldom be read to its end if each broken connection led back to its first page. */
+    private Uni<JsonNode> page(String path) {
+        return Uni.createFrom()
+                .deferred(() -> get(path))
+                .onFailure(failure -> failure instanceof BatchRefusal refusal && refusal.status() == 0)
+                .retry()
+                .atMost(1);
     }
 
     private Uni<JsonNode> get(String path) {
