@@ -10,6 +10,8 @@ function restore() {
     scrollTo(0, wanted.top);
     const followed = [...document.querySelectorAll("main a")].find((link) => link.href === wanted.followed);
     followed?.focus({ preventScroll: true });
+    // The rows above it may have changed meanwhile.
+    followed?.scrollIntoView({ block: "nearest" });
   }
 }
 
