@@ -206,7 +206,9 @@ final class ModelQuota {
         if (request.refused) {
             refusals++;
             announced.rebuild();
-            boolean excused = hidden.refused(request, observation.retryAfterMs(), inFlight, now);
+            long hint = observation.retryAfterMs();
+            long pauseMs = announced.isTimeToRefill(hint, observation.meters()) ? Observation.NO_HINT : hint;
+            boolean excused = hidden.refused(request, pauseMs, inFlight, now);
             return excused && blame == Blame.TASK ? Blame.FREE : blame;
         }
         return blame;

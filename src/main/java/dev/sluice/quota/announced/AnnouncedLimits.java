@@ -82,6 +82,17 @@ public final class AnnouncedLimits {
         }
     }
 
+    /** Whether this is only the time until a limit is whole again, which has room for a request long before. */
+    public boolean isTimeToRefill(long waitMs, List<Meter> meters) {
+        for (Meter meter : meters) {
+            Bucket bucket = find(meter.name());
+            if (meter.remaining() == 0 && meter.resetMs() == waitMs && bucket != null && bucket.refillsEvenly()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     public void answered() {
         buckets.removeIf(Bucket::noLongerAnnounced);
     }

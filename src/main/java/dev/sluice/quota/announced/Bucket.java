@@ -310,6 +310,10 @@ final class Bucket {
         return anchor;
     }
 
+    boolean refillsEvenly() {
+        return window.provenEven();
+    }
+
     boolean isShort() {
         return window.isShort();
     }

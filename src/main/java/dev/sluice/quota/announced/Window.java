@@ -39,6 +39,10 @@ final class Window {
         return misfits >= MISFITS_OF_A_STEP;
     }
 
+    boolean provenEven() {
+        return measured && misfits == 0;
+    }
+
     /** Whether the limit sets a pace, as opposed to an allowance for the hour or the day. */
     boolean isShort() {
         return lengthMs() <= 2 * MINUTE;
