@@ -153,6 +153,20 @@ class PackingOnTheClockTest {
         }
     }
 
+    @ParameterizedTest(name = "{0} requests and {1} tokens a minute")
+    @CsvSource({"30, 100000000", "10000, 100000", "60, 100000"})
+    void packsFillALimitThatIsNotAnnounced(long requests, long tokens) {
+        var provider = new SimulatedEmbedder(rig, SEED, requests, tokens);
+        provider.announces = false;
+        chunks(3000, 400);
+
+        start();
+        finish(provider);
+
+        // Finding the limit and the size of a pack takes some tens of refusals.
+        assertThat((double) lastEnd()).isLessThan(1.1 * provider.leastMs(1) + 45_000);
+    }
+
     @Test
     void anOutageFailsNoTaskAndLeavesPacksAsLarge() {
         var provider = new SimulatedEmbedder(rig, SEED, 300, AMPLE);
@@ -257,9 +271,9 @@ class PackingOnTheClockTest {
         rig.begin().finishWithin(ofMinutes(1));
 
         assertThat(provider.seen)
-                .map(request -> Set.copyOf(request.texts()).size() + " of "
-                        + request.texts().size())
-                .containsExactly("1 of 4", "1 of 4", "1 of 4");
+                .allSatisfy(request -> assertThat(Set.copyOf(request.texts())).hasSize(1))
+                // A pack leaves early if the lane whose turn is next is still being read from the store.
+                .hasSizeBetween(3, 6);
     }
 
     @Test

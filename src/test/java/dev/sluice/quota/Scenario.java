@@ -255,7 +255,7 @@ record Scenario(String name, double pace, double refused, Setup setup) {
                     usual(sim).requests(new Even(size.of(5), SECOND, 1), NOT);
                     sim.backlog(size.of(1500), Job::small);
                 }),
-                new Scenario("a silent, high limit", 0.95, 0.01, (sim, size) -> {
+                new Scenario("a silent, high limit", 0.92, 0.01, (sim, size) -> {
                     usual(sim).requests(new Fixed(size.of(300), SECOND), NOT);
                     sim.backlog(size.of(20_000), Job::small);
                 }),

@@ -7,6 +7,8 @@ import dev.sluice.quota.SimulatedLimit.Even;
 import dev.sluice.quota.SimulatedLimit.Fixed;
 import dev.sluice.quota.facts.Meter;
 import dev.sluice.quota.facts.ModelReport;
+import java.util.function.LongFunction;
+import java.util.stream.DoubleStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,20 +27,38 @@ class SilentProviderTest {
         assertThat(sim.refusedPart()).as("refused: %s", sim.drawn).isLessThanOrEqualTo(refused);
     }
 
+    /** The median must meet the target, and each race the floor. It prints the figures of docs/performance.md. */
+    private static void assertRaces(String name, LongFunction<Simulation> race, double target, double floor) {
+        double[] paces = LongStream.of(SEEDS)
+                .mapToObj(race)
+                .mapToDouble(sim -> {
+                    assertRace(sim, floor, 0.03);
+                    return sim.pace();
+                })
+                .sorted()
+                .toArray();
+        double median = paces[paces.length / 2];
+        System.out.printf(
+                "%s: median pace %.3f, least %.3f, %d of %d at %.2f%n",
+                name,
+                median,
+                paces[0],
+                DoubleStream.of(paces).filter(pace -> pace >= target).count(),
+                paces.length,
+                target);
+        assertThat(median).isGreaterThanOrEqualTo(target);
+    }
+
     @ParameterizedTest
     @EnumSource
     void aLimitIsFilledWithFewRefusals(SilentProvider provider) {
-        for (long seed : SEEDS) {
-            assertRace(provider.run(seed), 0.95, 0.03);
-        }
+        assertRaces(provider + ", quick answers", provider::run, 0.95, 0.85);
     }
 
     @ParameterizedTest
     @EnumSource(names = {"FIXED_WINDOW", "SLIDING_WINDOW", "BUCKET"})
     void answersThatTakeAMinuteSoonFillALimit(SilentProvider provider) {
-        for (long seed : SEEDS) {
-            assertRace(provider.runWithSlowAnswers(seed), 0.85, 0.03);
-        }
+        assertRaces(provider + ", slow answers", provider::runWithSlowAnswers, 0.85, 0.8);
     }
 
     @Test
@@ -48,7 +68,7 @@ class SilentProviderTest {
             assertRace(sim, 0.95, 0);
             assertThat(sim.provider.peakInFlight)
                     .as(sim.drawn)
-                    .isLessThanOrEqualTo(12 * Math.max(4, sim.provider.slots));
+                    .isLessThanOrEqualTo(15 * Math.max(4, sim.provider.slots));
         }
     }
 

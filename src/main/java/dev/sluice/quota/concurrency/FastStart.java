@@ -12,7 +12,7 @@ import java.util.ArrayDeque;
  * unqueued = the mean latency of the first 8 requests, which may have queued too; so it is at most
  *            3 × the least of them, or 1.5 × the next least if that is more
  * carried  = the most answers that have come within one such latency
- * limit    = carried × growth, where growth = 6 minutes ÷ unqueued, from 2 to 4, or to 6 if answers are slow
+ * limit    = carried × growth, where growth = 6 minutes ÷ unqueued, from 2 to 3, or to 6 if answers are slow
  * </pre>
  *
  * A server with a few slots carries no more when it is sent more. So the limit stops by itself, at a queue that clears
@@ -21,7 +21,7 @@ import java.util.ArrayDeque;
 final class FastStart {
     private static final double LONGEST_QUEUE_MS = 360_000;
     private static final double LEAST_GROWTH = 2;
-    private static final double MOST_GROWTH = 4;
+    private static final double MOST_GROWTH = 3;
     private static final double MOST_GROWTH_IF_SLOW = 6;
     private static final double CLEAR_GROWTH = 1.25;
 

@@ -228,7 +228,8 @@ final class Pacer {
      * @param lastSecond how many requests the provider took in the second before this one
      */
     void onset(TrackedRequest request, int lastSecond, long now) {
-        if (weights.refused(tokensOf(request))) {
+        // Packs grow until one is refused, so that one is large under any limit.
+        if (request.inputs == 1 && weights.refused(tokensOf(request))) {
             search();
         }
         double admitted = request.weightSoFar - notAdmitted;
