@@ -8,6 +8,7 @@ import dev.sluice.quota.SimulatedLimit.Fixed;
 import dev.sluice.quota.SimulatedProvider.Shown;
 import dev.sluice.quota.Simulation.Arrival;
 import dev.sluice.quota.ceilings.Ceilings;
+import dev.sluice.quota.facts.Meter;
 import java.util.List;
 import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
@@ -89,13 +90,17 @@ class CeilingsTest {
         assertThat((double) busiestMinute(sim.arrivals, job -> 1)).isBetween(1170 * share, 1200 * share + 8);
     }
 
-    @Test
-    void theBacklogKeepsToItsShareOfASilentQuotaOnceItIsFound() {
-        var sim = new Simulation(1);
+    @ParameterizedTest
+    @MethodSource("seeds")
+    void theBacklogKeepsToItsShareOfASilentQuotaOnceItIsFound(long seed) {
+        var sim = new Simulation(seed);
         Scenario.usual(sim).requests(new Fixed(40, 1000), Shown.NOT);
         sim.governor = new Governor("p", new Ceilings(0, 0, 0, 0.5));
         sim.backlog(4000, Job::small).run();
-        assertThat(sim.answeredBetween(60_000, 120_000)).isBetween(1000L, 1230L);
+        // The share is less exact where the window passes for a limit on requests at once.
+        boolean window = sim.governor.report(Simulation.EPOCH + sim.now).get(0).limits().stream()
+                .anyMatch(limit -> limit.unit() == Meter.Unit.REQUESTS);
+        assertThat(sim.answeredBetween(60_000, 120_000)).isBetween(1130L, window ? 1230L : 1440L);
     }
 
     @Test

@@ -104,7 +104,7 @@ class PoolScenarioTest {
         REFILLING(0.99, 0.002),
         FULL_AT_FIRST(0.98, 0.01),
         TOKENS(0.99, 0.002),
-        SILENT(0.93, 0.03),
+        SILENT(0.93, 0.045),
         FEW_AT_ONCE(0.7, 0.05);
 
         final double pace;

@@ -54,6 +54,9 @@ final class WindowLimit {
     private long trialFromOrdinal;
     private long nextStepAt;
 
+    /** The backlog keeps to its share once a trial has been refused. A first fit may be low, and would stay so. */
+    private boolean shared;
+
     /** Each refusal that was no trial is a debt of so many requests without one. */
     private long surprisesPaidAt;
 
@@ -84,7 +87,7 @@ final class WindowLimit {
         if (!live) {
             obstacle.add(cause, spacing.readyAt());
         }
-        if (roomAt > now && !live && share == 1 && log.newest() >= trialFromOrdinal) {
+        if (roomAt > now && !live && !shared && log.newest() >= trialFromOrdinal) {
             // By halfway to the window's next room a bucket or a few slots would take more, and show that it is none.
             long stepAt = extra > 0 ? nextStepAt : Math.max(nextStepAt, (log.get(log.newest()).sentAt + roomAt) / 2);
             if (now >= stepAt && obstacle.requested() && !obstacle.found()) {
@@ -139,7 +142,7 @@ final class WindowLimit {
         recount(request);
         request.beyondWindow = extra > 0 && used > window.limit();
         if (!request.live) {
-            double pace = share < 1 ? share : request.sentAt - lastLiveAt < LIVE_MEMORY_MS ? EVEN : BRISK;
+            double pace = shared ? share : request.sentAt - lastLiveAt < LIVE_MEMORY_MS ? EVEN : BRISK;
             double part = Math.min(1, request.inWindow / window.limit());
             spacing.spend(part * window.lengthMs() / pace, Spacing.LATENESS_MS, request.sentAt);
         }
@@ -163,6 +166,7 @@ final class WindowLimit {
         window = measured;
         extra = 0;
         if (request.beyondWindow) {
+            shared = share < 1;
             trialFromOrdinal = log.newest() + REQUESTS_BETWEEN_TRIALS;
             nextStepAt = now + (request.retryAfterMs > 0 ? BETWEEN_HINTED_TRIALS_MS : BETWEEN_TRIALS_MS);
         } else {
