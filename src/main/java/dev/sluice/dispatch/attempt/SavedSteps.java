@@ -10,6 +10,7 @@ import dev.sluice.pipeline.Steps;
 import dev.sluice.provider.routing.Postponed;
 import dev.sluice.provider.wire.ComposedRequest;
 import dev.sluice.provider.wire.MalformedAnswer;
+import dev.sluice.request.Parked;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.request.Request;
 import dev.sluice.store.db.StoreException;
@@ -154,6 +155,10 @@ final class SavedSteps implements Steps {
                 .with(value -> ended(() -> caller.complete(value)), failure -> {
                     answerMemory.release();
                     noteFailure(name, failure);
+                    if (underWay > 1 && !(failure instanceof Parked)) {
+                        // What it cost would otherwise be only in memory until the others are back.
+                        row.writeSoon().subscribe().with(written -> {}, lost -> {});
+                    }
                     ended(() -> caller.fail(failure));
                 });
     }

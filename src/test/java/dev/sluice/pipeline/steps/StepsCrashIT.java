@@ -58,4 +58,15 @@ class StepsCrashIT {
                 .map(call -> call.json().path("messages").size())
                 .containsExactly(2, 4, 4);
     }
+
+    @Test
+    void aFailedRequestIsInTheLedgerWhileTheOthersOfItsTaskAreInFlight() {
+        provider.answer("judge", Reply.stall(), Reply.stall(), Reply.error(400, "invalid_value", "Not this one."));
+        sluice.start();
+        submit("items", "{'name': 'each', 'model': 'judge', 'forEach': 'list', 'prompt': '{{item}}'}");
+
+        await().until(() -> each(api.requests("items"), "outcome").contains("rejected"));
+
+        assertThat(api.task("items").path("status").asText()).isEqualTo("processing");
+    }
 }
