@@ -14,12 +14,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.microsoft.playwright.Download;
 import com.microsoft.playwright.Page;
+import com.microsoft.playwright.Route;
 import dev.sluice.testing.Bodies;
 import dev.sluice.testing.JobClient;
 import dev.sluice.testing.Reply;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -116,10 +119,17 @@ class JobFlowIT extends BrowserTest {
         job.steps(JobClient.step("answer", name, "{{Town}}"));
         job.rows("{\"Town\": \"Ayr\"}", "{\"Town\": \"Rye\"}");
         page.addInitScript("window.showSaveFilePicker = undefined");
+        // The estimate comes only after the budget is typed, and must leave it there.
+        List<Route> dryRuns = new ArrayList<>();
+        page.route(url -> url.contains("dryRun"), dryRuns::add, new Page.RouteOptions().setTimes(1));
         open("job?name=" + name);
 
         screen.sees("The prompt has no Longest answer");
         screen.type("Budget in dollars", "2");
+        page.waitForCondition(() -> !dryRuns.isEmpty());
+        dryRuns.get(0).resume();
+        screen.sees("Likely cost");
+        assertThat(screen.find(TEXTBOX, "Budget in dollars").inputValue()).isEqualTo("2");
         screen.press("Run 2 rows");
         screen.sees("$0.00 spent and $1.28 reserved of $2.00");
         screen.sees("job " + name + ": requests in flight have reserved");

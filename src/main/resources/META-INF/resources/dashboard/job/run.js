@@ -98,6 +98,7 @@ export function RunForm({ job, now }) {
 
   const left = job.counts.total - job.counts.completed;
   const refusal = error ?? estimate.error;
+  // Without its key, the estimate would take over the element of "launch", and a budget that was typed would be lost.
   return html`
     <form class="body" onSubmit=${run} onKeyDown=${spareEnter} onInput=${() => error && setState({})}>
       ${
@@ -107,7 +108,7 @@ export function RunForm({ job, now }) {
       }
       ${estimate.data?.unpricedModels.map((model) => html`<${NoPrice} key=${model} model=${model} />`)}
       <${Tiers} tier=${tier} now=${now} onChoose=${(chosen) => change(() => put(path, { tier: chosen }), chosen)} />
-      <div class="launch">
+      <div key="launch" class="launch">
         <${BudgetFields} key=${job.budget?.usd} budget=${job.budget} />
         <button class="primary" aria-disabled=${busy}>${busy ? "One moment…" : `Run ${count(left, "row")}`}</button>
       </div>
