@@ -6,6 +6,7 @@ import dev.sluice.store.db.Migrations;
 import dev.sluice.store.db.ReaderPool;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.db.SqliteDatabase;
+import dev.sluice.store.db.StoreException;
 import dev.sluice.store.write.Commit;
 import dev.sluice.store.write.CommitFeed;
 import dev.sluice.store.write.Controls;
@@ -14,6 +15,7 @@ import dev.sluice.store.write.Tx;
 import dev.sluice.store.write.Write;
 import dev.sluice.store.write.Write.Persistence;
 import dev.sluice.store.write.Writer;
+import dev.sluice.support.ApiError;
 import dev.sluice.support.Scheduler;
 import io.agroal.api.AgroalDataSource;
 import io.smallrye.mutiny.Uni;
@@ -47,6 +49,7 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
     final Writer writer;
     private final Thread writerThread;
     final @Nullable Scrubber scrubber;
+    private volatile boolean closed;
 
     /** For use outside Quarkus, where Flyway looks for the migrations on the class path. */
     public Store(Database database, Scheduler loop) {
@@ -88,6 +91,8 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
             } finally {
                 sql.rollBack();
             }
+        } catch (StoreException failure) {
+            throw closed ? new ApiError(503, "Sluice is stopping. Send the request again later.") : failure;
         }
     }
 
@@ -188,6 +193,7 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
+        closed = true;
         readers.close();
         database.close();
     }

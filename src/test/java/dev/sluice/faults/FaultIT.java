@@ -55,6 +55,7 @@ class FaultIT {
         List<String> broken = Checker.check(history);
         System.out.println(store + ", seed " + seed + ", " + plan.size() + " faults, " + broken.size()
                 + " broken invariants: " + summary);
+        broken.forEach(report -> System.out.println("seed " + seed + ", " + report));
         assertThat(summary).as("what was put to the test").containsKeys("completed chat", "completed row");
         return broken.stream().map(report -> "seed " + seed + ", " + report).toList();
     }

@@ -1,8 +1,10 @@
 package dev.sluice.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.sluice.model.Task;
+import dev.sluice.store.db.StoreFaults;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.ledger.RateRecords;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
@@ -51,6 +53,17 @@ class HandOverTest {
                     stepped.store.read(sql -> RateRecords.recent(sql, "limiter", 60_000, stepped.now()));
 
             assertThat(recalled).map(RateRecord::at).containsExactly(committedAt);
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aReadThatComesAfterTheStopIsToldToTryAgain(StoreKind kind) throws IOException {
+        try (var stepped = new SteppedStore(kind)) {
+            stepped.store.close();
+
+            assertThatThrownBy(() -> stepped.number("SELECT count(*) FROM requests"))
+                    .matches(StoreFaults::isOutage);
         }
     }
 

@@ -23,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
@@ -44,11 +45,22 @@ final class BatchService {
     final Map<String, Waiting> troubles = new HashMap<>();
 
     private final long epoch;
+
+    /** A call that is under way when Sluice stops finds its client closed, which is no fault. */
+    private final BooleanSupplier onDuty;
+
     private final Consumer<Task> onReady;
     private final Map<String, BatchQueue> queues = new HashMap<>();
 
     BatchService(
-            Provider provider, Store store, Scheduler loop, MemoryBudget memory, long epoch, Consumer<Task> onReady) {
+            Provider provider,
+            Store store,
+            Scheduler loop,
+            MemoryBudget memory,
+            long epoch,
+            BooleanSupplier onDuty,
+            Consumer<Task> onReady) {
+        this.onDuty = onDuty;
         this.provider = provider;
         this.api = new BatchApi(provider, loop, memory);
         this.loop = loop;
@@ -102,7 +114,7 @@ final class BatchService {
                     .observation()
                     .kind();
             report(batch, BatchRefusal.isGone(failure) ? Kind.UNAVAILABLE : kind, refusal.getMessage());
-        } else {
+        } else if (onDuty.getAsBoolean()) {
             StoreFaults.logUnlessOutage("A provider's batch").accept(failure);
         }
     }
