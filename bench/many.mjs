@@ -10,6 +10,7 @@ const { values, positionals } = parseArgs({
   options: { tasks: { type: 'string', default: '57000' }, store: { type: 'string', default: 'sqlite' } },
 });
 const tasks = Number(values.tasks);
+const WARM_UP = 15_000;
 
 function ofModel(model) {
   const task = usualTask();
@@ -24,33 +25,29 @@ const kinds = {
     async submit(sluice, count) {
       for (let n = 0; n < count; n++) {
         await sluice.call('PUT', `/api/tenants/t${n}`, '{}');
-        await sluice.submit(Math.round(tasks / count), usualTask, 'group=work', 1000, { 'sluice-tenant': `t${n}` });
+        await sluice.submit(Math.floor((tasks + n) / count), usualTask, 'group=work', 1000, { 'sluice-tenant': `t${n}` });
       }
     },
   },
 };
 
 /** Microseconds of CPU a task, from the end of the pause to the last answer. */
-async function drain(sluice, submit) {
+async function drain(sluice, count, submit) {
   await sluice.pause(true);
   await submit();
-  const { active } = await sluice.snapshot('queue=bulk');
+  const last = sluice.provider.answered + count;
   const before = sluice.usage().cpuMs;
   await sluice.pause(false);
-  for (let left = active; left > 0; ) {
-    await sleep(1000);
-    const snapshot = await sluice.snapshot('queue=bulk');
-    if (snapshot.failed) throw new Error(`${snapshot.failed} tasks failed`);
-    left = snapshot.active;
-  }
-  return (1000 * (sluice.usage().cpuMs - before)) / active;
+  // A snapshot would show one tenant's tasks alone.
+  while (sluice.provider.answered < last) await sleep(100);
+  return (1000 * (sluice.usage().cpuMs - before)) / count;
 }
 
 for (const kind of positionals.length ? positionals : Object.keys(kinds)) {
   for (const count of kinds[kind].counts) {
     const sluice = await Service.start({ store: values.store, env: { SLUICE_API_KEYS: KEY }, key: KEY });
-    await drain(sluice, () => sluice.submit(Math.round(tasks / 4), usualTask, 'group=warm-up'));
-    report(`CPU a task, ${kind}: ${count}`, await drain(sluice, () => kinds[kind].submit(sluice, count)), 'µs');
+    await drain(sluice, WARM_UP, () => sluice.submit(WARM_UP, usualTask, 'group=warm-up'));
+    report(`CPU a task, ${kind}: ${count}`, await drain(sluice, tasks, () => kinds[kind].submit(sluice, count)), 'µs');
     await sluice.stop();
   }
 }
