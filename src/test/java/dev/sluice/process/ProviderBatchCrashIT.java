@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import dev.sluice.testing.Bodies;
 import dev.sluice.testing.Client;
+import dev.sluice.testing.Disk;
 import dev.sluice.testing.Patience;
 import dev.sluice.testing.SimulatedBatches;
 import dev.sluice.testing.SimulatedBatches.Charge;
@@ -27,6 +28,8 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /**
  * {@code kill -9} at each stage of a provider's batch, while that provider expires batches, fails them, loses answers
@@ -116,6 +119,34 @@ class ProviderBatchCrashIT {
             for (int n = 0; n < TASKS; n += TASKS / 20) {
                 assertThat(Bodies.said(api.task("t" + n))).startsWith("Question " + n + " ");
             }
+        }
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void aFileThatCannotBeRecordedIsDeletedAtOnce() {
+        try (var provider = new SimulatedBatches();
+                var sluice = new SluiceProcess()
+                        .with(StoreKind.SQLITE.fresh())
+                        .with("OPENAI_BASE_URL", provider.url())
+                        .with("SLUICE_PROVIDERS_DEFAULT_BATCH", "true")
+                        .with("SLUICE_PROVIDERS_DEFAULT_BATCH_POLL", "40ms")
+                        .start()) {
+            var uploaded = new CompletableFuture<Void>();
+            provider.onUpload = () -> {
+                if (uploaded.complete(null)) {
+                    Disk.fill(sluice.pid());
+                }
+            };
+            String id = sluice.client().submit(Bodies.chatTask("m", "Question").put("tier", "batch"));
+
+            await().atMost(LIMIT)
+                    .until(() -> uploaded.isDone() && provider.fileNames().isEmpty());
+            assertThat(provider.statuses()).isEmpty();
+            Disk.free(sluice.pid());
+
+            sluice.client().await(id, "completed");
+            assertThat(provider.finalCharges()).hasSize(1);
         }
     }
 

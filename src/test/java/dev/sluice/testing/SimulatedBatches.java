@@ -126,6 +126,9 @@ public final class SimulatedBatches implements AutoCloseable {
     /** The code with which validation refuses a request, or null. */
     public volatile Function<JsonNode, @Nullable String> validation = request -> null;
 
+    /** Runs when a file has been kept, before the upload is answered. */
+    public volatile Runnable onUpload = () -> {};
+
     public volatile long enqueuedLimit = Long.MAX_VALUE;
 
     /** While set, no batch ends. */
@@ -258,6 +261,7 @@ public final class SimulatedBatches implements AutoCloseable {
             return;
         }
         String id = store(file);
+        onUpload.run();
         if (!stalled(Stage.UPLOADED)) {
             answer(caller, 200, object("id", id));
         }

@@ -80,8 +80,15 @@ final class BatchRun {
                         queue.refused(batch.lines());
                     }
                 })
-                .call(input -> follow(service.write(tx -> RemoteBatchTable.uploaded(tx.sql(), batch, input))))
+                .call(this::record)
                 .chain(this::create));
+    }
+
+    /** A dispatcher that has taken over may have looked for the file before it was there, and would never delete it. */
+    private Uni<Void> record(String inputFile) {
+        return follow(service.write(tx -> RemoteBatchTable.uploaded(tx.sql(), batch, inputFile)))
+                .onFailure()
+                .call(() -> api.delete(inputFile).onFailure().recoverWithNull());
     }
 
     private Uni<Void> create(String inputFile) {
