@@ -105,7 +105,7 @@ public final class PackedRequest {
                 .map(id -> {
                     if (id == null) {
                         throw Stopped.INSTANCE;
-                    } else if (id == Ledger.OVER_BUDGET) {
+                    } else if (id == Ledger.REFUSED) {
                         throw new Postponed(new Waiting(Waiting.Reason.BUDGET, Waiting.INDEFINITELY, ""));
                     } else if (!context.holdsLease.getAsBoolean()) {
                         abort(Failure.INTERRUPTED.code());

@@ -97,7 +97,7 @@ public final class StandaloneRequest {
 
     private Uni<RequestRunner.Recorded> record(Ledger.Entry entry, @Nullable RateRecord rate) {
         return store.write(OPEN, new Opening(entry, rate)).map(id -> {
-            if (id == Ledger.OVER_BUDGET) {
+            if (id == Ledger.REFUSED) {
                 throw new OverBudget(0);
             }
             return new RequestRunner.Recorded(id, 1, body);

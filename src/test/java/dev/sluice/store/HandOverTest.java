@@ -8,6 +8,7 @@ import dev.sluice.store.db.StoreFaults;
 import dev.sluice.store.ledger.Ledger;
 import dev.sluice.store.ledger.RateRecords;
 import dev.sluice.store.ledger.RateRecords.RateRecord;
+import dev.sluice.store.tasks.Bodies;
 import dev.sluice.store.tasks.TaskProgress;
 import dev.sluice.store.tasks.TaskProgress.Update;
 import dev.sluice.store.write.Tx;
@@ -34,6 +35,30 @@ class HandOverTest {
             assertThat(stepped.number("SELECT count(*) FROM requests")).isZero();
             assertThat(claims(stepped, task, current)).isTrue();
             assertThat(stepped.number("SELECT count(*) FROM requests")).isOne();
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void aPaidAnswerIsSavedThoughTheNextRequestInItsCommitComesTooLate(StoreKind kind) throws IOException {
+        try (var stepped = new SteppedStore(kind)) {
+            Task queued = stepped.write(tx -> SteppedStore.add(tx, "", "text", null));
+            long former = stepped.write(Tx::beginEpoch);
+            Task running = stepped.write(tx -> tx.move(queued, queued.started(1, stepped.now())));
+            stepped.write(Tx::beginEpoch);
+            var attached = new TaskProgress.Attachments();
+            attached.save("first/0", new byte[] {'7'});
+            attached.open(entry(stepped), 2);
+
+            TaskProgress.Applied applied = stepped.store
+                    .write(TaskProgress.BATCH, new Update(running, running, former, attached))
+                    .await()
+                    .atMost(Patience.LIMIT);
+
+            assertThat(applied.requestIds()).containsExactly(Ledger.REFUSED);
+            assertThat(stepped.number("SELECT count(*) FROM requests")).isZero();
+            assertThat(stepped.store.<byte[]>read(sql -> Bodies.step(sql, running.seq(), "first/0")))
+                    .containsExactly('7');
         }
     }
 
@@ -67,10 +92,13 @@ class HandOverTest {
         }
     }
 
+    private static Ledger.Entry entry(SteppedStore stepped) {
+        return new Ledger.Entry("chat", "default", "m", "", "bulk", "", stepped.now(), 0, null);
+    }
+
     private static boolean claims(SteppedStore stepped, Task task, long epoch) {
-        var entry = new Ledger.Entry("chat", "default", "m", "", "bulk", "", stepped.now(), 0, null);
         var attached = new TaskProgress.Attachments();
-        attached.open(entry, 1);
+        attached.open(entry(stepped), 1);
         var claim = new Update(task, task.started(1, stepped.now()), epoch, attached);
         return stepped.store.write(TaskProgress.BATCH, claim).await().atMost(Patience.LIMIT) != null;
     }

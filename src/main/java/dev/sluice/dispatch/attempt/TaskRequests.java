@@ -194,7 +194,7 @@ final class TaskRequests {
 
     /** Throws if the store has refused to open the ledger row of the task's request of this number. */
     void requireAdmitted(long requestId, int attempt) {
-        if (requestId == Ledger.OVER_BUDGET) {
+        if (requestId == Ledger.REFUSED) {
             row.changeCounts(counts -> counts.attempts() == attempt ? counts.unsent() : counts);
             throw overBudget();
         }

@@ -26,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The record of every request. An instance gathers one transaction's rows, and their sums by day and by queue. */
 public final class Ledger {
-    /** In place of the id of a request that a budget has no room for. It has no row, and must not be sent. */
-    public static final long OVER_BUDGET = 0;
+    /** In place of the id of a request that must not be sent, as when a budget has no room for it. It has no row. */
+    public static final long REFUSED = 0;
 
     /**
      * A request about to be sent. One that belongs to no task has an empty queue.
@@ -207,7 +207,7 @@ public final class Ledger {
         return budgets;
     }
 
-    /** Returns the request's id, or {@link #OVER_BUDGET}. */
+    /** Returns the request's id, or {@link #REFUSED}. */
     public long open(Entry entry, Share share) {
         return open(entry, id -> share);
     }
@@ -219,7 +219,7 @@ public final class Ledger {
 
     private long open(Entry entry, LongFunction<Share> share) {
         if (!budgets.admits(entry)) {
-            return OVER_BUDGET;
+            return REFUSED;
         }
         long id = ids.getAsLong();
         budgets.reserve(id, entry);
@@ -227,10 +227,10 @@ public final class Ledger {
         return id;
     }
 
-    /** Opens one request for several tasks, and returns its id, or {@link #OVER_BUDGET}. */
+    /** Opens one request for several tasks, and returns its id, or {@link #REFUSED}. */
     public long openPack(List<PackShares.Part> parts) {
         if (!budgets.admitsTogether(parts.stream().map(PackShares.Part::entry).toList())) {
-            return OVER_BUDGET;
+            return REFUSED;
         }
         long id = ids.getAsLong();
         for (PackShares.Part part : parts) {

@@ -37,7 +37,7 @@ public final class LineChanges {
         for (Written write : writes) {
             for (Addition line : write.changes.additions) {
                 long id = write.requestIds[line.place];
-                if (id != Ledger.OVER_BUDGET) {
+                if (id != Ledger.REFUSED) {
                     added.add(new RemoteLineTable.Added(id, write.task, line.content, line.body));
                 }
             }

@@ -82,8 +82,15 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
         }
     }
 
-    /** A claim, or an update that opens a request, applies only while the dispatcher of {@code epoch} has the lease. */
+    /**
+     * Once the dispatcher of {@code epoch} has been replaced, an update claims no task and opens no request. The rest
+     * of it still applies, since it may hold an answer that was paid for.
+     */
     public record Update(Task from, Task to, long epoch, Attachments attached) {
+        private boolean fenced(Tx tx) {
+            return epoch != tx.epoch();
+        }
+
         private boolean claims() {
             return from.status() == Status.QUEUED && to.status() == Status.PROCESSING;
         }
@@ -98,9 +105,8 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
     public List<@Nullable Applied> apply(Tx tx, List<Update> updates) {
         List<Move> moves = new ArrayList<>(updates.size());
         for (Update update : updates) {
-            boolean fenced = update.epoch != tx.epoch() && (update.claims() || !update.attached.opens.isEmpty());
             var move = new Move(update.from, update.to);
-            moves.add(fenced ? move.voided() : move);
+            moves.add(update.claims() && update.fenced(tx) ? move.voided() : move);
         }
         ParkedTasks.keepAwake(tx, moves);
         List<@Nullable Task> rows = tx.move(moves);
@@ -146,7 +152,9 @@ public final class TaskProgress implements Store.Batch<TaskProgress.Update, Task
         List<Opening> opens = update.attached.opens;
         long[] ids = new long[opens.size()];
         for (int i = 0; i < ids.length; i++) {
-            ids[i] = tx.ledger().open(opens.get(i).entry, new Ledger.Share(row.seq(), opens.get(i).attempt));
+            ids[i] = update.fenced(tx)
+                    ? Ledger.REFUSED
+                    : tx.ledger().open(opens.get(i).entry, new Ledger.Share(row.seq(), opens.get(i).attempt));
         }
         return new Applied(row, ids, input, savedSteps);
     }
