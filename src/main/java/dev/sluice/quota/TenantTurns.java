@@ -8,7 +8,7 @@ import java.util.Map;
  * Start-time fair queueing of the tenants who compete for one thing. The tenant with the lowest turn goes next.
  *
  * <pre>
- * clock = max(clock, turn)                     when a tenant is served
+ * clock = max(clock, turn)                     when a tenant has had a turn, of {@link TurnLength} starts
  * turn  = clock + (cost + owed) ÷ weight       so a share that went unused is not saved up
  * </pre>
  *
@@ -17,12 +17,19 @@ import java.util.Map;
 public final class TenantTurns {
     private static final class Account {
         double turn;
-        /** What earlier requests cost beyond their estimates, or less than those. */
+        /** What the turn's starts have cost so far, and what earlier ones cost beyond their estimates, or less. */
         double owed;
+
+        int startsInTurn;
     }
 
     private final Map<Tenant, Account> accounts = new HashMap<>();
+    private final TurnLength length;
     private double clock;
+
+    public TenantTurns(TurnLength length) {
+        this.length = length;
+    }
 
     public double of(Tenant tenant) {
         Account account = accounts.get(tenant);
@@ -31,7 +38,12 @@ public final class TenantTurns {
 
     public void charge(Tenant tenant, double cost, long weight) {
         Account account = accounts.computeIfAbsent(tenant, first -> new Account());
-        double due = cost + account.owed;
+        account.owed += cost;
+        if (++account.startsInTurn < length.starts()) {
+            return;
+        }
+        account.startsInTurn = 0;
+        double due = account.owed;
         account.owed = Math.min(0, due);
         clock = Math.max(clock, account.turn);
         account.turn = clock + Math.max(0, due) / (double) weight;

@@ -97,7 +97,7 @@ public final class LaneOrder {
             own.lanes.remove(lane);
             change.run();
             own.lanes.add(lane);
-            if (inTurn.size() > 1) {
+            if (inTurn.size() > 1 && own.turn != turns.of(own.tenant)) {
                 place(own);
             }
         }

@@ -166,7 +166,7 @@ public final class Lanes {
             lane.window.remove(Position.of(task));
             lane.sifting &= !started;
             if (started) {
-                precedence.started(lane, controls.tenants());
+                precedence.started(lane, controls.tenants(), capacity() / 2);
                 contendersIn(lane.key.queue()).started(lane.tenant);
             }
             changed(lane, started);

@@ -13,10 +13,11 @@ import java.util.Map;
 public final class Precedence {
     private final QuotaShares quota;
     private final Map<String, TenantTurns> byQueue = new HashMap<>();
-    private final TenantTurns inAll = new TenantTurns();
+    private final TenantTurns inAll;
 
     public Precedence(QuotaShares quota) {
         this.quota = quota;
+        this.inAll = new TenantTurns(quota.turnLength);
     }
 
     /** Of two lanes of one model. */
@@ -42,8 +43,9 @@ public final class Precedence {
         return atQuota == null ? turnsIn(queue) : atQuota;
     }
 
-    void started(Lane lane, Tenants tenants) {
+    void started(Lane lane, Tenants tenants, int tasksAtHand) {
         if (tenants.any()) {
+            quota.turnLength.started(tasksAtHand);
             long weight = tenants.weightOf(lane.tenant);
             turnsIn(lane.key.queue()).charge(lane.tenant, 1, weight);
             inAll.charge(lane.tenant, 1, weight);
@@ -51,7 +53,7 @@ public final class Precedence {
     }
 
     TenantTurns turnsIn(String queue) {
-        return byQueue.computeIfAbsent(queue, first -> new TenantTurns());
+        return byQueue.computeIfAbsent(queue, first -> new TenantTurns(quota.turnLength));
     }
 
     private static boolean isAhead(Lane lane, Lane rival, TenantTurns turns) {

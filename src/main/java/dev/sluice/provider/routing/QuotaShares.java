@@ -6,6 +6,7 @@ import dev.sluice.model.Usage;
 import dev.sluice.model.Waiting;
 import dev.sluice.quota.GovernorPermit;
 import dev.sluice.quota.TenantTurns;
+import dev.sluice.quota.TurnLength;
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.support.Scheduler;
 import java.util.LinkedHashMap;
@@ -24,9 +25,9 @@ public final class QuotaShares {
     /** A shortage is remembered for this long, so that it outlasts the burst that follows the reset of a window. */
     private static final long MEMORY_MS = 10_000;
 
-    private static final class ModelShares {
-        final TenantTurns requests = new TenantTurns();
-        final TenantTurns tokens = new TenantTurns();
+    private final class ModelShares {
+        final TenantTurns requests = new TenantTurns(turnLength);
+        final TenantTurns tokens = new TenantTurns(turnLength);
         long waitedUntil;
         long tokensLastShort;
         /** Stands in for a request whose member of the pool is not short of tokens. */
@@ -62,6 +63,8 @@ public final class QuotaShares {
         }
     }
 
+    public final TurnLength turnLength;
+
     private final Supplier<Tenants> tenants;
     private final Scheduler loop;
     private final Map<String, ModelShares> byModel = new LinkedHashMap<>(16, 0.75f, /* accessOrder= */ true);
@@ -69,6 +72,7 @@ public final class QuotaShares {
     QuotaShares(Supplier<Tenants> tenants, Scheduler loop) {
         this.tenants = tenants;
         this.loop = loop;
+        this.turnLength = new TurnLength(loop::now);
     }
 
     /** The turns at the model's quota, or null if nobody has lately had to wait for it. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.model.Tier;
 import dev.sluice.quota.TenantTurns;
+import dev.sluice.quota.TurnLength;
 import dev.sluice.store.tasks.Backlog.LaneKey;
 import dev.sluice.store.tasks.Backlog.Position;
 import java.util.ArrayList;
@@ -16,7 +17,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ContendersTest {
-    private final TenantTurns tenantTurns = new TenantTurns();
+    private final TenantTurns tenantTurns = new TenantTurns(new TurnLength(() -> 0));
     private final Contenders contenders = new Contenders("q", tenantTurns);
     private final Map<String, LaneOrder> byModel = new HashMap<>();
     private long turns;
