@@ -80,7 +80,7 @@ class TenantSharesTest {
     }
 
     @ParameterizedTest(name = "{0} tokens against {1}, in the {2}")
-    @CsvSource({"4000, 400, prompt", "200, 3000, prompt", "2500, 400, answer"})
+    @CsvSource({"4000, 400, prompt", "200, 3000, prompt", "2500, 400, answer", "200, 2500, answer"})
     void tokensAreSharedByWeightWhenTheyAreWhatIsShort(int lightTokens, int heavyTokens, String part) {
         limit(10_000, TOKENS_A_MINUTE);
         rig.begin();

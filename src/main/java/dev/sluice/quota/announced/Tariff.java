@@ -102,6 +102,9 @@ public record Tariff(Rule rule, boolean tokenized) {
         if (request.refused) {
             return countsTokens() ? 0 : 1;
         }
-        return request.refunded ? 0 : price(request.demand, request.inputs, habits);
+        if (request.refunded) {
+            return 0;
+        }
+        return rule == Rule.EACH_INPUT ? request.inputs : cost(request, habits);
     }
 }
