@@ -2,6 +2,7 @@ package dev.sluice.store;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.sluice.model.Tenant;
 import dev.sluice.store.db.BulkStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.testing.SteppedStore;
@@ -14,9 +15,12 @@ import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** Rows are stored as given, whichever of their columns are empty throughout. */
+/** Rows are stored as given, whichever of their columns are empty or the same throughout. */
 class BulkStatementTest {
     private record Row(long id, long amount, @Nullable String label) {}
+
+    private static final List<String> LABELS =
+            List.of("0", "", "null", "[1]", "1e3", "\"\\u0041\\\"\n", "é€" + Tenant.MARK);
 
     private static final BulkStatement<Row> INSERT = BulkStatement.<Row>of()
             .number("id", Row::id)
@@ -57,11 +61,12 @@ class BulkStatementTest {
     private static List<Row> draw(int count, Random random) {
         double amounts = random.nextInt(3) / 2.0;
         double labels = random.nextInt(3) / 2.0;
+        int kinds = 1 + random.nextInt(LABELS.size());
         return LongStream.range(0, count)
                 .mapToObj(id -> new Row(
                         id,
                         random.nextDouble() < amounts ? random.nextLong() : 0,
-                        random.nextDouble() < labels ? "0" : null))
+                        random.nextDouble() < labels ? LABELS.get(random.nextInt(kinds)) : null))
                 .toList();
     }
 

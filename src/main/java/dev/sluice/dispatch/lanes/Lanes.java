@@ -30,8 +30,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Lanes {
     private static final int TASKS_IN_ALL = 32_768;
-    private static final int MOST_IN_A_LANE = 2048;
+    /** Half of it is loaded at a time, which holds up a commit, and outlasts the starts of one. */
+    private static final int MOST_IN_A_LANE = 512;
+
     private static final int LEAST_IN_A_LANE = 2;
+    private static final Store.Batch<Backlog.Stretch, List<Task>> LOAD = Backlog::load;
     private final Store store;
     private final Precedence precedence;
     private final LongPredicate running;
@@ -284,7 +287,7 @@ public final class Lanes {
         lane.loading = true;
         Position from = lane.horizon;
         int wanted = capacity() - lane.window.size();
-        store.writeUntilCommitted(tx -> Backlog.after(tx.sql(), lane.key, from, wanted))
+        store.writeUntilCommitted(LOAD, new Backlog.Stretch(lane.key, from, wanted))
                 .subscribe()
                 .with(tasks -> {
                     lane.loading = false;

@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement for many rows. SQLite runs it once a row. PostgreSQL runs it once, over an array for each parameter, since
+ * A statement for many rows. SQLite runs it once a row, unless it is an {@link InsertAtOnce}. PostgreSQL runs it once, over an array for each parameter, since
  * with JDBC batches commits of 500 tasks took 2.3 times as long there.
  *
  * <p>Binding values costs about as much as storing them, and half of a task's columns are 0 or null in every row of the
@@ -28,10 +28,9 @@ public final class BulkStatement<T> {
     /** Fewer rows would seldom repay a form of their own. */
     private static final int LEAST_ROWS = 4;
     /** Connections keep every form prepared. */
-    private static final int MOST_FORMS = 64;
+    static final int MOST_FORMS = 64;
 
-    private record Column<T>(
-            String name, String type, Function<T, @Nullable Object> value, Function<List<T>, Object> array) {
+    record Column<T>(String name, String type, Function<T, @Nullable Object> value, Function<List<T>, Object> array) {
         static <T> Column<T> of(
                 String name, String type, Function<T, @Nullable Object> value, IntFunction<Object[]> empty) {
             return new Column<>(name, type, value, rows -> {
@@ -53,15 +52,18 @@ public final class BulkStatement<T> {
         @Nullable
         String literalIn(List<T> rows) {
             Object first = value.apply(rows.get(0));
-            if (first != null && !first.equals(0L)) {
-                return null;
-            }
+            String literal = first == null ? "NULL" : first.equals(0L) ? "0" : null;
+            return literal != null && isSameIn(rows) ? literal : null;
+        }
+
+        boolean isSameIn(List<T> rows) {
+            Object first = value.apply(rows.get(0));
             for (T row : rows) {
                 if (!Objects.equals(first, value.apply(row))) {
-                    return null;
+                    return false;
                 }
             }
-            return first == null ? "NULL" : "0";
+            return true;
         }
     }
 
@@ -122,7 +124,7 @@ public final class BulkStatement<T> {
 
         /** Both texts written out. Their parameters are the columns in order: a value each, or an array each. */
         public BulkStatement<T> statement(String sqlite, String postgres) {
-            return new BulkStatement<>(List.of(), literals -> new Form<>(sqlite, postgres, columns));
+            return new BulkStatement<>(List.of(), null, literals -> new Form<>(sqlite, postgres, columns));
         }
 
         public BulkStatement<T> insertInto(String table) {
@@ -130,8 +132,10 @@ public final class BulkStatement<T> {
         }
 
         public BulkStatement<T> insertInto(String table, String onConflict) {
+            boolean hasBytes = columns.stream().anyMatch(column -> column.type.equals("bytea"));
+            InsertAtOnce<T> atOnce = hasBytes ? null : new InsertAtOnce<>(table, columns, onConflict);
             // The first is always bound, since it takes an array to tell PostgreSQL how many rows there are.
-            return new BulkStatement<>(columns.subList(1, columns.size()), literals -> {
+            return new BulkStatement<>(columns.subList(1, columns.size()), atOnce, literals -> {
                 List<Column<T>> bound = without(literals);
                 String names = join(columns, Column::name);
                 String sqlite = "INSERT INTO %s (%s) VALUES (%s) %s"
@@ -155,7 +159,7 @@ public final class BulkStatement<T> {
          * grown: a drain fell to 200 tasks a second. With {@code = ANY(ARRAY[key])} it can only probe the index.
          */
         public BulkStatement<T> update(String table, String... constants) {
-            return new BulkStatement<>(columns, literals -> {
+            return new BulkStatement<>(columns, null, literals -> {
                 List<Column<T>> bound = without(literals);
                 List<Column<T>> all =
                         Stream.concat(bound.stream(), keys.stream()).toList();
@@ -207,12 +211,17 @@ public final class BulkStatement<T> {
     }
 
     private final List<Column<T>> mayBeLiteral;
+    private final @Nullable InsertAtOnce<T> atOnce;
     private final Function<Map<String, String>, Form<T>> formWith;
     private final Form<T> general;
     /** By the literals that stand for columns. */
     private final Map<Map<String, String>, Form<T>> forms = new ConcurrentHashMap<>();
 
-    private BulkStatement(List<Column<T>> mayBeLiteral, Function<Map<String, String>, Form<T>> formWith) {
+    private BulkStatement(
+            List<Column<T>> mayBeLiteral,
+            @Nullable InsertAtOnce<T> atOnce,
+            Function<Map<String, String>, Form<T>> formWith) {
+        this.atOnce = atOnce;
         this.mayBeLiteral = List.copyOf(mayBeLiteral);
         this.formWith = formWith;
         this.general = formWith.apply(Map.of());
@@ -220,6 +229,12 @@ public final class BulkStatement<T> {
 
     public static <T> Builder<T> of() {
         return new Builder<>();
+    }
+
+    /** Null if SQLite is to run it once a row. */
+    @Nullable
+    InsertAtOnce<T> atOnceFor(List<T> rows) {
+        return rows.size() < LEAST_ROWS ? null : atOnce;
     }
 
     Form<T> formFor(List<T> rows) {

@@ -136,11 +136,14 @@ public final class Sql implements AutoCloseable {
         if (rows.isEmpty()) {
             return;
         }
-        BulkStatement.Form<T> form = bulk.formFor(rows);
+        InsertAtOnce<T> atOnce = bulk.atOnceFor(rows);
         if (database.shared()) {
+            BulkStatement.Form<T> form = bulk.formFor(rows);
             run(form.postgres, form.arraysOf(rows));
+        } else if (atOnce != null) {
+            atOnce.run(this, rows);
         } else {
-            batch(form, rows);
+            batch(bulk.formFor(rows), rows);
         }
     }
 

@@ -7,9 +7,11 @@ import dev.sluice.model.Task;
 import dev.sluice.model.Tier;
 import dev.sluice.model.Waiting;
 import dev.sluice.store.db.Sql;
+import dev.sluice.store.write.Tx;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.OptionalLong;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -48,6 +50,9 @@ public final class Backlog {
             return priority == other.priority ? Long.compare(seq, other.seq) : Long.compare(other.priority, priority);
         }
     }
+
+    /** Up to so many of a lane's ready tasks after a position. */
+    public record Stretch(LaneKey lane, Position after, int limit) {}
 
     /** {@code nextGroup} is null after the last page. */
     public record LanePage(List<LaneHead> lanes, @Nullable String nextGroup) {}
@@ -138,26 +143,37 @@ public final class Backlog {
 
     /** The lane's ready tasks after a position, in order. */
     public static List<Task> after(Sql sql, LaneKey lane, Position position, int limit) {
-        // Two ranges, since the index falls by priority and rises by arrival.
-        List<Task> tasks = atPriority(sql, lane, position, limit);
-        if (tasks.size() < limit) {
-            tasks.addAll(sql.list(
-                    TaskTable.SELECT + IN_LANE + " AND priority < ? ORDER BY priority DESC, seq LIMIT ?",
-                    TaskTable::read,
-                    lane.and(position.priority(), limit - tasks.size())));
-        }
-        return tasks;
+        return TaskTable.bySeqs(sql, seqsOf(sql, new Stretch(lane, position, limit)));
     }
 
-    /** The range keeps PostgreSQL off the primary key, as in {@link TaskPages}. */
-    private static List<Task> atPriority(Sql sql, LaneKey lane, Position after, int limit) {
-        String rest = sql.dialect(
-                " AND priority = coalesce(?, ?) AND seq > ? ORDER BY priority DESC, seq LIMIT ?",
-                " AND priority BETWEEN ? AND ? AND seq > ? ORDER BY priority DESC, seq LIMIT ?");
-        return sql.list(
-                TaskTable.SELECT + IN_LANE + rest,
-                TaskTable::read,
-                lane.and(after.priority(), after.priority(), after.seq(), limit));
+    /** The same for many lanes. Their rows are read together, since a query for rows costs as much as several rows do. */
+    public static List<List<Task>> load(Tx tx, List<Stretch> stretches) {
+        List<List<Long>> seqs =
+                stretches.stream().map(stretch -> seqsOf(tx.sql(), stretch)).toList();
+        Map<Long, Task> rows = TaskTable.keyedBySeq(
+                tx.sql(), seqs.stream().flatMap(List::stream).toList());
+        return seqs.stream()
+                .map(ofLane -> ofLane.stream().map(rows::get).toList())
+                .toList();
+    }
+
+    private static List<Long> seqsOf(Sql sql, Stretch stretch) {
+        Position after = stretch.after;
+        // Two ranges, since the index falls by priority and rises by arrival.
+        // The first keeps PostgreSQL off the primary key, as in TaskPages.
+        List<Long> seqs = sql.list(
+                "SELECT seq FROM tasks" + IN_LANE
+                        + sql.dialect(" AND priority = coalesce(?, ?)", " AND priority BETWEEN ? AND ?")
+                        + " AND seq > ? ORDER BY priority DESC, seq LIMIT ?",
+                row -> row.getLong(1),
+                stretch.lane.and(after.priority(), after.priority(), after.seq(), stretch.limit));
+        if (seqs.size() < stretch.limit) {
+            seqs.addAll(sql.list(
+                    "SELECT seq FROM tasks" + IN_LANE + " AND priority < ? ORDER BY priority DESC, seq LIMIT ?",
+                    row -> row.getLong(1),
+                    stretch.lane.and(after.priority(), stretch.limit - seqs.size())));
+        }
+        return seqs;
     }
 
     /** A task of the lane that has not failed: near this place in it, from 0 to 1, or else as late as there is one. */

@@ -176,11 +176,16 @@ public final class TaskTable {
 
     /** The tasks that exist, in the order asked for. */
     public static List<Task> bySeqs(Sql sql, List<Long> seqs) {
-        Map<Long, Task> found = new HashMap<>();
-        sql.lookUp(BY_SEQ, seqs, TaskTable::read).forEach(task -> found.put(task.seq(), task));
+        Map<Long, Task> found = keyedBySeq(sql, seqs);
         List<Task> tasks = new ArrayList<>(found.size());
         seqs.stream().map(found::get).filter(Objects::nonNull).forEach(tasks::add);
         return tasks;
+    }
+
+    static Map<Long, Task> keyedBySeq(Sql sql, List<Long> seqs) {
+        Map<Long, Task> found = new HashMap<>();
+        sql.lookUp(BY_SEQ, seqs, TaskTable::read).forEach(task -> found.put(task.seq(), task));
+        return found;
     }
 
     /** The tasks that exist, by id. */
