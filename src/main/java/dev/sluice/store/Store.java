@@ -172,6 +172,11 @@ public final class Store implements StoreReader, Commits, AutoCloseable {
         return writer.healthy();
     }
 
+    /** Whether Sluice has stopped, so that whatever is still under way is expected to fail. */
+    public boolean closed() {
+        return closed;
+    }
+
     /** This process among the replicas. */
     public long replica() {
         return replica;

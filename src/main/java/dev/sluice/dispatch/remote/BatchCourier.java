@@ -48,7 +48,7 @@ public final class BatchCourier extends Chore {
     public BatchCourier(
             Provider provider, Store store, Scheduler loop, MemoryBudget memory, long epoch, Consumer<Task> onReady) {
         super("Sending batches to a provider", store, loop);
-        this.service = new BatchService(provider, store, loop, memory, epoch, () -> epoch() != 0, onReady);
+        this.service = new BatchService(provider, store, loop, memory, epoch, onReady);
         this.provider = provider.name();
     }
 

@@ -23,7 +23,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiFunction;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jboss.logging.Logger;
@@ -46,21 +45,11 @@ final class BatchService {
 
     private final long epoch;
 
-    /** A call that is under way when Sluice stops finds its client closed, which is no fault. */
-    private final BooleanSupplier onDuty;
-
     private final Consumer<Task> onReady;
     private final Map<String, BatchQueue> queues = new HashMap<>();
 
     BatchService(
-            Provider provider,
-            Store store,
-            Scheduler loop,
-            MemoryBudget memory,
-            long epoch,
-            BooleanSupplier onDuty,
-            Consumer<Task> onReady) {
-        this.onDuty = onDuty;
+            Provider provider, Store store, Scheduler loop, MemoryBudget memory, long epoch, Consumer<Task> onReady) {
         this.provider = provider;
         this.api = new BatchApi(provider, loop, memory);
         this.loop = loop;
@@ -114,7 +103,8 @@ final class BatchService {
                     .observation()
                     .kind();
             report(batch, BatchRefusal.isGone(failure) ? Kind.UNAVAILABLE : kind, refusal.getMessage());
-        } else if (onDuty.getAsBoolean()) {
+        } else if (!store.closed()) {
+            // A call that outlives the store finds its client closed too, which is no fault.
             StoreFaults.logUnlessOutage("A provider's batch").accept(failure);
         }
     }
