@@ -11,6 +11,7 @@ const { values, positionals } = parseArgs({
 });
 const tasks = Number(values.tasks);
 const WARM_UP = 15_000;
+const LONGEST_QUIET_MS = 30_000;
 
 function ofModel(model) {
   const task = usualTask();
@@ -39,7 +40,11 @@ async function drain(sluice, count, submit) {
   const before = sluice.usage().cpuMs;
   await sluice.pause(false);
   // A snapshot would show one tenant's tasks alone.
-  while (sluice.provider.answered < last) await sleep(100);
+  for (let seen = -1, quietMs = 0; sluice.provider.answered < last; await sleep(100)) {
+    quietMs = sluice.provider.answered === seen ? quietMs + 100 : 0;
+    if (quietMs > LONGEST_QUIET_MS) throw new Error(`${last - seen} tasks were never answered`);
+    seen = sluice.provider.answered;
+  }
   return (1000 * (sluice.usage().cpuMs - before)) / count;
 }
 

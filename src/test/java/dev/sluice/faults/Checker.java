@@ -204,7 +204,8 @@ final class Checker {
                 .skip(1)
                 .allMatch(seen::leftLate);
         if (!keptIsLast) {
-            seen.report("repeat", "an answer was bought again in " + asked);
+            seen.report(
+                    "repeat", "an answer was bought again in " + asked + " despite " + seen.excusesFor(asked.get(0)));
         }
     }
 

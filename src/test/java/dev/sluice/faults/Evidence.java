@@ -76,6 +76,14 @@ final class Evidence {
                 && (inFlightAtLoss(request) || inFlightAtCancel(request) || timedOut(request) || hungUpOn(request));
     }
 
+    /** The losses of its sender and the cancels of its work, whenever they were. */
+    List<Record> excusesFor(Request request) {
+        return Stream.<Record>concat(
+                        history.losses().stream().filter(loss -> loss.replica().equals(request.replica())),
+                        intents(Verb.CANCEL, request.work()))
+                .toList();
+    }
+
     boolean inFlightAtLoss(Request request) {
         return lossesOf(request).findAny().isPresent();
     }

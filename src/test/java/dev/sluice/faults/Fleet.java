@@ -153,7 +153,7 @@ final class Fleet implements Deployment {
             while (frame != null && goOn.test(Event.of(tenant, Long.parseLong(frame.id()), frame.json()))) {
                 frame = stream.nextOrEnd();
             }
-        } catch (UncheckedIOException | AssertionError cutOrQuiet) {
+        } catch (UncheckedIOException cutOrQuiet) {
             // Resumed by the caller. The checker finds any event that never came.
         }
     }

@@ -58,13 +58,7 @@ class ProviderBatchCrashIT {
     @Test
     void eachTaskIsBilledOnceAtHalfPriceAndTheTotalsAgree() throws IOException {
         try (var provider = new SimulatedBatches();
-                var sluice = new SluiceProcess()
-                        .with(StoreKind.selected().fresh())
-                        .with("OPENAI_BASE_URL", provider.url())
-                        .with("SLUICE_PROVIDERS_DEFAULT_BATCH", "true")
-                        .with("SLUICE_PROVIDERS_DEFAULT_BATCH_POLL", "40ms")
-                        .withHeap(256)
-                        .start()) {
+                var sluice = start(StoreKind.selected(), provider)) {
             // Long enough that half of a result file is more than Sluice reads at once.
             String padding = " ".repeat(12_000_000 / TASKS) + ".";
             provider.model = request -> Said.text(promptOf(request) + padding);
@@ -126,12 +120,7 @@ class ProviderBatchCrashIT {
     @EnabledOnOs(OS.LINUX)
     void aFileThatCannotBeRecordedIsDeletedAtOnce() {
         try (var provider = new SimulatedBatches();
-                var sluice = new SluiceProcess()
-                        .with(StoreKind.SQLITE.fresh())
-                        .with("OPENAI_BASE_URL", provider.url())
-                        .with("SLUICE_PROVIDERS_DEFAULT_BATCH", "true")
-                        .with("SLUICE_PROVIDERS_DEFAULT_BATCH_POLL", "40ms")
-                        .start()) {
+                var sluice = start(StoreKind.SQLITE, provider)) {
             var uploaded = new CompletableFuture<Void>();
             provider.onUpload = () -> {
                 if (uploaded.complete(null)) {
@@ -148,6 +137,16 @@ class ProviderBatchCrashIT {
             sluice.client().await(id, "completed");
             assertThat(provider.finalCharges()).hasSize(1);
         }
+    }
+
+    private static SluiceProcess start(StoreKind store, SimulatedBatches provider) {
+        return new SluiceProcess()
+                .with(store.fresh())
+                .with("OPENAI_BASE_URL", provider.url())
+                .with("SLUICE_PROVIDERS_DEFAULT_BATCH", "true")
+                .with("SLUICE_PROVIDERS_DEFAULT_BATCH_POLL", "40ms")
+                .withHeap(256)
+                .start();
     }
 
     private static int completed(Client api) {

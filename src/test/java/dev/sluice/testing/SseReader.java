@@ -12,6 +12,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.net.URI;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -103,7 +104,7 @@ public final class SseReader implements AutoCloseable {
         return writes.get(next);
     }
 
-    /** The next frame that has data, or null at a clean end. Throws {@link UncheckedIOException} if the stream is cut. */
+    /** The next frame that has data, or null at a clean end. Throws {@link UncheckedIOException} if the stream is cut or quiet. */
     public @Nullable Frame nextOrEnd() {
         Instant limit = Instant.now().plus(Patience.LIMIT);
         while (Instant.now().isBefore(limit)) {
@@ -120,7 +121,7 @@ public final class SseReader implements AutoCloseable {
                 readChunk();
             }
         }
-        throw new AssertionError("No event within " + Patience.LIMIT);
+        throw new UncheckedIOException(new SocketTimeoutException("No event within " + Patience.LIMIT));
     }
 
     public Frame next() {
