@@ -105,6 +105,11 @@ public record Tariff(Rule rule, boolean tokenized) {
         if (request.refunded) {
             return 0;
         }
-        return rule == Rule.EACH_INPUT ? request.inputs : cost(request, habits);
+        if (request.usage == null || !countsTokens()) {
+            return price(request.demand, request.inputs, habits);
+        }
+        // Answers that differ widely would pass for use by others, if each were taken to be of the usual length.
+        TokenDemand demand = request.demand;
+        return price(demand, habits.input(demand), habits.uncachedInput(demand), (double) request.usage.outputTokens());
     }
 }
