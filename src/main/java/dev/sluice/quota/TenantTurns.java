@@ -3,6 +3,8 @@ package dev.sluice.quota;
 import dev.sluice.model.Tenant;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.IntSupplier;
+import java.util.function.LongSupplier;
 
 /**
  * Start-time fair queueing of the tenants who compete for one thing. The tenant with the lowest turn goes next.
@@ -27,8 +29,8 @@ public final class TenantTurns {
     private final TurnLength length;
     private double clock;
 
-    public TenantTurns(TurnLength length) {
-        this.length = length;
+    public TenantTurns(LongSupplier time, IntSupplier tasksAtHand) {
+        this.length = new TurnLength(time, tasksAtHand);
     }
 
     public double of(Tenant tenant) {
@@ -39,7 +41,7 @@ public final class TenantTurns {
     public void charge(Tenant tenant, double cost, long weight) {
         Account account = accounts.computeIfAbsent(tenant, first -> new Account());
         account.owed += cost;
-        if (++account.startsInTurn < length.starts()) {
+        if (++account.startsInTurn < length.afterStart()) {
             return;
         }
         account.startsInTurn = 0;

@@ -3,6 +3,7 @@ package dev.sluice.dispatch;
 import static dev.sluice.testing.Bodies.object;
 import static java.time.Duration.ofMinutes;
 import static java.time.Duration.ofSeconds;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
@@ -152,6 +153,27 @@ class TenantSharesTest {
         rig.begin().runUntil(ofMinutes(2), () -> since(LEARNING).size() == 100);
 
         assertThat(since(LEARNING).stream().filter(Served::light).count()).isCloseTo(25, within(3L));
+    }
+
+    @Test
+    void tenantsOfASlowQueueTakeSingleTurnsBesideAFastOne() {
+        limit(AMPLE, AMPLE);
+        rig.latencyMs = call -> 50;
+        rig.setQueue("bulk", "concurrency", 1);
+        rig.setQueue("fast", "concurrency", 50);
+        add(LIGHT, 40, () -> 10, task -> {});
+        add(HEAVY, 120, () -> 10, task -> {});
+        rig.add(IntStream.range(0, 4000)
+                .mapToObj(i -> Bodies.chatTask("another", "fast").put("queue", "fast"))
+                .toList());
+
+        rig.begin().runUntil(ofMinutes(1), () -> served.size() == 4160);
+
+        String order = rig.arrivals.stream()
+                .filter(arrival -> !arrival.prompt().equals("fast"))
+                .map(arrival -> arrival.prompt().contains(LIGHT.name()) ? "l" : "h")
+                .collect(joining());
+        assertThat(order).doesNotContain("ll", "hhhhh");
     }
 
     @Test

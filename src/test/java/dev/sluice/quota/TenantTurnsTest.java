@@ -22,8 +22,8 @@ class TenantTurnsTest {
     private final Map<Tenant, Long> weights = new HashMap<>();
     private final Map<Tenant, Integer> usualCosts = new HashMap<>();
     private final Map<Tenant, Double> spent = new HashMap<>();
-    private final TurnLength length = new TurnLength(() -> Math.round(this.nowMs));
-    private final TenantTurns turns = new TenantTurns(length);
+    private final TenantTurns turns = new TenantTurns(() -> Math.round(this.nowMs), () -> this.tasksAtHand);
+    private int tasksAtHand;
     private double nowMs;
 
     @ParameterizedTest
@@ -56,12 +56,12 @@ class TenantTurnsTest {
     }
 
     private List<Tenant> serve(int seconds, int perSecond, int atHand) {
+        tasksAtHand = atHand;
         List<Tenant> served = new ArrayList<>();
         for (int start = 0; start < seconds * perSecond; start++) {
             nowMs += 1000.0 / perSecond;
             Tenant next = Collections.min(tenants, Comparator.comparingDouble(turns::of));
             double cost = usualCosts.getOrDefault(next, 1);
-            length.started(atHand);
             turns.charge(next, cost, weights.getOrDefault(next, 1L));
             spent.merge(next, cost, Double::sum);
             served.add(next);

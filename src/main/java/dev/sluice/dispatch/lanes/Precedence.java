@@ -17,7 +17,7 @@ public final class Precedence {
 
     public Precedence(QuotaShares quota) {
         this.quota = quota;
-        this.inAll = new TenantTurns(quota.turnLength);
+        this.inAll = quota.newTurns();
     }
 
     /** Of two lanes of one model. */
@@ -45,7 +45,7 @@ public final class Precedence {
 
     void started(Lane lane, Tenants tenants, int tasksAtHand) {
         if (tenants.any()) {
-            quota.turnLength.started(tasksAtHand);
+            quota.limitTurnsTo(tasksAtHand);
             long weight = tenants.weightOf(lane.tenant);
             turnsIn(lane.key.queue()).charge(lane.tenant, 1, weight);
             inAll.charge(lane.tenant, 1, weight);
@@ -53,7 +53,7 @@ public final class Precedence {
     }
 
     TenantTurns turnsIn(String queue) {
-        return byQueue.computeIfAbsent(queue, first -> new TenantTurns(quota.turnLength));
+        return byQueue.computeIfAbsent(queue, first -> quota.newTurns());
     }
 
     private static boolean isAhead(Lane lane, Lane rival, TenantTurns turns) {

@@ -6,7 +6,6 @@ import dev.sluice.model.Usage;
 import dev.sluice.model.Waiting;
 import dev.sluice.quota.GovernorPermit;
 import dev.sluice.quota.TenantTurns;
-import dev.sluice.quota.TurnLength;
 import dev.sluice.quota.facts.Observation;
 import dev.sluice.support.Scheduler;
 import java.util.LinkedHashMap;
@@ -26,8 +25,8 @@ public final class QuotaShares {
     private static final long MEMORY_MS = 10_000;
 
     private final class ModelShares {
-        final TenantTurns requests = new TenantTurns(turnLength);
-        final TenantTurns tokens = new TenantTurns(turnLength);
+        final TenantTurns requests = newTurns();
+        final TenantTurns tokens = newTurns();
         long waitedUntil;
         long tokensLastShort;
         /** Stands in for a request whose member of the pool is not short of tokens. */
@@ -63,16 +62,24 @@ public final class QuotaShares {
         }
     }
 
-    public final TurnLength turnLength;
-
     private final Supplier<Tenants> tenants;
     private final Scheduler loop;
     private final Map<String, ModelShares> byModel = new LinkedHashMap<>(16, 0.75f, /* accessOrder= */ true);
+    private int tasksAtHand;
 
     QuotaShares(Supplier<Tenants> tenants, Scheduler loop) {
         this.tenants = tenants;
         this.loop = loop;
-        this.turnLength = new TurnLength(loop::now);
+    }
+
+    /** Turns at one thing, whose length goes by the starts of that thing alone. */
+    public TenantTurns newTurns() {
+        return new TenantTurns(loop::now, () -> tasksAtHand);
+    }
+
+    /** No turn gets longer than the tasks that a lane is sure to have in memory. */
+    public void limitTurnsTo(int tasks) {
+        tasksAtHand = tasks;
     }
 
     /** The turns at the model's quota, or null if nobody has lately had to wait for it. */

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.model.Tier;
 import dev.sluice.quota.TenantTurns;
-import dev.sluice.quota.TurnLength;
 import dev.sluice.store.tasks.Backlog.LaneKey;
 import dev.sluice.store.tasks.Backlog.Position;
 import java.util.ArrayList;
@@ -17,7 +16,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ContendersTest {
-    private final TenantTurns tenantTurns = new TenantTurns(new TurnLength(() -> 0));
+    private final TenantTurns tenantTurns = new TenantTurns(() -> 0, () -> 0);
     private final Contenders contenders = new Contenders("q", tenantTurns);
     private final Map<String, LaneOrder> byModel = new HashMap<>();
     private long turns;
