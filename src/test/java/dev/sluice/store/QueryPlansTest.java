@@ -181,8 +181,12 @@ class QueryPlansTest {
         questions.put("writing off", tx -> Ledger.writeOff(tx.sql(), seqs));
         questions.put("reserved tokens", tx -> QueueTable.tokens(tx.sql()));
         questions.put("lanes", tx -> Backlog.lanes(tx.sql(), Scope.ALL, ACTIVE));
-        questions.put("a lane's first", tx -> Backlog.after(tx.sql(), LANE, Position.START, ACTIVE));
-        questions.put("a lane's next", tx -> Backlog.after(tx.sql(), LANE, new Position(0, 0), ACTIVE));
+        questions.put(
+                "a lane's first",
+                tx -> Backlog.load(tx.sql(), List.of(new Backlog.Stretch(LANE, Position.START, ACTIVE))));
+        questions.put(
+                "a lane's next",
+                tx -> Backlog.load(tx.sql(), List.of(new Backlog.Stretch(LANE, new Position(0, 0), ACTIVE))));
         questions.put("a probe", tx -> Backlog.untried(tx.sql(), LANE, 0.5));
         questions.put("next to start", tx -> Backlog.nextToStart(tx.sql(), List.of(LANE), ACTIVE));
         questions.put("ready since", tx -> Backlog.readySince(tx.sql(), LANE.queue()));
@@ -196,7 +200,7 @@ class QueryPlansTest {
 
     /** A scan marks the index entries of finished tasks as dead. A vacuum would also tell the planner the tables' sizes. */
     private static void skipDeadEntries(SteppedStore world) {
-        world.write(tx -> Backlog.after(tx.sql(), LANE, Position.START, ACTIVE));
+        world.write(tx -> Backlog.load(tx.sql(), List.of(new Backlog.Stretch(LANE, Position.START, ACTIVE))));
         world.write(tx -> TaskPages.withStatus(tx.sql(), Scope.ALL, Status.QUEUED, 0, ACTIVE));
         world.write(tx -> TaskPages.withStatus(tx.sql(), Scope.ALL, Status.PROCESSING, 0, ACTIVE));
     }

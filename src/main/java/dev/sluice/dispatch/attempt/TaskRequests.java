@@ -196,11 +196,12 @@ final class TaskRequests {
     void requireAdmitted(long requestId, int attempt) {
         if (requestId == Ledger.REFUSED) {
             row.changeCounts(counts -> counts.attempts() == attempt ? counts.unsent() : counts);
-            throw overBudget();
+            throw backToQueue();
         }
     }
 
-    static Postponed overBudget() {
+    /** The task waits as a row, where its budgets are checked again. */
+    static Postponed backToQueue() {
         return new Postponed(new Waiting(Waiting.Reason.BUDGET, Waiting.INDEFINITELY, ""));
     }
 
@@ -266,7 +267,7 @@ final class TaskRequests {
                 row.change(row.latest().withNext(estimate));
                 row.changeCounts(counts -> counts.needing(setback.leastCap()));
                 row.attachments().close(outcome.settlement().withOutcome(setback.outcome()), attempt, null);
-                throw overBudget();
+                throw backToQueue();
             }
             var answered = new Answered(
                     outcome,

@@ -209,7 +209,7 @@ final class TieredRequests {
         if (setback != null) {
             row.changeCounts(counts -> counts.needing(setback.leastCap()));
             take(line, outcome, setback.outcome(), null);
-            throw TaskRequests.overBudget();
+            throw TaskRequests.backToQueue();
         }
         answered.close(failure);
         throw failure;

@@ -34,7 +34,8 @@ public final class Lanes {
     private static final int MOST_IN_A_LANE = 512;
 
     private static final int LEAST_IN_A_LANE = 2;
-    private static final Store.Batch<Backlog.Stretch, List<Task>> LOAD = Backlog::load;
+    private static final Store.Batch<Backlog.Stretch, List<Task>> LOAD =
+            (tx, stretches) -> Backlog.load(tx.sql(), stretches);
     private final Store store;
     private final Precedence precedence;
     private final LongPredicate running;

@@ -18,8 +18,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement for many rows. SQLite runs it once a row, unless it is an {@link InsertAtOnce}. PostgreSQL runs it once, over an array for each parameter, since
- * with JDBC batches commits of 500 tasks took 2.3 times as long there.
+ * A statement for many rows. SQLite runs it once a row, unless it is an {@link InsertAtOnce}. PostgreSQL runs it once,
+ * over an array for each parameter, since with JDBC batches commits of 500 tasks took 2.3 times as long there.
  *
  * <p>Binding values costs about as much as storing them, and half of a task's columns are 0 or null in every row of the
  * usual commit. Such a column becomes a literal, in a {@link Form} of the statement that is made for that case.

@@ -65,12 +65,7 @@ final class InsertAtOnce<T> {
         for (T row : rows) {
             json.writeStartArray();
             for (Column<T> column : inJson) {
-                Object value = column.value().apply(row);
-                if (value instanceof Long number) {
-                    json.writeNumber(number);
-                } else {
-                    json.writeString((String) value);
-                }
+                KeyedStatement.writeValue(column.value().apply(row), json);
             }
             json.writeEndArray();
         }

@@ -7,6 +7,7 @@ import dev.sluice.support.json.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A query, update or delete for many keys at once. Its text has one {@code %s} after the key's column, which stands for
@@ -45,12 +46,17 @@ public final class KeyedStatement<K> {
     private static void write(List<?> keys, JsonGenerator json) throws IOException {
         json.writeStartArray();
         for (Object key : keys) {
-            if (key instanceof Long number) {
-                json.writeNumber(number);
-            } else {
-                json.writeString(key.toString());
-            }
+            writeValue(key, json);
         }
         json.writeEndArray();
+    }
+
+    /** A number or a text, for SQLite's JSON functions to take apart. */
+    static void writeValue(@Nullable Object value, JsonGenerator json) throws IOException {
+        if (value instanceof Long number) {
+            json.writeNumber(number);
+        } else {
+            json.writeString((String) value);
+        }
     }
 }

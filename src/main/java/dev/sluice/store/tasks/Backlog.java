@@ -7,7 +7,6 @@ import dev.sluice.model.Task;
 import dev.sluice.model.Tier;
 import dev.sluice.model.Waiting;
 import dev.sluice.store.db.Sql;
-import dev.sluice.store.write.Tx;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -141,17 +140,18 @@ public final class Backlog {
                 after.tier().code() + 1);
     }
 
-    /** The lane's ready tasks after a position, in order. */
-    public static List<Task> after(Sql sql, LaneKey lane, Position position, int limit) {
-        return TaskTable.bySeqs(sql, seqsOf(sql, new Stretch(lane, position, limit)));
+    /** The first ready task of each lane that has one. */
+    static Stream<Task> firstOf(Sql sql, Stream<LaneKey> lanes) {
+        return load(sql, lanes.map(lane -> new Stretch(lane, Position.START, 1)).toList()).stream()
+                .flatMap(List::stream);
     }
 
-    /** The same for many lanes. Their rows are read together, since a query for rows costs as much as several rows do. */
-    public static List<List<Task>> load(Tx tx, List<Stretch> stretches) {
+    /** Each stretch, in order. Their rows are read together, since a query for rows costs as much as several rows do. */
+    public static List<List<Task>> load(Sql sql, List<Stretch> stretches) {
         List<List<Long>> seqs =
-                stretches.stream().map(stretch -> seqsOf(tx.sql(), stretch)).toList();
-        Map<Long, Task> rows = TaskTable.keyedBySeq(
-                tx.sql(), seqs.stream().flatMap(List::stream).toList());
+                stretches.stream().map(stretch -> seqsOf(sql, stretch)).toList();
+        Map<Long, Task> rows =
+                TaskTable.keyedBySeq(sql, seqs.stream().flatMap(List::stream).toList());
         return seqs.stream()
                 .map(ofLane -> ofLane.stream().map(rows::get).toList())
                 .toList();
@@ -222,8 +222,7 @@ public final class Backlog {
         var scope = new Scope(queue, null);
         return Stream.concat(
                         TaskPages.withStatus(sql, scope, Status.QUEUED, 0, SAMPLED_FOR_AGE).stream(),
-                        lanes(sql, scope, SAMPLED_FOR_AGE).stream()
-                                .flatMap(lane -> after(sql, lane, Position.START, 1).stream()))
+                        firstOf(sql, lanes(sql, scope, SAMPLED_FOR_AGE).stream()))
                 .filter(Task::ready)
                 .mapToLong(task -> Math.max(task.addedAt(), task.spec().notBefore()))
                 .min();

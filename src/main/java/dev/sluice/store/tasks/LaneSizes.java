@@ -8,7 +8,6 @@ import dev.sluice.model.Tier;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.tasks.Backlog.LaneKey;
-import dev.sluice.store.tasks.Backlog.Position;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,9 +31,8 @@ public final class LaneSizes {
     /** Looks at about {@code mostLanes} lanes. The tasks of any further groups are counted as having no group. */
     public static List<Size> of(Sql sql, String queue, long queued, int mostLanes) {
         Backlog.LanePage page = Backlog.sample(sql, queue, mostLanes);
-        Map<String, List<Size>> byGroup = page.lanes().stream()
-                .limit(2L * mostLanes)
-                .flatMap(lane -> Backlog.after(sql, lane.key(), Position.START, 1).stream())
+        Map<String, List<Size>> byGroup = Backlog.firstOf(
+                        sql, page.lanes().stream().limit(2L * mostLanes).map(Backlog.LaneHead::key))
                 .map(LaneSizes::headedBy)
                 .collect(Collectors.groupingBy(size -> size.lane().group(), HashMap::new, Collectors.toList()));
         List<Size> ungrouped = byGroup.remove("");

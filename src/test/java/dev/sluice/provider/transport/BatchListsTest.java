@@ -1,5 +1,6 @@
 package dev.sluice.provider.transport;
 
+import static dev.sluice.testing.Bodies.object;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.config.ProviderSettings;
@@ -19,10 +20,8 @@ import org.junit.jupiter.api.Test;
 class BatchListsTest {
     @Test
     void aBrokenConnectionCostsOnlyItsOwnPage() throws IOException {
-        Iterator<Reply> replies =
-                List.of(Reply.of(200, """
-                                {"data": [{"id": "file-1", "filename": "other"}], "has_more": true}"""), Reply.reset(), Reply.of(200, """
-                                {"data": [{"id": "file-2", "filename": "ours"}], "has_more": false}""")).iterator();
+        Iterator<Reply> replies = List.of(page("file-1", "other", true), Reply.reset(), page("file-2", "ours", false))
+                .iterator();
         try (var world = new SteppedStore(StoreKind.SQLITE);
                 var mock = new MockProvider()) {
             mock.on(call -> true, call -> replies.next());
@@ -33,5 +32,9 @@ class BatchListsTest {
             assertThat(api.findFile("ours", 0).await().atMost(Patience.LIMIT)).isEqualTo("file-2");
             assertThat(mock.calls()).hasSize(3);
         }
+    }
+
+    private static Reply page(String id, String name, boolean more) {
+        return Reply.of(200, object("data", List.of(object("id", id, "filename", name)), "has_more", more));
     }
 }

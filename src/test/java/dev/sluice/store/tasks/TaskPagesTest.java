@@ -102,7 +102,10 @@ class TaskPagesTest {
                 }
             }
             var lane = new LaneKey("bulk", "g", "m", Tier.STANDARD);
-            assertThat(rowsRead(world, sql -> Backlog.after(sql, lane, new Position(0, 0), PAGE)))
+            assertThat(rowsRead(
+                            world,
+                            sql -> Backlog.load(sql, List.of(new Backlog.Stretch(lane, new Position(0, 0), PAGE)))
+                                    .get(0)))
                     .isLessThan(TASKS / 4);
         }
     }
