@@ -487,6 +487,18 @@
     </profile>
     <!-- A real embedding model for bench/EmbedLines.java. Neither the service nor the tests use it. -->
     <profile>
+      <id>x86-64</id>
+      <activation>
+        <os>
+          <arch>amd64</arch>
+        </os>
+      </activation>
+      <properties>
+        <!-- The default, x86-64-v3, lacks AES and CLMUL. Without them TLS takes half of the event loop's time. -->
+        <quarkus.native.march>haswell</quarkus.native.march>
+      </properties>
+    </profile>
+    <profile>
       <id>embeddings</id>
       <dependencies>
         <dependency>

@@ -1,7 +1,10 @@
 // What the benchmarks outside the race share: a Sluice with a provider behind it, and ways to time it.
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
-import { startPostgres, startSluice, usage } from './processes.mjs';
+import { scratchFolder, startPostgres, startSluice, usage } from './processes.mjs';
 import { startProvider } from './provider.mjs';
 import { chat, seeded } from './scenarios.mjs';
 
@@ -23,12 +26,25 @@ export async function medianMs(times, action) {
 const random = seeded(1);
 export const usualTask = () => ({ type: 'chat', input: chat(random, 400, 100) });
 
-/** Sluice on a new store, before a provider that has no limit and no latency unless `provider` gives it some. */
+function selfSigned() {
+  const [keyFile, certFile] = ['key.pem', 'cert.pem'].map((name) => join(scratchFolder(), name));
+  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=bench -addext subjectAltName=IP:127.0.0.1';
+  execFileSync('openssl', [...request.split(' '), '-keyout', keyFile, '-out', certFile], { stdio: 'ignore' });
+  return { certFile, tls: { key: readFileSync(keyFile), cert: readFileSync(certFile) } };
+}
+
+/**
+ * Sluice on a new store, before a provider that has no limit and no latency unless `provider` gives it some.
+ * The provider speaks `plain` HTTP, or `h1` or `h2` over TLS.
+ */
 export class Service {
-  static async start({ store = 'sqlite', provider, env, key } = {}) {
+  static async start({ store = 'sqlite', protocol = 'plain', provider, env, key } = {}) {
     const service = new Service();
     service.login = key && { authorization: `Bearer ${key}` };
-    service.provider = await startProvider({ keepLog: false, ...provider });
+    const { certFile, tls } = protocol === 'plain' ? {} : selfSigned();
+    const streams = protocol === 'h2' && (provider?.streams ?? 100);
+    service.trust = certFile && { SLUICE_CA_FILE: certFile };
+    service.provider = await startProvider({ keepLog: false, ...provider, tls, streams });
     service.postgres = store === 'postgres' ? await startPostgres() : undefined;
     await service.launch(env);
     return service;
@@ -36,7 +52,7 @@ export class Service {
 
   async launch(env) {
     const database = this.postgres && { SLUICE_DATABASE_URL: this.postgres.url };
-    this.process = await startSluice(this.provider, { dataDir: this.process?.dataDir, env: { ...database, ...env } });
+    this.process = await startSluice(this.provider, { dataDir: this.process?.dataDir, env: { ...database, ...this.trust, ...env } });
     this.pool = new Pool(this.process.url, { connections: 64 });
     await this.call('GET', '/q/health/ready');
   }

@@ -1,14 +1,10 @@
 // Runs a backlog of slow answers under a high request limit, so that tens of thousands are in flight. Sluice is told nothing.
 // Usage: node bench/slow.mjs [h2|h1|plain] [--rpm 30000] [--seconds 60] [--spread 0.2] [--minutes 10] [--streams 100]
 //   [--characters 400] [--answer 4000] [--seed 1] [--store sqlite]
-import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { completion } from './answers.mjs';
 import { report, Service } from './client.mjs';
-import { scratchFolder } from './processes.mjs';
 import { announcedQuota } from './quota.mjs';
 import { chat, seeded } from './scenarios.mjs';
 
@@ -19,13 +15,6 @@ const { values, positionals } = parseArgs({
 });
 const { rpm, seconds, spread, minutes, streams, characters, answer, seed } = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, Number(value)]));
 const [protocol = 'h2'] = positionals;
-
-function selfSigned() {
-  const [keyFile, certFile] = ['key.pem', 'cert.pem'].map((name) => join(scratchFolder(), name));
-  const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 1 -subj /CN=bench -addext subjectAltName=IP:127.0.0.1';
-  execFileSync('openssl', [...request.split(' '), '-keyout', keyFile, '-out', certFile], { stdio: 'ignore' });
-  return { certFile, tls: { key: readFileSync(keyFile), cert: readFileSync(certFile) } };
-}
 
 const random = seeded(seed);
 const tasks = Math.round(rpm * minutes);
@@ -42,12 +31,7 @@ function intercept({ body }) {
   return { ...verdict, body: reply, delayMs: 1000 * seconds * (1 + spread * (2 * random() - 1)) };
 }
 
-const { certFile, tls } = protocol === 'plain' ? {} : selfSigned();
-const service = await Service.start({
-  store: values.store,
-  provider: { intercept, tls, streams: protocol === 'h2' ? streams : undefined },
-  env: certFile && { SLUICE_CA_FILE: certFile },
-});
+const service = await Service.start({ store: values.store, protocol, provider: { intercept, streams } });
 await service.pause(true);
 await service.submit(tasks, () => ({ type: 'chat', input: chat(random, characters, 2000) }), 'group=slow');
 

@@ -12,6 +12,7 @@ import io.vertx.core.http.HttpConnection;
 import io.vertx.core.http.HttpHeaders;
 import io.vertx.core.http.PoolOptions;
 import io.vertx.core.http.RequestOptions;
+import io.vertx.core.net.JdkSSLEngineOptions;
 import io.vertx.core.net.ProxyOptions;
 import io.vertx.core.net.TrustOptions;
 import java.io.IOException;
@@ -66,7 +67,9 @@ public final class Network {
 
     HttpClient client(HttpClientOptions options, PoolOptions pool, Handler<HttpConnection> onConnection) {
         return vertx.httpClientBuilder()
-                .with(options.setTrustOptions(trust))
+                // Otherwise every record of TLS, however short, takes a new buffer of 16 KB.
+                .with(options.setTrustOptions(trust)
+                        .setSslEngineOptions(new JdkSSLEngineOptions().setPooledHeapBuffers(true)))
                 .with(pool)
                 .withConnectHandler(onConnection)
                 .build();
