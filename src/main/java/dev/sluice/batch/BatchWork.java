@@ -8,6 +8,7 @@ import dev.sluice.model.Tenant;
 import dev.sluice.model.Tier;
 import dev.sluice.provider.routing.Providers;
 import dev.sluice.store.Store;
+import dev.sluice.store.batches.BatchErasure;
 import dev.sluice.store.batches.BatchTable;
 import dev.sluice.store.batches.FileTable;
 import dev.sluice.store.batches.FileTable.StoredFile;
@@ -188,7 +189,7 @@ final class BatchWork {
                                 .filter(task -> BatchLine.customIdOf(task) != null)
                                 .toList());
                 if (tasks.isEmpty()) {
-                    BatchTable.erased(tx, batch.id());
+                    BatchErasure.erased(tx, batch.id());
                     return -1L;
                 }
                 return tasks.get(tasks.size() - 1).seq();

@@ -4,6 +4,7 @@ import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import dev.sluice.store.remote.RemoteLine;
 import dev.sluice.store.remote.RemoteLineTable;
 import dev.sluice.store.tasks.Bodies;
@@ -36,7 +37,7 @@ final class UncollectedAnswers {
         Map<Long, Task> bySeq = tasks.stream().collect(Collectors.toMap(Task::seq, task -> task));
         Map<Long, Answer> answers = new HashMap<>();
         for (RemoteLine line : lines) {
-            Ledger.Ending ending = Ledger.endingOf(sql, line.id());
+            Ledger.Ending ending = LedgerLines.endingOf(sql, line.id());
             Task task = bySeq.get(line.task());
             byte[] body = bodies.get(line.id());
             if (task != null && body != null && ending.outcome().equals(Ledger.Ending.OK)) {

@@ -8,7 +8,7 @@ import dev.sluice.model.StoredReferences;
 import dev.sluice.model.Submission;
 import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
-import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.batches.BatchErasure;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.ledger.OriginTable;
 import dev.sluice.store.tasks.StagedTasks;
@@ -176,7 +176,7 @@ public final class KnownIds {
         }
         boolean completed = known.status() == Status.COMPLETED;
         if (!same && known.status().finished() && (!completed || rule == Rule.REPLACE)) {
-            BatchTable.requireErasable(sql, known);
+            BatchErasure.requireErasable(sql, known);
             return true;
         }
         return duplicateOrConflict(

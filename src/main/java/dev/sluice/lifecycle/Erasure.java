@@ -6,7 +6,7 @@ import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.Store;
-import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.batches.BatchErasure;
 import dev.sluice.store.queues.CountTable;
 import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.tasks.TaskEraser;
@@ -36,7 +36,7 @@ public final class Erasure {
                     if (!task.status().finished()) {
                         throw new ApiError(409, "The task is " + task.status().wireName() + "; cancel it first.");
                     }
-                    BatchTable.requireErasable(tx.sql(), task);
+                    BatchErasure.requireErasable(tx.sql(), task);
                     TaskEraser.erase(tx, List.of(task));
                     return task;
                 })
@@ -70,7 +70,7 @@ public final class Erasure {
         if (counts.active() > 0) {
             throw new ApiError(409, "The group has unfinished tasks (" + counts.active() + "); cancel them first.");
         }
-        BatchTable.requireErasable(tx.sql(), Objects.requireNonNull(scope.group()));
+        BatchErasure.requireErasable(tx.sql(), Objects.requireNonNull(scope.group()));
         return tx.lastEvent();
     }
 

@@ -17,7 +17,7 @@ import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.model.Tenant;
 import dev.sluice.store.Expiry;
-import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import dev.sluice.store.tasks.Bodies;
 import dev.sluice.store.tasks.TaskPages;
 import dev.sluice.support.json.Json;
@@ -321,10 +321,10 @@ class PackingOnTheClockTest {
         start();
         finish(provider);
         List<Long> seqs = tasks().stream().map(Task::seq).toList();
-        List<Ledger.Line> ofLast = rig.store.read(sql -> Ledger.of(sql, seqs.get(2)));
+        List<LedgerLines.Line> ofLast = rig.store.read(sql -> LedgerLines.of(sql, seqs.get(2)));
 
         rig.store.write(tx -> Expiry.ledger(tx, seqs.subList(0, 2))).await().indefinitely();
-        assertThat(rig.store.<List<Ledger.Line>>read(sql -> Ledger.of(sql, seqs.get(2))))
+        assertThat(rig.store.<List<LedgerLines.Line>>read(sql -> LedgerLines.of(sql, seqs.get(2))))
                 .hasSize(1)
                 .isEqualTo(ofLast);
 

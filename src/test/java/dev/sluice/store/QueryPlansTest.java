@@ -12,6 +12,7 @@ import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.EventTable;
 import dev.sluice.store.ledger.LastRequests;
 import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import dev.sluice.store.ledger.UsageTable;
 import dev.sluice.store.ledger.UsageTable.Dimension;
 import dev.sluice.store.queues.CountTable;
@@ -176,7 +177,7 @@ class QueryPlansTest {
         questions.put("tasks by number", tx -> TaskTable.bySeqs(tx.sql(), seqs));
         questions.put("tasks by id", tx -> TaskTable.current(tx, ids));
         questions.put("inputs", tx -> Bodies.inputs(tx.sql(), seqs));
-        questions.put("a task's requests", tx -> Ledger.of(tx.sql(), seqs.get(0)));
+        questions.put("a task's requests", tx -> LedgerLines.of(tx.sql(), seqs.get(0)));
         questions.put("last requests", tx -> LastRequests.of(tx.sql(), seqs));
         questions.put("writing off", tx -> Ledger.writeOff(tx.sql(), seqs));
         questions.put("reserved tokens", tx -> QueueTable.tokens(tx.sql()));

@@ -17,6 +17,7 @@ import dev.sluice.request.Stopped;
 import dev.sluice.request.budget.SentCap;
 import dev.sluice.store.Store;
 import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import dev.sluice.store.remote.ParkedTasks;
 import dev.sluice.store.remote.RemoteLine;
 import dev.sluice.store.remote.RemoteLineTable;
@@ -183,7 +184,7 @@ final class TieredRequests {
                             line,
                             request.body(),
                             answer,
-                            Ledger.endingOf(sql, line.id()),
+                            LedgerLines.endingOf(sql, line.id()),
                             context.loop().now());
                 })))
                 .call(outcome -> context.line()

@@ -2,6 +2,7 @@ package dev.sluice.pipeline.estimate;
 
 import dev.sluice.model.Usage;
 import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.ObjDoubleConsumer;
@@ -32,9 +33,9 @@ public final class RequestHabits {
     private final Trend seconds = Trend.flat();
 
     /** These requests of one task answered so many questions, of this mean size. */
-    public void learn(double promptTokens, int questions, List<Ledger.Line> requests) {
+    public void learn(double promptTokens, int questions, List<LedgerLines.Line> requests) {
         List<Ledger.Ending> counted = requests.stream()
-                .map(Ledger.Line::ending)
+                .map(LedgerLines.Line::ending)
                 .filter(Objects::nonNull)
                 .filter(ending -> ending.usage() != null)
                 .toList();

@@ -4,7 +4,7 @@ import dev.sluice.model.Scope;
 import dev.sluice.model.Status;
 import dev.sluice.model.Task;
 import dev.sluice.store.db.Sql;
-import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import dev.sluice.store.tasks.Bodies;
 import dev.sluice.store.tasks.Chunks;
 import dev.sluice.store.tasks.TaskPages;
@@ -14,7 +14,7 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A completed task, from which to learn what others like it will take. Only one with steps comes with its bodies. */
-public record TrialTask(Task task, byte[] input, byte[] result, List<Ledger.Line> requests) {
+public record TrialTask(Task task, byte[] input, byte[] result, List<LedgerLines.Line> requests) {
     private static final int SEARCHED = 1000;
     private static final int MOST = 200;
     private static final long MOST_BYTES = 32 << 20;
@@ -44,7 +44,7 @@ public record TrialTask(Task task, byte[] input, byte[] result, List<Ledger.Line
 
     /** Null if it was erased meanwhile. */
     private static @Nullable TrialTask read(Sql sql, Task task) {
-        List<Ledger.Line> requests = Ledger.of(sql, task.seq());
+        List<LedgerLines.Line> requests = LedgerLines.of(sql, task.seq());
         if (!task.spec().type().hasSteps()) {
             return new TrialTask(task, NO_BODY, NO_BODY, requests);
         }
@@ -53,7 +53,7 @@ public record TrialTask(Task task, byte[] input, byte[] result, List<Ledger.Line
         return input == null || result == null ? null : new TrialTask(task, input, result.body(), requests);
     }
 
-    public List<Ledger.Line> requestsOf(String step) {
+    public List<LedgerLines.Line> requestsOf(String step) {
         return requests.stream().filter(request -> request.step().equals(step)).toList();
     }
 }

@@ -13,7 +13,7 @@ import dev.sluice.pipeline.steps.template.Path;
 import dev.sluice.pipeline.steps.template.Values;
 import dev.sluice.request.ProviderFailure;
 import dev.sluice.request.budget.Quote;
-import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import dev.sluice.support.json.Json;
 import java.util.Collections;
 import java.util.DoubleSummaryStatistics;
@@ -81,7 +81,7 @@ public final class PlanEstimator {
     }
 
     private static void learn(
-            StepHabits habits, JsonNode row, List<@Nullable Values> turns, List<Ledger.Line> requests) {
+            StepHabits habits, JsonNode row, List<@Nullable Values> turns, List<LedgerLines.Line> requests) {
         DoubleSummaryStatistics prompts = turns.stream()
                 .filter(Objects::nonNull)
                 .mapToDouble(

@@ -1,11 +1,8 @@
 package dev.sluice.store.batches;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.sluice.model.NumberedIds;
 import dev.sluice.model.QueueSettings;
 import dev.sluice.model.Scope;
-import dev.sluice.model.Task;
 import dev.sluice.model.TaskType;
 import dev.sluice.model.Tenant;
 import dev.sluice.model.Waiting;
@@ -21,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Batches' rows. A change that leaves the dispatcher something to do changes the controls, which wakes it. */
 public final class BatchTable {
@@ -40,18 +38,7 @@ public final class BatchTable {
     /** Ends a query for the batches that have yet to read the file whose id follows. */
     static final String YET_TO_READ = "FROM batches WHERE started_at = 0 AND finished_at = 0 AND input_file = ";
 
-    private static final List<String> FILE_COLUMNS = List.of("input_file", "output_file", "error_file");
-    private static final String FINISHED_WITH_NO_FILE = " AND finished_at > 0 AND NOT EXISTS"
-            + " (SELECT 1 FROM files WHERE files.id IN (input_file, output_file, error_file))";
-
-    /** Not null, since having errors is what marks a batch as failed. */
-    private static final byte[] ERASED_ERRORS = "{\"object\":\"list\",\"data\":[]}".getBytes(UTF_8);
-
-    private static final byte[] ERASED_METADATA = "null".getBytes(UTF_8);
-
     private static final KeyedStatement<String> EXISTING = KeyedStatement.byName("SELECT id FROM batches WHERE id %s");
-    private static final KeyedStatement<String> INPUT_FILE =
-            KeyedStatement.byName("SELECT input_file FROM batches WHERE id %s");
 
     private BatchTable() {}
 
@@ -82,12 +69,15 @@ public final class BatchTable {
     }
 
     public static StoredBatch require(Sql sql, String id) {
-        StoredBatch batch =
-                NumberedIds.BATCH.matches(id) ? sql.first(SELECT + " WHERE id = ?", BatchTable::read, id) : null;
+        StoredBatch batch = NumberedIds.BATCH.matches(id) ? find(sql, id) : null;
         if (batch == null) {
             throw new ApiError(404, "There is no batch with the id \"" + id + "\".");
         }
         return batch;
+    }
+
+    static @Nullable StoredBatch find(Sql sql, String id) {
+        return sql.first(SELECT + " WHERE id = ?", BatchTable::read, id);
     }
 
     /** Newest first. */
@@ -160,8 +150,7 @@ public final class BatchTable {
 
     public static void fail(Tx tx, String id, byte[] errors) {
         tx.sql().update("UPDATE batches SET finished_at = ?, errors = ? WHERE id = ?", tx.now(), errors, id);
-        // Its input file may have been deleted while it waited, and then no later deletion would reach it.
-        tx.sql().update("UPDATE batches SET metadata = ? WHERE id = ?" + FINISHED_WITH_NO_FILE, ERASED_METADATA, id);
+        BatchErasure.eraseMetadataIfBare(tx.sql(), id);
         tx.controlsChanged();
     }
 
@@ -215,75 +204,6 @@ public final class BatchTable {
                         results.usage(),
                         id);
         tx.controlsChanged();
-    }
-
-    /** Has the tasks erased of each finished batch whose last file this was. */
-    static void eraseIfBare(Sql sql, String file) {
-        for (String column : FILE_COLUMNS) {
-            sql.update("UPDATE batches SET erasing = 1 WHERE " + column + " = ?" + FINISHED_WITH_NO_FILE, file);
-        }
-    }
-
-    /** Erases the metadata, and the errors that quote the input, of each finished batch whose last file this was. */
-    static void eraseTextIfBare(Sql sql, String file) {
-        for (String column : FILE_COLUMNS) {
-            sql.update(
-                    "UPDATE batches SET metadata = ?, errors = CASE WHEN errors IS NULL THEN errors ELSE ? END WHERE "
-                            + column + " = ?" + FINISHED_WITH_NO_FILE,
-                    ERASED_METADATA,
-                    ERASED_ERRORS,
-                    file);
-        }
-    }
-
-    public static void erased(Tx tx, String id) {
-        tx.sql().update("UPDATE batches SET erasing = 0 WHERE id = ?", id);
-    }
-
-    private static boolean isLine(Task task) {
-        return task.spec().id().startsWith(task.spec().group())
-                && NumberedIds.BATCH.matches(task.spec().group());
-    }
-
-    /** Refuses while a batch needs the task for its result files, or the input file that would go with it. */
-    public static void requireErasable(Sql sql, Task task) {
-        if (isLine(task)) {
-            requireErasable(sql, task.spec().group());
-        }
-    }
-
-    /** The same for every task of a group. */
-    public static void requireErasable(Sql sql, String group) {
-        StoredBatch batch = sql.first(SELECT + " WHERE id = ?", BatchTable::read, group);
-        if (batch == null) {
-            return;
-        }
-        if (batch.finishedAt() == 0) {
-            throw new ApiError(409, "The batch " + group + " needs its tasks until it ends; wait, or cancel it first.");
-        }
-        String reader = sql.first(
-                "SELECT id " + YET_TO_READ + "?",
-                row -> row.getString(1),
-                batch.spec().inputFile());
-        if (reader != null) {
-            throw new ApiError(
-                    409, "The batch " + reader + " is still validating the same input file; try again after that.");
-        }
-    }
-
-    /** An input file is not cut up by task, so it goes whole with any task whose prompt it holds. */
-    public static void dropInputsOf(Tx tx, List<Task> tasks) {
-        List<String> batches = tasks.stream()
-                .filter(BatchTable::isLine)
-                .map(task -> task.spec().group())
-                .distinct()
-                .toList();
-        for (String file : tx.sql().lookUp(INPUT_FILE, batches, row -> row.getString(1))) {
-            FileTable.StoredFile input = FileTable.byId(tx.sql(), file);
-            if (input != null) {
-                FileTable.drop(tx, input);
-            }
-        }
     }
 
     /** Those of these groups that are batches. */

@@ -77,13 +77,13 @@ public final class FileTable {
     /** Deletes a file and, in chunks after this commit, the tasks of each finished batch that has no file left. */
     public static void delete(Tx tx, StoredFile file) {
         drop(tx, file);
-        BatchTable.eraseIfBare(tx.sql(), file.id());
+        BatchErasure.eraseIfBare(tx.sql(), file.id());
     }
 
     /** The file is gone at once, and its bytes follow in chunks. */
     public static void drop(Tx tx, StoredFile file) {
         tx.sql().update("DELETE FROM files WHERE id = ?", file.id());
-        BatchTable.eraseTextIfBare(tx.sql(), file.id());
+        BatchErasure.eraseTextIfBare(tx.sql(), file.id());
         Uploads.insert(tx, new Uploads.Upload(file.content(), Uploads.NOBODY, Uploads.State.DISCARDED));
     }
 

@@ -1,7 +1,7 @@
 package dev.sluice.store.tasks;
 
 import dev.sluice.model.Task;
-import dev.sluice.store.batches.BatchTable;
+import dev.sluice.store.batches.BatchErasure;
 import dev.sluice.store.db.KeyedStatement;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.Outbox;
@@ -47,7 +47,7 @@ public final class TaskEraser {
         CellTable.erase(tx.sql(), seqs);
         RemoteLineTable.erase(tx.sql(), seqs);
         tx.sql().each(DELETE_ID, tasks.stream().map(task -> task.spec().id()).toList());
-        BatchTable.dropInputsOf(tx, tasks);
+        BatchErasure.dropInputsOf(tx, tasks);
         tasks.forEach(tx::erased);
     }
 

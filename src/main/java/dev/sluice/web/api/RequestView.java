@@ -2,6 +2,7 @@ package dev.sluice.web.api;
 
 import dev.sluice.model.UsageView;
 import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import io.quarkus.runtime.annotations.RegisterForReflection;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -42,7 +43,7 @@ record RequestView(
 
         @Nullable String providerRequestId) {
 
-    static RequestView of(Ledger.Line line) {
+    static RequestView of(LedgerLines.Line line) {
         Ledger.Ending ending = line.ending();
         return new RequestView(
                 line.step(),

@@ -3,7 +3,7 @@ package dev.sluice.web.api;
 import dev.sluice.lifecycle.TaskCommands;
 import dev.sluice.model.Task;
 import dev.sluice.store.StoreReader;
-import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import dev.sluice.tracker.TaskView;
 import dev.sluice.web.http.Caller;
 import dev.sluice.web.http.LargeBodies;
@@ -89,7 +89,8 @@ public class TaskResource {
     @RolesAllowed(Caller.READER)
     public Uni<RequestList> listRequests(@RestPath String id, HttpServerRequest request) {
         String task = Caller.of(request).stored("id", id);
-        return store.query(sql -> Ledger.of(sql, TaskReader.require(sql, task).seq()))
+        return store.query(
+                        sql -> LedgerLines.of(sql, TaskReader.require(sql, task).seq()))
                 .map(lines ->
                         new RequestList(lines.stream().map(RequestView::of).toList()));
     }

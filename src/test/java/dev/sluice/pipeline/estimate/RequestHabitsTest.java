@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.sluice.model.Usage;
 import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import dev.sluice.testing.UnevenRows;
 import dev.sluice.testing.UnevenRows.Answers;
 import dev.sluice.testing.UnevenRows.Lengths;
@@ -58,7 +59,7 @@ class RequestHabitsTest {
                 habits.learn(
                         estimate,
                         1,
-                        List.of(new Ledger.Line(
+                        List.of(new LedgerLines.Line(
                                 "step", "p", "m", 0, 1, new Ledger.Ending("ok", 1, 200, usage, null, null), null)));
             } else {
                 RequestHabits.Likely each = habits.likely(estimate, 0, Integer.MAX_VALUE);

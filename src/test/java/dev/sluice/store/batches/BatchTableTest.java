@@ -21,7 +21,7 @@ class BatchTableTest {
 
             assertThatThrownBy(() -> world.write(tx -> {
                         BatchTable.finish(tx, first, new StoredBatch.Results(null, null, 1, 0, null));
-                        BatchTable.requireErasable(tx.sql(), first);
+                        BatchErasure.requireErasable(tx.sql(), first);
                         return first;
                     }))
                     .hasMessageContaining(second + " is still validating");

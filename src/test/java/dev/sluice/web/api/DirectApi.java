@@ -33,7 +33,7 @@ import dev.sluice.store.Store;
 import dev.sluice.store.db.Sql;
 import dev.sluice.store.events.Outbox;
 import dev.sluice.store.jobs.JobTable;
-import dev.sluice.store.ledger.Ledger;
+import dev.sluice.store.ledger.LedgerLines;
 import dev.sluice.store.ledger.PriceTable;
 import dev.sluice.store.ledger.UsageTable;
 import dev.sluice.store.queues.CountTable;
@@ -194,8 +194,8 @@ public final class DirectApi {
             case "POST /v1/chat/completions" -> relay(asked);
             case "GET /api/tasks" -> store.query(sql -> page(sql, asked));
             case "GET /api/tasks/*/requests" ->
-                store.query(sql ->
-                        items(Ledger.of(sql, require(sql, asked).seq()).stream().map(RequestView::of)));
+                store.query(sql -> items(
+                        LedgerLines.of(sql, require(sql, asked).seq()).stream().map(RequestView::of)));
             case "GET /api/queue/status" ->
                 store.query(sql -> status(
                         CountTable.covered(sql, asked.scope(), loop.now()).counts()));
