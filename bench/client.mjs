@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
-import { scratchFolder, startPostgres, startSluice, usage } from './processes.mjs';
+import { peakMemoryMb, scratchFolder, startPostgres, startSluice, usage } from './processes.mjs';
 import { startProvider } from './provider.mjs';
 import { chat, seeded } from './scenarios.mjs';
 
@@ -74,6 +74,7 @@ export class Service {
   pause = (paused) => this.call('PUT', '/api/queues/bulk', JSON.stringify({ paused }));
   snapshot = (query) => this.call('GET', `/api/queue/status?${query}&tasks=0`);
   usage = () => usage(this.process.pids);
+  peakMemoryMb = () => peakMemoryMb(this.process.pids[0]);
 
   async submit(count, taskOf, query, perRequest = 1000, headers) {
     for (let from = 0; from < count; from += perRequest) {

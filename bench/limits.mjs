@@ -25,21 +25,20 @@ async function hammer(url, body, headers = {}) {
   return Number(/Requests\/sec:\s+(\S+)/.exec(stdout)[1]);
 }
 
-/** Reports how long a phase takes, and how snapshots and memory fare meanwhile. */
+/** Reports how long a phase takes, how snapshots fare meanwhile, and the peak of memory so far. */
 async function watch(sluice, phase, action) {
-  const [waits, memory] = [[], []];
+  const waits = [];
   let over = false;
   const watcher = (async () => {
-    for (let n = 0; !over; n++) {
+    while (!over) {
       waits.push(await timed(() => sluice.call('GET', '/api/queue/status')));
-      if (n % 10 === 0) memory.push(sluice.usage().memoryMb);
       await sleep(100);
     }
   })();
   const seconds = (await timed(action)) / 1000;
   over = true;
   await watcher;
-  const cells = [`${seconds.toFixed(1)} s`, `${median(waits).toFixed(0)} ms, ${Math.max(...waits).toFixed(0)} ms`, `${Math.max(...memory).toFixed(0)} MB`];
+  const cells = [`${seconds.toFixed(1)} s`, `${median(waits).toFixed(0)} ms, ${Math.max(...waits).toFixed(0)} ms`, `${sluice.peakMemoryMb().toFixed(0)} MB`];
   console.log(`| ${phase} | ${cells.join(' | ')} |`);
 }
 

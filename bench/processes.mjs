@@ -98,6 +98,9 @@ function readProc(pid, file) {
   }
 }
 
+/** The most that the kernel has seen resident. Samples would miss it, as it comes while the collector has stopped the process. */
+export const peakMemoryMb = (pid) => Number(/^VmHWM:\s+(\d+)/m.exec(readProc(pid, 'status'))[1]) / 1024;
+
 /** CPU milliseconds and proportional resident megabytes of these processes and their descendants. */
 export function usage(pids) {
   const total = { cpuMs: 0, memoryMb: 0 };

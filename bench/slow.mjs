@@ -36,7 +36,7 @@ await service.pause(true);
 await service.submit(tasks, () => ({ type: 'chat', input: chat(random, characters, 2000) }), 'group=slow');
 
 const cpuBefore = service.usage().cpuMs;
-let [peakMb, slowestMs] = [0, 0];
+let slowestMs = 0;
 quota.start();
 const began = performance.now();
 await service.pause(false);
@@ -44,7 +44,6 @@ for (let active = tasks; active > 0; await sleep(1000)) {
   const asked = performance.now();
   const snapshot = await service.snapshot('group=slow');
   slowestMs = Math.max(slowestMs, performance.now() - asked);
-  peakMb = Math.max(peakMb, service.usage().memoryMb);
   if (snapshot.failed) throw new Error(`${snapshot.failed} tasks failed`);
   active = snapshot.active;
 }
@@ -59,7 +58,7 @@ report('Refused', provider.refused, 'requests');
 report('Answered more than once', provider.answered - tasks, 'requests');
 report('Peak in flight', provider.peakInFlight, 'requests');
 report('Peak connections', provider.peakConnections, 'connections');
-report('Peak memory', peakMb, 'MB');
+report('Peak memory', service.peakMemoryMb(), 'MB');
 report('CPU a task', (1000 * (service.usage().cpuMs - cpuBefore)) / tasks, 'µs');
 report('Slowest snapshot', slowestMs, 'ms');
 await service.stop();

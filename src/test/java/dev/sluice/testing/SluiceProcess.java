@@ -56,6 +56,12 @@ public final class SluiceProcess implements AutoCloseable {
         return this;
     }
 
+    /** Has it size its heap as in a container with this limit. */
+    public SluiceProcess withMemory(int megabytes) {
+        options.add("-XX:MaxRAM=" + megabytes + "m");
+        return this;
+    }
+
     public SluiceProcess withProperty(String name, String value) {
         options.add("-D" + name + "=" + value);
         return this;
