@@ -485,7 +485,6 @@
         </plugins>
       </build>
     </profile>
-    <!-- A real embedding model for bench/EmbedLines.java. Neither the service nor the tests use it. -->
     <profile>
       <id>x86-64</id>
       <activation>
@@ -498,6 +497,7 @@
         <quarkus.native.march>haswell</quarkus.native.march>
       </properties>
     </profile>
+    <!-- A real embedding model for bench/EmbedLines.java. Neither the service nor the tests use it. -->
     <profile>
       <id>embeddings</id>
       <dependencies>

@@ -45,7 +45,7 @@ public final class BatchErasure {
         }
     }
 
-    /** For a batch that has failed. Its input file may have been deleted while it waited, and then no later deletion would reach it. */
+    /** A failed batch's input file may have been deleted while it waited, and then no later deletion would reach it. */
     static void eraseMetadataIfBare(Sql sql, String id) {
         sql.update("UPDATE batches SET metadata = ? WHERE id = ?" + FINISHED_WITH_NO_FILE, ERASED_METADATA, id);
     }
