@@ -178,13 +178,13 @@ class BudgetsIT {
 
         provider.on(name, call -> pair.senderOf(call) == dispatcher ? Reply.stall() : MeteredModel.answer(call));
         int before = provider.calls(name).size();
-        CompletableFuture<Answer> lost = inBackground(() -> {
-            setBudget("0.7");
-            return on(dispatcher).post(CHAT, asking(3000, "lost"));
-        });
-        eventually(() -> assertThat(provider.prompts(name))
-                .hasSizeGreaterThan(before + 1)
-                .contains(prompt(3000, "lost")));
+        // The tasks would reserve all of the raise, and the call would wait for answers that never come.
+        operator.setQueue("bulk", "paused", true);
+        setBudget("0.7");
+        CompletableFuture<Answer> lost = inBackground(() -> on(dispatcher).post(CHAT, asking(3000, "lost")));
+        provider.awaitCalls(name, before + 1);
+        operator.setQueue("bulk", "paused", false);
+        provider.awaitCalls(name, before + 2);
         dispatcher.kill();
         spendItAll(List.of(standby));
 
