@@ -182,7 +182,7 @@ class BudgetsIT {
         operator.setQueue("bulk", "paused", true);
         setBudget("0.7");
         CompletableFuture<Answer> lost = inBackground(() -> on(dispatcher).post(CHAT, asking(3000, "lost")));
-        provider.awaitCalls(name, before + 1);
+        eventually(() -> assertThat(provider.prompts(name)).contains(prompt(3000, "lost")));
         operator.setQueue("bulk", "paused", false);
         provider.awaitCalls(name, before + 2);
         dispatcher.kill();
